@@ -1,0 +1,1 @@
+"""The local cluster and the other commands behind ./dev."""

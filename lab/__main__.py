@@ -1,0 +1,114 @@
+"""The command line of ./dev."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Mapping, Sequence
+from typing import NoReturn
+
+from lab import build, cluster, hosts, kube, layout, lint, paths, state, steps, suites
+
+_CLIENTS = ("kubectl", "helm", "ovenbird")
+
+
+def _node_count(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= layout.MAX_NODES:
+        raise argparse.ArgumentTypeError(f"give a number from 1 to {layout.MAX_NODES}")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="./dev",
+        description="Builds, tests and runs Ovenbird. Every command installs what it needs.",
+        epilog=f"Caches, logs and the lab are in {paths.CACHE}; set OVENBIRD_CACHE to move them.",
+    )
+    add = parser.add_subparsers(dest="command", required=True, metavar="COMMAND").add_parser
+
+    up, default = add("up", help="start the lab, or bring it up to date"), layout.Options()
+    up.add_argument("--nodes", type=_node_count, default=default.nodes, metavar="N")
+    up.add_argument("--gateway-mode", choices=("shared", "local"), default=default.gateway_mode)
+    up.add_argument("--ip-family", choices=layout.FAMILIES, default=default.ip_family)
+    up.add_argument(
+        "--cni",
+        choices=("ovenbird", "reference"),
+        default=default.cni,
+        help="reference is the stock bridge plugin with kube-proxy",
+    )
+    add("down", help="remove the lab")
+    for client in _CLIENTS:
+        add(client, help=f"run {client} against the lab")
+    run = add("exec", help="run a command on a host", usage="./dev exec HOST -- COMMAND...")
+    run.add_argument("host", help="a node, external, control-plane or switch")
+    run.add_argument("words", nargs=argparse.REMAINDER, metavar="COMMAND")
+    node = add("node", help="cut a node's power, or boot it again")
+    node.add_argument("action", choices=("stop", "start"))
+    node.add_argument("name")
+    add("build", help="build the programs and their tests")
+    test = add("test", help="run the tests", epilog=suites.E2E_HELP)
+    test.add_argument("suite", nargs="?", choices=suites.SUITES, help="all of them by default")
+    test.add_argument("arguments", nargs=argparse.REMAINDER, help="for the suite's runner")
+    check = add("lint", help="check formatting, types and common mistakes")
+    check.add_argument("--fix", action="store_true", help="let the formatters change files")
+    check.add_argument("checks", nargs="*", help=f"only these: {', '.join(lint.CHECKS)}")
+    return parser
+
+
+def _become(command: Sequence[steps.Word], environment: Mapping[str, str]) -> NoReturn:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and exec would keep that
+    os.execvpe(command[0], [str(word) for word in command], environment)
+
+
+def _run_client(name: str, arguments: list[str]) -> NoReturn:
+    state.require()
+    program: steps.Word = name
+    if name == "ovenbird":
+        program = paths.BUILD / "bin/ovenbird"
+        if not program.exists():
+            build.build(*build.PROGRAMS)
+    _become(kube.command(program, *arguments), kube.environment())
+
+
+def _run(words: list[str]) -> bool:
+    if words and words[0] in _CLIENTS:  # before argparse, which would take --help for itself
+        _run_client(words[0], words[1:])
+    args = _parser().parse_args(words)
+    match args.command:
+        case "up":
+            cluster.up(layout.Options(args.nodes, args.gateway_mode, args.ip_family, args.cni))
+        case "down":
+            cluster.down()
+        case "exec":
+            command = words[3:] if words[2:3] == ["--"] else words[2:]
+            if not command:
+                raise steps.Failure("name a command: ./dev exec HOST -- COMMAND...")
+            state.require()
+            _become(hosts.command(args.host, *command), os.environ)
+        case "node":
+            (cluster.stop_node if args.action == "stop" else cluster.start_node)(args.name)
+        case "build":
+            build.build()
+            print(f"The programs are in {paths.BUILD}/bin")
+        case "test":
+            return suites.run(args.suite, args.arguments)
+        case "lint":
+            return lint.run(args.checks, fix=args.fix)
+    return True
+
+
+def main() -> int:
+    os.umask(0o022)  # what goes into images and hosts has to be readable by their users
+    os.environ["PATH"] = os.environ.get("PATH", os.defpath) + ":/usr/sbin:/sbin"
+    try:
+        return 0 if _run(sys.argv[1:]) else 1
+    except (steps.Failure, OSError) as error:
+        steps.say(f"dev: {error}")
+        return 1
+    except KeyboardInterrupt:
+        steps.say("dev: interrupted")
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,85 @@
+"""Installs Ovenbird from its Helm chart, as a user would."""
+
+import json
+import subprocess
+
+from lab import cache, kube, layout, oci, paths, state, steps
+
+NAMESPACE = "ovenbird"
+_APPS = f"/apis/apps/v1/namespaces/{NAMESPACE}"
+_PODS = f"/api/v1/namespaces/{NAMESPACE}/pods"
+
+
+def datapath() -> str:
+    """Asks the kernel rather than /lib/modules, since a driver may be built in."""
+    trial = "ip link add trial type geneve external && genl ctrl get name ovs_datapath"
+    done = subprocess.run(["unshare", "--net", "sh", "-c", trial], capture_output=True, text=True)
+    return "kernel" if "ovs_datapath" in done.stdout else "userspace"
+
+
+def _values(options: layout.Options, image: oci.Image) -> dict[str, object]:
+    return {
+        "image": {"repository": image.repository, "tag": image.tag, "pullPolicy": "Never"},
+        "apiServer": options.api_server,
+        "clusterSubnets": [f"{family.pods}/{family.node_length}" for family in options.families],
+        "serviceCIDRs": [family.services for family in options.families],
+        "mtu": layout.POD_MTU,
+        "gateway": {"mode": options.gateway_mode, "interface": "eth0"},
+        "datapath": datapath(),
+    }
+
+
+def install(lab: state.State, image: oci.Image) -> None:
+    api, values = kube.Api(lab.options), paths.STATE / "values.json"
+    values.write_text(json.dumps(_values(lab.options, image), indent=2))
+
+    def release() -> str:
+        # Helm's records count too: someone may have upgraded or removed the release by hand.
+        records = api.items(f"/api/v1/namespaces/{NAMESPACE}/secrets?labelSelector=owner%3Dhelm")
+        return cache.key(paths.CHART, values, *(record["metadata"]["uid"] for record in records))
+
+    if lab.release == release():
+        return
+    with steps.step("Install the chart"):
+        kube.helm(
+            *("upgrade", "--install", "ovenbird", paths.CHART, "--namespace", NAMESPACE),
+            *("--create-namespace", "--values", values),
+        )
+        # An upgrade leaves Open vSwitch running, by design. One that is broken has nothing to lose.
+        for pod in api.items(f"{_PODS}?labelSelector=app.kubernetes.io/component%3Dovs"):
+            if lab.release and not kube.is_ready(pod):
+                api.delete(f"{_PODS}/{pod['metadata']['name']}")
+    lab.release = release()
+    lab.save()
+
+
+def _rolled_out(workload: kube.Object, nodes: int) -> bool:
+    spec, status = workload["spec"], workload.get("status", {})
+    if status.get("observedGeneration") != workload["metadata"]["generation"]:
+        return False
+    if "updateStrategy" not in spec:  # a Deployment
+        counts = ("replicas", "updatedReplicas", "readyReplicas")
+        return all(status.get(count) == spec["replicas"] for count in counts)
+    updated = status.get("updatedNumberScheduled") == nodes
+    on_delete = spec["updateStrategy"]["type"] == "OnDelete"
+    return bool(status.get("numberReady") == nodes and (updated or on_delete))
+
+
+def wait_until_ready(options: layout.Options) -> None:
+    api = kube.Api(options)
+
+    def ready() -> bool:
+        workloads = api.items(f"{_APPS}/daemonsets") + api.items(f"{_APPS}/deployments")
+        if late := [w["metadata"]["name"] for w in workloads if not _rolled_out(w, options.nodes)]:
+            raise steps.Failure("not ready: " + ", ".join(late))
+        return bool(workloads)
+
+    try:
+        steps.wait_for("Ovenbird's pods", ready)
+    except steps.Failure:
+        steps.note(kube.kubectl("--namespace", NAMESPACE, "get", "events"))
+        # From the nodes' disks, since a node with a broken uplink serves no logs.
+        for log in sorted(paths.STATE.glob(f"hosts/*/log/pods/{NAMESPACE}_*/*/*.log")):
+            steps.note(f"--- {log}\n{steps.tail(log, 15)}")
+        steps.note(kube.kubectl("--namespace", NAMESPACE, "get", "pods", "--output", "wide"))
+        raise

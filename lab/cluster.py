@@ -1,0 +1,171 @@
+"""The life of the lab: up, down, and power cuts."""
+
+import json
+import string
+import time
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from lab import (
+    apt,
+    cache,
+    cgroups,
+    chart,
+    config,
+    demo,
+    hosts,
+    images,
+    kube,
+    layout,
+    oci,
+    paths,
+    reference,
+    rootfs,
+    state,
+    steps,
+    tools,
+    wiring,
+)
+
+_BOOT_ID = "/proc/sys/kernel/random/boot_id"
+
+
+def _boot_worker(worker: layout.Host, options: layout.Options, root: Path) -> None:
+    def connect() -> None:
+        wiring.connect(worker, options)
+        if options.cni == "reference":
+            reference.configure(worker, options)
+
+    _cut_power(worker)  # in case it died by itself
+    hosts.boot(worker.name, root, "worker", connect)
+
+
+def _cut_power(worker: layout.Host) -> None:
+    wiring.disconnect(worker)  # first, so that the dying sockets tell their peers nothing
+    hosts.kill(worker.name)
+    cgroups.remove(worker.name)
+
+
+def _load(wanted: Sequence[oci.Image], options: layout.Options) -> None:
+    def load_into(worker: layout.Host) -> None:
+        for image in wanted:
+            images.load(image, worker.name)
+
+    steps.parallel(*(partial(load_into, worker) for worker in options.workers))
+
+
+def _create(options: layout.Options, root: Path) -> None:
+    with steps.step("Boot the hosts"):
+        paths.STATE.mkdir(mode=0o700)
+        config.write(options)
+        hosts.boot(layout.SWITCH, root, "idle", wiring.make_switch)
+        for host, role in ((layout.API_HOST, "control-plane"), (layout.GATEWAY, "idle")):
+            hosts.boot(host.name, root, role, partial(wiring.connect, host, options))
+        for worker in options.workers:
+            _boot_worker(worker, options, root)
+    with steps.step("Start Kubernetes"):
+        steps.note(f"each host's logs are in {hosts.logs('HOST')}")
+        _load(images.for_cluster(root), options)
+        api = kube.Api(options)
+        steps.wait_for("the API server", lambda: api.request("GET", "/readyz"))
+        steps.wait_for("the kubelets", lambda: len(api.items("/api/v1/nodes")) == options.nodes)
+        steps.wait_for(
+            "the controller manager",
+            lambda: api.get("/api/v1/namespaces/default/serviceaccounts/default"),
+        )
+        manifest = string.Template((paths.MANIFESTS / "cluster.yaml").read_text())
+        kube.apply(manifest.substitute(dns_address=json.dumps(options.dns_address)))
+
+
+def _ensure_cluster(options: layout.Options) -> None:
+    steps.parallel(rootfs.host, lambda: tools.need(*tools.FOR_LAB))
+    root = rootfs.host()
+    recipe = cache.key(root.name, tools.BIN.name, paths.HOST_SCRIPTS, paths.MANIFESTS)
+    lab = state.load()
+    if lab is None or (lab.options, lab.recipe) != (options, recipe):
+        _destroy()
+        _create(options, root)
+        state.State(options, str(root), recipe).save()
+    for worker in options.workers:
+        _start(worker)
+
+
+def up(options: layout.Options) -> None:
+    steps.require_root("the lab")
+    started = time.monotonic()
+    if options.cni == "reference":
+        reference.check_machine()
+    with cache.lock("lab"):
+        apt.install("the lab", (*rootfs.PACKAGES, *wiring.PACKAGES))
+        if options.cni == "reference":
+            _ensure_cluster(options)
+        else:
+            product = steps.Background(images.ovenbird)
+            steps.parallel(lambda: _ensure_cluster(options), product.result)
+            with steps.step("Load the image"):
+                _load([product.result()], options)
+            chart.install(state.require(), product.result())
+        with steps.step("Wait for the pod network"):
+            wait_until_ready(options)
+        with steps.step("Try a few connections"):
+            lines = demo.run(options)
+    print("", *lines, "", sep="\n")
+    print(f"The lab is up after {time.monotonic() - started:.0f} s ({options}).")
+    print("Try ./dev kubectl get pods -A -o wide, and end it with ./dev down.", flush=True)
+
+
+def wait_until_ready(options: layout.Options) -> None:
+    api = kube.Api(options)
+    if options.cni == "ovenbird":
+        chart.wait_until_ready(options)
+    steps.wait_for("Ready nodes", lambda: all(map(kube.is_ready, api.items("/api/v1/nodes"))))
+
+
+def _destroy() -> None:
+    if paths.STATE.exists():
+        with steps.step("Remove the lab"):
+            steps.parallel(*(partial(hosts.kill, name) for name in hosts.names()))
+            cgroups.remove()
+            cache.remove(paths.STATE)
+
+
+def down() -> None:
+    steps.require_root("the lab")
+    with cache.lock("lab"):
+        _destroy()
+
+
+def _worker(name: str) -> layout.Host:
+    workers = {worker.name: worker for worker in state.require().options.workers}
+    if name not in workers:
+        raise steps.Failure(f"the lab has no node {name}; it has {', '.join(workers)}")
+    return workers[name]
+
+
+def _start(worker: layout.Host) -> None:
+    if hosts.pid(worker.name):
+        return
+    lab = state.require()
+    api = kube.Api(lab.options)
+    node = f"/api/v1/nodes/{worker.name}"
+    with steps.step(f"Boot {worker.name}"):
+        _boot_worker(worker, lab.options, Path(lab.root))
+        expected = steps.output(*hosts.command(worker.name, "cat", _BOOT_ID)).strip()
+        # The Node may still be Ready from before the cut, so only the boot id shows it is back.
+        steps.wait_for(
+            f"the kubelet of {worker.name}",
+            lambda: str(api.get(node)["status"]["nodeInfo"]["bootID"]) == expected,
+        )
+
+
+def stop_node(name: str) -> None:
+    worker = _worker(name)
+    with cache.lock("lab"), steps.step(f"Cut the power of {name}"):
+        _cut_power(worker)
+
+
+def start_node(name: str) -> None:
+    worker = _worker(name)
+    with cache.lock("lab"):
+        _start(worker)

@@ -1,0 +1,3 @@
+#!/bin/bash
+# A host with no daemons.
+exec sleep infinity

@@ -1,0 +1,90 @@
+"""The lab's options, and the hosts and addresses that follow from them."""
+
+import ipaddress
+from dataclasses import dataclass
+
+SWITCH = "switch"
+EXTERNAL = "external"
+CONTROL_PLANE = "control-plane"
+POD_MTU = 1400
+MAX_NODES = 200
+
+
+@dataclass(frozen=True)
+class Family:
+    version: int
+    nic_prefixes: tuple[str, str]  # a host's number completes them to its eth0 and eth1 addresses
+    nic_length: int
+    outside: str
+    pods: str
+    node_length: int
+    services: str
+
+    def __str__(self) -> str:
+        return f"IPv{self.version}"
+
+    def service_address(self, offset: int) -> str:
+        return str(ipaddress.ip_network(self.services)[offset])
+
+
+IPV4 = Family(4, ("172.19.0.", "172.20.0."), 24, "203.0.113.1", "10.244.0.0/16", 24, "10.96.0.0/16")
+IPV6 = Family(
+    6, ("fd00:19::", "fd00:20::"), 64, "2001:db8::1", "fd00:10:244::/48", 64, "fd00:10:96::/112"
+)
+FAMILIES = {"ipv4": (IPV4,), "ipv6": (IPV6,), "dual": (IPV4, IPV6)}
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    number: int
+
+    def address(self, family: Family, nic: int = 0) -> str:
+        return f"{family.nic_prefixes[nic]}{self.number}"
+
+    def switch_port(self, nic: int = 0) -> str:
+        """The far end of the host's NIC, an interface of the host `switch`."""
+        return f"{self.name}-{nic}"
+
+
+GATEWAY = Host(EXTERNAL, 1)
+API_HOST = Host(CONTROL_PLANE, 250)
+
+
+def host_port(address: str, port: int) -> str:
+    return f"[{address}]:{port}" if ":" in address else f"{address}:{port}"
+
+
+@dataclass(frozen=True)
+class Options:
+    nodes: int = 2
+    gateway_mode: str = "shared"
+    ip_family: str = "ipv4"
+    cni: str = "ovenbird"
+
+    def __str__(self) -> str:
+        return (
+            f"--nodes {self.nodes} --gateway-mode {self.gateway_mode} "
+            f"--ip-family {self.ip_family} --cni {self.cni}"
+        )
+
+    @property
+    def families(self) -> tuple[Family, ...]:
+        """The primary family comes first."""
+        return FAMILIES[self.ip_family]
+
+    @property
+    def workers(self) -> list[Host]:
+        return [Host(f"ovn-worker{n if n > 1 else ''}", n + 1) for n in range(1, self.nodes + 1)]
+
+    @property
+    def api_address(self) -> str:
+        return API_HOST.address(self.families[0])
+
+    @property
+    def api_server(self) -> str:
+        return "https://" + host_port(self.api_address, 6443)
+
+    @property
+    def dns_address(self) -> str:
+        return self.families[0].service_address(10)

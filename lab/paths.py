@@ -1,0 +1,32 @@
+"""Where things are kept. Nothing is written inside the checkout."""
+
+import hashlib
+import os
+from pathlib import Path
+
+
+def _cache() -> Path:
+    if chosen := os.environ.get("OVENBIRD_CACHE"):
+        return Path(chosen).resolve()
+    return Path("/var/cache/ovenbird") if os.geteuid() == 0 else Path.home() / ".cache/ovenbird"
+
+
+def _short_hash(path: Path) -> str:
+    return hashlib.sha256(bytes(path)).hexdigest()[:10]
+
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+HOST_SCRIPTS = CHECKOUT / "lab/host"
+MANIFESTS = CHECKOUT / "lab/manifests"
+CHART = CHECKOUT / "charts/ovenbird"
+
+CACHE = _cache()
+LOGS = CACHE / "logs"
+# CMake ties a build tree to one source folder, so each checkout has its own.
+BUILD = CACHE / f"build-{_short_hash(CHECKOUT)}"
+
+# The running lab. All of it goes with `./dev down`.
+STATE = CACHE / "lab"
+CONFIG = STATE / "config"  # every host sees this as /lab
+KUBECONFIG = CONFIG / "super-admin.conf"
+CGROUP_NAME = f"ovenbird-lab-{_short_hash(CACHE)}"
