@@ -1,0 +1,165 @@
+"""Fixtures, and the choice of the tests that apply to the lab that is up."""
+
+import functools
+from contextlib import closing
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness.cluster import Cluster, Factory  # noqa: E402
+from harness.places import OTHER_PORT, PORT, PROTOCOLS  # noqa: E402
+from harness.services import SERVICE_PORT  # noqa: E402
+from harness.ways import expect_flow  # noqa: E402
+from lab import state, steps  # noqa: E402
+
+
+@functools.cache
+def lab_options():
+    try:
+        options = state.require().options
+    except steps.Failure as error:
+        pytest.exit(str(error), returncode=2)
+    if options.nodes < 2:
+        pytest.exit("the end-to-end tests need a lab with two nodes or more", returncode=2)
+    return options
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--scope",
+        choices=("all", "gateway", "smoke"),
+        default="all",
+        help="gateway leaves out the tests marked once; smoke runs only those marked smoke",
+    )
+
+
+def pytest_generate_tests(metafunc):
+    if "family" in metafunc.fixturenames:
+        metafunc.parametrize("family", lab_options().families, ids=str)
+    if "protocol" in metafunc.fixturenames:
+        metafunc.parametrize("protocol", PROTOCOLS)
+
+
+def applies(item, scope):
+    options, marked = lab_options(), item.get_closest_marker
+    if marked("ovenbird") and options.cni != "ovenbird":
+        return False
+    if marked("dual_stack") and len(options.families) < 2:
+        return False
+    # The reference network has no modes, so it checks the tests of both.
+    if (mode := marked("gateway")) and options.cni == "ovenbird":
+        return mode.args[0] == options.gateway_mode and (scope != "smoke" or marked("smoke"))
+    return {"all": True, "gateway": not marked("once"), "smoke": marked("smoke")}[scope]
+
+
+def pytest_collection_modifyitems(config, items):
+    scope = config.getoption("scope")
+    config.hook.pytest_deselected(items=[item for item in items if not applies(item, scope)])
+    items[:] = [item for item in items if applies(item, scope)]
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    return Cluster(lab_options())
+
+
+@pytest.fixture
+def make(cluster, make_for_module):
+    """Makes pods and Services that last for one test."""
+    with Factory(cluster) as factory:
+        yield factory
+
+
+@pytest.fixture(scope="module")
+def make_for_module(cluster):
+    cluster.clear()  # pods of the module before must not match this one's selectors
+    with Factory(cluster) as factory:
+        yield factory
+
+
+def serving(host, *ports):
+    with closing(host):
+        host.serve(*ports)
+        yield host
+
+
+# Hosts and pods last for a module, so a module may cut a node's power without harming the next.
+
+
+@pytest.fixture(scope="module")
+def node1(cluster):
+    yield from serving(cluster.nodes[0])
+
+
+@pytest.fixture(scope="module")
+def node2(cluster):
+    yield from serving(cluster.nodes[1])
+
+
+@pytest.fixture(scope="module")
+def outside(cluster):
+    yield from serving(cluster.outside, SERVICE_PORT)
+
+
+@pytest.fixture(scope="module")
+def pods(cluster, make_for_module):
+    """The shared pods, started side by side. The ports named `probe-*` differ between backends."""
+
+    def start(name, node, port, **labels):
+        ports = [
+            {"name": f"probe-{p.lower()}", "protocol": p, "containerPort": port} for p in PROTOCOLS
+        ]
+        return make_for_module.pending_pod(name, node, labels=labels, container={"ports": ports})
+
+    first, second = cluster.nodes[:2]
+    pods = {
+        "client": start("client", first, PORT),
+        "near": start("near", first, PORT, role="backend"),
+        "far": start("far", second, OTHER_PORT, role="backend"),
+    }
+    for pod in pods.values():
+        pod.wait_until_running().serve()
+    return pods
+
+
+@pytest.fixture(scope="module")
+def client(pods):
+    """A pod on node1."""
+    return pods["client"]
+
+
+@pytest.fixture(scope="module")
+def near(pods):
+    """A pod on node1, with the labels name=near and role=backend."""
+    return pods["near"]
+
+
+@pytest.fixture(scope="module")
+def far(pods):
+    """A pod on node2, with the labels name=far and role=backend."""
+    return pods["far"]
+
+
+@pytest.fixture
+def place(request, pods, node1, node2, outside):
+    """Looks a place up by its fixture's name, for tests that take the name as a parameter."""
+    return request.getfixturevalue
+
+
+@pytest.fixture
+def flow(cluster, family, protocol):
+    """`expect_flow` for one family and protocol; the test runs once for each pair."""
+
+    def expect(client, targets, **expected):
+        __tracebackhide__ = True
+        chosen = [t for t in targets if (t.family, t.protocol) == (family, protocol)]
+        expect_flow(cluster, client, chosen, **expected)
+
+    return expect
+
+
+@pytest.fixture(scope="module")
+def service_of(make_for_module, pods):
+    """The module's LoadBalancer Service with those backends and fields, made on first use."""
+    return functools.cache(make_for_module.load_balancer)
