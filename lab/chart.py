@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from collections import Counter
 
 from lab import cache, kube, layout, oci, paths, state, steps
 
@@ -65,8 +66,21 @@ def _rolled_out(workload: kube.Object, nodes: int) -> bool:
     return bool(status.get("numberReady") == nodes and (updated or on_delete))
 
 
+def _restarts(api: kube.Api) -> Counter[str]:
+    counts = Counter[str]()
+    for pod in api.items(_PODS):
+        for kind in ("initContainerStatuses", "containerStatuses"):
+            for container in pod["status"].get(kind, []):
+                counts[f"{pod['metadata']['name']}/{container['name']}"] = container["restartCount"]
+    return counts
+
+
 def wait_until_ready(options: layout.Options) -> None:
     api = kube.Api(options)
+    restarts_before = _restarts(api)
+
+    def crashing() -> list[str]:
+        return [name for name, count in (_restarts(api) - restarts_before).items() if count >= 3]
 
     def ready() -> bool:
         workloads = api.items(f"{_APPS}/daemonsets") + api.items(f"{_APPS}/deployments")
@@ -75,7 +89,10 @@ def wait_until_ready(options: layout.Options) -> None:
         return bool(workloads)
 
     try:
-        steps.wait_for("Ovenbird's pods", ready)
+        # A crash loop is reported when it shows, not at the deadline.
+        steps.wait_for("Ovenbird's pods", lambda: bool(crashing()) or ready())
+        if names := crashing():
+            raise steps.Failure("these containers keep ending: " + ", ".join(names))
     except steps.Failure:
         steps.note(kube.kubectl("--namespace", NAMESPACE, "get", "events"))
         # From the nodes' disks, since a node with a broken uplink serves no logs.
