@@ -111,13 +111,13 @@ def _e2e(arguments: list[str]) -> Tally:
         state.require()
         return _pytest("e2e", ["-v", *for_pytest])
 
-    runs = [("dual", "shared", "all"), ("dual", "local", "gateway"), ("ipv6", "shared", "smoke")]
+    runs = [("dual", "shared", ""), ("dual", "local", "not once"), ("ipv6", "shared", "smoke")]
     tally = Tally()
-    for family, mode, scope in runs:
+    for family, mode, markers in runs:
         if args.cni == "reference" and mode == "local":
             continue  # it has no gateway modes
         cluster.up(layout.Options(gateway_mode=mode, ip_family=family, cni=args.cni))
-        tally += _pytest("e2e", ["-v", f"--scope={scope}", *for_pytest])
+        tally += _pytest("e2e", ["-v", "-m", markers, *for_pytest])
         if tally["failed"] and not build.in_ci():
             steps.say("The lab stays up for a look; ./dev test e2e --current runs on it again.")
             return tally

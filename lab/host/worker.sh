@@ -11,6 +11,6 @@ if [ "$CNI" = reference ]; then
   # The size of the connection table is a machine-wide setting, so kube-proxy must leave it.
   supervise kube-proxy --kubeconfig /lab/kube-proxy.conf --proxy-mode nftables \
     --cluster-cidr "$POD_CIDRS" --nodeport-addresses 0.0.0.0/0,::/0 \
-    --conntrack-max-per-core 0 --oom-score-adj 0
+    --conntrack-max-per-core 0 --oom-score-adj 0 --iptables-min-sync-period 100ms
 fi
 wait

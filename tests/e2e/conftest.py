@@ -25,15 +25,6 @@ def lab_options():
     return options
 
 
-def pytest_addoption(parser):
-    parser.addoption(
-        "--scope",
-        choices=("all", "gateway", "smoke"),
-        default="all",
-        help="gateway leaves out the tests marked once; smoke runs only those marked smoke",
-    )
-
-
 def pytest_generate_tests(metafunc):
     if "family" in metafunc.fixturenames:
         metafunc.parametrize("family", lab_options().families, ids=str)
@@ -41,22 +32,20 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("protocol", PROTOCOLS)
 
 
-def applies(item, scope):
+def applies(item):
     options, marked = lab_options(), item.get_closest_marker
     if marked("ovenbird") and options.cni != "ovenbird":
         return False
     if marked("dual_stack") and len(options.families) < 2:
         return False
     # The reference network has no modes, so it checks the tests of both.
-    if (mode := marked("gateway")) and options.cni == "ovenbird":
-        return mode.args[0] == options.gateway_mode and (scope != "smoke" or marked("smoke"))
-    return {"all": True, "gateway": not marked("once"), "smoke": marked("smoke")}[scope]
+    mode = marked("gateway")
+    return not mode or options.cni == "reference" or mode.args[0] == options.gateway_mode
 
 
 def pytest_collection_modifyitems(config, items):
-    scope = config.getoption("scope")
-    config.hook.pytest_deselected(items=[item for item in items if not applies(item, scope)])
-    items[:] = [item for item in items if applies(item, scope)]
+    config.hook.pytest_deselected(items=[item for item in items if not applies(item)])
+    items[:] = filter(applies, items)
 
 
 @pytest.fixture(scope="session")
