@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(ovenbird VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "A pod network for Kubernetes on OVN")
+
+option(OVENBIRD_WERROR "Treat compiler warnings as errors" OFF)
+option(OVENBIRD_INTEGRATION_TESTS "Register the tests that need real servers; ./dev test provides them" OFF)
+option(BUILD_TESTING "Build the tests" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+
+# Each folder depends only on those before it.
+foreach(folder base kube ovsdb host network cni node cluster cli)
+  add_subdirectory(src/${folder})
+endforeach()
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+include(cmake/Packaging.cmake)

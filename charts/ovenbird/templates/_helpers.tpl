@@ -1,0 +1,88 @@
+{{/* These take (list $ COMPONENT). */}}
+{{- define "ovenbird.selector" -}}
+app.kubernetes.io/name: ovenbird
+app.kubernetes.io/component: {{ index . 1 }}
+{{- end }}
+
+{{- define "ovenbird.labels" -}}
+{{ include "ovenbird.selector" . }}
+app.kubernetes.io/instance: {{ (first .).Release.Name }}
+app.kubernetes.io/managed-by: {{ (first .).Release.Service }}
+{{- end }}
+
+{{- define "ovenbird.metadata" -}}
+name: ovenbird-{{ index . 1 }}
+namespace: {{ (first .).Release.Namespace }}
+labels:
+  {{- include "ovenbird.labels" . | nindent 2 }}
+{{- end }}
+
+{{- define "ovenbird.image" -}}
+image: {{ printf "%s:%v" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+terminationMessagePolicy: FallbackToLogsOnError
+{{- end }}
+
+{{/* Every pod runs before there is a pod network or a Service. */}}
+{{- define "ovenbird.pod" -}}
+hostNetwork: true
+dnsPolicy: Default
+enableServiceLinks: false
+{{- with .Values.image.pullSecrets }}
+imagePullSecrets:
+  {{- range . }}
+  - name: {{ quote . }}
+  {{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "ovenbird.unprivileged" -}}
+allowPrivilegeEscalation: false
+readOnlyRootFilesystem: true
+capabilities: {drop: [ALL]}
+seccompProfile: {type: RuntimeDefault}
+{{- end }}
+
+{{/* The flags that both programs take. It takes (list $ METRICS_PORT). */}}
+{{- define "ovenbird.args" -}}
+{{- $values := (first .).Values -}}
+{{- $host := ternary (printf "[%s]" $values.metricsAddress) $values.metricsAddress (contains ":" $values.metricsAddress) -}}
+- {{ printf "--k8s-apiserver=%s" (required "set apiServer to the API server's own URL, such as https://192.0.2.1:6443" $values.apiServer) | quote }}
+- {{ printf "--cluster-subnets=%s" (join "," $values.clusterSubnets) | quote }}
+- {{ printf "--k8s-service-cidrs=%s" (join "," $values.serviceCIDRs) | quote }}
+{{- range $family := list "v4" "v6" }}
+- {{ printf "--gateway-%s-join-subnet=%s" $family (get $values.internalSubnets.join $family) | quote }}
+- {{ printf "--gateway-%s-masquerade-subnet=%s" $family (get $values.internalSubnets.masquerade $family) | quote }}
+- {{ printf "--cluster-manager-%s-transit-subnet=%s" $family (get $values.internalSubnets.transit $family) | quote }}
+{{- end }}
+- {{ printf "--metrics-bind-address=%s:%d" $host (int (index . 1)) | quote }}
+- --log-level={{ $values.logLevel }}
+{{- end }}
+
+{{/* It takes (list $ METRICS_PORT). */}}
+{{- define "ovenbird.probes" -}}
+{{- $address := (first .).Values.metricsAddress -}}
+{{- $host := ternary "127.0.0.1" $address (has $address (list "" "0.0.0.0" "::")) -}}
+ports:
+  - {name: metrics, containerPort: {{ index . 1 }}}
+readinessProbe:
+  httpGet: {host: {{ quote $host }}, port: metrics, path: /readyz}
+  periodSeconds: 2
+  timeoutSeconds: 5
+livenessProbe:
+  httpGet: {host: {{ quote $host }}, port: metrics, path: /healthz}
+  periodSeconds: 15
+  timeoutSeconds: 10
+  failureThreshold: 4
+{{- end }}
+
+{{/* A daemon that is busy for minutes is stuck. It takes the command that asks it, as a list. */}}
+{{- define "ovenbird.daemonProbe" -}}
+livenessProbe:
+  exec:
+    command: {{ toJson . }}
+  initialDelaySeconds: 30
+  periodSeconds: 30
+  timeoutSeconds: 25
+  failureThreshold: 5
+{{- end }}

@@ -1,0 +1,92 @@
+# The image of every container. Build it from images/Containerfile, and push it where your nodes can pull it.
+image:
+  repository: localhost/ovenbird
+  # The chart's appVersion when empty.
+  tag: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets for a private registry.
+  pullSecrets: []
+
+# Required: the API server's own URL, such as https://192.0.2.1:6443. Its Service does not work until Ovenbird does.
+apiServer: ""
+
+# Pod ranges, each with the length of a node's part. Add an IPv6 range for dual stack; the first is the primary family.
+clusterSubnets:
+  - 10.244.0.0/16/24
+# The API server's --service-cluster-ip-range.
+serviceCIDRs:
+  - 10.96.0.0/12
+
+# The pods' MTU: at most the uplink's, less 58 bytes on an IPv4 underlay or 78 on an IPv6 one.
+mtu: 1400
+# The tunnels' UDP port.
+encapPort: 6081
+# Open vSwitch's datapath. "userspace" is much slower, and is for kernels without the openvswitch and geneve modules.
+datapath: kernel
+
+gateway:
+  # shared: pods reach the outside through OVN. local: through the host's routes and firewall.
+  mode: shared
+  # The uplink. When empty, the NIC with the default route.
+  interface: ""
+  # The uplink's routers, one for each family. When empty, those of the default routes.
+  nextHops: []
+  # When not 0, the uplink is the device for this VLAN on top of `interface`.
+  vlanID: 0
+
+# Ranges that never leave the cluster. Change one only where it overlaps a network that pods must reach.
+internalSubnets:
+  join: {v4: 100.64.0.0/16, v6: "fd98::/64"}
+  transit: {v4: 100.88.0.0/16, v6: "fd97::/64"}
+  masquerade: {v4: 169.254.169.0/29, v6: "fd69::/125"}
+
+cni:
+  # Where the container runtime looks for plugins and for their configuration.
+  binDir: /opt/cni/bin
+  confDir: /etc/cni/net.d
+  # How long a pod may wait for its network before the runtime is told to try again.
+  timeoutSeconds: 30
+
+# debug, info, warning or error.
+logLevel: info
+# The address on which /metrics and the probes are served. Use 0.0.0.0 to scrape from elsewhere.
+metricsAddress: 127.0.0.1
+
+# Which nodes get the pod network.
+nodeSelector:
+  kubernetes.io/os: linux
+
+ovs:
+  # true runs Open vSwitch in a DaemonSet. false uses the host's, through /run/openvswitch.
+  enabled: true
+  # A restart interrupts the node's traffic, so by default each pod is replaced only when you delete it.
+  updateStrategy:
+    type: OnDelete
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+
+node:
+  metricsPort: 9410
+  # More flags for `ovenbird node`.
+  extraArgs: []
+  # Lets each agent change only the network annotations of its own Node and of that node's pods.
+  admissionPolicy: true
+  updateStrategy:
+    type: RollingUpdate
+  # The agent's.
+  resources:
+    requests: {cpu: 20m, memory: 32Mi}
+  # Those of each of the four OVN daemons beside it.
+  ovnResources:
+    requests: {cpu: 10m, memory: 32Mi}
+
+clusterManager:
+  # One leads, and the others stand by on other nodes. Running nodes and pods do not depend on it.
+  replicas: 1
+  metricsPort: 9411
+  # More flags for `ovenbird cluster-manager`.
+  extraArgs: []
+  nodeSelector:
+    kubernetes.io/os: linux
+  resources:
+    requests: {cpu: 10m, memory: 16Mi}

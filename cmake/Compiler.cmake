@@ -1,0 +1,24 @@
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Line tables are enough for backtraces and profiles, and compile much faster than full debug information.
+string(REPLACE "-g " "-g1 " CMAKE_CXX_FLAGS_RELWITHDEBINFO "${CMAKE_CXX_FLAGS_RELWITHDEBINFO}")
+
+# Designated initialisers leave fields out on purpose. GCC 12 reports overlapping copies and uninitialised
+# reads inside std::string and std::optional that are not there (GCC bugs 105329 and 80635).
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fstack-protector-strong
+                    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+if(OVENBIRD_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+# ovenbird_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) makes the library of one folder.
+function(ovenbird_library name)
+  cmake_parse_arguments(arg "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  add_library(ovenbird_${name} STATIC ${arg_SOURCES})
+  target_include_directories(ovenbird_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(ovenbird_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()

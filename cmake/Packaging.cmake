@@ -1,0 +1,17 @@
+include(GNUInstallDirs)
+
+install(TARGETS ovenbird ovenbird-cni)
+install(PROGRAMS images/ovenbird-daemon TYPE BIN)
+install(DIRECTORY charts/ovenbird DESTINATION ${CMAKE_INSTALL_DATADIR}/ovenbird/charts)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The Ovenbird maintainers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY ${PROJECT_DESCRIPTION})
+set(CPACK_PACKAGE_DESCRIPTION "The node agent, the cluster manager, the CNI plugin and the Helm chart.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION net)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "openvswitch-switch, ovn-central, ovn-host")
+include(CPack)

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <string_view>
+
+namespace ovenbird::log {
+
+enum class Level { debug, info, warning, error };
+
+void set_level(Level level);
+bool enabled(Level level);
+void write(Level level, std::string_view message);
+
+template <class... Args>
+void debug(fmt::format_string<Args...> format, Args&&... args) {
+  if (enabled(Level::debug)) write(Level::debug, fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <class... Args>
+void info(fmt::format_string<Args...> format, Args&&... args) {
+  write(Level::info, fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <class... Args>
+void warning(fmt::format_string<Args...> format, Args&&... args) {
+  write(Level::warning, fmt::format(format, std::forward<Args>(args)...));
+}
+
+// The state of something that is retried: logs a failure when it begins or changes, and when it ends.
+class Trouble {
+ public:
+  explicit Trouble(std::string subject) : subject_(std::move(subject)) {}
+
+  void report(std::string_view cause);
+  void clear();
+  // Empty while all is well.
+  const std::string& cause() const { return cause_; }
+
+ private:
+  std::string subject_;
+  std::string cause_;
+};
+
+}  // namespace ovenbird::log

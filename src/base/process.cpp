@@ -1,0 +1,121 @@
+#include "base/process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+namespace ovenbird {
+namespace {
+
+constexpr std::size_t kOutputLimit = 64 * kMebibyte;
+
+struct Pipe {
+  Fd read;
+  Fd write;
+};
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_errno("cannot make a pipe");
+  return {Fd(ends[0]), Fd(ends[1])};
+}
+
+std::vector<char*> pointers(std::vector<std::string>& strings) {
+  std::vector<char*> out;
+  out.reserve(strings.size() + 1);
+  for (std::string& string : strings) out.push_back(string.data());
+  out.push_back(nullptr);
+  return out;
+}
+
+pid_t start(const Command& command, const Pipe& out, const Pipe& err) {
+  // Input from a file cannot deadlock against output.
+  const Fd input(memfd_create("input", MFD_CLOEXEC));
+  if (!input) fail_errno("cannot make a file in memory");
+  write_all(input, command.input, "a program's input");
+  lseek(input.get(), 0, SEEK_SET);
+
+  std::vector<std::string> variables;
+  variables.reserve(command.environment.size());
+  for (const auto& [name, value] : command.environment)
+    variables.push_back(fmt::format("{}={}", name, value));
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view variable = *entry;
+    if (!command.environment.contains(std::string(variable.substr(0, variable.find('='))))) {
+      variables.emplace_back(variable);
+    }
+  }
+  std::vector<std::string> arguments = command.arguments;
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, input.get(), STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, out.write.get(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, err.write.get(), STDERR_FILENO);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  pid_t pid = 0;
+  const int error = posix_spawnp(&pid, arguments.front().c_str(), &actions, nullptr,
+                                 pointers(arguments).data(), pointers(variables).data());
+  posix_spawn_file_actions_destroy(&actions);
+  errno = error;
+  if (error != 0) fail_errno("cannot run {}", arguments.front());
+  return pid;
+}
+
+// Reads both streams to their end. False when the time or the size limit comes first.
+bool collect(std::array<pollfd, 2> streams, std::array<std::string, 2>& texts, std::chrono::seconds timeout) {
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
+  std::array<char, 16384> chunk{};
+  while (streams[0].fd >= 0 || streams[1].fd >= 0) {
+    const auto left =
+        std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+    if (left.count() <= 0 || texts[0].size() + texts[1].size() > kOutputLimit) return false;
+    if (poll(streams.data(), streams.size(), static_cast<int>(left.count())) <= 0) continue;
+    for (std::size_t i = 0; i < streams.size(); ++i) {
+      if (streams[i].revents == 0) continue;
+      const ssize_t count = read(streams[i].fd, chunk.data(), chunk.size());
+      if (count > 0) texts[i].append(chunk.data(), count);
+      if (count == 0) streams[i].fd = -1;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+std::string run_command(const Command& command) {
+  Pipe out = make_pipe();
+  Pipe err = make_pipe();
+  const pid_t pid = start(command, out, err);
+  out.write = Fd();
+  err.write = Fd();
+
+  std::array<std::string, 2> texts;
+  const bool finished =
+      collect({{{out.read.get(), POLLIN, 0}, {err.read.get(), POLLIN, 0}}}, texts, command.timeout);
+  if (!finished) kill(pid, SIGKILL);
+  int status = 0;
+  while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
+  }
+
+  const std::string& program = command.arguments.front();
+  if (!finished) fail("{} did not finish within {} s and 64 MiB of output", program, command.timeout.count());
+  if (WIFSIGNALED(status)) fail("{} died of signal {}", program, WTERMSIG(status));
+  if (WEXITSTATUS(status) != 0) {
+    fail("{} exited with status {}: {}", program, WEXITSTATUS(status),
+         join(split(std::string_view(texts[1]).substr(0, 1000), '\n'), "; "));
+  }
+  return std::move(texts[0]);
+}
+
+}  // namespace ovenbird

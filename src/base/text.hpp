@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ovenbird {
+
+std::string_view trim(std::string_view text);
+
+// The trimmed pieces between separators; empty ones are left out.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+// A decimal number within [low, high], with nothing before or after it.
+std::optional<std::int64_t> parse_integer(std::string_view text, std::int64_t low, std::int64_t high);
+
+// Outside text made safe for a one-line message: quoted, escaped, and cut when long.
+std::string quote(std::string_view text);
+
+// Percent-encodes everything that has a meaning in a URL.
+std::string url_escape(std::string_view text);
+
+// An environment variable, or the empty string.
+std::string environment(const char* name);
+
+// Each item's text, as `to_text` gives it, with separators between.
+template <class Range, class F>
+std::string join(const Range& items, std::string_view separator, F to_text) {
+  std::string out;
+  bool first = true;
+  for (const auto& item : items) {
+    if (!first) out += separator;
+    out += to_text(item);
+    first = false;
+  }
+  return out;
+}
+
+// For strings, and for anything with a str().
+template <class Range>
+std::string join(const Range& items, std::string_view separator) {
+  return join(items, separator, [](const auto& item) {
+    if constexpr (requires { item.str(); }) {
+      return item.str();
+    } else {
+      return std::string_view(item);
+    }
+  });
+}
+
+}  // namespace ovenbird

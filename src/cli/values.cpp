@@ -1,0 +1,62 @@
+#include "cli/values.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+namespace ovenbird::cli {
+
+int read_number(std::string_view text, int low, int high) {
+  if (const auto number = parse_integer(text, low, high)) return static_cast<int>(*number);
+  fail("{} is not a number from {} to {}", quote(text), low, high);
+}
+
+Subnet read_subnet(std::string_view text, Family family) {
+  const Subnet subnet = Subnet::from(text);
+  if (subnet.family() != family) fail("{} is not an {} subnet", subnet, family_name(family));
+  return subnet;
+}
+
+std::vector<IpAddress> read_addresses(std::string_view text) {
+  std::vector<IpAddress> addresses = read_list<IpAddress>(text);
+  if (addresses.size() > 2 || (addresses.size() == 2 && addresses[0].family() == addresses[1].family())) {
+    fail("{} has two addresses of one family", quote(text));
+  }
+  return addresses;
+}
+
+std::optional<SocketAddress> read_bind_address(std::string_view text) {
+  if (text.empty()) return std::nullopt;
+  std::string spelled(text);
+  if (text.starts_with(':')) spelled.insert(0, "[::]");
+  if (text.starts_with("localhost:")) spelled.replace(0, text.find(':'), "127.0.0.1");
+  if (const auto address = SocketAddress::parse(spelled)) return address;
+  fail("{} is not an address and a port, such as 127.0.0.1:9410 or :9410", quote(text));
+}
+
+std::string read_object_name(std::string_view text) {
+  const auto is_allowed = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-' || c == '.';
+  };
+  if (text.empty() || text.size() > 253 || !std::ranges::all_of(text, is_allowed)) {
+    fail("{} is not a Kubernetes name: lower-case letters, digits, dashes and dots", quote(text));
+  }
+  return std::string(text);
+}
+
+std::string read_absolute_path(std::string_view text) {
+  if (!text.starts_with('/')) fail("{} is not an absolute path", quote(text));
+  while (text.size() > 1 && text.ends_with('/')) text.remove_suffix(1);
+  return std::string(text);
+}
+
+std::string default_node_name() {
+  std::array<char, 256> buffer{};
+  gethostname(buffer.data(), buffer.size() - 1);
+  std::string name = buffer.data();
+  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+  return name;
+}
+
+}  // namespace ovenbird::cli

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/transport.hpp"
+
+// Readers for the values of flags. Each Error says what is wrong with the value, and the caller adds the
+// flag.
+namespace ovenbird::cli {
+
+int read_number(std::string_view text, int low, int high);
+Subnet read_subnet(std::string_view text, Family family);
+// At most one of each family.
+std::vector<IpAddress> read_addresses(std::string_view text);
+// HOST:PORT, where no host means every address. Nothing for the empty string.
+std::optional<SocketAddress> read_bind_address(std::string_view text);
+std::string read_object_name(std::string_view text);
+std::string read_absolute_path(std::string_view text);
+
+template <class T>
+std::vector<T> read_list(std::string_view text) {
+  std::vector<T> values;
+  for (const std::string_view piece : split(text, ',')) values.push_back(T::from(piece));
+  return values;
+}
+
+template <class T>
+T read_choice(std::string_view text, std::initializer_list<std::pair<std::string_view, T>> choices) {
+  for (const auto& [name, value] : choices) {
+    if (name == text) return value;
+  }
+  fail("{} is not one of {}", quote(text),
+       join(choices, ", ", [](const auto& choice) { return choice.first; }));
+}
+
+// The name that the kubelet gives a node by default.
+std::string default_node_name();
+
+}  // namespace ovenbird::cli

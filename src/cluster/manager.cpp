@@ -1,0 +1,136 @@
+#include "cluster/manager.hpp"
+
+#include <unistd.h>
+
+#include <random>
+
+#include "base/http_server.hpp"
+#include "cluster/allocator.hpp"
+#include "kube/annotator.hpp"
+#include "kube/events.hpp"
+#include "kube/lease.hpp"
+#include "kube/watch.hpp"
+#include "network/annotations.hpp"
+
+namespace ovenbird::cluster {
+namespace {
+
+using network::Node;
+
+constexpr const char* kName = "ovenbird-cluster-manager";
+// Events expire, so those about a problem that lasts are recorded again.
+constexpr auto kReviewInterval = 15min;
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+class Manager {
+ public:
+  Manager(Loop& loop, const Options& options, const kube::Config& config)
+      : loop_(loop),
+        client_(loop, config),
+        lease_(client_,
+               {options.lease_namespace.empty() ? config.default_namespace : options.lease_namespace, kName},
+               fmt::format("{}_{:08x}", host_name(), std::random_device{}()), options.lease_duration),
+        events_(client_, kName, host_name()),
+        annotator_(client_, [this] { return lease_.held(); }),
+        work_(loop),
+        allocator_(options.plan),
+        nodes_([this](const Node* before, const Node* after) { on_node(before, after); },
+               [this] { work_.pull(); }) {
+    if (options.metrics_address)
+      metrics_.emplace(loop, *options.metrics_address, health_handler([this] { return not_ready(); }));
+    loop.on_termination([this] { loop_.spawn(step_down()); });
+    loop.spawn(lead());
+  }
+
+ private:
+  // A candidate that stands by is ready too.
+  std::string not_ready() const {
+    return watch_ && !watch_->trouble().empty() ? watch_->trouble() : lease_.trouble();
+  }
+
+  Task<> lead() {
+    co_await lease_.acquire();
+    log::info("leading");
+    watch_.emplace(client_, kube::kNodes, nodes_);
+    loop_.spawn(allocate());
+    co_await lease_.keep();
+    if (!stepping_down_)
+      fail("lost the Lease {}{}{}", kName, lease_.trouble().empty() ? "" : ": ", lease_.trouble());
+  }
+
+  Task<> step_down() {
+    stepping_down_ = true;
+    co_await lease_.release();
+    loop_.stop();
+  }
+
+  void on_node(const Node* before, const Node* after) {
+    if (before != nullptr && (after == nullptr || after->uid != before->uid)) {
+      allocator_.release(before->key.name);
+      annotator_.set(before->reference(), {});
+    }
+    if (after != nullptr) dirty_.insert(after->key);
+    // Any change may have freed what they wait for.
+    dirty_.merge(waiting_);
+    work_.pull();
+  }
+
+  Task<> allocate() {
+    Deadline review_at = after(kReviewInterval);
+    for (;;) {
+      co_await work_.wait(review_at);
+      if (Clock::now() >= review_at) {
+        review_at = after(kReviewInterval);
+        for (const auto& [key, node] : nodes_.all()) dirty_.insert(key);
+      }
+      std::vector<const Node*> changed;
+      for (const kube::Key& key : std::exchange(dirty_, {})) {
+        waiting_.erase(key);
+        if (const Node* node = nodes_.find(key)) changed.push_back(node);
+      }
+      for (const Allocator::Decision& decision : allocator_.assign(std::move(changed))) carry_out(decision);
+    }
+  }
+
+  void carry_out(const Allocator::Decision& decision) {
+    const kube::Reference node = decision.node->reference();
+    const auto& allocation = decision.to_write;
+    annotator_.set(node, allocation ? network::allocation_annotations(*allocation) : kube::Annotations());
+    if (allocation)
+      log::info("Node {} gets the id {} and {}", node.key.name, allocation->id,
+                join(allocation->subnets, " and "));
+    if (!decision.reason.empty()) events_.warn(node, decision.reason, decision.message);
+    if (decision.is_waiting) waiting_.insert(node.key);
+  }
+
+  Loop& loop_;
+  kube::Client client_;
+  kube::Lease lease_;
+  kube::EventRecorder events_;
+  kube::Annotator annotator_;
+  Trigger work_;
+  Allocator allocator_;
+  kube::Store<Node> nodes_;
+  std::optional<kube::Watch> watch_;
+  std::optional<HttpServer> metrics_;
+  std::set<kube::Key> dirty_;
+  std::set<kube::Key> waiting_;
+  bool stepping_down_ = false;
+};
+
+}  // namespace
+
+void run(const Options& options) {
+  options.plan.validate();
+  const kube::Config config = kube::load_config(options.kube);
+  Loop loop;
+  const auto manager = std::make_unique<Manager>(loop, options, config);
+  loop.run();
+}
+
+}  // namespace ovenbird::cluster

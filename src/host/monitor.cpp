@@ -1,0 +1,30 @@
+#include "host/monitor.hpp"
+
+#include <linux/rtnetlink.h>
+
+#include "base/stream.hpp"
+#include "host/netlink.hpp"
+
+namespace ovenbird::host {
+
+void monitor(Loop& loop, std::function<void(const LinkEvent&)> on_event) {
+  const auto socket =
+      std::make_shared<netlink::Socket>(NETLINK_ROUTE, RTMGRP_LINK | RTMGRP_IPV4_IFADDR | RTMGRP_IPV6_IFADDR |
+                                                           RTMGRP_IPV4_ROUTE | RTMGRP_IPV6_ROUTE);
+  watch_descriptor(loop, socket->fd(), [socket, on_event = std::move(on_event)] {
+    const bool complete = socket->drain([&](const nlmsghdr& message) {
+      LinkEvent event;
+      if (message.nlmsg_type == RTM_NEWLINK || message.nlmsg_type == RTM_DELLINK) {
+        const auto& header = netlink::read<ifinfomsg>(message, [&](netlink::Attribute attribute) {
+          if (attribute.type() == IFLA_IFNAME) event.name = attribute.text();
+        });
+        // With another family, the link only left a bridge.
+        event.removed = message.nlmsg_type == RTM_DELLINK && header.ifi_family == AF_UNSPEC;
+      }
+      on_event(event);
+    });
+    if (!complete) on_event({});
+  });
+}
+
+}  // namespace ovenbird::host

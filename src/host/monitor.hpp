@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+namespace ovenbird {
+class Loop;
+}
+
+namespace ovenbird::host {
+
+struct LinkEvent {
+  std::string name;  // Empty when the change is to an address or a route, or when events were lost.
+  bool removed = false;
+};
+
+// Reports changes to the host's links, addresses and routes for as long as the loop runs.
+void monitor(Loop& loop, std::function<void(const LinkEvent&)> on_event);
+
+}  // namespace ovenbird::host

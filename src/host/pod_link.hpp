@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/files.hpp"
+#include "base/ip.hpp"
+
+// A pod's veth pair. These calls block and enter the pod's namespace, so they belong on the pool's threads.
+namespace ovenbird::host {
+
+struct PodLink {
+  struct Path {
+    Subnet destination;
+    IpAddress gateway;
+  };
+
+  std::string host_name;
+  std::string pod_name;
+  Mac mac;
+  int mtu = 0;
+  std::vector<Subnet> addresses;
+  std::vector<Path> routes;
+  // The user-space datapath reads frames before an offloaded checksum has been filled in.
+  bool software_checksums = false;
+};
+
+// An Error unless the descriptor is a network namespace other than the host's.
+void check_pod_namespace(const Fd& pod_namespace);
+
+bool has_link(const Fd& pod_namespace, const std::string& name);
+
+// Returns the MAC address of the host's end. After an Error the caller removes that end, and with it the
+// pair.
+Mac create_pod_link(const Fd& pod_namespace, const PodLink& link);
+
+// An Error that says what differs.
+void verify_pod_link(const Fd& pod_namespace, const PodLink& link);
+
+}  // namespace ovenbird::host

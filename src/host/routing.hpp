@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/ip.hpp"
+
+namespace ovenbird::host {
+
+namespace netlink {
+class Socket;
+}
+
+struct Link {
+  int index = 0;
+  std::string name;
+  std::string kind;  // Empty for hardware.
+  Mac mac;
+  int mtu = 0;
+  bool up = false;
+  bool is_ethernet = false;
+  int master = 0;
+  int parent = 0;
+  int vlan = 0;
+};
+
+// What marks an address and a route as ours.
+inline constexpr std::uint32_t kOurMetric = 176;
+inline constexpr std::uint8_t kOurProtocol = 176;
+
+struct Address {
+  int link = 0;
+  Subnet subnet;
+  std::optional<IpAddress> peer;
+  std::optional<IpAddress> broadcast;
+  std::uint32_t flags = 0;  // IFA_F_*
+  std::uint8_t scope = 0;
+  std::uint32_t metric = 0;
+
+  bool is_ours() const { return metric == kOurMetric; }
+};
+
+struct Route {
+  Subnet destination;
+  int link = 0;
+  std::optional<IpAddress> gateway;
+  std::optional<IpAddress> source;
+  std::uint32_t table = 254;
+  std::uint32_t metric = 0;
+  std::uint8_t protocol = kOurProtocol;
+  std::uint8_t scope = 0;
+  std::uint32_t flags = 0;
+  // By attribute type, as the kernel gave them: MTU and the like, several next hops, encapsulation.
+  std::map<std::uint16_t, std::vector<std::uint8_t>> details;
+
+  void set_mtu(std::uint32_t mtu);
+  // The gateway that it reaches over a link. A route with several next hops is looked into.
+  std::optional<IpAddress> gateway_on(int link_index) const;
+  // The same route over `to` in place of `from`; nothing if it does not use `from`.
+  std::optional<Route> moved(int from, int to) const;
+  bool operator==(const Route&) const = default;
+};
+
+struct Neighbor {
+  int link = 0;
+  IpAddress address;
+  Mac mac;
+  bool operator==(const Neighbor&) const = default;
+};
+
+// The links, addresses and routes of the network namespace that it was made in. Adding what is there, or
+// removing what is not, does nothing.
+class Routing {
+ public:
+  Routing();
+  ~Routing();
+
+  std::vector<Link> links();
+  std::optional<Link> link(const std::string& name);
+  std::optional<Link> link(int index);
+  void set_up(const Link& link);
+  // One end stays here, and the other appears in the namespace `peer_namespace`.
+  void add_veth(const Link& here, const Link& peer, int peer_namespace);
+  void remove_link(const std::string& name);
+
+  std::vector<Address> addresses();
+  void add(const Address& address);
+  void remove(const Address& address);
+
+  // Unicast routes, of every table.
+  std::vector<Route> routes();
+  // Puts it behind routes with the same destination and metric; with `replace`, in the place of the first.
+  void add(const Route& route, bool replace = false);
+  void remove(const Route& route);
+
+  std::vector<Neighbor> permanent_neighbors();
+  void add(const Neighbor& neighbor);
+  // Forgets the neighbour, and asks the wire for it again.
+  void resolve_afresh(int link, const IpAddress& address);
+
+ private:
+  std::unique_ptr<netlink::Socket> socket_;
+};
+
+}  // namespace ovenbird::host

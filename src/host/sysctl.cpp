@@ -1,0 +1,33 @@
+#include "host/sysctl.hpp"
+
+#include <fcntl.h>
+
+#include <climits>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+namespace ovenbird::host {
+
+std::string link_sysctl(Family family, const std::string& link, const std::string& setting) {
+  return fmt::format("/proc/sys/net/{}/conf/{}/{}", by_family(family, "ipv4", "ipv6"), link, setting);
+}
+
+std::optional<int> read_sysctl(const std::string& path) {
+  try {
+    return parse_integer(trim(read_file(path)), INT_MIN, INT_MAX);
+  } catch (const Error& error) {
+    if (error.error_number() != ENOENT) throw;
+    return std::nullopt;
+  }
+}
+
+void ensure_sysctl(const std::string& path, int value) {
+  if (read_sysctl(path).value_or(value) == value) return;
+  const Fd file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  if (!file) fail_errno("cannot write {}", path);
+  write_all(file, std::to_string(value), path);
+}
+
+}  // namespace ovenbird::host

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/ip.hpp"
+
+namespace ovenbird::host {
+
+// The path of a link's setting under /proc/sys/net. The link may be "all".
+std::string link_sysctl(Family family, const std::string& link, const std::string& setting);
+
+// Nothing when the kernel lacks the setting, as one without IPv6 does.
+std::optional<int> read_sysctl(const std::string& path);
+
+// Writes only a value that differs, and only a setting that exists.
+void ensure_sysctl(const std::string& path, int value);
+
+}  // namespace ovenbird::host

@@ -1,0 +1,59 @@
+#include "kube/annotator.hpp"
+
+#include "base/containers.hpp"
+
+namespace ovenbird::kube {
+
+Annotator::Annotator(Client& client, std::function<bool()> may_write)
+    : client_(client), may_write_(std::move(may_write)), work_(client.loop()) {
+  client_.loop().spawn(run());
+}
+
+void Annotator::set(const Reference& object, const Annotations& annotations) {
+  const std::string path = object.resource->path(object.key.name_space.str(), object.key.name) + "/status";
+  if (annotations.empty()) {
+    patches_.erase(path);
+    return;
+  }
+  json::object values;
+  for (const auto& [name, value] : annotations) values[name] = value;
+  patches_[path] = {{"metadata", {{"uid", object.uid}, {"annotations", std::move(values)}}}};
+  work_.pull();
+}
+
+Task<> Annotator::run() {
+  Backoff backoff(200ms, 10s);
+  std::string path;
+  for (;;) {
+    while (patches_.empty()) co_await work_.wait();
+    // Takes turns, so that an object that is always refused holds up no other.
+    const auto next = patches_.upper_bound(path);
+    path = (next != patches_.end() ? next : patches_.begin())->first;
+    const json::object patch = patches_.at(path);
+    const bool done = co_await write(path, patch);
+    if (done) {
+      if (const auto* current = lookup(patches_, path); current != nullptr && *current == patch)
+        patches_.erase(path);
+      backoff.reset();
+    } else {
+      co_await client_.loop().sleep(backoff.next());
+    }
+  }
+}
+
+Task<bool> Annotator::write(std::string path, json::object patch) {
+  if (may_write_ && !may_write_()) co_return false;
+  try {
+    co_await client_.merge_patch(path, std::move(patch));
+    trouble_.clear();
+    co_return true;
+  } catch (const ApiError& error) {
+    if (error.status == kNotFound) co_return true;
+    trouble_.report(error.what());
+  } catch (const Error& error) {
+    trouble_.report(error.what());
+  }
+  co_return false;
+}
+
+}  // namespace ovenbird::kube

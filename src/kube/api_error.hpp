@@ -1,0 +1,27 @@
+#pragma once
+
+#include <chrono>
+
+#include "base/error.hpp"
+
+namespace ovenbird::kube {
+
+// The API server answered, and said no.
+class ApiError : public Error {
+ public:
+  ApiError(int code, const std::string& message, std::chrono::nanoseconds delay = {})
+      : Error(fmt::format("the API server answered {}: {}", code, message)),
+        status(code),
+        retry_after(delay) {}
+
+  int status;
+  std::chrono::nanoseconds retry_after;
+};
+
+inline constexpr int kUnauthorized = 401;
+inline constexpr int kNotFound = 404;
+inline constexpr int kConflict = 409;
+inline constexpr int kGone = 410;
+inline constexpr int kTooManyRequests = 429;
+
+}  // namespace ovenbird::kube

@@ -1,0 +1,115 @@
+#include "kube/client.hpp"
+
+#include <boost/json/parse.hpp>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+namespace ovenbird::kube {
+namespace {
+
+constexpr std::size_t kLargestResponse = 512 * kMebibyte;
+constexpr std::size_t kLargestRefusal = std::size_t{64} * 1024;
+constexpr int kAttempts = 4;
+
+std::string refusal_message(const std::string& body) {
+  try {
+    return find_text(parse_object(body), {"message"});
+  } catch (const Error&) {
+    return quote(trim(body));
+  }
+}
+
+// The server may have acted before it failed, so only what is safe to repeat is repeated.
+bool worth_retrying(const ApiError& error, const Request& request) {
+  return error.status == kTooManyRequests || (error.status >= 500 && request.method != "POST");
+}
+
+// Managed fields nest deeper than parse_object() allows.
+json::object parse_reply(const std::string& body) {
+  json::parse_options options;
+  options.max_depth = 256;
+  boost::system::error_code error;
+  json::value reply = json::parse(body, error, {}, options);
+  if (error || !reply.is_object()) fail("the API server's reply is not a JSON object");
+  return std::move(reply.get_object());
+}
+
+}  // namespace
+
+Client::Client(Loop& loop, Config config)
+    : loop_(loop), config_(std::move(config)), credentials_(loop, config_), http_(loop, config_.server) {}
+
+Task<> Client::stream(Request request, std::function<void(std::string_view)> consume) {
+  const Identity identity = co_await credentials_.current();
+  Transfer transfer(http_, request, identity, config_.user.impersonation_headers);
+  std::string refusal;
+  while (refusal.size() < kLargestRefusal) {
+    const std::string data = co_await transfer.read();
+    if (data.empty()) break;
+    if (transfer.status() < 300) {
+      consume(data);
+    } else {
+      refusal += data;
+    }
+  }
+  const int status = transfer.status();
+  if (status < 300) co_return;
+  const Duration retry_after = transfer.retry_after();
+  if (status == kUnauthorized) {
+    credentials_.invalidate();
+    // A renewed certificate is presented only on a new connection.
+    if (!identity.certificate.empty()) http_.disconnect("the client certificate was refused");
+  }
+  throw ApiError(status, refusal_message(refusal), retry_after);
+}
+
+Task<std::string> Client::send(Request request) {
+  Backoff backoff(200ms, 2s);
+  for (int attempt = 1;; ++attempt) {
+    std::string body;
+    Duration delay{};
+    try {
+      co_await stream(request, [&](std::string_view data) {
+        if (body.append(data).size() > kLargestResponse)
+          fail("the API server's reply is larger than 512 MiB");
+      });
+      co_return body;
+    } catch (const ApiError& error) {
+      const bool stale_credentials = error.status == kUnauthorized && attempt == 1;
+      if (attempt == kAttempts || !(stale_credentials || worth_retrying(error, request))) throw;
+      if (!stale_credentials) delay = std::max(backoff.next(), error.retry_after);
+    }
+    co_await loop_.sleep(delay);
+  }
+}
+
+Task<json::object> Client::get(std::string path) {
+  const Request request{.path = std::move(path)};
+  co_return parse_reply(co_await send(request));
+}
+
+Task<json::object> Client::write(const char* method, std::string path, const char* content_type,
+                                 json::object body) {
+  const Request request{method, std::move(path), json::serialize(body), content_type};
+  co_return parse_reply(co_await send(request));
+}
+
+Task<json::object> Client::create(std::string collection, json::object object) {
+  return write("POST", std::move(collection), "application/json", std::move(object));
+}
+
+Task<json::object> Client::replace(std::string path, json::object object) {
+  return write("PUT", std::move(path), "application/json", std::move(object));
+}
+
+Task<json::object> Client::merge_patch(std::string path, json::object patch) {
+  return write("PATCH", std::move(path), "application/merge-patch+json", std::move(patch));
+}
+
+Task<json::object> Client::apply(std::string path, json::object object, std::string_view manager) {
+  return write("PATCH", std::move(path) + "?force=true&fieldManager=" + url_escape(manager),
+               "application/apply-patch+yaml", std::move(object));
+}
+
+}  // namespace ovenbird::kube

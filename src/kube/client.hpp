@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "base/json.hpp"
+#include "kube/api_error.hpp"
+#include "kube/credentials.hpp"
+#include "kube/http.hpp"
+
+namespace ovenbird::kube {
+
+// Requests to the API server. A refusal is an ApiError, and a server out of reach is an Error.
+class Client {
+ public:
+  Client(Loop& loop, Config config);
+
+  Loop& loop() { return loop_; }
+  const Config& config() const { return config_; }
+
+  // Hands the body of a successful response to `consume` as it arrives.
+  Task<> stream(Request request, std::function<void(std::string_view)> consume);
+
+  // The whole body. Waits and tries again, a few times, where the server says that it is busy.
+  Task<std::string> send(Request request);
+
+  Task<json::object> get(std::string path);
+  Task<json::object> create(std::string collection, json::object object);
+  Task<json::object> replace(std::string path, json::object object);
+  // A uid or resourceVersion in the patch's metadata is a precondition.
+  Task<json::object> merge_patch(std::string path, json::object patch);
+  // Server-side apply. Takes over fields that another manager holds.
+  Task<json::object> apply(std::string path, json::object object, std::string_view manager);
+
+ private:
+  Task<json::object> write(const char* method, std::string path, const char* content_type, json::object body);
+
+  Loop& loop_;
+  Config config_;
+  Credentials credentials_;
+  Http http_;
+};
+
+}  // namespace ovenbird::kube

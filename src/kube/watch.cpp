@@ -1,0 +1,86 @@
+#include "kube/watch.hpp"
+
+#include "base/text.hpp"
+
+namespace ovenbird::kube {
+
+Watch::Watch(Client& client, const Resource& resource, Sink& sink, WatchOptions options)
+    : client_(client),
+      options_(std::move(options)),
+      url_(resource.path(options_.name_space) + "?"),
+      decoder_(sink),
+      trouble_(fmt::format("watching {}", resource.plural)),
+      failures_("ovenbird_watch_failures_total", "Watches and lists that ended in an error.",
+                {{"resource", std::string(resource.plural)}}) {
+  if (!options_.label_selector.empty()) url_ += "labelSelector=" + url_escape(options_.label_selector) + "&";
+  if (!options_.field_selector.empty()) url_ += "fieldSelector=" + url_escape(options_.field_selector) + "&";
+  client_.loop().spawn(run());
+}
+
+Task<> Watch::run() {
+  for (;;) {
+    const Deadline started = Clock::now();
+    Duration asked{};
+    try {
+      if (decoder_.resource_version().empty() && !streams_initial_events_) co_await list();
+      co_await follow();
+    } catch (const ApiError& error) {
+      asked = on_refusal(error);
+    } catch (const Error& error) {
+      failures_.increment();
+      trouble_.report(error.what());
+    }
+    // Only a watch that lasted counts as a success: a server that accepts and hangs up is not hammered.
+    if (Clock::now() - started > 10s) backoff_.reset();
+    co_await client_.loop().sleep(std::max(asked, backoff_.next()));
+  }
+}
+
+Duration Watch::on_refusal(const ApiError& error) {
+  const bool was_initial = decoder_.resource_version().empty() && streams_initial_events_;
+  // A server without the feature calls the parameters invalid. One whose etcd is too old for it fails inside.
+  if (was_initial && (error.status == 400 || error.status == 422 || error.status == 500)) {
+    log::debug("{} does not send initial events, so it is listed: {}", url_, error.what());
+    streams_initial_events_ = false;
+    backoff_.reset();
+    return {};
+  }
+  failures_.increment();
+  // A position that is too old is gone. One that is too new, as after a restore of etcd, never comes.
+  if (error.status == kGone || std::string_view(error.what()).contains("Too large resource version")) {
+    log::debug("{} is listed again: {}", url_, error.what());
+    decoder_.forget_position();
+  } else {
+    trouble_.report(error.what());
+  }
+  return error.retry_after;
+}
+
+Task<> Watch::list() {
+  std::string token;
+  do {
+    const Request request{
+        .path = fmt::format("{}limit={}&continue={}", url_, options_.page_size, url_escape(token)),
+        .patience = options_.patience};
+    const std::string page = co_await client_.send(request);
+    token = decoder_.read_page(page, token.empty());
+  } while (!token.empty());
+  trouble_.clear();
+}
+
+Task<> Watch::follow() {
+  const std::string& position = decoder_.resource_version();
+  const Request request{
+      .path =
+          fmt::format("{}watch=true&allowWatchBookmarks=true&timeoutSeconds={}&{}", url_, jitter(600s) / 1s,
+                      position.empty() ? "sendInitialEvents=true&resourceVersionMatch=NotOlderThan"
+                                       : "resourceVersion=" + url_escape(position)),
+      .patience = options_.patience};
+  decoder_.begin_stream();
+  co_await client_.stream(request, [this](std::string_view bytes) {
+    decoder_.feed(bytes);
+    trouble_.clear();
+  });
+}
+
+}  // namespace ovenbird::kube

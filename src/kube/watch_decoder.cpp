@@ -1,0 +1,141 @@
+#include "kube/watch_decoder.hpp"
+
+#include "base/files.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "kube/api_error.hpp"
+
+namespace ovenbird::kube {
+namespace {
+
+constexpr std::size_t kLongestEvent = 16 * kMebibyte;
+
+[[noreturn]] void throw_status(JsonValue status) {
+  int code = 500;
+  std::string message;
+  std::chrono::seconds retry_after{};
+  status.fields([&](std::string_view field, JsonValue value) {
+    if (field == "code") code = static_cast<int>(value.integer());
+    if (field == "message") message = value.text();
+    if (field == "details") {
+      value.field("retryAfterSeconds", [&](JsonValue seconds) {
+        retry_after = std::chrono::seconds(std::clamp<std::int64_t>(seconds.integer(), 0, 60));
+      });
+    }
+  });
+  throw ApiError(code, message, retry_after);
+}
+
+}  // namespace
+
+void WatchDecoder::begin_stream() {
+  partial_line_.clear();
+  listing_ = resource_version_.empty();
+  if (listing_) sink_.begin_list();
+}
+
+void WatchDecoder::feed(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const std::size_t end = bytes.find('\n');
+    const std::string_view piece = bytes.substr(0, end);
+    if (partial_line_.size() + piece.size() > kLongestEvent) fail("a watch event is larger than 16 MiB");
+    if (end == std::string_view::npos) {
+      partial_line_ += piece;
+      return;
+    }
+    bytes.remove_prefix(end + 1);
+    if (partial_line_.empty()) {
+      read_event(piece);
+    } else {
+      read_event(std::exchange(partial_line_, {}).append(piece));
+    }
+  }
+}
+
+void WatchDecoder::read_event(std::string_view line) {
+  if (trim(line).empty()) return;
+  std::string type;
+  std::string early_object;
+  parser_.parse(line, [&](JsonValue event) {
+    event.fields([&](std::string_view field, JsonValue value) {
+      if (field == "type") type = value.text();
+      if (field != "object") return;
+      if (type.empty()) {
+        early_object = value.source();
+      } else {
+        read_object(type, value);
+      }
+    });
+  });
+  if (!early_object.empty())
+    parser_.parse(early_object, [&](JsonValue object) { read_object(type, object); });
+}
+
+void WatchDecoder::read_object(std::string_view type, JsonValue object) {
+  Head head;
+  if (type == "ADDED" || type == "MODIFIED") {
+    head = upsert(object);
+  } else if (type == "DELETED") {
+    object.field("metadata", [&](JsonValue metadata) {
+      metadata.fields([&](std::string_view field, JsonValue value) { head.read(field, value); });
+    });
+    sink_.erase(head.key);
+  } else if (type == "BOOKMARK") {
+    read_bookmark(object);
+  } else if (type == "ERROR") {
+    throw_status(object);
+  } else {
+    fail("a watch event has the unknown type {}", quote(type));
+  }
+  // Initial events come in no order, so none of them is a place to resume from.
+  if (!listing_ && !head.resource_version.empty()) resource_version_ = std::move(head.resource_version);
+}
+
+void WatchDecoder::read_bookmark(JsonValue object) {
+  Head head;
+  bool ends_list = false;
+  object.field("metadata", [&](JsonValue metadata) {
+    metadata.fields([&](std::string_view field, JsonValue value) {
+      if (head.read(field, value) || field != "annotations") return;
+      value.field("k8s.io/initial-events-end", [&](JsonValue flag) { ends_list = flag.text() == "true"; });
+    });
+  });
+  if (listing_ && !ends_list) return;
+  resource_version_ = head.resource_version;
+  if (std::exchange(listing_, false)) sink_.end_list();
+}
+
+Head WatchDecoder::upsert(JsonValue object) {
+  Head head;
+  try {
+    sink_.upsert(object, head);
+  } catch (const Error& error) {
+    if (head.key.name.empty()) throw;
+    log::warning("skipping {}, which cannot be read: {}", head.key.str(), error.what());
+    sink_.erase(head.key);
+  }
+  return head;
+}
+
+std::string WatchDecoder::read_page(std::string_view page, bool first) {
+  if (first) sink_.begin_list();
+  Head head;
+  std::string next;
+  parser_.parse(page, [&](JsonValue list) {
+    list.fields([&](std::string_view field, JsonValue value) {
+      if (field == "items") value.elements([&](JsonValue object) { upsert(object); });
+      if (field != "metadata") return;
+      value.fields([&](std::string_view name, JsonValue entry) {
+        if (!head.read(name, entry) && name == "continue") next = entry.text();
+      });
+    });
+  });
+  if (head.resource_version.empty()) fail("a list has no resourceVersion");
+  if (next.empty()) {
+    resource_version_ = head.resource_version;
+    sink_.end_list();
+  }
+  return next;
+}
+
+}  // namespace ovenbird::kube

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/json_reader.hpp"
+#include "kube/store.hpp"
+
+namespace ovenbird::kube {
+
+// Turns the bytes of lists and watches into calls on a Sink, and remembers where to resume. It does no I/O.
+class WatchDecoder {
+ public:
+  explicit WatchDecoder(Sink& sink) : sink_(sink) {}
+
+  // Where a watch resumes. Empty when the collection has to be listed first.
+  const std::string& resource_version() const { return resource_version_; }
+  void forget_position() { resource_version_.clear(); }
+
+  // A new watch begins. Without a position it starts with the whole collection, as sendInitialEvents asks.
+  void begin_stream();
+  // An ERROR event is an ApiError. A line that is malformed or longer than 16 MiB is an Error.
+  void feed(std::string_view bytes);
+
+  // One page of a list. Returns the token for the next, or nothing after the last.
+  std::string read_page(std::string_view page, bool first);
+
+ private:
+  void read_event(std::string_view line);
+  void read_object(std::string_view type, JsonValue object);
+  void read_bookmark(JsonValue object);
+  Head upsert(JsonValue object);
+
+  Sink& sink_;
+  JsonParser parser_;
+  std::string resource_version_;
+  std::string partial_line_;
+  bool listing_ = false;
+};
+
+}  // namespace ovenbird::kube

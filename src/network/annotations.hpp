@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string_view>
+
+#include "host/pod_link.hpp"
+#include "network/views.hpp"
+
+// The k8s.ovn.org annotations, both ways.
+namespace ovenbird::network {
+
+// These ignore an annotation that is not ours.
+void read_node_annotation(std::string_view name, std::string_view value, Node& node);
+void read_pod_annotation(std::string_view name, std::string_view value, Pod& pod);
+
+// Whether the text has only letters, digits and "-_.", and so stays text in OVN's options.
+bool is_plain_name(std::string_view text);
+
+// What the cluster manager writes on a Node.
+kube::Annotations allocation_annotations(const Allocation& allocation);
+
+// What the agent writes on its Node.
+kube::Annotations agent_annotations(const NodeConfig& config, const host::Uplink& uplink,
+                                    const std::string& chassis);
+// Equal to Node::agent_annotations_digest when the Node has exactly these.
+std::size_t digest(const kube::Annotations& annotations);
+
+kube::Annotations pod_annotations(const PodAddresses& pod, const std::vector<host::PodLink::Path>& routes);
+
+}  // namespace ovenbird::network

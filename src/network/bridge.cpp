@@ -1,0 +1,154 @@
+#include "network/bridge.hpp"
+
+namespace ovenbird::network {
+namespace {
+
+enum Table { kClassify = 0, kInbound = 1, kToHost = 2, kToRouter = 3 };
+
+// Connection-tracking zones, far above those that ovn-controller hands out.
+constexpr int kOwnerZone = 64000;
+constexpr int kHairpinZone = 64001;
+
+// A connection's mark in kOwnerZone says whose it is.
+constexpr int kRouters = 1;
+constexpr int kHosts = 2;
+
+std::string claim(int mark) {
+  return fmt::format("ct(commit,zone={},exec(set_field:{}->ct_mark))", kOwnerZone, mark);
+}
+
+struct Spelling {
+  explicit Spelling(Family family)
+      : ip(by_family(family, "ip", "ipv6")),
+        udp(by_family(family, "udp", "udp6")),
+        source(by_family(family, "nw_src", "ipv6_src")),
+        destination(by_family(family, "nw_dst", "ipv6_dst")) {}
+
+  const char* ip;
+  const char* udp;
+  const char* source;
+  const char* destination;
+};
+
+class Builder {
+ public:
+  Builder(const Site& site, const BridgePorts& ports)
+      : site_(site),
+        plan_(site.plan()),
+        from_uplink_(fmt::format("in_port={},dl_dst={}", ports.uplink, site.uplink.mac)),
+        from_router_(fmt::format("in_port={}", ports.patch)),
+        to_uplink_(fmt::format("output:{}", ports.uplink)),
+        to_router_(fmt::format("output:{}", ports.patch)),
+        readdress_(fmt::format("set_field:{}->eth_dst,", site.uplink.mac)) {}
+
+  std::string build(std::span<const Entry* const> entries) && {
+    add(kClassify, 0, "", "NORMAL");
+    add(kClassify, 10, "in_port=LOCAL", to_uplink_);
+    add(kClassify, 10, from_router_, to_uplink_);
+    add(kClassify, 10, from_uplink_, "LOCAL");
+    // Either of the two may have asked.
+    add(kClassify, 600, from_uplink_ + ",arp", "LOCAL," + to_router_);
+    add(kClassify, 600, from_uplink_ + ",icmp6,icmp_type=136", "LOCAL," + to_router_);
+    add(kInbound, 0, "", "LOCAL");
+    add(kToHost, 0, "", readdress_ + "LOCAL");
+    add(kToRouter, 0, "", readdress_ + to_router_);
+
+    add_tunnels();
+    for (const Family family : plan_.families()) {
+      add_connections(family);
+      add_host_to_services(family);
+    }
+    for (const Entry* entry : entries) {
+      if (entry->via_router) add_entry(*entry);
+    }
+    return std::move(flows_);
+  }
+
+ private:
+  void add(Table table, int priority, std::string_view match, std::string_view actions) {
+    flows_ += fmt::format("table={},priority={}{}{} actions={}\n", static_cast<int>(table), priority,
+                          match.empty() ? "" : ",", match, actions);
+  }
+
+  // Tunnels are always the host's, and are spared connection tracking.
+  void add_tunnels() {
+    const std::string geneve =
+        fmt::format("{},tp_dst={}", Spelling(site_.config->encap_ip.family()).udp, site_.config->encap_port);
+    add(kClassify, 200, from_uplink_ + "," + geneve, "LOCAL");
+    add(kClassify, 200, "in_port=LOCAL," + geneve, to_uplink_);
+  }
+
+  // A reply goes to whichever of the two sent the request.
+  void add_connections(Family family) {
+    const Spelling is(family);
+    add(kClassify, 100, fmt::format("{},{}", from_router_, is.ip), claim(kRouters) + "," + to_uplink_);
+    add(kClassify, 100, fmt::format("in_port=LOCAL,{}", is.ip), claim(kHosts) + "," + to_uplink_);
+    add(kClassify, 100, fmt::format("{},{}", from_uplink_, is.ip),
+        fmt::format("ct(zone={},table={})", kOwnerZone, +kInbound));
+    for (const char* state : {"est", "rel"}) {
+      add(kInbound, 100, fmt::format("{},ct_state=+trk+{},ct_mark={}", is.ip, state, kRouters), to_router_);
+    }
+    // The router lets a packet that conntrack finds invalid pass without NAT.
+    for (const ClusterSubnet& pods : plan_.cluster_subnets) {
+      if (pods.family() == family)
+        add(kClassify, 300, fmt::format("{},{},{}={}", from_router_, is.ip, is.source, pods.range), "drop");
+    }
+
+    if (site_.config->datapath != Datapath::userspace) return;
+    // User space has a connection table of its own, so the host's source ports have to be booked in it too.
+    add(kClassify, 110, fmt::format("in_port=LOCAL,{},{}={}", is.ip, is.source, site_.node_address(family)),
+        fmt::format("ct(commit,zone=0,nat(src={})),{},{}", IpAddress(family), claim(kHosts), to_uplink_));
+    add(kInbound, 50, fmt::format("{},ct_state=+trk,ct_mark={}", is.ip, kHosts), "ct(zone=0,nat),LOCAL");
+  }
+
+  void add_host_to_services(Family family) {
+    const Spelling is(family);
+    for (const Subnet& services : plan_.service_subnets) {
+      if (services.family() != family) continue;
+      add(kClassify, 500, fmt::format("in_port=LOCAL,{},{}={}", is.ip, is.destination, services),
+          readdress_ + to_router_);
+      add(kClassify, 500, fmt::format("{},{},{}={}", from_router_, is.ip, is.source, services),
+          readdress_ + "LOCAL");
+    }
+    // To a backend on this host the router would come from the host's own address, so it gets another.
+    const IpAddress router = plan_.address(Masquerade::router, family);
+    for (IpAddress host : site_.host_addresses(family)) {
+      if (host == site_.node_address(family)) host = plan_.address(Masquerade::host, family);
+      add(kClassify, 400, fmt::format("{},{},{}={}", from_router_, is.ip, is.destination, host),
+          fmt::format("ct(commit,zone={},nat(src={}),table={})", kHairpinZone, router, +kToHost));
+    }
+    add(kClassify, 400, fmt::format("in_port=LOCAL,{},{}={}", is.ip, is.destination, router),
+        fmt::format("ct(zone={},nat,table={})", kHairpinZone, +kToRouter));
+  }
+
+  // The connection's destination is matched and not the packet's, because only a first fragment has ports.
+  void add_entry(const Entry& entry) {
+    const Family family = entry.address.family();
+    const Spelling is(family);
+    const std::string match =
+        fmt::format("{},ct_state=+trk+new-rel,ct_{}={},ct_nw_proto={},ct_tp_dst={}", is.ip, is.destination,
+                    entry.address.address, static_cast<int>(entry.protocol), entry.address.port);
+    const std::string admit = claim(kRouters) + "," + to_router_;
+    add(kInbound, 200, match, entry.allowed_sources ? "drop" : admit);
+    if (!entry.allowed_sources) return;
+    for (const Subnet& range : *entry.allowed_sources)
+      add(kInbound, 210, fmt::format("{},{}={}", match, is.source, range), admit);
+  }
+
+  const Site& site_;
+  const AddressPlan& plan_;
+  std::string from_uplink_;
+  std::string from_router_;
+  std::string to_uplink_;
+  std::string to_router_;
+  std::string readdress_;
+  std::string flows_;
+};
+
+}  // namespace
+
+std::string bridge_flows(const Site& site, const BridgePorts& ports, std::span<const Entry* const> entries) {
+  return Builder(site, ports).build(entries);
+}
+
+}  // namespace ovenbird::network

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "network/entries.hpp"
+#include "network/site.hpp"
+
+namespace ovenbird::network {
+
+// OpenFlow port numbers in the uplink's bridge.
+struct BridgePorts {
+  std::int64_t uplink = 0;
+  std::int64_t patch = 0;
+
+  bool operator==(const BridgePorts&) const = default;
+};
+
+// The bridge's flows, in ovs-ofctl's syntax. The host and the gateway router share one MAC and one IP address
+// there, and these tell which of the two a packet is for.
+std::string bridge_flows(const Site& site, const BridgePorts& ports, std::span<const Entry* const> entries);
+
+}  // namespace ovenbird::network

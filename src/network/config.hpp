@@ -1,0 +1,75 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/ip.hpp"
+
+namespace ovenbird::network {
+
+// A range of pod addresses, and the length of the piece that each node gets.
+struct ClusterSubnet {
+  Subnet range;
+  int node_length = 0;
+
+  // From 10.244.0.0/16/24. Without the last part, a node gets a /24 or a /64.
+  static ClusterSubnet from(std::string_view text);
+  Family family() const { return range.family(); }
+};
+
+// Offsets in a node's subnet.
+inline constexpr int kRouterOffset = 1;
+inline constexpr int kManagementOffset = 2;
+inline constexpr int kFirstPodOffset = 3;
+inline constexpr std::uint64_t kSmallestNodeSubnet = 8;
+
+// Id 1 would give a node the cluster router's join address.
+inline constexpr int kFirstNodeId = 2;
+
+// Stand-in addresses that never leave a node. The values are offsets in the masquerade subnet.
+enum class Masquerade { router = 1, host = 2, local_traffic = 3, next_hop = 4, hairpin = 5 };
+
+// The address ranges that the cluster manager and every node must agree on.
+struct AddressPlan {
+  std::vector<ClusterSubnet> cluster_subnets;
+  std::vector<Subnet> service_subnets;
+  PerFamily<Subnet> join{Subnet::from("100.64.0.0/16"), Subnet::from("fd98::/64")};
+  PerFamily<Subnet> transit{Subnet::from("100.88.0.0/16"), Subnet::from("fd97::/64")};
+  PerFamily<Subnet> masquerade{Subnet::from("169.254.169.0/29"), Subnet::from("fd69::/125")};
+
+  // Those of the cluster subnets, in their order.
+  std::vector<Family> families() const;
+  bool has(Family family) const { return first_of(cluster_subnets, family) != nullptr; }
+  bool is_pod_address(const IpAddress& address) const;
+  // Whether a node could be given this subnet.
+  bool is_node_subnet(const Subnet& subnet) const;
+  int last_node_id() const;
+  IpAddress address(Masquerade role, Family family) const {
+    return masquerade[family].at(static_cast<int>(role)).address;
+  }
+
+  // Ranges that overlap or are too small are an Error that names the flags.
+  void validate() const;
+  // An Error if a range would take addresses away from a network that the host is on.
+  void check_clear_of(const Subnet& network, std::string_view link) const;
+};
+
+enum class GatewayMode { shared, local };
+enum class Datapath { kernel, userspace };
+
+inline constexpr std::uint16_t kGenevePort = 6081;
+
+struct NodeConfig {
+  AddressPlan plan;
+  std::string name;
+  GatewayMode gateway_mode = GatewayMode::shared;
+  Datapath datapath = Datapath::kernel;
+  int mtu = 1400;
+  IpAddress encap_ip;
+  std::uint16_t encap_port = kGenevePort;
+  // As ovn-controller is to reach it.
+  std::string southbound = "unix:/run/ovn/ovnsb_db.sock";
+};
+
+}  // namespace ovenbird::network

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/transport.hpp"
+#include "kube/object.hpp"
+
+namespace ovenbird::network {
+
+// An address and port at which traffic enters the node for a Service or a pod's hostPort.
+struct Entry {
+  Protocol protocol = Protocol::tcp;
+  SocketAddress address;
+  // Where the host sends it, under the host's own address.
+  SocketAddress target;
+  // When set, the host spreads traffic from outside over these instead, and keeps its source. None drop it.
+  std::optional<std::vector<SocketAddress>> outside_targets;
+  // Spread by the client's address, not by chance.
+  bool sticky = false;
+  // When set, only these sources are let in. None contains another.
+  std::optional<std::vector<Subnet>> allowed_sources;
+  // What arrives on the uplink goes to the gateway router, and never reaches the host.
+  bool via_router = false;
+
+  bool operator==(const Entry&) const = default;
+};
+
+// What a load balancer outside asks to learn whether this node has endpoints of a Service.
+struct HealthCheck {
+  std::uint16_t port = 0;
+  kube::Key service;
+  std::size_t local_endpoints = 0;
+
+  bool operator==(const HealthCheck&) const = default;
+};
+
+// What one owner needs of the host.
+struct HostNeeds {
+  std::vector<Entry> entries;
+  std::optional<HealthCheck> health_check;
+  std::optional<IpAddress> tunnel_endpoint;
+
+  bool operator==(const HostNeeds&) const = default;
+};
+
+}  // namespace ovenbird::network

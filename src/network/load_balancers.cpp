@@ -1,0 +1,83 @@
+#include "network/load_balancers.hpp"
+
+#include <map>
+
+#include "base/containers.hpp"
+#include "base/text.hpp"
+#include "network/tables.hpp"
+#include "network/topology.hpp"
+
+namespace ovenbird::network {
+namespace {
+
+constexpr int kLongestAffinity = 65535;
+
+struct Group {
+  Protocol protocol;
+  bool silent;
+  Vip::Place place;
+  auto operator<=>(const Group&) const = default;
+};
+
+std::string backend_list(const Site& site, const Vip& vip) {
+  return join(vip.backends, ",", [&](SocketAddress backend) {
+    // The gateway router has the node's address itself, and so knows the host by another.
+    if (vip.place != Vip::Place::node_switch && backend.address == site.node_address(backend.family())) {
+      backend.address = site.plan().address(Masquerade::host, backend.family());
+    }
+    return backend.str();
+  });
+}
+
+ovsdb::StringMap options_for(const Site& site, const Group& group, int affinity_seconds) {
+  ovsdb::StringMap options{{"neighbor_responder", "none"}};
+  if (!group.silent) options["reject"] = "true";
+  if (affinity_seconds > 0)
+    options["affinity_timeout"] = std::to_string(std::min(affinity_seconds, kLongestAffinity));
+  // A UDP flow never ends by itself. TCP connections to a backend that is leaving are left to finish.
+  if (group.protocol == Protocol::udp) options["ct_flush"] = "true";
+  if (group.place == Vip::Place::gateway_router_keeping_source) options["skip_snat"] = "true";
+  if (group.place == Vip::Place::node_switch) {
+    options["hairpin_snat_ip"] = join(site.plan().families(), " ", [&](Family family) {
+      return site.plan().address(Masquerade::hairpin, family).str();
+    });
+  }
+  return options;
+}
+
+const char* suffix(Vip::Place place) {
+  if (place == Vip::Place::node_switch) return "cluster";
+  return place == Vip::Place::gateway_router ? "router" : "local";
+}
+
+}  // namespace
+
+void add_load_balancers(const Site& site, const std::string& name, const std::vector<Vip>& vips,
+                        int affinity_seconds, ovsdb::Rows& rows) {
+  std::map<Group, ovsdb::StringMap> groups;
+  for (const Vip& vip : vips) {
+    groups[{vip.protocol, vip.silent && vip.backends.empty(), vip.place}].try_emplace(
+        vip.address.str(), backend_list(site, vip));
+  }
+  for (auto at = groups.begin(); at != groups.end(); ++at) {
+    const auto& [group, addresses] = *at;
+    const std::string row_name = fmt::format("{}_{}_{}{}", name, protocol_name(group.protocol),
+                                             suffix(group.place), group.silent ? "_silent" : "");
+    const ovsdb::RowId id = rows.add(nb::kLoadBalancer, row_name)
+                                .set("protocol", protocol_name(group.protocol))
+                                .set_map("vips", addresses)
+                                .set_map("options", options_for(site, group, affinity_seconds))
+                                .id();
+    bool on_router = group.place != Vip::Place::node_switch;
+    if (!on_router) {
+      rows.attach(anchors().switch_load_balancers, "load_balancer", id);
+      // Most Services are the same in both places, and one row serves both.
+      const auto twin = groups.find({group.protocol, group.silent, Vip::Place::gateway_router});
+      on_router = twin != groups.end() && twin->second == addresses;
+      if (on_router) groups.erase(twin);
+    }
+    if (on_router) rows.attach(anchors().router_load_balancers, "load_balancer", id);
+  }
+}
+
+}  // namespace ovenbird::network

@@ -1,0 +1,73 @@
+#include "network/pods.hpp"
+
+#include "network/load_balancers.hpp"
+#include "network/tables.hpp"
+#include "network/topology.hpp"
+
+namespace ovenbird::network {
+
+std::string pod_owner(const kube::Key& pod) { return "Pod/" + pod.str(); }
+
+std::string pod_port_name(const kube::Key& pod) { return pod.name_space.str() + "_" + pod.name; }
+
+void add_pod_port(const kube::Key& pod, const Lease& lease, ovsdb::Rows& rows) {
+  const std::string addresses = port_addresses(lease.held.mac, lease.held.addresses);
+  rows.add(anchors().node_switch, "ports", nb::kSwitchPort, pod_port_name(pod))
+      .set("addresses", addresses)
+      .set("port_security", addresses)
+      // An earlier pod of the same name may still have its interface. It must not get this port.
+      .set_map("options", {{"iface-id-ver", lease.pod_uid}});
+}
+
+// The client's address is kept where the pod's reply comes back the same way: see route_outside_traffic().
+void add_host_ports(const Site& site, const Pod& pod, const Lease& lease, ovsdb::Rows& rows,
+                    HostNeeds& host) {
+  std::vector<Vip> vips;
+  for (const HostPort& port : pod.host_ports) {
+    for (const Subnet& own : lease.held.addresses) {
+      const SocketAddress target{own.address, port.container_port};
+      for (const IpAddress& address : site.host_addresses(own.family())) {
+        if (port.host_ip && *port.host_ip != address && *port.host_ip != IpAddress(own.family())) continue;
+        Entry entry{port.protocol, {address, port.host_port}, target};
+        entry.via_router = site.is_shared_gateway();
+        if (entry.via_router) {
+          vips.push_back({Vip::Place::gateway_router_keeping_source, port.protocol, entry.address, {target}});
+        } else {
+          entry.outside_targets = {target};
+        }
+        host.entries.push_back(std::move(entry));
+      }
+    }
+  }
+  add_load_balancers(site, "HostPort_" + pod.key.str(), vips, 0, rows);
+}
+
+std::vector<host::PodLink::Path> pod_routes(const AddressPlan& plan, const PodAddresses& pod) {
+  std::vector<host::PodLink::Path> routes;
+  for (const Subnet& address : pod.addresses) {
+    const Family family = address.family();
+    const auto add = [&](const Subnet& destination) {
+      if (destination.family() == family && destination != address.network()) {
+        routes.push_back({destination, address.at(kRouterOffset).address});
+      }
+    };
+    add(Subnet::everything(family));
+    for (const ClusterSubnet& pods : plan.cluster_subnets) add(pods.range);
+    for (const Subnet& services : plan.service_subnets) add(services);
+    add(Subnet::host(plan.address(Masquerade::hairpin, family)));
+    add(plan.join[family]);
+  }
+  return routes;
+}
+
+host::PodLink pod_link(const NodeConfig& config, const Sandbox& sandbox) {
+  return {.host_name = sandbox.veth,
+          .pod_name = sandbox.interface,
+          .mac = sandbox.lease.held.mac,
+          .mtu = config.mtu,
+          .addresses = sandbox.lease.held.addresses,
+          .routes = pod_routes(config.plan, sandbox.lease.held),
+          .software_checksums = config.datapath == Datapath::userspace};
+}
+
+}  // namespace ovenbird::network

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "host/pod_link.hpp"
+#include "network/entries.hpp"
+#include "network/sandbox.hpp"
+#include "ovsdb/rows.hpp"
+
+namespace ovenbird::network {
+
+// The key under which a pod owns its rows, in every database.
+std::string pod_owner(const kube::Key& pod);
+std::string pod_port_name(const kube::Key& pod);
+
+void add_pod_port(const kube::Key& pod, const Lease& lease, ovsdb::Rows& rows);
+
+void add_host_ports(const Site& site, const Pod& pod, const Lease& lease, ovsdb::Rows& rows, HostNeeds& host);
+
+// The default route, and the cluster's own ranges, which must stay on this interface if another plugin moves
+// it.
+std::vector<host::PodLink::Path> pod_routes(const AddressPlan& plan, const PodAddresses& pod);
+
+host::PodLink pod_link(const NodeConfig& config, const Sandbox& sandbox);
+
+}  // namespace ovenbird::network

@@ -1,0 +1,163 @@
+#include "network/services.hpp"
+
+#include "base/containers.hpp"
+#include "base/text.hpp"
+#include "network/load_balancers.hpp"
+#include "network/topology.hpp"
+
+namespace ovenbird::network {
+namespace {
+
+using enum Vip::Place;
+
+std::vector<Subnet> outermost(const std::vector<Subnet>& ranges, Family family) {
+  std::vector<Subnet> kept;
+  for (const Subnet& range : ranges) {
+    const auto is_wider = [&](const Subnet& other) { return other != range && other.contains(range); };
+    if (range.family() == family && std::ranges::none_of(ranges, is_wider)) kept.push_back(range);
+  }
+  sort_unique(kept);
+  return kept;
+}
+
+// One port of a Service in one family.
+class PortTranslator {
+ public:
+  PortTranslator(const Site& site, const Service& service, std::size_t port_index,
+                 const IpAddress& cluster_ip, Slices slices, std::vector<Vip>& vips)
+      : site_(site),
+        service_(service),
+        port_index_(port_index),
+        port_(service.ports[port_index]),
+        cluster_ip_(cluster_ip),
+        family_(cluster_ip.family()),
+        backends_(choose_backends(site, slices, port_, family_)),
+        vips_(vips) {}
+
+  void add(ovsdb::Rows& rows, HostNeeds& host) {
+    const SocketAddress address{cluster_ip_, port_.port};
+    const auto& backends = service_.internal_policy_local ? backends_.local : backends_.cluster;
+    balance(node_switch, address, backends);
+    balance(gateway_router, address, backends);
+
+    std::vector<Entry> entries = list_entries();
+    if (entries.empty()) return;
+    // The host sends its entries to the ClusterIP. Where that has only local backends, another port has them
+    // all.
+    const SocketAddress target = service_.internal_policy_local ? spare_port(0) : address;
+    if (target != address) balance(gateway_router, target, backends_.cluster);
+    const Outside outside = route_outside_traffic();
+
+    for (Entry& entry : entries) {
+      entry.target = target;
+      entry.outside_targets = outside.targets;
+      entry.sticky = service_.affinity_seconds > 0;
+      entry.via_router = outside.via_router;
+      // The external policy is for traffic from outside. Pods get every backend.
+      balance(node_switch, entry.address, backends_.cluster);
+      if (outside.via_router && outside.targets)
+        balance(gateway_router_keeping_source, entry.address, backends_.local);
+      if (outside.via_router && !outside.targets) balance(gateway_router, entry.address, backends_.cluster);
+      if (entry.allowed_sources) keep_other_pods_out(entry, rows);
+      host.entries.push_back(std::move(entry));
+    }
+  }
+
+ private:
+  struct Outside {
+    bool via_router;
+    std::optional<std::vector<SocketAddress>> targets;
+  };
+
+  // A Service with no backends refuses. One that has none here, where the policy is Local, drops.
+  void balance(Vip::Place place, const SocketAddress& address, const std::vector<SocketAddress>& backends) {
+    vips_.push_back({place, port_.protocol, address, backends, !backends_.cluster.empty()});
+  }
+
+  std::vector<Entry> list_entries() const {
+    std::vector<Entry> entries;
+    const auto add_entry = [&](const IpAddress& address, std::uint16_t port, bool guarded) {
+      const SocketAddress at{address, port};
+      if (address.family() != family_ || address == cluster_ip_) return;
+      if (std::ranges::find(entries, at, &Entry::address) != entries.end()) return;
+      Entry& entry = entries.emplace_back(Entry{.protocol = port_.protocol, .address = at});
+      if (guarded && service_.source_ranges)
+        entry.allowed_sources = outermost(*service_.source_ranges, family_);
+    };
+    for (const IpAddress& address : service_.load_balancer_ips) add_entry(address, port_.port, true);
+    for (const IpAddress& address : service_.external_ips) add_entry(address, port_.port, false);
+    if (port_.node_port == 0) return entries;
+    for (const IpAddress& address : site_.host_addresses(family_)) add_entry(address, port_.node_port, false);
+    return entries;
+  }
+
+  // With the Local policy the source is kept, so a reply finds its way back only along the backend's default
+  // route: through the gateway router in shared mode, and through the host in local mode.
+  Outside route_outside_traffic() {
+    const bool shared = site_.is_shared_gateway();
+    if (!service_.external_policy_local || backends_.cluster.empty()) return {.via_router = shared};
+
+    std::vector<SocketAddress> on_host = backends_.local;
+    std::erase_if(on_host,
+                  [&](const SocketAddress& backend) { return site_.plan().is_pod_address(backend.address); });
+    if (!on_host.empty()) return {false, shared ? on_host : backends_.local};
+    if (!shared && port_.node_port == 0) return {false, backends_.local};
+
+    // In shared mode this is for the node's other NICs.
+    const SocketAddress relay =
+        shared ? spare_port(1)
+               : SocketAddress{site_.plan().address(Masquerade::local_traffic, family_), port_.node_port};
+    balance(shared ? gateway_router_keeping_source : node_switch, relay, backends_.local);
+    return {shared, std::vector{relay}};
+  }
+
+  // One of two ports on the ClusterIP that the Service does not use. Only the gateway router knows them.
+  SocketAddress spare_port(std::size_t which) const {
+    std::size_t to_skip = 2 * port_index_ + which;
+    for (std::uint16_t port = 65535;; --port) {
+      if (std::ranges::find(service_.ports, port, &ServicePort::port) == service_.ports.end() &&
+          to_skip-- == 0) {
+        return {cluster_ip_, port};
+      }
+    }
+  }
+
+  void keep_other_pods_out(const Entry& entry, ovsdb::Rows& rows) const {
+    const std::vector<Subnet>& allowed = *entry.allowed_sources;
+    if (contains(allowed, Subnet::everything(family_))) return;
+    const std::string destination =
+        fmt::format("{}.dst == {} && {}.dst == {}", ovn_ip(family_), entry.address.address,
+                    protocol_name(entry.protocol), entry.address.port);
+    add_drop(rows, destination,
+             allowed.empty()
+                 ? destination
+                 : fmt::format("{} && {}.src != {{{}}}", destination, ovn_ip(family_), join(allowed, ", ")));
+  }
+
+  const Site& site_;
+  const Service& service_;
+  std::size_t port_index_;
+  const ServicePort& port_;
+  IpAddress cluster_ip_;
+  Family family_;
+  Backends backends_;
+  std::vector<Vip>& vips_;
+};
+
+}  // namespace
+
+void add_service(const Site& site, const Service& service, Slices slices, ovsdb::Rows& rows,
+                 HostNeeds& host) {
+  std::vector<Vip> vips;
+  for (const IpAddress& cluster_ip : service.cluster_ips) {
+    if (!site.plan().has(cluster_ip.family())) continue;
+    for (std::size_t i = 0; i < service.ports.size(); ++i)
+      PortTranslator(site, service, i, cluster_ip, slices, vips).add(rows, host);
+  }
+  add_load_balancers(site, "Service_" + service.key.str(), vips, service.affinity_seconds, rows);
+  if (service.health_check_port != 0) {
+    host.health_check = {service.health_check_port, service.key, count_local_endpoints(site, slices)};
+  }
+}
+
+}  // namespace ovenbird::network

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/symbol.hpp"
+#include "host/uplink.hpp"
+#include "network/config.hpp"
+
+namespace ovenbird::network {
+
+inline constexpr const char* kManagementPort = "ovn-k8s-mp0";
+inline constexpr const char* kPhysicalNetwork = "physnet";
+
+// What the cluster manager gives a node.
+struct Allocation {
+  int id = 0;
+  std::vector<Subnet> subnets;
+  std::vector<Subnet> transit_addresses;
+
+  // The node's port on the transit switch: as annotated, or else by its id.
+  Subnet transit_address(const AddressPlan& plan, Family family) const {
+    const Subnet* annotated = first_of(transit_addresses, family);
+    return annotated != nullptr ? *annotated : plan.transit[family].at(id);
+  }
+  bool operator==(const Allocation&) const = default;
+};
+
+// All that the translators know of the node whose zone they build. It has a subnet and an uplink address in
+// each of the plan's families.
+struct Site {
+  const NodeConfig* config;
+  Allocation allocation;
+  Symbol topology_zone;
+  host::Uplink uplink;
+  std::string chassis;
+
+  const AddressPlan& plan() const { return config->plan; }
+  const std::string& name() const { return config->name; }
+  bool is_shared_gateway() const { return config->gateway_mode == GatewayMode::shared; }
+
+  const Subnet& subnet(Family family) const { return *first_of(allocation.subnets, family); }
+  Subnet router_address(Family family) const { return subnet(family).at(kRouterOffset); }
+  Subnet management_address(Family family) const { return subnet(family).at(kManagementOffset); }
+  Subnet join_address(Family family) const { return plan().join[family].at(allocation.id); }
+  // The one that the gateway router shares with the host.
+  IpAddress node_address(Family family) const { return uplink.address[family]->address; }
+
+  std::vector<IpAddress> host_addresses(Family family) const {
+    std::vector<IpAddress> found;
+    for (const Subnet& subnet : uplink.host_addresses) {
+      if (subnet.family() == family && (found.empty() || found.back() != subnet.address))
+        found.push_back(subnet.address);
+    }
+    return found;
+  }
+
+  // What `address_in` gives for each family of the plan.
+  template <class F>
+  std::vector<Subnet> per_family(F address_in) const {
+    std::vector<Subnet> addresses;
+    for (const Family family : plan().families()) addresses.push_back(address_in(family));
+    return addresses;
+  }
+
+  bool operator==(const Site&) const = default;
+};
+
+// A port's MAC address follows from its IPv4 address, if it has one.
+inline Mac mac_for(const std::vector<Subnet>& addresses) {
+  const Subnet* v4 = first_of(addresses, Family::v4);
+  return Mac::for_address((v4 != nullptr ? *v4 : addresses.front()).address);
+}
+
+}  // namespace ovenbird::network

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/transport.hpp"
+#include "kube/object.hpp"
+#include "network/site.hpp"
+
+// The fields of Kubernetes objects that we use. A value that makes no sense is left out and noted in
+// `problem`.
+namespace ovenbird::network {
+
+struct Node {
+  kube::Key key;
+  std::string uid;
+  std::string created;
+  Symbol topology_zone;
+
+  // Written by the cluster manager.
+  Allocation allocation;
+  std::string problem;
+
+  // Written by the node's own agent.
+  std::string chassis;
+  std::vector<IpAddress> encap_ips;
+  std::size_t agent_annotations_digest = 0;
+
+  static Node read(JsonValue object, kube::Head& head);
+  kube::Reference reference() const { return {&kube::kNodes, key, uid}; }
+  bool operator==(const Node&) const = default;
+};
+
+struct PodAddresses {
+  Mac mac;
+  std::vector<Subnet> addresses;
+
+  bool operator==(const PodAddresses&) const = default;
+};
+
+struct HostPort {
+  Protocol protocol = Protocol::tcp;
+  std::optional<IpAddress> host_ip;
+  std::uint16_t host_port = 0;
+  std::uint16_t container_port = 0;
+
+  bool operator==(const HostPort&) const = default;
+};
+
+struct Pod {
+  kube::Key key;
+  std::string uid;
+  // The UID that the kubelet gives CNI. For a static pod it is not that of its mirror in the API.
+  std::string runtime_uid;
+  // Neither on the host's network nor finished.
+  bool needs_port = true;
+  std::optional<PodAddresses> annotated;
+  std::vector<HostPort> host_ports;
+  std::string problem;
+
+  static Pod read(JsonValue object, kube::Head& head);
+  kube::Reference reference() const { return {&kube::kPods, key, uid}; }
+  bool operator==(const Pod&) const = default;
+};
+
+struct ServicePort {
+  Symbol name;
+  Protocol protocol = Protocol::tcp;
+  std::uint16_t port = 0;
+  std::uint16_t node_port = 0;
+
+  bool operator==(const ServicePort&) const = default;
+};
+
+struct Service {
+  kube::Key key;
+  std::string uid;
+  // None for headless and ExternalName Services.
+  std::vector<IpAddress> cluster_ips;
+  std::vector<IpAddress> external_ips;
+  // Without those whose ipMode is Proxy.
+  std::vector<IpAddress> load_balancer_ips;
+  std::optional<std::vector<Subnet>> source_ranges;
+  std::vector<ServicePort> ports;
+  bool external_policy_local = false;
+  bool internal_policy_local = false;
+  std::uint16_t health_check_port = 0;
+  int affinity_seconds = 0;
+  std::string problem;
+
+  static Service read(JsonValue object, kube::Head& head);
+  kube::Reference reference() const { return {&kube::kServices, key, uid}; }
+  bool operator==(const Service&) const = default;
+};
+
+struct Endpoint {
+  IpAddress address;
+  bool ready = true;
+  bool serving = true;
+  bool terminating = false;
+  Symbol node;
+  std::vector<Symbol> for_zones;
+  std::vector<Symbol> for_nodes;
+
+  bool operator==(const Endpoint&) const = default;
+};
+
+struct EndpointSlice {
+  kube::Key key;
+  std::string service;
+  std::vector<ServicePort> ports;
+  std::vector<Endpoint> endpoints;
+
+  static EndpointSlice read(JsonValue object, kube::Head& head);
+  kube::Key service_key() const { return {key.name_space, service}; }
+  bool operator==(const EndpointSlice&) const = default;
+};
+
+}  // namespace ovenbird::network

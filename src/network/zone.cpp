@@ -1,0 +1,246 @@
+#include "network/zone.hpp"
+
+#include "network/annotations.hpp"
+#include "network/peers.hpp"
+#include "network/pods.hpp"
+#include "network/services.hpp"
+#include "network/topology.hpp"
+
+namespace ovenbird::network {
+namespace {
+
+template <class View>
+const kube::Key& key_of(const View* before, const View* after) {
+  return (after != nullptr ? after : before)->key;
+}
+
+template <class Map>
+void mark_all(std::set<kube::Key>& dirty, const Map& objects) {
+  for (const auto& [key, object] : objects) dirty.insert(key);
+}
+
+}  // namespace
+
+Zone::Zone(NodeConfig config, host::Uplink uplink, Outputs outputs)
+    : nodes([this](const Node* before, const Node* after) { on_annotated(dirty_nodes_, before, after); },
+            [this] { mark_self(); }),
+      pods([this](const Pod* before, const Pod* after) { on_annotated(dirty_pods_, before, after); },
+           [this] { mark_self(); }),
+      services([this](const Service* before,
+                      const Service* after) { mark(dirty_services_, key_of(before, after)); },
+               [this] { mark_self(); }),
+      slices([this](const EndpointSlice* before, const EndpointSlice* after) { on_slice(before, after); },
+             [this] { mark_self(); }),
+      config_(std::move(config)),
+      outputs_(std::move(outputs)),
+      uplink_(std::move(uplink)) {}
+
+void Zone::mark(std::set<kube::Key>& dirty, const kube::Key& key) {
+  dirty.insert(key);
+  outputs_.on_dirty();
+}
+
+void Zone::mark_self() {
+  self_dirty_ = true;
+  outputs_.on_dirty();
+}
+
+template <class View>
+void Zone::on_annotated(std::set<kube::Key>& dirty, const View* before, const View* after) {
+  if (after == nullptr) outputs_.annotate(before->reference(), {});
+  mark(dirty, key_of(before, after));
+}
+
+void Zone::on_slice(const EndpointSlice* before, const EndpointSlice* after) {
+  if (before != nullptr) {
+    const auto indexed = slices_by_service_.find(before->service_key());
+    indexed->second.erase(before->key.name);
+    if (indexed->second.empty()) slices_by_service_.erase(indexed);
+    mark(dirty_services_, before->service_key());
+  }
+  if (after != nullptr) {
+    slices_by_service_[after->service_key()].insert(after->key.name);
+    mark(dirty_services_, after->service_key());
+  }
+}
+
+void Zone::set_uplink(host::Uplink uplink) {
+  if (uplink == uplink_) return;
+  uplink_ = std::move(uplink);
+  mark_self();
+}
+
+void Zone::set_vswitch(VSwitchFacts facts) {
+  if (facts == vswitch_) return;
+  vswitch_ = std::move(facts);
+  mark_all(dirty_sandboxes_, addresses_.sandboxes());
+  mark_self();
+}
+
+void Zone::put_sandbox(Sandbox sandbox) {
+  mark(dirty_sandboxes_, sandbox.pod);
+  mark(dirty_pods_, sandbox.pod);
+  addresses_.put_sandbox(std::move(sandbox));
+}
+
+void Zone::erase_sandbox(const kube::Key& pod) {
+  mark(dirty_sandboxes_, pod);
+  mark(dirty_pods_, pod);
+  addresses_.erase_sandbox(pod);
+}
+
+void Zone::compile() {
+  if (!vswitch_) return;
+  self_dirty_ |= dirty_nodes_.erase({.name = config_.name}) > 0;
+  if (std::exchange(self_dirty_, false)) compile_self();
+  for (const kube::Key& key : std::exchange(dirty_sandboxes_, {})) compile_sandbox(key);
+  if (!site_) return;
+
+  for (const kube::Key& key : std::exchange(dirty_nodes_, {})) compile_peer(key);
+  addresses_.refresh(dirty_pods_, pods,
+                     [this](const Pod& pod, std::string_view reason, const std::string& message) {
+                       outputs_.warn(pod.reference(), reason, message);
+                     });
+  for (const kube::Key& key : std::exchange(dirty_pods_, {})) compile_pod(key);
+  for (const kube::Key& key : std::exchange(dirty_services_, {})) compile_service(key);
+}
+
+bool Zone::synced() const { return nodes.synced() && pods.synced() && services.synced() && slices.synced(); }
+
+std::string Zone::allocation_problem(const Node& node) const {
+  if (!node.problem.empty()) return node.problem;
+  for (const Family family : config_.plan.families()) {
+    const Subnet* subnet = first_of(node.allocation.subnets, family);
+    if (subnet == nullptr)
+      return fmt::format("the cluster manager has not given it an {} subnet", family_name(family));
+    if (!config_.plan.is_node_subnet(*subnet))
+      return fmt::format("its subnet {} is not a part of --cluster-subnets", *subnet);
+  }
+  if (node.allocation.id == 0) return "the cluster manager has not given it an id";
+  return node.allocation.id > config_.plan.last_node_id()
+             ? "its id does not fit in the join and transit subnets"
+             : "";
+}
+
+std::string Zone::waiting_for() const {
+  if (!vswitch_) return "the Open vSwitch database has not been read yet";
+  if (!synced()) return "the API server has not been read yet";
+  const Node* self = nodes.find({.name = config_.name});
+  if (self == nullptr) return fmt::format("there is no Node named {}", config_.name);
+  const std::string problem = allocation_problem(*self);
+  return problem.empty() ? "the zone is being built" : fmt::format("Node {}: {}", config_.name, problem);
+}
+
+void Zone::compile_self() {
+  outputs_.vswitch(uplink_rows(config_, uplink_, *vswitch_));
+  const Node* self = nodes.find({.name = config_.name});
+  if (self != nullptr) {
+    const kube::Annotations wanted = agent_annotations(config_, uplink_, vswitch_->chassis);
+    outputs_.annotate(self->reference(),
+                      digest(wanted) == self->agent_annotations_digest ? kube::Annotations() : wanted);
+  }
+  if (synced()) update_site(self);
+  if (site_) outputs_.vswitch(management_port_rows(*site_, *vswitch_));
+}
+
+void Zone::update_site(const Node* self) {
+  const bool usable = self != nullptr && allocation_problem(*self).empty();
+  if (!usable && !site_) return;
+  const Site site{&config_, usable ? self->allocation : site_->allocation,
+                  self != nullptr ? self->topology_zone : site_->topology_zone, uplink_, vswitch_->chassis};
+  if (site == site_) return;
+  site_ = site;
+  ++host_revision_;
+  outputs_.northbound(topology_rows(site));
+  addresses_.set_subnets(site.per_family([&](Family family) { return site.subnet(family); }));
+  mark_all(dirty_nodes_, nodes.all());
+  mark_all(dirty_pods_, pods.all());
+  mark_all(dirty_pods_, addresses_.sandboxes());
+  mark_all(dirty_services_, services.all());
+}
+
+void Zone::compile_peer(const kube::Key& key) {
+  const std::string owner = "Node/" + key.name;
+  ovsdb::Rows northbound(owner);
+  ovsdb::Rows southbound(owner);
+  HostNeeds needs;
+  const Node* peer = key.name != config_.name ? nodes.find(key) : nullptr;
+  if (const IpAddress* endpoint = peer != nullptr ? tunnel_endpoint(*site_, *peer) : nullptr) {
+    add_peer(*site_, *peer, northbound, southbound);
+    if (config_.datapath == Datapath::userspace) needs.tunnel_endpoint = *endpoint;
+  }
+  outputs_.northbound(std::move(northbound));
+  outputs_.southbound(std::move(southbound));
+  set_host_needs(owner, std::move(needs));
+}
+
+void Zone::compile_sandbox(const kube::Key& key) {
+  ovsdb::Rows rows(pod_owner(key));
+  if (const Sandbox* sandbox = lookup(addresses_.sandboxes(), key))
+    add_sandbox_port(*sandbox, *vswitch_, rows);
+  outputs_.vswitch(std::move(rows));
+}
+
+void Zone::compile_pod(const kube::Key& key) {
+  ovsdb::Rows rows(pod_owner(key));
+  HostNeeds needs;
+  const Lease* lease = addresses_.lease(key);
+  if (lease != nullptr) add_pod_port(key, *lease, rows);
+  if (const Pod* pod = pods.find(key)) {
+    kube::Annotations missing;
+    if (lease != nullptr && pod->needs_port) {
+      add_host_ports(*site_, *pod, *lease, rows, needs);
+      if (pod->annotated != lease->held)
+        missing = pod_annotations(lease->held, pod_routes(config_.plan, lease->held));
+      if (!pod->problem.empty())
+        outputs_.warn(pod->reference(), "MalformedAnnotation", pod->problem + "; it is written anew");
+    }
+    outputs_.annotate(pod->reference(), missing);
+  }
+  set_host_needs(rows.owner, std::move(needs));
+  outputs_.northbound(std::move(rows));
+}
+
+void Zone::compile_service(const kube::Key& key) {
+  ovsdb::Rows rows("Service/" + key.str());
+  HostNeeds needs;
+  if (const Service* service = services.find(key)) {
+    std::vector<const EndpointSlice*> its_slices;
+    if (const auto* names = lookup(slices_by_service_, key)) {
+      for (const std::string& name : *names) its_slices.push_back(slices.find({key.name_space, name}));
+    }
+    add_service(*site_, *service, its_slices, rows, needs);
+    // Every node finds the same problem, and one Event is enough.
+    if (!service->problem.empty() && !nodes.all().empty() &&
+        nodes.all().begin()->first.name == config_.name) {
+      outputs_.warn(service->reference(), "AddressSkipped", service->problem);
+    }
+  }
+  set_host_needs(rows.owner, std::move(needs));
+  outputs_.northbound(std::move(rows));
+}
+
+void Zone::set_host_needs(const std::string& owner, HostNeeds needs) {
+  const HostNeeds nothing;
+  const HostNeeds* before = lookup(host_needs_, owner);
+  if (needs == (before != nullptr ? *before : nothing)) return;
+  ++host_revision_;
+  if (needs == nothing) {
+    host_needs_.erase(owner);
+  } else {
+    host_needs_[owner] = std::move(needs);
+  }
+}
+
+std::vector<const Entry*> Zone::entries() const {
+  std::vector<const Entry*> distinct;
+  std::set<std::pair<Protocol, SocketAddress>> seen;
+  for (const auto& [owner, needs] : host_needs_) {
+    for (const Entry& entry : needs.entries) {
+      if (seen.emplace(entry.protocol, entry.address).second) distinct.push_back(&entry);
+    }
+  }
+  return distinct;
+}
+
+}  // namespace ovenbird::network

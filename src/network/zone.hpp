@@ -1,0 +1,96 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+
+#include "kube/store.hpp"
+#include "network/address_book.hpp"
+#include "network/entries.hpp"
+#include "network/vswitch.hpp"
+
+namespace ovenbird::network {
+
+// One node's zone as a function of its inputs. A change to an input marks the owners that depend on it, and
+// compile() runs their translators again. It does no I/O and reads no clock.
+class Zone {
+ public:
+  struct Outputs {
+    // There is something to compile.
+    std::function<void()> on_dirty;
+    // Each of these replaces what the owner had before.
+    std::function<void(ovsdb::Rows)> northbound;
+    std::function<void(ovsdb::Rows)> southbound;
+    std::function<void(ovsdb::Rows)> vswitch;
+    // The annotations that the object lacks; none when it has them all, or is gone.
+    std::function<void(const kube::Reference&, const kube::Annotations&)> annotate;
+    std::function<void(const kube::Reference&, std::string_view reason, std::string_view message)> warn;
+  };
+
+  Zone(NodeConfig config, host::Uplink uplink, Outputs outputs);
+
+  // Inputs. The pods are those of this node.
+  kube::Store<Node> nodes;
+  kube::Store<Pod> pods;
+  kube::Store<Service> services;
+  kube::Store<EndpointSlice> slices;
+  void set_uplink(host::Uplink uplink);
+  void set_vswitch(VSwitchFacts facts);
+  void put_sandbox(Sandbox sandbox);
+  void erase_sandbox(const kube::Key& pod);
+
+  void compile();
+
+  const NodeConfig& config() const { return config_; }
+  const host::Uplink& uplink() const { return uplink_; }
+  const AddressBook& addresses() const { return addresses_; }
+
+  // Null until every input has arrived, and with it every owner's output. Then it stays, as it last was, even
+  // if the Node is deleted: the pods that run here keep their network.
+  const Site* site() const { return site_ ? &*site_ : nullptr; }
+  // Why there is no site yet.
+  std::string waiting_for() const;
+
+  const std::map<std::string, HostNeeds>& host_needs() const { return host_needs_; }
+  // Every owner's entries. Where two claim the same one, the first by name has it.
+  std::vector<const Entry*> entries() const;
+  // Rises when the site or host_needs() change.
+  std::uint64_t host_revision() const { return host_revision_; }
+
+ private:
+  void mark(std::set<kube::Key>& dirty, const kube::Key& key);
+  void mark_self();
+  void on_slice(const EndpointSlice* before, const EndpointSlice* after);
+  template <class View>
+  void on_annotated(std::set<kube::Key>& dirty, const View* before, const View* after);
+
+  bool synced() const;
+  std::string allocation_problem(const Node& node) const;
+  void compile_self();
+  void update_site(const Node* self);
+  void compile_peer(const kube::Key& key);
+  void compile_sandbox(const kube::Key& key);
+  void compile_pod(const kube::Key& key);
+  void compile_service(const kube::Key& key);
+  void set_host_needs(const std::string& owner, HostNeeds needs);
+
+  NodeConfig config_;
+  Outputs outputs_;
+  host::Uplink uplink_;
+  std::optional<VSwitchFacts> vswitch_;
+  AddressBook addresses_;
+  std::map<kube::Key, std::set<std::string>> slices_by_service_;
+
+  bool self_dirty_ = true;
+  std::set<kube::Key> dirty_nodes_;
+  std::set<kube::Key> dirty_sandboxes_;
+  std::set<kube::Key> dirty_pods_;
+  std::set<kube::Key> dirty_services_;
+
+  std::optional<Site> site_;
+  std::map<std::string, HostNeeds> host_needs_;
+  std::uint64_t host_revision_ = 0;
+};
+
+}  // namespace ovenbird::network

@@ -1,0 +1,105 @@
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/file.h>
+
+#include "host/monitor.hpp"
+#include "network/tables.hpp"
+#include "node/attachments.hpp"
+#include "node/cni_install.hpp"
+#include "node/cni_server.hpp"
+
+namespace ovenbird::node {
+namespace {
+
+Fd lock_run_dir(const std::string& folder) {
+  make_directory(folder, 0700);
+  Fd lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock) fail_errno("cannot open {}", folder);
+  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0)
+    fail("another node agent is running with --run-dir {}", folder);
+  return lock;
+}
+
+class Agent {
+ public:
+  Agent(Loop& loop, const Options& options, const Setting& setting)
+      : loop_(loop),
+        options_(options),
+        lock_(lock_run_dir(options.run_dir)),
+        metrics_(options.metrics_address
+                     ? std::make_unique<HttpServer>(loop, *options.metrics_address,
+                                                    health_handler([this] { return not_ready(); }))
+                     : nullptr),
+        reconciler_(loop, options, setting),
+        host_(loop, options, reconciler_),
+        attachments_(loop, options, reconciler_, host_, [this] { return not_ready(); }),
+        server_(loop, options.cni_socket(), attachments_) {
+    install_cni_plugin(options);
+    host::monitor(loop, [this](const host::LinkEvent& event) {
+      if (!event.name.starts_with(cni::kVethPrefix)) {
+        host_.on_host_change();
+      } else if (event.removed) {
+        attachments_.forget_vanished(event.name);
+      }
+    });
+    loop.spawn(announce());
+    loop.spawn(tidy());
+  }
+
+ private:
+  std::string not_ready() const {
+    if (std::string reason = reconciler_.trouble(); !reason.empty()) return reason;
+    if (!host_.trouble().empty()) return host_.trouble();
+    // OVN has caught up with the zone once it has bound a port of it.
+    if (announced_ || network::is_installed(reconciler_.vswitch().replica().find(network::ovs::kInterface,
+                                                                                 network::kManagementPort))) {
+      return {};
+    }
+    return "ovn-controller has not bound the management port yet";
+  }
+
+  Task<> announce() {
+    for (;;) {
+      const bool ready =
+          co_await reconciler_.progress().until([this] { return not_ready().empty(); }, after(15s));
+      if (ready) break;
+      log::warning("not ready: {}", not_ready());
+    }
+    announced_ = true;
+    install_cni_config(options_);
+    log::info("ready for pods in {}", join(reconciler_.zone().site()->allocation.subnets, " and "));
+  }
+
+  Task<> tidy() {
+    for (;;) {
+      co_await loop_.sleep(60s);
+      // The kernel drops link events when they come faster than we read.
+      attachments_.forget_vanished();
+      malloc_trim(0);
+    }
+  }
+
+  Loop& loop_;
+  const Options& options_;
+  Fd lock_;
+  std::unique_ptr<HttpServer> metrics_;
+  Reconciler reconciler_;
+  HostKeeper host_;
+  Attachments attachments_;
+  CniServer server_;
+  bool announced_ = false;
+};
+
+}  // namespace
+
+void run(const Options& options) {
+  const Setting setting = preflight(options);
+  Loop loop;
+  loop.on_termination([&loop] { loop.stop(); });
+  Agent agent(loop, options, setting);
+  log::info("node {} starts on the uplink {}, with tunnels from {}", setting.config.name, setting.uplink.name,
+            setting.config.encap_ip);
+  loop.run();
+}
+
+}  // namespace ovenbird::node

@@ -1,0 +1,243 @@
+#include "node/attachments.hpp"
+
+#include "base/text.hpp"
+#include "network/pods.hpp"
+#include "node/cni_result.hpp"
+
+namespace ovenbird::node {
+
+using cni::Code;
+using cni::refuse;
+using network::Sandbox;
+
+// Requests about the same pod or veth take turns. Others run side by side.
+class Attachments::Turn {
+ public:
+  Turn(Attachments& owner, std::vector<std::string> names) : owner_(owner), names_(std::move(names)) {
+    owner_.busy_.insert(names_.begin(), names_.end());
+  }
+  Turn(Turn&& other) noexcept : owner_(other.owner_), names_(std::exchange(other.names_, {})) {}
+  ~Turn() {
+    for (const std::string& name : names_) owner_.busy_.erase(name);
+    if (!names_.empty()) owner_.turn_ended_.notify();
+  }
+
+ private:
+  Attachments& owner_;
+  std::vector<std::string> names_;
+};
+
+Attachments::Attachments(Loop& loop, const Options& options, Reconciler& reconciler, HostKeeper& host,
+                         std::function<std::string()> not_ready)
+    : loop_(loop),
+      options_(options),
+      reconciler_(reconciler),
+      zone_(reconciler.zone()),
+      host_(host),
+      not_ready_(std::move(not_ready)),
+      files_(options.run_dir + "/sandboxes"),
+      turn_ended_(loop) {
+  for (Sandbox& sandbox : files_.load()) {
+    if (routing_.link(sandbox.veth)) {
+      zone_.put_sandbox(std::move(sandbox));
+    } else {
+      files_.remove(sandbox.veth);
+    }
+  }
+}
+
+Task<Attachments::Turn> Attachments::take_turn(std::vector<std::string> names) {
+  const auto is_busy = [this](const std::string& name) { return busy_.contains(name); };
+  while (std::ranges::any_of(names, is_busy)) co_await turn_ended_.wait();
+  co_return Turn(*this, std::move(names));
+}
+
+Task<json::object> Attachments::handle(const cni::Request& request, const Fd& pod_namespace) {
+  if (request.verb == cni::Verb::status) {
+    if (const std::string reason = not_ready_(); !reason.empty()) refuse(Code::not_available, "{}", reason);
+    co_return json::object();
+  }
+  if (request.verb == cni::Verb::gc) {
+    co_await collect_garbage(request);
+    co_return json::object();
+  }
+
+  const std::string veth = cni::veth_name(request.container_id, request.interface);
+  std::vector<std::string> names = {veth};
+  if (request.verb == cni::Verb::add) names.push_back(request.pod_namespace + "/" + request.pod_name);
+  const Turn turn = co_await take_turn(std::move(names));
+  if (request.verb == cni::Verb::del) {
+    // It goes by the container's id alone, so it cannot reach a later sandbox of the same pod.
+    co_await detach(veth);
+    co_return json::object();
+  }
+
+  try {
+    host::check_pod_namespace(pod_namespace);
+  } catch (const Error& error) {
+    refuse(Code::invalid_environment, "CNI_NETNS {}: {}", quote(request.netns), error.what());
+  }
+  if (request.verb == cni::Verb::add) co_return co_await add(request, pod_namespace);
+  co_await check(request, pod_namespace);
+  co_return json::object();
+}
+
+Task<json::object> Attachments::add(const cni::Request& request, const Fd& pod_namespace) {
+  const Deadline deadline = after(options_.cni_timeout);
+  Sandbox sandbox{.veth = cni::veth_name(request.container_id, request.interface),
+                  .network = request.network,
+                  .container_id = request.container_id,
+                  .interface = request.interface,
+                  .pod = {request.pod_namespace, request.pod_name},
+                  .has_veth = false};
+  bool name_taken = false;
+  co_await loop_.offload([&] { name_taken = host::has_link(pod_namespace, request.interface); });
+  if (name_taken || find(sandbox.veth) != nullptr) {
+    refuse(Code::invalid_environment, "CNI_IFNAME {} already exists in the container", request.interface);
+  }
+  co_await wait_for([&] { return awaiting_address(sandbox.pod, request.pod_uid); }, deadline);
+
+  // The pod's addresses pass to this sandbox, so its last one must lose them first.
+  if (const Sandbox* earlier = lookup(zone_.addresses().sandboxes(), sandbox.pod)) {
+    if (earlier->container_id == request.container_id) {
+      refuse(Code::invalid_environment, "CNI_IFNAME {}: the container already has its one interface, {}",
+             request.interface, earlier->interface);
+    }
+    co_await detach(earlier->veth);
+    co_await wait_for([&] { return awaiting_address(sandbox.pod, request.pod_uid); }, deadline);
+  }
+  sandbox.lease = *zone_.addresses().lease(sandbox.pod);
+
+  std::exception_ptr failure;
+  try {
+    co_return co_await attach(request, pod_namespace, sandbox, deadline);
+  } catch (const Error&) {
+    failure = std::current_exception();
+  }
+  co_await detach(sandbox.veth);
+  std::rethrow_exception(failure);
+}
+
+Task<json::object> Attachments::attach(const cni::Request& request, const Fd& pod_namespace, Sandbox sandbox,
+                                       Deadline deadline) {
+  files_.save(sandbox);
+  zone_.put_sandbox(sandbox);
+  const host::PodLink link = network::pod_link(zone_.config(), sandbox);
+  Mac host_mac;
+  co_await loop_.offload([&] { host_mac = host::create_pod_link(pod_namespace, link); });
+
+  sandbox.has_veth = true;
+  zone_.put_sandbox(sandbox);
+  reconciler_.compile();
+  const std::uint64_t host_revision =
+      zone_.host_needs().contains(network::pod_owner(sandbox.pod)) ? zone_.host_revision() : 0;
+  co_await wait_for([&] { return awaiting_port(sandbox); }, deadline);
+  co_await wait_for([&] { return host_.reached(host_revision) ? "" : "host ports: " + host_.trouble(); },
+                    deadline);
+  co_return add_result(request, link, host_mac);
+}
+
+Task<> Attachments::wait_for(std::function<std::string()> stage, Deadline deadline) {
+  reconciler_.compile();
+  const bool through = co_await reconciler_.progress().until([&] { return stage().empty(); }, deadline);
+  if (!through)
+    refuse(Code::try_again_later, "gave up after {} s at the stage {}", options_.cni_timeout.count(),
+           stage());
+}
+
+std::string Attachments::awaiting_address(const kube::Key& key, const std::string& uid) const {
+  if (const std::string reason = not_ready_(); !reason.empty()) return "node: " + reason;
+  const network::Pod* pod = zone_.pods.find(key);
+  if (pod == nullptr) return fmt::format("pod: the API server shows no pod {} on this node", key.str());
+  if (!uid.empty() && pod->runtime_uid != uid)
+    return fmt::format("pod: the API server shows {} with another UID than {}", key.str(), uid);
+  if (!pod->needs_port) return fmt::format("pod: {} has finished, or is on the host's network", key.str());
+  const network::Lease* lease = zone_.addresses().lease(key);
+  return lease != nullptr && lease->pod_uid == pod->runtime_uid
+             ? ""
+             : "address: the node's subnet has no free address";
+}
+
+std::string Attachments::awaiting_port(const Sandbox& sandbox) const {
+  const std::string owner = network::pod_owner(sandbox.pod);
+  const auto awaiting = [&](const ovsdb::Database& database) -> std::string {
+    const std::string* refusal = database.refusal(owner);
+    return refusal != nullptr ? "the port is refused: " + *refusal : database.trouble();
+  };
+  const ovsdb::Row* interface = reconciler_.vswitch().replica().find(network::sandbox_interface(sandbox));
+  if (const std::string cause = awaiting(reconciler_.northbound()); !cause.empty())
+    return "northbound: " + cause;
+  if (const std::string cause = awaiting(reconciler_.vswitch()); !cause.empty()) return "vswitch: " + cause;
+  if (interface == nullptr) return fmt::format("vswitch: {} is not in br-int", sandbox.veth);
+  if ((*interface)["ofport"].integer() <= 0) {
+    return fmt::format("vswitch: ovs-vswitchd has not opened {} {}", sandbox.veth,
+                       (*interface)["error"].text());
+  }
+  if (network::is_installed(interface)) return {};
+  return fmt::format("binding: ovn-controller has not bound the port {}; see that it and ovn-northd run",
+                     network::pod_port_name(sandbox.pod));
+}
+
+Task<> Attachments::check(const cni::Request& request, const Fd& pod_namespace) {
+  const Sandbox* found = find(cni::veth_name(request.container_id, request.interface));
+  if (found == nullptr)
+    refuse(Code::unknown_container, "the container {} has no {} of ours", request.container_id,
+           request.interface);
+  const Sandbox sandbox = *found;
+  host::PodLink link = network::pod_link(zone_.config(), sandbox);
+  hold_against_result(request.previous_result, link);
+  co_await loop_.offload([&] { host::verify_pod_link(pod_namespace, link); });
+  if (const std::string stage = awaiting_port(sandbox); !stage.empty())
+    fail("the port does not work: {}", stage);
+}
+
+Task<> Attachments::collect_garbage(const cni::Request& request) {
+  std::vector<std::string> stale;
+  for (const auto& [pod, sandbox] : zone_.addresses().sandboxes()) {
+    if (sandbox.network == request.network && !request.valid_veths.contains(sandbox.veth) &&
+        !busy_.contains(sandbox.veth)) {
+      stale.push_back(sandbox.veth);
+    }
+  }
+  for (const std::string& veth : stale) {
+    const Turn turn = co_await take_turn(std::vector<std::string>(1, veth));
+    co_await detach(veth);
+  }
+}
+
+// The veth goes first. After that the addresses are safe to reuse, so a database that is away holds nothing
+// up.
+Task<> Attachments::detach(std::string veth) {
+  co_await loop_.offload([&veth] { host::Routing().remove_link(veth); });
+  forget(veth);
+  const ovsdb::Database& vswitch = reconciler_.vswitch();
+  const std::uint64_t revision = vswitch.revision();
+  co_await reconciler_.progress().until([&] { return vswitch.reached(revision) || !vswitch.connected(); },
+                                        after(2s));
+}
+
+void Attachments::forget(const std::string& veth) {
+  files_.remove(veth);
+  if (const Sandbox* sandbox = find(veth)) zone_.erase_sandbox(kube::Key(sandbox->pod));
+  reconciler_.compile();
+}
+
+void Attachments::forget_vanished(const std::string& veth) {
+  std::vector<std::string> vanished;
+  for (const auto& [pod, sandbox] : zone_.addresses().sandboxes()) {
+    if ((veth.empty() || sandbox.veth == veth) && !busy_.contains(sandbox.veth) &&
+        !routing_.link(sandbox.veth)) {
+      vanished.push_back(sandbox.veth);
+    }
+  }
+  for (const std::string& name : vanished) forget(name);
+}
+
+const Sandbox* Attachments::find(const std::string& veth) const {
+  for (const auto& [pod, sandbox] : zone_.addresses().sandboxes()) {
+    if (sandbox.veth == veth) return &sandbox;
+  }
+  return nullptr;
+}
+
+}  // namespace ovenbird::node

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "node/options.hpp"
+
+namespace ovenbird::node {
+
+// Copies ovenbird-cni from beside this program to where the runtime looks for plugins.
+void install_cni_plugin(const Options& options);
+
+// Writes the network's configuration. The runtime, and with it the Node, turns ready on seeing it.
+void install_cni_config(const Options& options);
+
+}  // namespace ovenbird::node

@@ -1,0 +1,196 @@
+#include "node/host_keeper.hpp"
+
+#include "host/conntrack.hpp"
+#include "host/nftables.hpp"
+#include "host/sysctl.hpp"
+#include "network/firewall.hpp"
+#include "network/host_links.hpp"
+#include "network/tables.hpp"
+
+namespace ovenbird::node {
+namespace {
+
+// Nothing tells us when flows or nftables are changed behind our back, so they are compared this often.
+constexpr auto kCheckInterval = 20s;
+// Open vSwitch forgets a tunnel neighbour after 15 idle minutes.
+constexpr auto kResolveInterval = 10min;
+
+std::int64_t port_number(const ovsdb::Database& vswitch, const std::string& name) {
+  const ovsdb::Row* interface =
+      vswitch.connected() ? vswitch.replica().find(network::ovs::kInterface, name) : nullptr;
+  return interface != nullptr ? std::max<std::int64_t>((*interface)["ofport"].integer(), 0) : 0;
+}
+
+auto udp_targets_of(const std::vector<const network::Entry*>& entries) {
+  std::map<SocketAddress, std::set<SocketAddress>> all;
+  for (const network::Entry* entry : entries) {
+    if (entry->protocol != Protocol::udp) continue;
+    std::set<SocketAddress>& targets = all[entry->address] = {entry->target};
+    if (entry->outside_targets)
+      targets.insert(entry->outside_targets->begin(), entry->outside_targets->end());
+  }
+  return all;
+}
+
+}  // namespace
+
+HostKeeper::HostKeeper(Loop& loop, const Options& options, Reconciler& reconciler)
+    : loop_(loop),
+      options_(options),
+      reconciler_(reconciler),
+      zone_(reconciler.zone()),
+      work_(loop),
+      bridge_(loop, fmt::format("{}/{}.mgmt", options.ovs_run_dir, zone_.uplink().bridge),
+              [this] { work_.pull(); }),
+      health_checks_(loop) {
+  loop.spawn(run());
+  loop.spawn(follow_inputs());
+}
+
+void HostKeeper::on_host_change() {
+  host_changed_ = true;
+  work_.pull();
+}
+
+HostKeeper::Inputs HostKeeper::inputs() const {
+  const host::Uplink& uplink = zone_.uplink();
+  return {bridge_.session(),
+          {port_number(reconciler_.vswitch(), uplink.name),
+           port_number(reconciler_.vswitch(), network::patch_port_name(zone_.config().name, uplink.bridge))},
+          zone_.host_revision()};
+}
+
+Task<> HostKeeper::follow_inputs() {
+  for (;;) {
+    const Inputs seen = inputs();
+    work_.pull();
+    co_await reconciler_.progress().until([&] { return inputs() != seen; });
+  }
+}
+
+Task<> HostKeeper::run() {
+  Backoff backoff(100ms, 5s);
+  Deadline check_at = after(kCheckInterval);
+  for (;;) {
+    co_await work_.wait(check_at);
+    if (Clock::now() >= check_at) {
+      check_at = after(kCheckInterval);
+      host_changed_ = true;
+      applied_flows_.clear();
+      applied_table_.clear();
+    }
+    try {
+      state_ = co_await pass();
+      trouble_.clear();
+      backoff.reset();
+    } catch (const Error& error) {
+      state_ = error.what();
+      trouble_.report(state_);
+      check_at = after(backoff.next());
+    }
+    reconciler_.progress().notify();
+  }
+}
+
+Task<std::string> HostKeeper::pass() {
+  if (std::exchange(host_changed_, false)) {
+    configured_site_.reset();
+    follow_uplink();
+  }
+  const Inputs now = inputs();
+  const host::Uplink& uplink = zone_.uplink();
+  if (now.bridge_session == 0 || now.ports.uplink == 0) {
+    co_return fmt::format("ovs-vswitchd is not running the bridge {} with {} in it", uplink.bridge,
+                          uplink.name);
+  }
+  if (std::exchange(applied_session_, now.bridge_session) != now.bridge_session) {
+    configured_site_.reset();
+    applied_flows_.clear();
+    resolve_again_at_.clear();
+  }
+  // Until this is done the host may be cut off from the API server, so it comes first and needs nothing from
+  // there.
+  if (!configured_site_ && host::take_uplink(routing_, uplink.name)) {
+    log::info("moved the addresses and routes of {} to {}", uplink.name, uplink.bridge);
+  }
+  if (zone_.site() == nullptr) co_return zone_.waiting_for();
+  if (!routing_.link(network::kManagementPort))
+    co_return fmt::format("Open vSwitch has not made {} yet", network::kManagementPort);
+  if (now.ports.patch == 0)
+    co_return fmt::format("ovn-controller has not joined {} to br-int yet", uplink.bridge);
+
+  // The zone may change while this task is suspended, so everything is read from it first.
+  const network::Site site = *zone_.site();
+  const auto entries = zone_.entries();
+  std::string flows = network::bridge_flows(site, now.ports, entries);
+  std::vector<network::HealthCheck> checks;
+  for (const auto& [owner, needs] : zone_.host_needs()) {
+    if (needs.health_check) checks.push_back(*needs.health_check);
+  }
+  if (configured_site_ != site) configure_links(site);
+  co_await apply_firewall(network::firewall_table(site, entries), udp_targets_of(entries));
+  if (flows != applied_flows_) co_await bridge_.replace(flows);
+  applied_flows_ = std::move(flows);
+  health_checks_.serve(checks);
+  resolve_peers(site);
+  applied_revision_ = now.revision;
+  co_return std::string();
+}
+
+void HostKeeper::follow_uplink() {
+  host::Uplink uplink = read_uplink(routing_, zone_.uplink().name, options_);
+  if (const IpAddress& encap_ip = zone_.config().encap_ip; !has_address(uplink, encap_ip)) {
+    // Not an Error, so it ends the process. The next one picks the new address.
+    throw std::runtime_error(fmt::format("the tunnels' address {} has left this host", encap_ip));
+  }
+  zone_.set_uplink(std::move(uplink));
+  reconciler_.compile();
+}
+
+void HostKeeper::configure_links(const network::Site& site) {
+  for (const Family family : site.plan().families()) {
+    host::ensure_sysctl(host::link_sysctl(family, "all", "forwarding"), 1);
+  }
+  if (site.plan().has(Family::v6))
+    host::ensure_sysctl(host::link_sysctl(Family::v6, network::kManagementPort, "disable_ipv6"), 0);
+  // OVN's routers send their ICMP errors through this port, from addresses that the host routes elsewhere.
+  host::ensure_sysctl(host::link_sysctl(Family::v4, network::kManagementPort, "rp_filter"), 2);
+  for (const host::LinkConfig& link : network::host_links(site)) host::configure(routing_, link);
+  configured_site_ = site;
+}
+
+Task<> HostKeeper::apply_firewall(std::string table, UdpTargets udp_targets) {
+  if (table == applied_table_) co_return;
+  const std::string receipt = options_.run_dir + "/nftables.receipt";
+  const UdpTargets before = udp_targets_;
+  co_await loop_.offload([&] {
+    host::ensure_nftables(table, receipt);
+    if (udp_targets == before) return;
+    // A UDP flow keeps the NAT of its first packet, or the lack of one, for as long as packets keep coming.
+    host::forget_udp_flows([&](const SocketAddress& sent_to, const SocketAddress& taken_to) {
+      const auto* targets = lookup(udp_targets, sent_to);
+      return targets != nullptr ? !targets->contains(taken_to) : before.contains(sent_to);
+    });
+  });
+  applied_table_ = std::move(table);
+  udp_targets_ = std::move(udp_targets);
+}
+
+// The user-space datapath drops the packet that makes it look for a peer's MAC address. It also learns them
+// from the answers that the host gets, so the host asks ahead.
+void HostKeeper::resolve_peers(const network::Site& site) {
+  std::erase_if(resolve_again_at_, [now = Clock::now()](const auto& entry) { return entry.second <= now; });
+  for (const auto& [owner, needs] : zone_.host_needs()) {
+    if (!needs.tunnel_endpoint) continue;
+    const Family family = needs.tunnel_endpoint->family();
+    const bool on_link = site.uplink.address[family]->contains(*needs.tunnel_endpoint);
+    const auto neighbor = on_link ? needs.tunnel_endpoint : site.uplink.next_hop[family];
+    if (!neighbor || !resolve_again_at_.try_emplace(*neighbor, after(kResolveInterval)).second) continue;
+    const auto bridge = routing_.link(site.uplink.bridge);
+    const auto is_static = [&](const host::Neighbor& entry) { return entry.address == *neighbor; };
+    if (bridge && std::ranges::none_of(routing_.permanent_neighbors(), is_static))
+      routing_.resolve_afresh(bridge->index, *neighbor);
+  }
+}
+
+}  // namespace ovenbird::node

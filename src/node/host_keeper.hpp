@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "host/bridge_flows.hpp"
+#include "network/bridge.hpp"
+#include "node/health_checks.hpp"
+#include "node/reconciler.hpp"
+
+namespace ovenbird::node {
+
+// Keeps the host as the zone wants it: the uplink in its bridge, that bridge's flows, addresses, routes and
+// nftables. One pass does all of it, and each step changes only what differs, so a pass may start from any
+// state.
+class HostKeeper {
+ public:
+  HostKeeper(Loop& loop, const Options& options, Reconciler& reconciler);
+
+  // A link, an address or a route has changed.
+  void on_host_change();
+
+  // Whether the host has what the zone wanted at that Zone::host_revision().
+  bool reached(std::uint64_t revision) const { return applied_revision_ >= revision; }
+  // Why the host is not set up, or nothing.
+  const std::string& trouble() const { return state_; }
+
+ private:
+  // What a pass depends on, besides the host itself.
+  struct Inputs {
+    std::uint64_t bridge_session = 0;
+    network::BridgePorts ports;
+    std::uint64_t revision = 0;
+    bool operator==(const Inputs&) const = default;
+  };
+  using UdpTargets = std::map<SocketAddress, std::set<SocketAddress>>;
+
+  Inputs inputs() const;
+  Task<> follow_inputs();
+  Task<> run();
+  // What it has to wait for, or nothing when it is through.
+  Task<std::string> pass();
+  void follow_uplink();
+  void configure_links(const network::Site& site);
+  Task<> apply_firewall(std::string table, UdpTargets udp_targets);
+  void resolve_peers(const network::Site& site);
+
+  Loop& loop_;
+  const Options& options_;
+  Reconciler& reconciler_;
+  network::Zone& zone_;
+  host::Routing routing_;
+  Trigger work_;
+  host::BridgeFlows bridge_;
+  HealthChecks health_checks_;
+  log::Trouble trouble_{"setting up the host"};
+  std::string state_ = "the host has not been looked at yet";
+
+  // What the last pass left. A pass skips a step whose input is the same.
+  bool host_changed_ = true;
+  std::uint64_t applied_revision_ = 0;
+  std::uint64_t applied_session_ = 0;
+  std::optional<network::Site> configured_site_;
+  std::string applied_flows_;
+  std::string applied_table_;
+  UdpTargets udp_targets_;
+  std::map<IpAddress, Deadline> resolve_again_at_;
+};
+
+}  // namespace ovenbird::node

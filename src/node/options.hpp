@@ -1,0 +1,39 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/transport.hpp"
+#include "kube/config.hpp"
+#include "network/config.hpp"
+
+namespace ovenbird::node {
+
+// What `ovenbird node` was asked for, before the host has been looked at.
+struct Options {
+  network::NodeConfig network;
+  kube::ConfigSource kube;
+
+  std::string gateway_interface;
+  int gateway_vlan = 0;
+  std::vector<IpAddress> next_hops;
+  std::vector<IpAddress> node_ips;
+  std::optional<IpAddress> encap_ip;
+
+  std::string northbound = "unix:/run/ovn/ovnnb_db.sock";
+  std::string ovs_run_dir = "/run/openvswitch";
+  std::string run_dir = "/run/ovenbird";
+  std::string cni_bin_dir = "/opt/cni/bin";
+  std::string cni_conf_dir = "/etc/cni/net.d";
+  std::chrono::seconds cni_timeout{30};
+  std::optional<SocketAddress> metrics_address;
+
+  std::string cni_socket() const { return run_dir + "/cni.sock"; }
+};
+
+// Runs the node agent until SIGTERM. What it has set up stays, so that a restart disturbs nothing.
+void run(const Options& options);
+
+}  // namespace ovenbird::node

@@ -1,0 +1,98 @@
+#include "node/reconciler.hpp"
+
+#include "network/tables.hpp"
+
+namespace ovenbird::node {
+
+Reconciler::Reconciler(Loop& loop, const Options& options, const Setting& setting)
+    : client_(loop, setting.kube),
+      events_(client_, "ovenbird-node", setting.config.name),
+      annotator_(client_),
+      dirty_(loop),
+      progress_(loop),
+      zone_(setting.config, setting.uplink, outputs()),
+      northbound_(loop, network::nb::kSchema, ovsdb::parse_remote(options.northbound),
+                  database_options("Northbound", {})),
+      southbound_(loop, network::sb::kSchema, ovsdb::parse_remote(setting.config.southbound),
+                  database_options("Southbound", {})),
+      vswitch_(loop, network::ovs::kSchema, options.ovs_run_dir + "/db.sock",
+               database_options("Open vSwitch", [this] { read_vswitch(); })),
+      watches_{{
+          {client_, kube::kNodes, zone_.nodes},
+          {client_, kube::kPods, zone_.pods, {.field_selector = "spec.nodeName=" + setting.config.name}},
+          {client_,
+           kube::kServices,
+           zone_.services,
+           {.label_selector = "!service.kubernetes.io/service-proxy-name"}},
+          {client_,
+           kube::kEndpointSlices,
+           zone_.slices,
+           {.label_selector = "!service.kubernetes.io/headless"}},
+      }} {
+  loop.spawn(run());
+}
+
+network::Zone::Outputs Reconciler::outputs() {
+  return {.on_dirty = [this] { dirty_.pull(); },
+          .northbound = [this](ovsdb::Rows rows) { northbound_.set(std::move(rows)); },
+          .southbound = [this](ovsdb::Rows rows) { southbound_.set(std::move(rows)); },
+          .vswitch = [this](ovsdb::Rows rows) { vswitch_.set(std::move(rows)); },
+          .annotate = [this](const auto& object,
+                             const auto& annotations) { annotator_.set(object, annotations); },
+          .warn = [this](const auto& object, auto reason,
+                         auto message) { events_.warn(object, reason, message); }};
+}
+
+ovsdb::Database::Options Reconciler::database_options(std::string_view database,
+                                                      std::function<void()> on_change) {
+  return {.on_change = std::move(on_change),
+          .on_commit = [this] { progress_.notify(); },
+          .on_refusal = [this, database](const auto& owner,
+                                         const auto& reason) { report_refusal(database, owner, reason); }};
+}
+
+// Compiles at once, so that the next commit does not hang rows on a bridge that has been replaced.
+void Reconciler::read_vswitch() {
+  if (auto facts = network::VSwitchFacts::read(vswitch_.replica(), zone_.config(), zone_.uplink())) {
+    zone_.set_vswitch(std::move(*facts));
+  }
+  compile();
+}
+
+void Reconciler::report_refusal(std::string_view database, const std::string& owner,
+                                const std::string& reason) {
+  const std::string message = fmt::format("the {} database refuses {}: {}", database,
+                                          owner.empty() ? "a removal" : "the rows of " + owner, reason);
+  const network::Node* self = zone_.nodes.find({.name = zone_.config().name});
+  events_.warn(
+      self != nullptr ? self->reference() : kube::Reference{&kube::kNodes, {.name = zone_.config().name}},
+      "RowsRefused", message);
+}
+
+void Reconciler::compile() {
+  zone_.compile();
+  if (zone_.site() != nullptr) {
+    for (ovsdb::Database* database : {&northbound_, &southbound_, &vswitch_}) database->allow_pruning();
+  }
+  progress_.notify();
+}
+
+Task<> Reconciler::run() {
+  for (;;) {
+    co_await dirty_.wait();
+    compile();
+  }
+}
+
+std::string Reconciler::trouble() const {
+  for (const ovsdb::Database* database : {&vswitch_, &northbound_, &southbound_}) {
+    if (!database->connected()) return database->trouble();
+  }
+  if (zone_.site() != nullptr) return {};
+  for (const kube::Watch& watch : watches_) {
+    if (!watch.trouble().empty()) return zone_.waiting_for() + ": " + watch.trouble();
+  }
+  return zone_.waiting_for();
+}
+
+}  // namespace ovenbird::node

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "kube/annotator.hpp"
+#include "kube/events.hpp"
+#include "kube/watch.hpp"
+#include "network/zone.hpp"
+#include "node/preflight.hpp"
+#include "ovsdb/database.hpp"
+
+namespace ovenbird::node {
+
+// Feeds the zone from the API, and carries its output to the three databases and back to the API.
+class Reconciler {
+ public:
+  Reconciler(Loop& loop, const Options& options, const Setting& setting);
+
+  network::Zone& zone() { return zone_; }
+  const ovsdb::Database& northbound() const { return northbound_; }
+  const ovsdb::Database& vswitch() const { return vswitch_; }
+
+  // Compiles now what would otherwise be compiled on a later turn.
+  void compile();
+
+  // Notified after each compile, each commit, and each change to Open vSwitch's database.
+  Signal& progress() { return progress_; }
+
+  // Why the zone is not in the databases, or nothing.
+  std::string trouble() const;
+
+ private:
+  network::Zone::Outputs outputs();
+  ovsdb::Database::Options database_options(std::string_view database, std::function<void()> on_change);
+  void read_vswitch();
+  void report_refusal(std::string_view database, const std::string& owner, const std::string& reason);
+  Task<> run();
+
+  kube::Client client_;
+  kube::EventRecorder events_;
+  kube::Annotator annotator_;
+  Trigger dirty_;
+  Signal progress_;
+  network::Zone zone_;
+  ovsdb::Database northbound_;
+  ovsdb::Database southbound_;
+  ovsdb::Database vswitch_;
+  std::array<kube::Watch, 4> watches_;
+};
+
+}  // namespace ovenbird::node

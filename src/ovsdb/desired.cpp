@@ -1,0 +1,58 @@
+#include "ovsdb/desired.hpp"
+
+#include "base/containers.hpp"
+
+namespace ovenbird::ovsdb {
+
+bool Desired::set(Rows output, Dirty& dirty) {
+  const Symbol owner(output.owner);
+  Holdings now{.members = std::move(output.members)};
+  bool changed = false;
+  const auto mark = [&changed](auto& marks, const auto& item) {
+    marks.insert(item);
+    changed = true;
+  };
+
+  for (Row& row : output.rows) {
+    const Uuid uuid = row.id().uuid;
+    now.rows.push_back(uuid);
+    if (const OwnedRow* before = find(uuid); before != nullptr && before->row == row) continue;
+    rows_.insert_or_assign(uuid, OwnedRow{owner, std::move(row)});
+    mark(dirty.rows, uuid);
+  }
+  for (const Member& member : now.members) {
+    if (members_.try_emplace(member, owner).second) mark(dirty.members, member);
+  }
+  sort_unique(now.rows);
+  sort_unique(now.members);
+
+  Holdings& held = owners_[owner];
+  for (const Uuid& uuid : held.rows) {
+    if (!std::ranges::binary_search(now.rows, uuid) && rows_.erase(uuid) > 0) mark(dirty.rows, uuid);
+  }
+  for (const Member& member : held.members) {
+    if (!std::ranges::binary_search(now.members, member) && members_.erase(member) > 0)
+      mark(dirty.members, member);
+  }
+  held = std::move(now);
+  if (held.rows.empty() && held.members.empty()) owners_.erase(owner);
+  return changed;
+}
+
+const Desired::OwnedRow* Desired::find(const Uuid& uuid) const { return lookup(rows_, uuid); }
+
+const Symbol* Desired::find(const Member& member) const { return lookup(members_, member); }
+
+void Desired::members_of(const Uuid& parent, FunctionRef<void(const Member&)> visit) const {
+  for (auto at = members_.lower_bound({.parent = parent}); at != members_.end() && at->first.parent == parent;
+       ++at) {
+    visit(at->first);
+  }
+}
+
+void Desired::mark_all(Dirty& dirty) const {
+  for (const auto& [uuid, row] : rows_) dirty.rows.insert(uuid);
+  for (const auto& [member, owner] : members_) dirty.members.insert(member);
+}
+
+}  // namespace ovenbird::ovsdb

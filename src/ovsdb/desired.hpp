@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "base/function_ref.hpp"
+#include "base/symbol.hpp"
+#include "ovsdb/dirty.hpp"
+
+namespace ovenbird::ovsdb {
+
+// What every owner wants in one database. A row or a member has one owner.
+class Desired {
+ public:
+  struct OwnedRow {
+    Symbol owner;
+    Row row;
+    bool operator==(const OwnedRow&) const = default;
+  };
+
+  // Replaces the owner's earlier output, and marks only what that changes. False when nothing does.
+  bool set(Rows output, Dirty& dirty);
+
+  const OwnedRow* find(const Uuid& uuid) const;
+  // The member's owner, or null when nobody wants it.
+  const Symbol* find(const Member& member) const;
+  void members_of(const Uuid& parent, FunctionRef<void(const Member&)> visit) const;
+  void mark_all(Dirty& dirty) const;
+
+  bool operator==(const Desired&) const = default;
+
+ private:
+  // Both are sorted.
+  struct Holdings {
+    std::vector<Uuid> rows;
+    std::vector<Member> members;
+    bool operator==(const Holdings&) const = default;
+  };
+
+  std::map<Symbol, Holdings> owners_;
+  std::unordered_map<Uuid, OwnedRow, UuidHash> rows_;
+  std::map<Member, Symbol> members_;
+};
+
+}  // namespace ovenbird::ovsdb

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "ovsdb/desired.hpp"
+#include "ovsdb/replica.hpp"
+
+namespace ovenbird::ovsdb {
+
+struct Transaction {
+  // The operations in JSON, each preceded by a comma. Empty when nothing differs.
+  std::string operations;
+  // Whose rows they write. Removals have no owner, and stand here as the empty Symbol.
+  std::set<Symbol> owners;
+};
+
+// What turns the replica into the desired state where it is dirty, for the owners that `includes` accepts.
+// Only rows and references that carry our mark are ever removed.
+Transaction diff(const Desired& desired, const Replica& replica, const Dirty& dirty,
+                 FunctionRef<bool(const Symbol&)> includes);
+
+}  // namespace ovenbird::ovsdb

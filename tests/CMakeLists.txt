@@ -1,0 +1,26 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+# ovenbird_test(NAME LABEL unit|integration LIBRARIES ...) makes one test program of the current folder's sources.
+function(ovenbird_test name)
+  cmake_parse_arguments(arg "" "LABEL" "LIBRARIES" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name} ${sources})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  # Tests spend far longer in the optimiser than they would save by it.
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock_main rapidcheck)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${arg_LABEL} TIMEOUT 600)
+endfunction()
+
+file(GLOB folders CONFIGURE_DEPENDS unit/*/CMakeLists.txt)
+if(OVENBIRD_INTEGRATION_TESTS)
+  file(GLOB more CONFIGURE_DEPENDS integration/*/CMakeLists.txt)
+  list(APPEND folders ${more})
+endif()
+foreach(list_file ${folders})
+  cmake_path(GET list_file PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
