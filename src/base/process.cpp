@@ -63,32 +63,45 @@ pid_t start(const Command& command, const Pipe& out, const Pipe& err) {
   posix_spawn_file_actions_adddup2(&actions, out.write.get(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, err.write.get(), STDERR_FILENO);
   posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  // The loop ignores SIGPIPE, and exec would pass that on.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t restored;
+  sigemptyset(&restored);
+  sigaddset(&restored, SIGPIPE);
+  posix_spawnattr_setsigdefault(&attributes, &restored);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
   pid_t pid = 0;
-  const int error = posix_spawnp(&pid, arguments.front().c_str(), &actions, nullptr,
+  const int error = posix_spawnp(&pid, arguments.front().c_str(), &actions, &attributes,
                                  pointers(arguments).data(), pointers(variables).data());
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   errno = error;
   if (error != 0) fail_errno("cannot run {}", arguments.front());
   return pid;
 }
 
-// Reads both streams to their end. False when the time or the size limit comes first.
-bool collect(std::array<pollfd, 2> streams, std::array<std::string, 2>& texts, std::chrono::seconds timeout) {
+// Reads both streams until the program has ended and all that it wrote is in. The streams' own end proves
+// nothing: a program may close them early, or leave a child behind that holds them. False when the time or
+// the size limit comes first.
+bool collect(pid_t pid, std::array<pollfd, 2> streams, std::array<std::string, 2>& texts,
+             std::chrono::seconds timeout) {
   const auto deadline = std::chrono::steady_clock::now() + timeout;
   std::array<char, 16384> chunk{};
-  while (streams[0].fd >= 0 || streams[1].fd >= 0) {
-    const auto left =
-        std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
-    if (left.count() <= 0 || texts[0].size() + texts[1].size() > kOutputLimit) return false;
-    if (poll(streams.data(), streams.size(), static_cast<int>(left.count())) <= 0) continue;
-    for (std::size_t i = 0; i < streams.size(); ++i) {
+  while (std::chrono::steady_clock::now() < deadline && texts[0].size() + texts[1].size() <= kOutputLimit) {
+    siginfo_t exit{};
+    const bool ended = waitid(P_PID, pid, &exit, WEXITED | WNOHANG | WNOWAIT) != 0 || exit.si_pid != 0;
+    const bool about_to_end = streams[0].fd < 0 && streams[1].fd < 0;
+    const int ready = poll(streams.data(), streams.size(), ended ? 0 : about_to_end ? 1 : 50);
+    if (ready == 0 && ended) return true;
+    for (std::size_t i = 0; ready > 0 && i < streams.size(); ++i) {
       if (streams[i].revents == 0) continue;
       const ssize_t count = read(streams[i].fd, chunk.data(), chunk.size());
       if (count > 0) texts[i].append(chunk.data(), count);
       if (count == 0) streams[i].fd = -1;
     }
   }
-  return true;
+  return false;
 }
 
 }  // namespace
@@ -102,7 +115,7 @@ std::string run_command(const Command& command) {
 
   std::array<std::string, 2> texts;
   const bool finished =
-      collect({{{out.read.get(), POLLIN, 0}, {err.read.get(), POLLIN, 0}}}, texts, command.timeout);
+      collect(pid, {{{out.read.get(), POLLIN, 0}, {err.read.get(), POLLIN, 0}}}, texts, command.timeout);
   if (!finished) kill(pid, SIGKILL);
   int status = 0;
   while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {

@@ -28,6 +28,8 @@ class Flags {
            const std::string& help, std::function<void(Text)> read) {
     Flag& flag = flags_.emplace_back(name, fallback, std::move(read));
     flag.option = command_.add_option(name, flag.value, help)->type_name(value_name)->default_str(fallback);
+    // The chart's extraArgs come after its own flags, and may repeat one.
+    flag.option->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   }
 
   bool chosen() const { return command_.parsed(); }
@@ -166,6 +168,20 @@ void release_uplink() {
     log::info("gave {} its addresses and routes back", nic);
 }
 
+// Last first, as CLI11 wants them. It would take the next flag for the value of an empty --flag=.
+std::vector<std::string> arguments(int argc, char** argv) {
+  std::vector<std::string> words;
+  for (int i = argc - 1; i > 0; --i) {
+    Text word = argv[i];
+    if (word.starts_with("--") && word.find('=') == word.size() - 1) {
+      words.emplace_back();
+      word.remove_suffix(1);
+    }
+    words.emplace_back(word);
+  }
+  return words;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("A pod network for Kubernetes on OVN.", "ovenbird");
   app.set_version_flag("--version", "ovenbird " OVENBIRD_VERSION);
@@ -182,7 +198,7 @@ int run(int argc, char** argv) {
                       "Move the host's addresses back to its NIC, once Open vSwitch has let go of it");
 
   try {
-    app.parse(argc, argv);
+    app.parse(arguments(argc, argv));
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app.exit(error);
     fail("{}; see --help", error.what());

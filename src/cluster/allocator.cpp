@@ -123,8 +123,11 @@ std::string Allocator::claim_the_rest(Allocation& held) {
 }
 
 void Allocator::claim_missing(Allocation& held, const Allocation& wanted) {
-  if (held.id == 0 && wanted.id != 0 && ids_.insert(wanted.id).second) held.id = wanted.id;
-  for (const Subnet& subnet : wanted.subnets) {
+  if (held.id == 0 && wanted.id != 0 && wanted.id <= plan_.last_node_id() && ids_.insert(wanted.id).second)
+    held.id = wanted.id;
+  for (const Subnet& written : wanted.subnets) {
+    // One with host bits set is reported, but pods may be running in it.
+    const Subnet subnet = written.network();
     if (first_of(held.subnets, subnet.family()) == nullptr && plan_.is_node_subnet(subnet) && claim(subnet)) {
       held.subnets.push_back(subnet);
     }

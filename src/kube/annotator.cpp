@@ -3,6 +3,15 @@
 #include "base/containers.hpp"
 
 namespace ovenbird::kube {
+namespace {
+
+// The patch carries the object's uid, and the server refuses it when another object has taken the name.
+bool object_is_gone(const ApiError& error) {
+  const std::string_view message = error.what();
+  return error.status == kNotFound || message.contains("metadata.uid") || message.contains("UID in precondition");
+}
+
+}  // namespace
 
 Annotator::Annotator(Client& client, std::function<bool()> may_write)
     : client_(client), may_write_(std::move(may_write)), work_(client.loop()) {
@@ -36,7 +45,8 @@ Task<> Annotator::run() {
         patches_.erase(path);
       backoff.reset();
     } else {
-      co_await client_.loop().sleep(backoff.next());
+      // New work does not wait out the delay that another object has earned.
+      co_await work_.wait(after(backoff.next()));
     }
   }
 }
@@ -48,7 +58,7 @@ Task<bool> Annotator::write(std::string path, json::object patch) {
     trouble_.clear();
     co_return true;
   } catch (const ApiError& error) {
-    if (error.status == kNotFound) co_return true;
+    if (object_is_gone(error)) co_return true;
     trouble_.report(error.what());
   } catch (const Error& error) {
     trouble_.report(error.what());

@@ -43,6 +43,8 @@ Client::Client(Loop& loop, Config config)
 Task<> Client::stream(Request request, std::function<void(std::string_view)> consume) {
   const Identity identity = co_await credentials_.current();
   Transfer transfer(http_, request, identity, config_.user.impersonation_headers);
+  co_await transfer.start();
+  if (transfer.status() / 100 == 2) consume({});
   std::string refusal;
   while (refusal.size() < kLargestRefusal) {
     const std::string data = co_await transfer.read();

@@ -18,7 +18,8 @@ class Client {
   Loop& loop() { return loop_; }
   const Config& config() const { return config_; }
 
-  // Hands the body of a successful response to `consume` as it arrives.
+  // Hands the body of a successful response to `consume` as it arrives. The first piece is empty, and
+  // says that the server has accepted the request.
   Task<> stream(Request request, std::function<void(std::string_view)> consume);
 
   // The whole body. Waits and tries again, a few times, where the server says that it is busy.

@@ -56,7 +56,8 @@ Task<Identity> Credentials::current() {
   const User& user = config_.user;
   Identity identity{user.token, user.certificate, user.key};
   if (!user.token_file.empty()) identity.token = trim(read_file(user.token_file));
-  if (user.exec && identity.token.empty()) {
+  // As with kubectl, credentials that are given outright come before a plugin.
+  if (user.exec && identity.token.empty() && identity.key.empty()) {
     while (plugin_running_) co_await plugin_done_.wait();
     if (!from_plugin_ || std::chrono::system_clock::now() >= expiry_) co_await run_plugin();
     identity.token = from_plugin_->token;

@@ -88,6 +88,8 @@ struct Http::State : std::enable_shared_from_this<State> {
 };
 
 struct Transfer::State {
+  Task<> wait(std::function<bool()> has_news);
+
   std::shared_ptr<Http::State> http;
   Duration patience;
   Signal progress{http->loop};
@@ -246,6 +248,12 @@ Transfer::Transfer(Http& http, const Request& request, const Identity& identity,
     return size;
   };
   curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_data);
+  curl_easy_setopt(easy, CURLOPT_HEADERDATA, &state);
+  const curl_write_callback on_header = [](char*, std::size_t, std::size_t size, void* self) {
+    static_cast<State*>(self)->progress.notify();
+    return size;
+  };
+  curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
 
   if (const CURLMcode code = curl_multi_add_handle(state.http->multi, easy); code != CURLM_OK) {
     fail("libcurl: {}", curl_multi_strerror(code));
@@ -255,12 +263,19 @@ Transfer::Transfer(Http& http, const Request& request, const Identity& identity,
 
 Transfer::~Transfer() { state_->http->finish(*state_, {}); }
 
+Task<> Transfer::State::wait(std::function<bool()> has_news) {
+  const bool heard = co_await progress.until([&] { return finished || has_news(); }, after(patience));
+  // Requests share an HTTP/2 connection, so the next one would wait on the same dead socket.
+  if (!heard) http->disconnect("the connection went silent");
+}
+
+Task<> Transfer::start() {
+  return state_->wait([this] { return status() >= 200; });
+}
+
 Task<std::string> Transfer::read() {
   State& state = *state_;
-  const bool heard = co_await state.progress.until([&] { return !state.received.empty() || state.finished; },
-                                                   after(state.patience));
-  // Requests share an HTTP/2 connection, so the next one would wait on the same dead socket.
-  if (!heard) state.http->disconnect("the connection went silent");
+  co_await state.wait([&] { return !state.received.empty(); });
   if (state.received.empty() && !state.failure.empty()) fail("{}: {}", state.http->server.url, state.failure);
   co_return std::exchange(state.received, {});
 }

@@ -41,11 +41,14 @@ class Transfer {
            const std::vector<std::string>& headers);
   ~Transfer();
 
+  // Until the server has answered, or the request has failed, which read() then reports.
+  Task<> start();
+
   // What has arrived since the last call, or nothing at the end of the response. A lost connection is an
   // Error, and so is a server that stays silent for longer than the request's patience.
   Task<std::string> read();
 
-  // These are known once read() has returned.
+  // These are known once start() has returned.
   int status() const;
   Duration retry_after() const;
 

@@ -2,6 +2,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <filesystem>
+#include <set>
 
 #include "base/containers.hpp"
 #include "base/digest.hpp"
@@ -56,13 +57,27 @@ class Entry {
     return {items.begin(), items.end()};
   }
 
+  std::vector<std::string> texts(const char* key) const {
+    std::vector<std::string> out;
+    for (const YAML::Node& item : list(key)) {
+      if (!item.IsScalar()) refuse(fmt::format("has an item of {} that is not a string", key));
+      out.push_back(item.Scalar());
+    }
+    return out;
+  }
+
   std::string resolve(const std::string& path) const {
     return path.empty() ? path : (fs::absolute(file_).parent_path() / path).string();
   }
 
   // The path under `key`, which must be readable.
   std::string file(const char* key) const {
-    std::string path = resolve(text(key));
+    const std::string given = text(key);
+    // PEM, PEM in base64, and a JWT. The message for a missing file would put them in the log.
+    for (const char* start : {"-----", "LS0tLS1", "eyJ"}) {
+      if (given.starts_with(start)) refuse(fmt::format("has a {} that is a file's content, not its path", key));
+    }
+    std::string path = resolve(given);
     try {
       if (!path.empty()) read_file(path);
     } catch (const Error& error) {
@@ -156,9 +171,11 @@ class Merged {
     if (current_context_.empty()) current_context_ = top.text("current-context");
     for (const std::string kind : {"cluster", "user", "context"}) {
       const std::string plural = kind + "s";
+      std::set<std::string> names;
       for (const YAML::Node& node : top.list(plural.c_str())) {
         const Entry item(node, "an item of " + plural, file);
         const std::string name = item.text("name");
+        if (!names.insert(name).second) top.refuse(fmt::format("has two {} named {}", plural, quote(name)));
         const YAML::Node fields = item.has(kind.c_str()) ? node[kind] : YAML::Node();
         entries_[kind].try_emplace(name, fields, kind + " " + quote(name), file);
       }
@@ -180,7 +197,7 @@ ExecPlugin read_exec(const Entry& exec) {
                     .install_hint = exec.text("installHint"),
                     .wants_cluster_info = exec.flag("provideClusterInfo")};
   if (plugin.api_version.empty()) exec.refuse("has no apiVersion");
-  for (const YAML::Node& argument : exec.list("args")) plugin.arguments.push_back(argument.Scalar());
+  for (const std::string& argument : exec.texts("args")) plugin.arguments.push_back(argument);
   for (const YAML::Node& node : exec.list("env")) {
     const Entry variable = exec.child(node, "env");
     plugin.environment[variable.text("name")] = variable.text("value");
@@ -211,7 +228,7 @@ User read_user(const Entry& entry) {
   };
   impersonate("User", entry.text("as"));
   impersonate("Uid", entry.text("as-uid"));
-  for (const YAML::Node& group : entry.list("as-groups")) impersonate("Group", group.Scalar());
+  for (const std::string& group : entry.texts("as-groups")) impersonate("Group", group);
   return user;
 }
 
@@ -277,6 +294,8 @@ Config load_config(const ConfigSource& source) {
   url = std::string(trim(source.server.empty() ? url : source.server));
   if (!url.contains("://")) url = "https://" + url;
   while (url.ends_with('/')) url.pop_back();
+  // The URL appears in messages.
+  if (url.contains('@')) fail("the API server's address has a user name in it; use a token or a certificate");
   if ((!url.starts_with("https://") && !url.starts_with("http://")) || url.contains(' ')) {
     fail("the API server's address {} is not a URL such as https://192.0.2.1:6443", quote(url));
   }

@@ -79,7 +79,8 @@ Task<> Watch::follow() {
   decoder_.begin_stream();
   co_await client_.stream(request, [this](std::string_view bytes) {
     decoder_.feed(bytes);
-    trouble_.clear();
+    // A watch that resumes may have nothing to say for a minute, so being accepted is enough.
+    if (!decoder_.resource_version().empty()) trouble_.clear();
   });
 }
 

@@ -24,6 +24,7 @@ void Database::set(Rows rows) {
   const Symbol owner(rows.owner);
   if (!desired_.set(std::move(rows), dirty_)) return;
   if (refused_.erase(owner) > 0) mark_all();
+  if (on_trial_ == owner) on_trial_.reset();
   ++revision_;
   work_.pull();
 }
@@ -135,13 +136,16 @@ Task<> Database::isolate(Connection& connection, const Dirty& work, std::span<co
   Transaction part = diff(desired_, replica_, work, [owners](const Symbol& owner) {
     return std::ranges::binary_search(owners, owner);
   });
+  if (owners.size() == 1) on_trial_ = owners.front();
   const std::string objection = co_await transact(connection, std::move(part.operations));
+  const bool stands = std::exchange(on_trial_, std::nullopt).has_value();
   if (objection.empty()) co_return;
   if (owners.size() > 1) {
     co_await isolate(connection, work, owners.first(owners.size() / 2));
     co_await isolate(connection, work, owners.subspan(owners.size() / 2));
     co_return;
   }
+  if (!stands) co_return;
   refused_[owners.front()] = objection;
   if (options_.on_refusal) options_.on_refusal(owners.front().str(), objection);
 }

@@ -66,6 +66,8 @@ class Database {
   Replica replica_;
   Dirty dirty_;
   std::map<Symbol, std::string> refused_;
+  // The owner whose rows are being tried alone, unless it has replaced them since.
+  std::optional<Symbol> on_trial_;
   Backoff refusal_backoff_{1s, 30s};
   Deadline retry_refused_at_ = kNever;
   bool pruning_ = false;

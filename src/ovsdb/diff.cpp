@@ -62,6 +62,10 @@ class Differ {
       : desired_(desired), replica_(replica), includes_(includes) {}
 
   Transaction run(const Dirty& dirty) {
+    for (const Member& member : dirty.members) {
+      if (replica_.find(member.parent) == nullptr && desired_.find(member) != nullptr)
+        without_parent_.insert(member.child);
+    }
     for (const Uuid& uuid : dirty.rows) compare_row(uuid);
     for (const Member& member : dirty.members) compare_member(member);
     for (const auto& [place, change] : changes_) {
@@ -95,18 +99,28 @@ class Differ {
     const std::size_t size_before = out_.operations.size();
     if (wanted != nullptr && actual != nullptr) {
       update(wanted->row, *actual);
-    } else if (wanted != nullptr && uuid.is_ours()) {
-      insert(wanted->row);
+    } else if (wanted != nullptr) {
+      // The server would drop a row that nothing holds. It goes in with its parent.
+      if (wanted->row.table().is_root || !without_parent_.contains(uuid)) insert_if_missing(uuid);
     } else if (actual != nullptr && uuid.is_ours() && actual->table().is_root) {
       operate("delete", actual->id(), "");
     }
     if (out_.operations.size() != size_before) out_.owners.insert(owner);
   }
 
-  void insert(const Row& row) {
+  // With the rows that it refers to, dirty or not.
+  void insert_if_missing(const Uuid& uuid) {
+    const Desired::OwnedRow* wanted = desired_.find(uuid);
+    if (wanted == nullptr || !uuid.is_ours() || replica_.find(uuid) != nullptr) return;
+    if (!includes_(wanted->owner) || !inserted_.insert(uuid).second) return;
+    out_.owners.insert(wanted->owner);
+    const Row& row = wanted->row;
     std::string columns;
     for (std::size_t i = 0; i < row.table().columns.size(); ++i) {
       if (!row.at(i).empty()) write_column(columns, row.table().columns[i], row.at(i));
+      for (const Atom& atom : row.at(i).keys()) {
+        if (const auto* target = std::get_if<Uuid>(&atom)) insert_if_missing(*target);
+      }
     }
     fmt::format_to(std::back_inserter(out_.operations),
                    R"(,{{"op":"insert","table":"{}","uuid":"{}","row":{{{}}}}})", row.table().name,
@@ -137,15 +151,22 @@ class Differ {
     const bool wanted = desired_.find(member) != nullptr;
     const bool present = parent->at(member.column).contains(member.child);
     if (wanted && !present) add_member(parent->id(), member);
-    if (!wanted && present && includes_(Symbol())) {
+    if (!wanted && present && includes_(Symbol()) && !is_borrowed(member)) {
       change(parent->id(), member).removed.emplace_back(member.child);
       out_.owners.emplace();
     }
   }
 
+  // Another program's row may use a row of ours that stands by itself, such as a load balancer.
+  bool is_borrowed(const Member& member) const {
+    const Desired::OwnedRow* child = desired_.find(member.child);
+    return !member.parent.is_ours() && child != nullptr && child->row.table().is_root;
+  }
+
   void add_member(const RowId& parent, const Member& member) {
     const Symbol& owner = *desired_.find(member);
     if (!includes_(owner)) return;
+    insert_if_missing(member.child);
     change(parent, member).added.emplace_back(member.child);
     out_.owners.insert(owner);
   }
@@ -158,6 +179,8 @@ class Differ {
   const Replica& replica_;
   FunctionRef<bool(const Symbol&)> includes_;
   std::map<std::pair<Uuid, std::uint8_t>, Change> changes_;
+  std::set<Uuid> without_parent_;
+  std::set<Uuid> inserted_;
   Transaction out_;
 };
 

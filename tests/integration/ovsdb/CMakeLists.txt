@@ -1,0 +1,1 @@
+ovenbird_test(ovsdb_integration_test LABEL integration LIBRARIES ovenbird_ovsdb)

@@ -1,0 +1,1 @@
+ovenbird_test(base_test LABEL unit LIBRARIES ovenbird_base)

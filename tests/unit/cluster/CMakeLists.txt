@@ -1,0 +1,1 @@
+ovenbird_test(cluster_test LABEL unit LIBRARIES ovenbird_cluster)

@@ -1,0 +1,1 @@
+ovenbird_test(cni_tests LABEL unit LIBRARIES ovenbird_node)

@@ -1,0 +1,1 @@
+ovenbird_test(kube_test LABEL unit LIBRARIES ovenbird_kube)

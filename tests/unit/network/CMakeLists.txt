@@ -1,0 +1,1 @@
+ovenbird_test(network_tests LABEL unit LIBRARIES ovenbird_network)

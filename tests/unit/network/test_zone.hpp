@@ -1,0 +1,100 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "network/annotations.hpp"
+#include "network/tables.hpp"
+#include "network/zone.hpp"
+#include "ovsdb/desired.hpp"
+
+namespace ovenbird::network {
+
+inline NodeConfig test_config(GatewayMode mode = GatewayMode::shared) {
+  return {.plan = {.cluster_subnets = {ClusterSubnet::from("10.244.0.0/16/24"),
+                                       ClusterSubnet::from("fd00:244::/48")},
+                   .service_subnets = {Subnet::from("10.96.0.0/16"), Subnet::from("fd00:96::/112")}},
+          .name = "here",
+          .gateway_mode = mode,
+          .encap_ip = IpAddress::from("192.0.2.2")};
+}
+
+inline host::Uplink test_uplink() {
+  const Subnet v4 = Subnet::from("192.0.2.2/24");
+  const Subnet v6 = Subnet::from("2001:db8::2/64");
+  return {.name = "eth0",
+          .bridge = "breth0",
+          .mac = *Mac::parse("02:00:00:00:00:02"),
+          .mtu = 1500,
+          .address = {v4, v6},
+          .next_hop = {IpAddress::from("192.0.2.1"), std::nullopt},
+          .host_addresses = {v4, v6}};
+}
+
+inline Node test_node(const std::string& name, int id, int length = 24) {
+  return {.key = {.name = name},
+          .uid = name + "-uid",
+          .allocation = {id,
+                         {Subnet::from(fmt::format("10.244.{}.0/{}", id, length)),
+                          Subnet::from(fmt::format("fd00:244:0:{}::/64", id))}},
+          .chassis = name + "-chassis",
+          .encap_ips = {IpAddress::from(fmt::format("192.0.2.{}", id))}};
+}
+
+inline Pod test_pod(const std::string& name, const std::string& uid = "uid") {
+  return {.key = {"shop", name}, .uid = name + uid, .runtime_uid = name + uid};
+}
+
+template <class View>
+void list_into(kube::Store<View>& store, const std::map<kube::Key, View>& views) {
+  store.begin_list();
+  for (const auto& [key, view] : views) store.put(view);
+  store.end_list();
+}
+
+// A Zone, and everything that it has put out.
+struct TestZone {
+  explicit TestZone(const NodeConfig& config, const host::Uplink& uplink = test_uplink())
+      : zone(config, uplink,
+             {.on_dirty = [] {},
+              .northbound = [this](ovsdb::Rows rows) { northbound.set(std::move(rows), dirty); },
+              .southbound = [this](ovsdb::Rows rows) { southbound.set(std::move(rows), dirty); },
+              .vswitch = [this](ovsdb::Rows rows) { vswitch.set(std::move(rows), dirty); },
+              .annotate =
+                  [this](const kube::Reference& object, const kube::Annotations& annotations) {
+                    unwritten[object.key] = annotations;
+                    if (annotations.empty()) unwritten.erase(object.key);
+                  },
+              .warn =
+                  [this](const kube::Reference& object, std::string_view reason, std::string_view) {
+                    warnings.push_back(fmt::format("{} {}", object.key.name, reason));
+                  }}) {
+    zone.set_vswitch({.chassis = "here-chassis", .integration_bridge = ovsdb::Uuid{{1}}});
+  }
+
+  // Ends every list, with this node alone in the cluster.
+  void sync(const Node& self = test_node("here", 2)) {
+    list_into(zone.nodes, {{self.key, self}});
+    list_into(zone.pods, zone.pods.all());
+    list_into(zone.services, {});
+    list_into(zone.slices, {});
+    zone.compile();
+  }
+
+  const ovsdb::Row* row(const std::string& owner, const ovsdb::Table& table, const std::string& name) const {
+    const auto* found =
+        (&table == &sb::kChassis ? southbound : northbound).find(ovsdb::RowId::of(owner, table, name).uuid);
+    return found != nullptr ? &found->row : nullptr;
+  }
+
+  ovsdb::Desired northbound;
+  ovsdb::Desired southbound;
+  ovsdb::Desired vswitch;
+  ovsdb::Dirty dirty;
+  std::map<kube::Key, kube::Annotations> unwritten;
+  std::vector<std::string> warnings;
+  Zone zone;
+};
+
+}  // namespace ovenbird::network

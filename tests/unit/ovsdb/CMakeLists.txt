@@ -1,0 +1,1 @@
+ovenbird_test(ovsdb_test LABEL unit LIBRARIES ovenbird_ovsdb)
