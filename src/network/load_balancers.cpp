@@ -56,8 +56,11 @@ void add_load_balancers(const Site& site, const std::string& name, const std::ve
                         int affinity_seconds, ovsdb::Rows& rows) {
   std::map<Group, ovsdb::StringMap> groups;
   for (const Vip& vip : vips) {
-    groups[{vip.protocol, vip.silent && vip.backends.empty(), vip.place}].try_emplace(
-        vip.address.str(), backend_list(site, vip));
+    // The router would also rewrite the source of its own refusal, which the client then ignores.
+    const bool router_refuses = vip.backends.empty() && vip.place == Vip::Place::gateway_router;
+    const Group group{vip.protocol, vip.silent && vip.backends.empty(),
+                      router_refuses ? Vip::Place::gateway_router_keeping_source : vip.place};
+    groups[group].try_emplace(vip.address.str(), backend_list(site, vip));
   }
   for (auto at = groups.begin(); at != groups.end(); ++at) {
     const auto& [group, addresses] = *at;

@@ -9,8 +9,10 @@ pytest.register_assert_rewrite("harness")
 
 from harness.cluster import Cluster, Factory  # noqa: E402
 from harness.places import OTHER_PORT, PORT, PROTOCOLS  # noqa: E402
+from harness.runtime import Sandbox  # noqa: E402
 from harness.services import SERVICE_PORT  # noqa: E402
 from harness.ways import expect_flow  # noqa: E402
+from harness.zone import Zone  # noqa: E402
 from lab import state, steps  # noqa: E402
 
 
@@ -152,3 +154,34 @@ def flow(cluster, family, protocol):
 def service_of(make_for_module, pods):
     """The module's LoadBalancer Service with those backends and fields, made on first use."""
     return functools.cache(make_for_module.load_balancer)
+
+
+@pytest.fixture(scope="module")
+def zone1(cluster, node1):
+    """Ovenbird's own parts on node1."""
+    return Zone(cluster, node1)
+
+
+@pytest.fixture(scope="module")
+def zone2(cluster, node2):
+    return Zone(cluster, node2)
+
+
+@pytest.fixture
+def idle_pod(make, node1):
+    """Makes pods on node1 that get no sandbox from the kubelet, because they wait for a volume."""
+    volume = {"name": "absent", "configMap": {"name": "absent"}}
+    mount = {"volumeMounts": [{"name": "absent", "mountPath": "/absent"}]}
+    return lambda: make.pending_pod("idle", node1, container=mount, volumes=[volume])
+
+
+@pytest.fixture
+def sandbox(make, idle_pod):
+    """Makes namespaces to call the CNI plugin on, each for a new idle pod unless it is given one."""
+
+    def new(pod=None):
+        made = Sandbox(pod or idle_pod())
+        make.callback(made.destroy)
+        return made
+
+    return new

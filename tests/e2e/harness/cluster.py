@@ -47,13 +47,18 @@ class Factory(ExitStack):
         node: Host,
         *,
         labels: dict[str, str] | None = None,
+        annotations: dict[str, str] | None = None,
         container: kube.Object | None = None,
         **spec: object,
     ) -> Pod:
         """Creates a busybox pod and does not wait for it. Its name starts with `name`."""
         base = {"name": "main", "image": images.BUSYBOX, "command": _IDLE}
         manifest = {
-            "metadata": {"generateName": f"{name}-", "labels": {"name": name, **(labels or {})}},
+            "metadata": {
+                "generateName": f"{name}-",
+                "labels": {"name": name, **(labels or {})},
+                "annotations": annotations or {},
+            },
             "spec": {
                 "nodeName": node.name,
                 "terminationGracePeriodSeconds": 1,

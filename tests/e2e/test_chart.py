@@ -1,0 +1,99 @@
+"""What the chart's values and rights do on a running cluster."""
+
+import json
+from contextlib import contextmanager
+
+import pytest
+from harness.checks import HIDDEN, expect_answers
+from harness.services import ENTRIES, SERVICE_PORT
+from harness.ways import expect_flow
+
+from lab import chart, kube, paths
+from lab.capture import BARE
+
+pytestmark = pytest.mark.ovenbird
+
+NORTHBOUND = {
+    "Logical_Switch": "name,other_config,ports,acls",
+    "Logical_Router": "name,options,ports,static_routes,policies,nat",
+    "Logical_Router_Static_Route": "_uuid,ip_prefix,nexthop,output_port",
+    "NAT": "_uuid,external_ip,logical_ip",
+    "Load_Balancer": "_uuid,vips,options",
+    "Load_Balancer_Group": "name,load_balancer",
+}
+
+
+@contextmanager
+def values(cluster, *settings):
+    def upgrade(*words):
+        release = ("ovenbird", paths.CHART, "--namespace", chart.NAMESPACE, "--force-conflicts")
+        kube.helm("upgrade", *release, "--values", paths.STATE / "values.json", *words)
+        chart.wait_until_ready(cluster.options)
+
+    try:
+        upgrade(*(f"--set={setting}" for setting in settings))
+        yield
+    finally:
+        upgrade()
+
+
+def state_of(zone):
+    node = zone.node
+    flows = node.run("ovs-ofctl", "--no-stats", "dump-flows", "breth0")
+    return {
+        **{table: zone.column("nb", table, columns) for table, columns in NORTHBOUND.items()},
+        "flows": sorted(flows.splitlines()),
+        "nftables": node.run("nft", "list", "ruleset"),
+        "routes": sorted((node.run("ip", "-4", "route") + node.run("ip", "-6", "route")).splitlines()),
+    }
+
+
+def test_a_change_of_gateway_mode_leaves_nothing_of_the_old_one(cluster, make, zone1, client, near, outside):
+    """The node started in the lab's mode, so on its way back it has to arrive at the same state."""
+    other = "local" if cluster.options.gateway_mode == "shared" else "shared"
+    everywhere = make.load_balancer(near)
+    local = make.load_balancer(near, externalTrafficPolicy="Local")
+
+    def expect_mode(mode):
+        expect_answers(outside, everywhere.targets(*ENTRIES, via=zone1.node), near, source=HIDDEN)
+        expect_answers(outside, local.targets(*ENTRIES, via=zone1.node), near, source=outside)
+        way = {"underlay": [BARE], "management_port": mode == "local"}
+        expect_flow(cluster, client, outside.targets(SERVICE_PORT), who=outside, source=zone1.node, **way)
+
+    expect_mode(cluster.options.gateway_mode)
+    started = state_of(zone1)
+    with values(cluster, f"gateway.mode={other}"):
+        expect_mode(other)
+        assert state_of(zone1) != started
+    expect_mode(cluster.options.gateway_mode)
+    assert state_of(zone1) == started
+
+
+@pytest.mark.once
+def test_an_agent_can_write_only_its_own_annotations(zone1, node2, far):
+    [pod] = zone1.pods("node")
+    bound = ("--bound-object-kind=Pod", f"--bound-object-name={pod['metadata']['name']}")
+    token = kube.kubectl("create", "token", "ovenbird-node", "-n", chart.NAMESPACE, *bound).strip()
+
+    def patch(path, change):
+        """The token goes in on standard input, since command lines are logged."""
+        options = {
+            "url": f"{zone1.cluster.options.api_server}{path}?dryRun=All",
+            "request": "PATCH",
+            "oauth2-bearer": token,
+            "header": "Content-Type: application/merge-patch+json",
+            "data": json.dumps(change),
+        }
+        script = "".join(f"{name} = {json.dumps(value)}\n" for name, value in options.items())
+        return json.loads(zone1.node.run("curl", "-sk", "--config", "-", stdin=script)).get("message")
+
+    def annotation(name):
+        return {"metadata": {"annotations": {f"k8s.ovn.org/{name}": "changed"}}}
+
+    own = f"/api/v1/nodes/{zone1.node.name}"
+    assert patch(f"{own}/status", annotation("zone-name")) is None
+    assert "cannot patch" in patch(own, annotation("zone-name"))
+    assert "only its own k8s.ovn.org" in patch(f"{own}/status", annotation("node-subnets"))
+    assert "only its own k8s.ovn.org" in patch(f"{own}/status", {"metadata": {"labels": {"a": "b"}}})
+    assert "only to its own Node" in patch(f"/api/v1/nodes/{node2.name}/status", annotation("zone-name"))
+    assert "only to its own Node" in patch(f"{far.path}/status", annotation("pod-networks"))

@@ -1,0 +1,187 @@
+"""What becomes of the network when Ovenbird's own parts stop, and come back."""
+
+import json
+from contextlib import ExitStack, contextmanager
+
+import pytest
+from harness.checks import expect_answers, open_flow
+from harness.runtime import call, network
+from harness.services import NODE_PORT
+from harness.zone import port_name
+
+from lab import cluster as lab
+from lab import hosts, layout, steps
+
+pytestmark = [pytest.mark.ovenbird, pytest.mark.once]
+
+DATABASES = ("nb", "sb", "ovs")
+
+
+def writes(zone):
+    """What a write to a database, the API, nftables or the bridge would change."""
+    objects = zone.api.items("/api/v1/nodes") + zone.api.items("/api/v1/pods")
+    return {
+        **{name: zone.transactions(name) for name in DATABASES},
+        "api": [
+            (item["metadata"]["uid"], entry["time"])
+            for item in objects
+            for entry in item["metadata"]["managedFields"]
+            if entry["manager"] == "ovenbird"
+        ],
+        "nftables": zone.node.run("nft", "--handle", "list", "table", "inet", "ovenbird"),
+    }
+
+
+def youngest_flow_age(node):
+    flows = node.run("ovs-ofctl", "dump-flows", "breth0").split("duration=")[1:]
+    return min(float(flow.partition("s")[0]) for flow in flows)
+
+
+@contextmanager
+def api_out_of_reach(node, family):
+    def nft(script):
+        steps.output(*hosts.command(layout.CONTROL_PLANE, "nft", script))
+
+    source = f"{'ip6' if family.version == 6 else 'ip'} saddr {node.address(family)}"
+    rule = f"type filter hook input priority 0; {source} tcp dport 6443 reject with tcp reset"
+    nft(f"table inet away {{ chain input {{ {rule}; }}; }}")
+    try:
+        yield
+    finally:
+        nft("delete table inet away")
+
+
+@pytest.mark.parametrize("what", ["the agent", "its whole pod"])
+def test_a_restart_writes_nothing_and_breaks_nothing(make, zone1, client, far, outside, what):
+    service = make.load_balancer(far)
+    with ExitStack() as stack:
+        routes = [(client, t) for t in far.targets() + service.targets()]
+        routes += [(outside, t) for t in service.targets(NODE_PORT, via=zone1.node)]
+        flows = [stack.enter_context(open_flow(source, target, far)) for source, target in routes]
+        before, age = writes(zone1), youngest_flow_age(zone1.node)
+        assert all(before.values())
+
+        if what == "the agent":
+            zone1.kill_agent()
+            zone1.wait_until_ready()
+        else:
+            zone1.replace_pod("node")
+
+        assert zone1.metric("ovenbird_ovsdb_connections_total") == len(DATABASES)
+        assert zone1.metric("ovenbird_ovsdb_transactions_total") == 0
+        assert writes(zone1) == before
+        assert youngest_flow_age(zone1.node) > age
+        assert {flow.ask().who for flow in flows} == {far.name}
+
+
+def test_another_programs_rows_are_left_alone(make, zone1, near):
+    node = zone1.node.name
+    rows = {
+        ("nb", "ls-add", "theirs"): ("ls-del", "theirs"),
+        ("nb", "lsp-add", node, "their-port"): ("lsp-del", "their-port"),
+        ("nb", "lb-add", "their-lb", "192.0.2.9:1", "192.0.2.8:1"): ("lb-del", "their-lb"),
+        ("nb", "lr-route-add", "ovn_cluster_router", "198.18.0.0/24", "100.64.0.9"): (
+            *("lr-route-del", "ovn_cluster_router", "198.18.0.0/24"),
+        ),
+        ("sb", "chassis-add", "theirs", "geneve", "172.19.0.99"): ("chassis-del", "theirs"),
+        ("ovs", "set", "Open_vSwitch", ".", "external_ids:theirs=1"): (
+            *("remove", "Open_vSwitch", ".", "external_ids", "theirs"),
+        ),
+    }
+    for (database, *add), remove in rows.items():
+        zone1.ctl(database, *add)
+        make.callback(zone1.ctl, database, *remove)  # which fails for a row that is gone
+    zone1.replace_pod("node")
+
+    # A row of ours beside them is put back, which shows that the agent has compared.
+    zone1.ctl("nb", "lsp-del", port_name(near))
+    steps.wait_for("the repair", lambda: port_name(near) in zone1.ctl("nb", "lsp-list", node), 30)
+    assert "their-port" in zone1.ctl("nb", "lsp-list", node)
+    assert "198.18.0.0/24" in zone1.ctl("nb", "lr-route-list", "ovn_cluster_router")
+    assert zone1.ctl("ovs", "get", "Open_vSwitch", ".", "external_ids:theirs") == '"1"'
+
+
+def test_a_pod_deleted_while_the_agent_is_down_gives_way_to_its_heir(make, zone1, far):
+    old = make.pod("old", zone1.node)
+    claim = {"k8s.ovn.org/pod-networks": old.get()["metadata"]["annotations"]["k8s.ovn.org/pod-networks"]}
+    [old_port] = zone1.column("nb", "Logical_Switch_Port", "_uuid", f"name={port_name(old)}")
+
+    with zone1.without_agent():
+        assert call(zone1.node, "STATUS", network()).code == 50
+        old.delete()
+        listed = old.path.rpartition("/")[0]
+        steps.wait_for("the pod to go", lambda: old.name not in json.dumps(zone1.api.items(listed)), 60)
+        heir = make.pending_pod("heir", zone1.node, annotations=claim)
+        seen = len(zone1.transactions("nb"))
+
+    assert call(zone1.node, "STATUS", network()).code == 0
+    heir.wait_until_running().serve()
+    assert heir.targets() == old.targets()
+    expect_answers(far, heir.targets(), heir)
+    ports = [record.get("Logical_Switch_Port", {}) for record in zone1.transactions("nb")[seen:]]
+    [removed] = [i for i, changed in enumerate(ports) if changed.get(old_port, True) is None]
+    [added] = [i for i, changed in enumerate(ports) if port_name(heir) in json.dumps(changed)]
+    assert removed <= added
+
+
+def test_a_deleted_node_is_dropped_and_returns_whole(cluster, zone1, node2, client, far):
+    def traces():
+        return [
+            zone1.column("sb", "Chassis", "name", f"hostname={node2.name}"),
+            zone1.column("nb", "Logical_Switch_Port", "addresses", f"name=tstor-{node2.name}"),
+            zone1.column("nb", "Logical_Router_Static_Route", "ip_prefix", owned),
+        ]
+
+    owned = f'external_ids:ovenbird-owner="Node/{node2.name}"'
+    path, before = f"/api/v1/nodes/{node2.name}", traces()
+    labels = cluster.api.get(path)["metadata"]["labels"]
+    assert all(before)
+    cluster.api.delete(path)
+    try:
+        steps.wait_for("its peer to drop it", lambda: not any(traces()), 30)
+    finally:
+        cluster.api.create("/api/v1/nodes", {"metadata": {"name": node2.name, "labels": labels}})
+
+    steps.wait_for("its peer to have it again", lambda: traces() == before, 60)
+    expect_answers(client, far.targets(), far, source=client)
+    lab.wait_until_ready(cluster.options)
+
+
+HALF_DONE = {
+    "nothing moved": "ip address flush dev breth0 scope global; {address} eth0; {route} eth0",
+    "address on both": "{address} eth0; ip route delete default; {route} eth0",
+    "route on both": "{address} eth0; {route} eth0",
+}
+
+
+@pytest.mark.parametrize("state", HALF_DONE)
+def test_takeover_completes_from_a_half_done_state_without_the_api(cluster, zone2, outside, state):
+    node, family = zone2.node, layout.IPV4
+    commands = HALF_DONE[state].format(
+        address=f"ip address add {node.address(family)}/24 dev",
+        route=f"ip route append default via {outside.address(family)} dev",
+    ).replace("address flush", "-4 address flush")
+
+    def holders():
+        routes = json.loads(node.run("ip", "--json", "-4", "route", "show", "default"))
+        links = json.loads(node.run("ip", "--json", "address", "show", "to", node.address(family)))
+        return [link["ifname"] for link in links if "ifname" in link] + [r["dev"] for r in routes]
+
+    with api_out_of_reach(node, family):
+        with zone2.paused("ovenbird node"):
+            node.run("sh", "-ec", commands)
+            assert "eth0" in holders()
+            zone2.kill_agent()
+        steps.wait_for("the takeover", lambda: holders() == ["breth0", "breth0"], 60)
+        expect_answers(outside, node.targets(), node)
+        assert "API server" in node.run("curl", "-s", "http://127.0.0.1:9410/readyz")
+    zone2.replace_pod("node")
+
+
+def test_open_vswitch_can_be_replaced(zone2, make, client, far, outside):
+    """Its pod gives the uplink back as it stops, or the kubelet would never hear of the next."""
+    service = make.load_balancer(far)
+    zone2.replace_pod("ovs")
+    expect_answers(client, far.targets(), far)
+    expect_answers(outside, service.targets(NODE_PORT, via=zone2.node), far)
+    expect_answers(zone2.node, service.targets(), far)
