@@ -29,6 +29,8 @@ class Store final : public Sink {
   // view as it was is not reported.
   using Observer = std::function<void(const View* before, const View* after)>;
 
+  // `on_synced` follows every whole list. A write of ours that was undone while the watch was away leaves the
+  // view as it was, so that is the only sign that it may have to be made again.
   explicit Store(Observer observer = {}, std::function<void()> on_synced = {})
       : observer_(std::move(observer)), on_synced_(std::move(on_synced)) {}
 
@@ -74,7 +76,8 @@ class Store final : public Sink {
       if (const View* before = lookup(old, key); before == nullptr || !(*before == view))
         report(before, &view);
     }
-    if (!std::exchange(synced_, true) && on_synced_) on_synced_();
+    synced_ = true;
+    if (on_synced_) on_synced_();
   }
 
  private:

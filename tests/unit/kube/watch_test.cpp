@@ -30,8 +30,8 @@ struct Item {
 
 std::string object(const char* name, int version, const char* value = "1") {
   return fmt::format(
-      R"({{"metadata":{{"name":"{}","namespace":"n","resourceVersion":"{}"}},"spec":{{"value":{},"x":"\n}}"}}}})", name,
-      version, value);
+      R"({{"metadata":{{"name":"{}","namespace":"n","resourceVersion":"{}"}},"spec":{{"value":{},"x":"\n}}"}}}})",
+      name, version, value);
 }
 
 std::string event(const char* type, const std::string& content) {
@@ -39,8 +39,8 @@ std::string event(const char* type, const std::string& content) {
 }
 
 std::string bookmark(int version, bool ends_list) {
-  return event("BOOKMARK", fmt::format(R"({{"metadata":{{"resourceVersion":"{}","annotations":{{{}}}}}}})", version,
-                                       ends_list ? R"("k8s.io/initial-events-end":"true")" : ""));
+  return event("BOOKMARK", fmt::format(R"({{"metadata":{{"resourceVersion":"{}","annotations":{{{}}}}}}})",
+                                       version, ends_list ? R"("k8s.io/initial-events-end":"true")" : ""));
 }
 
 // A decoder on a store, with a note of all that the store reports.
@@ -86,8 +86,10 @@ TEST_F(Watching, EveryEventMovesThePositionButOnlyChangesAreReported) {
   list(event("ADDED", object("a", 1)), 1);
   news();
   const std::vector<std::pair<std::string, const char*>> steps = {
-      {event("MODIFIED", object("a", 2)), ""},  {event("MODIFIED", object("a", 3, "7")), "~a "},
-      {bookmark(4, false), ""},                 {event("DELETED", object("unknown", 5)), ""},
+      {event("MODIFIED", object("a", 2)), ""},
+      {event("MODIFIED", object("a", 3, "7")), "~a "},
+      {bookmark(4, false), ""},
+      {event("DELETED", object("unknown", 5)), ""},
       {event("DELETED", object("a", 6)), "-a "}};
   int version = 1;
   for (const auto& [bytes, reported] : steps) {
@@ -98,10 +100,14 @@ TEST_F(Watching, EveryEventMovesThePositionButOnlyChangesAreReported) {
 }
 
 TEST_F(Watching, ASecondListReportsTheDifferenceWithRemovalsFirst) {
-  list(event("ADDED", object("same", 1)) + event("ADDED", object("changed", 2)) + event("ADDED", object("gone", 3)), 3);
+  list(event("ADDED", object("same", 1)) + event("ADDED", object("changed", 2)) +
+           event("ADDED", object("gone", 3)),
+       3);
   news();
-  list(event("ADDED", object("same", 1)) + event("ADDED", object("changed", 4, "2")) + event("ADDED", object("added", 5)), 5);
-  EXPECT_EQ(news(), "-gone +added ~changed ");
+  list(event("ADDED", object("same", 1)) + event("ADDED", object("changed", 4, "2")) +
+           event("ADDED", object("added", 5)),
+       5);
+  EXPECT_EQ(news(), "-gone +added ~changed synced ");
 }
 
 TEST_F(Watching, PagesMakeOneList) {
@@ -119,8 +125,8 @@ TEST_F(Watching, PagesMakeOneList) {
 }
 
 TEST_F(Watching, AnUnreadableObjectIsSkippedAlone) {
-  decoder.read_page(fmt::format(R"({{"items":[{},{},{}],"metadata":{{"resourceVersion":"3"}}}})", object("a", 1),
-                                object("bad", 2, R"({"deep":[1]})"), object("c", 3)),
+  decoder.read_page(fmt::format(R"({{"items":[{},{},{}],"metadata":{{"resourceVersion":"3"}}}})",
+                                object("a", 1), object("bad", 2, R"({"deep":[1]})"), object("c", 3)),
                     true);
   EXPECT_EQ(news(), "+a +c synced ");
   decoder.feed(event("MODIFIED", object("a", 4, "\"text\"")) + event("ADDED", object("d", 5)));
@@ -146,8 +152,8 @@ TEST_F(Watching, RefusesWhatIsNoEvent) {
 }
 
 TEST(WatchChunks, AnySplitGivesTheSameResult) {
-  const std::string stream = event("ADDED", object("a", 1)) + bookmark(2, true) + "\r\n" +
-                             R"({"object":)" + object("b", 3) + ",\"type\":\"ADDED\"}\n" +
+  const std::string stream = event("ADDED", object("a", 1)) + bookmark(2, true) + "\r\n" + R"({"object":)" +
+                             object("b", 3) + ",\"type\":\"ADDED\"}\n" +
                              event("MODIFIED", object("a", 4, "2")) + event("DELETED", object("b", 5));
   EXPECT_TRUE(holds([&] {
     Follower follower;

@@ -84,8 +84,10 @@ class World {
     EXPECT_TRUE(old->vswitch == live_->vswitch);
     EXPECT_TRUE(old->zone.host_needs() == live_->zone.host_needs());
     EXPECT_EQ(host_text(old->zone), host_text(live_->zone));
-    EXPECT_TRUE(old->unwritten.empty());
-    EXPECT_TRUE(live_->unwritten.empty());
+    for (const TestZone* zone : {old.get(), live_.get()}) {
+      for (const auto& [key, annotations] : zone->unwritten)
+        ADD_FAILURE() << key.str() << " lacks annotations";
+    }
   }
 
  private:
