@@ -8,7 +8,8 @@ namespace {
 // The patch carries the object's uid, and the server refuses it when another object has taken the name.
 bool object_is_gone(const ApiError& error) {
   const std::string_view message = error.what();
-  return error.status == kNotFound || message.contains("metadata.uid") || message.contains("UID in precondition");
+  return error.status == kNotFound || message.contains("metadata.uid") ||
+         message.contains("UID in precondition");
 }
 
 }  // namespace

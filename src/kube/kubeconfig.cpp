@@ -75,7 +75,8 @@ class Entry {
     const std::string given = text(key);
     // PEM, PEM in base64, and a JWT. The message for a missing file would put them in the log.
     for (const char* start : {"-----", "LS0tLS1", "eyJ"}) {
-      if (given.starts_with(start)) refuse(fmt::format("has a {} that is a file's content, not its path", key));
+      if (given.starts_with(start))
+        refuse(fmt::format("has a {} that is a file's content, not its path", key));
     }
     std::string path = resolve(given);
     try {
@@ -141,6 +142,7 @@ class Merged {
   }
 
   const Entry& context(const std::string& chosen) const {
+    if (entries_.empty()) fail("kubeconfig {} is empty: it has no cluster, user or context", origin_);
     if (chosen.empty() && current_context_.empty()) {
       fail("kubeconfig {} sets no current-context; choose one with --context{}", origin_, choices("context"));
     }
@@ -154,15 +156,27 @@ class Merged {
     return " (it has " + join(*named, ", ", [](const auto& entry) { return quote(entry.first); }) + ")";
   }
 
+  // Copying and pasting leaves these, and the parser's own words do not point to them.
+  static std::string stray_text(std::string_view text) {
+    for (const auto& [stray, name] : {std::pair{"\n\t", "a line indented with a tab"},
+                                      {"\xc2\xa0", "a no-break space"},
+                                      {"```", "a Markdown code fence"}}) {
+      if (text.contains(stray)) return fmt::format(" (the file has {})", name);
+    }
+    return {};
+  }
+
   static YAML::Node parse(const std::string& file) {
+    std::string text;
     try {
-      return YAML::Load(read_file(file));
+      text = read_file(file);
+      return YAML::Load(text);
     } catch (const Error& error) {
       fail("kubeconfig: {}", error.what());
     } catch (const YAML::Exception& error) {
       // The parser quotes the input after a colon, and the input holds secrets.
-      fail("kubeconfig {} is not valid YAML: line {}: {}", file, error.mark.line + 1,
-           error.msg.substr(0, error.msg.find(':')));
+      fail("kubeconfig {} is not valid YAML: line {}: {}{}", file, error.mark.line + 1,
+           error.msg.substr(0, error.msg.find(':')), stray_text(text));
     }
   }
 
@@ -248,6 +262,12 @@ Config from_files(const std::vector<std::string>& files, const ConfigSource& sou
   if (const std::string user = context.text("user"); !user.empty())
     config.user = read_user(merged.get("user", user));
   if (const std::string name = context.text("namespace"); !name.empty()) config.default_namespace = name;
+  // It becomes a part of URLs.
+  if (config.default_namespace.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") !=
+      std::string::npos) {
+    context.refuse(fmt::format("has the namespace {}, which is not lower-case letters, digits and dashes",
+                               quote(config.default_namespace)));
+  }
   return config;
 }
 

@@ -46,9 +46,10 @@ class Kubeconfig : public ::testing::Test {
 
 TEST_F(Kubeconfig, DecodesEmbeddedFiles) {
   const std::string data = kEncodedPem;
-  const Config config =
-      load(document("server: 'https://a:6443/', tls-server-name: b, proxy-url: 'http://p', certificate-authority-data: " + data,
-                    "client-certificate-data: " + data + ", client-key-data: " + data));
+  const Config config = load(document(
+      "server: 'https://a:6443/', tls-server-name: b, proxy-url: 'http://p', certificate-authority-data: " +
+          data,
+      "client-certificate-data: " + data + ", client-key-data: " + data));
   EXPECT_EQ(config.server.url, "https://a:6443");
   EXPECT_EQ(config.server.tls_name, "b");
   EXPECT_EQ(config.server.proxy, "http://p");
@@ -60,8 +61,9 @@ TEST_F(Kubeconfig, FindsRelativeFilesBesideItself) {
   const std::string authority = folder.write("deep/pki/ca", kPem);
   const std::string absolute = folder.write("key", kPem);
   const std::string token = folder.write("deep/token", "t");
-  const Config config = load(document("server: a, certificate-authority: pki/ca",
-                                      "tokenFile: token, client-certificate: pki/ca, client-key: " + absolute));
+  const Config config =
+      load(document("server: a, certificate-authority: pki/ca",
+                    "tokenFile: token, client-certificate: pki/ca, client-key: " + absolute));
   EXPECT_EQ(config.server.authority.path, authority);
   EXPECT_EQ(config.user.key.path, absolute);
   EXPECT_EQ(config.user.token_file, token);
@@ -76,12 +78,25 @@ TEST_F(Kubeconfig, ReadsTokensAndImpersonation) {
 
 TEST_F(Kubeconfig, ReadsAnExecPlugin) {
   const auto plugin = [&](const std::string& command) {
-    return load(with_user("exec: {apiVersion: v1, args: [get, 7], env: [{name: A, value: b}], command: " + command + "}"))
+    return load(with_user("exec: {apiVersion: v1, args: [get, 7], env: [{name: A, value: b}], command: " +
+                          command + "}"))
         .user.exec.value();
   };
   EXPECT_THAT(plugin("aws").arguments, ElementsAre("aws", "get", "7"));
   EXPECT_THAT(plugin("aws").environment, ElementsAre(Pair("A", "b")));
   EXPECT_EQ(plugin("bin/login").arguments.front(), folder / "deep/bin/login");
+}
+
+TEST_F(Kubeconfig, IsReadAsWindowsSavesIt) {
+  std::string utf8 = "\xef\xbb\xbf";
+  std::string utf16 = "\xff\xfe";
+  for (const char c : with_user("token: abc")) {
+    for (const char saved : c == '\n' ? std::string("\r\n") : std::string(1, c)) {
+      utf8 += saved;
+      utf16 += {saved, '\0'};
+    }
+  }
+  for (const std::string& text : {utf8, utf16}) EXPECT_EQ(load(text).user.token, "abc");
 }
 
 TEST_F(Kubeconfig, SendsNoCredentialsOverPlainHttp) {
@@ -109,8 +124,10 @@ TEST_F(Kubeconfig, InAListTheFirstToDefineANameWinsWhole) {
   const std::string token = folder.write("first/token", "t");
   const std::string first = folder.write("first/config", "users: [{name: u, user: {tokenFile: token}}]");
   const std::string second = folder.write("second", document("server: second", "token: second"));
-  const std::string third = folder.write("third", "current-context: other\nclusters: [{name: c, cluster: {server: third}}]");
-  const std::string list = folder / "absent" + "::" + folder.write("empty", "") + ":" + first + ":" + second + ":" + third;
+  const std::string third =
+      folder.write("third", "current-context: other\nclusters: [{name: c, cluster: {server: third}}]");
+  const std::string list =
+      folder / "absent" + "::" + folder.write("empty", "") + ":" + first + ":" + second + ":" + third;
   const Variable variable("KUBECONFIG", list.c_str());
   const Config config = load_config(source);
   EXPECT_EQ(config.server.url, "https://second");
@@ -145,7 +162,14 @@ TEST_F(Kubeconfig, EachSourceGivesWayToTheNext) {
 TEST_F(Kubeconfig, EachMistakeIsNamedWithItsFile) {
   const std::string pem = kEncodedPem;
   const std::vector<std::pair<std::string, const char*>> mistakes = {
-      {"", "sets no current-context"},
+      {"", "is empty"},
+      {"contexts: [{name: a}]", R"(sets no current-context; choose one with --context (it has "a"))"},
+      {"users:\n- user:\n\ttoken: a\n  name: u", "indented with a tab"},
+      {"kind:\u00a0Config\nusers: []", "a no-break space"},
+      {"```yaml\nkind: Config\n```", "a Markdown code fence"},
+      {"current-context: a\nclusters: [{name: c, cluster: {server: a}}]\n"
+       "contexts: [{name: a, context: {cluster: c, namespace: my/shop}}]",
+       R"(has the namespace "my/shop")"},
       {"a: b\n c: d", "is not valid YAML: line 2"},
       {"just text", "the file must be a mapping"},
       {"clusters: {}", "has a clusters that is not a list"},
@@ -165,11 +189,13 @@ TEST_F(Kubeconfig, EachMistakeIsNamedWithItsFile) {
       {with_user(R"(as: "a\nB: c")"), "line break"},
       {with_user("exec: {apiVersion: v1}"), "has no command"},
       {with_user("exec: {command: a}"), "has no apiVersion"},
-      {with_user("exec: {command: a, apiVersion: v1, args: [a: b]}"), "has an item of args that is not a string"},
+      {with_user("exec: {command: a, apiVersion: v1, args: [a: b]}"),
+       "has an item of args that is not a string"},
       {with_user("exec: {command: a, interactiveMode: Always}"), "needs a terminal"},
   };
   for (const auto& [text, message] : mistakes) {
-    EXPECT_THAT(error(text), AllOf(HasSubstr(folder / "deep/config"), HasSubstr(message), Not(HasSubstr("\n"))));
+    EXPECT_THAT(error(text),
+                AllOf(HasSubstr(folder / "deep/config"), HasSubstr(message), Not(HasSubstr("\n"))));
   }
   EXPECT_THAT(error(document("server: 'ftp://a'", "")), HasSubstr("is not a URL such as"));
   source.kubeconfig = folder.path();
