@@ -69,8 +69,8 @@ Daemon::Daemon(std::vector<std::string> arguments, const std::string& log,
     if (std::chrono::steady_clock::now() > deadline) signal(SIGKILL);
     std::this_thread::sleep_for(20ms);
   }
-  fail("{} did not start ({}); ./dev test integration provides it. Its log:\n{}", join(arguments, " "), reason,
-       read_file(log));
+  fail("{} did not start ({}); ./dev test integration provides it. Its log:\n{}", join(arguments, " "),
+       reason, read_file(log));
 }
 
 Daemon::~Daemon() {
@@ -91,8 +91,9 @@ struct Relay::State {
     if (Fd client{accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC)}; client && !down) {
       live.push_back({std::move(client), tcp_socket(server, connect)});
     }
-    live.remove_if(
-        [](const Pair& pair) { return !pass_on(pair.client, pair.server) || !pass_on(pair.server, pair.client); });
+    live.remove_if([](const Pair& pair) {
+      return !pass_on(pair.client, pair.server) || !pass_on(pair.server, pair.client);
+    });
   }
 
   Fd listener;

@@ -113,7 +113,8 @@ Rows topology() {
 
 Rows pod(const std::string& name, const std::string& address = "10.244.0.3") {
   Rows rows("pod " + name);
-  rows.add(switch_id(), "ports", nb::kSwitchPort, name).set_all("addresses", {"0a:58:00:00:00:01 " + address});
+  rows.add(switch_id(), "ports", nb::kSwitchPort, name)
+      .set_all("addresses", {"0a:58:00:00:00:01 " + address});
   return rows;
 }
 
@@ -139,7 +140,9 @@ class OvsdbServer : public ::testing::Test {
     EXPECT_TRUE(client->commit());
     return database;
   }
-  bool eventually(const std::function<bool()>& condition) { return testing::eventually(client->loop, condition); }
+  bool eventually(const std::function<bool()>& condition) {
+    return testing::eventually(client->loop, condition);
+  }
 
   Server server;
   std::optional<Client> client;
@@ -218,7 +221,8 @@ TEST_F(OvsdbServer, CatchesUpAfterTheServerWasDown) {
   server.stop();
   database.set(Rows("pod a"));
   database.set(pod("c"));
-  ASSERT_TRUE(eventually([&] { return database.trouble().contains("cannot connect to " + server.socket()); }));
+  ASSERT_TRUE(
+      eventually([&] { return database.trouble().contains("cannot connect to " + server.socket()); }));
   server.restart();
   ASSERT_TRUE(client->commit());
   EXPECT_EQ(server.ports(), "b c");
@@ -402,15 +406,19 @@ class History : public OvsdbServer, public ::testing::WithParamInterface<int> {
     const auto operation = [](const char* name, const char* table, const std::string& rest) {
       return fmt::format(R"({{"op":"{}","table":"{}",{}}})", name, table, rest);
     };
-    const auto named = [&](const char* prefix) { return R"("where":[["name","==",")" + any(prefix) + "\"]]"; };
+    const auto named = [&](const char* prefix) {
+      return R"("where":[["name","==",")" + any(prefix) + "\"]]";
+    };
     switch (below(8)) {
       case 0: return operation("delete", "Load_Balancer", named("s"));
       case 1: return operation("delete", "Logical_Switch", R"("where":[["name","==","node"]])");
       case 2: return operation("update", "Logical_Switch", R"("where":[],"row":{"ports":["set",[]]})");
       case 3: return operation("update", "Logical_Switch_Port", named("p") + R"(,"row":{"addresses":"x"})");
-      case 4: return operation("update", "ACL", R"("where":[],"row":{"priority":9,"options":["map",[["a","b"]]]})");
+      case 4:
+        return operation("update", "ACL", R"("where":[],"row":{"priority":9,"options":["map",[["a","b"]]]})");
       case 5: return operation("update", "Load_Balancer", named("s") + R"(,"row":{"vips":["map",[]]})");
-      case 6: return operation("update", "Load_Balancer_Group", R"("where":[],"row":{"load_balancer":["set",[]]})");
+      case 6:
+        return operation("update", "Load_Balancer_Group", R"("where":[],"row":{"load_balancer":["set",[]]})");
       default:
         return operation("insert", "Load_Balancer",
                          fmt::format(R"("uuid":"{}","row":{{}})", Uuid::derive(any("left over")).str()));

@@ -27,7 +27,9 @@ struct Cluster {
   explicit Cluster(network::AddressPlan address_plan) : plan(std::move(address_plan)) {}
 
   Node& add(const std::string& name, Allocation allocation = {}) {
-    return nodes[name] = {.key = {.name = name}, .created = std::to_string(++clock), .allocation = std::move(allocation)};
+    return nodes[name] = {.key = {.name = name},
+                          .created = std::to_string(++clock),
+                          .allocation = std::move(allocation)};
   }
   void remove(const std::string& name) {
     nodes.erase(name);
@@ -51,7 +53,8 @@ struct Cluster {
   void restart() { allocator = Allocator(plan); }
   std::string of(const std::string& name) const {
     const Allocation& allocation = nodes.at(name).allocation;
-    return fmt::format("{} {} {}", allocation.id, join(allocation.subnets, ","), join(allocation.transit_addresses, ","));
+    return fmt::format("{} {} {}", allocation.id, join(allocation.subnets, ","),
+                       join(allocation.transit_addresses, ","));
   }
 
   network::AddressPlan plan;
@@ -75,7 +78,8 @@ TEST(Allocator, ServesTheOldestFirstInBothFamilies) {
 TEST(Allocator, AdoptsBeforeItHandsOutEvenASubnetOfAnotherSize) {
   Cluster cluster(plan_of("10.244.0.0/16/24"));
   cluster.add("bare");
-  cluster.add("annotated", having(2, "10.244.0.0/23")).allocation.transit_addresses = {Subnet::from("100.88.0.3/16")};
+  cluster.add("annotated", having(2, "10.244.0.0/23")).allocation.transit_addresses = {
+      Subnet::from("100.88.0.3/16")};
   EXPECT_EQ(cluster.settle(), 1);
   EXPECT_EQ(cluster.of("annotated"), "2 10.244.0.0/23 100.88.0.3/16");
   EXPECT_EQ(cluster.of("bare"), "3 10.244.2.0/24 100.88.0.4/16");
@@ -95,7 +99,8 @@ TEST(Allocator, InAConflictTheHolderWinsOrElseTheOlder) {
   cluster.add("newer", having(5, "10.244.5.0/24"));
   cluster.settle();
   EXPECT_EQ(cluster.of("older"), "5 10.244.5.0/24 100.88.0.5/16");
-  EXPECT_EQ(cluster.told["newer"], "AllocationConflict: another node has its subnet 10.244.5.0/24; it gets 10.244.0.0/24");
+  EXPECT_EQ(cluster.told["newer"],
+            "AllocationConflict: another node has its subnet 10.244.5.0/24; it gets 10.244.0.0/24");
 
   cluster.nodes["older"].allocation.id = cluster.nodes["newer"].allocation.id;
   cluster.settle();
@@ -170,7 +175,8 @@ void assert_nothing_is_held_twice(const Cluster& cluster) {
     RC_ASSERT(ids.insert(node.allocation.id).second);
     RC_ASSERT(node.allocation.subnets.size() == 2U);
     std::vector<Subnet> held = node.allocation.subnets;
-    for (const Subnet& transit : node.allocation.transit_addresses) held.push_back(Subnet::host(transit.address));
+    for (const Subnet& transit : node.allocation.transit_addresses)
+      held.push_back(Subnet::host(transit.address));
     for (const Subnet& subnet : held) {
       for (const Subnet& other : taken) RC_ASSERT(!subnet.overlaps(other));
       taken.push_back(subnet);
@@ -195,7 +201,8 @@ TEST(Allocator, NeverGivesOutASubnetOrAnIdTwice) {
         Node& node = cluster.nodes.contains(name) ? cluster.nodes[name] : cluster.add(name);
         // Someone else writes an annotation, which may well be another node's.
         if (action < 5) {
-          const Subnet subnet{IpAddress::from("10.0.0.0").plus(below(8), 8), static_cast<std::uint8_t>(23 + below(3))};
+          const Subnet subnet{IpAddress::from("10.0.0.0").plus(below(8), 8),
+                              static_cast<std::uint8_t>(23 + below(3))};
           node.allocation = {2 + below(13), {subnet.network()}, {plan.transit.v4.at(2 + below(13))}};
         }
         cluster.settle(name, below(4) != 0);

@@ -62,8 +62,9 @@ TEST(Uuids, OfOursNeverChangeAndCarryTheMark) {
 
 Datum read(const std::string& notation) {
   Datum datum;
-  JsonParser().parse("[" + notation + "]",
-                     [&](JsonValue list) { list.elements([&](JsonValue value) { datum = Datum::read(value); }); });
+  JsonParser().parse("[" + notation + "]", [&](JsonValue list) {
+    list.elements([&](JsonValue value) { datum = Datum::read(value); });
+  });
   return datum;
 }
 
@@ -75,7 +76,8 @@ TEST(Datums, AreReadInEveryNotation) {
   EXPECT_EQ(read(R"(["map",[]])").text(), "");
   const Uuid uuid = Uuid::derive("a");
   EXPECT_TRUE(read(R"(["uuid",")" + uuid.str() + "\"]").contains(uuid));
-  for (const char* bad : {"[]", "null", "1.5", R"(["set"])", R"(["list",[]])", R"(["uuid","x"])", R"(["map",[["a"]]])"})
+  for (const char* bad :
+       {"[]", "null", "1.5", R"(["set"])", R"(["list",[]])", R"(["uuid","x"])", R"(["map",[["a"]]])"})
     EXPECT_NE(error_of([&] { read(bad); }), "no error") << bad;
 }
 
@@ -114,9 +116,12 @@ TEST(Datums, ADifferenceLeadsFromOneValueToTheOther) {
   EXPECT_TRUE(set == read(R"(["set",[1,3]])"));
 }
 
-constexpr auto kSwitchColumns = std::to_array<Column>(
-    {{"name", Kind::string}, {"config", Kind::shared_map}, {"ports", Kind::members}, {"state", Kind::observed}});
-constexpr auto kPortColumns = std::to_array<Column>({{"name", Kind::string}, {"tag", Kind::integer}, {"link", Kind::set}});
+constexpr auto kSwitchColumns = std::to_array<Column>({{"name", Kind::string},
+                                                       {"config", Kind::shared_map},
+                                                       {"ports", Kind::members},
+                                                       {"state", Kind::observed}});
+constexpr auto kPortColumns =
+    std::to_array<Column>({{"name", Kind::string}, {"tag", Kind::integer}, {"link", Kind::set}});
 constexpr Table kSwitch{"Switch", true, kSwitchColumns};
 constexpr Table kPort{"Port", false, kPortColumns};
 constexpr std::array kTables = {&kSwitch, &kPort};
@@ -130,12 +135,14 @@ class Diffing : public ::testing::Test {
   }
   // Each operation and its table. The whole text stays in `last`.
   std::string operations(const char* left_out = "nobody") {
-    last = diff(desired, replica, std::exchange(dirty, {}), [&](const Symbol& owner) { return owner != left_out; })
-               .operations;
+    last = diff(desired, replica, std::exchange(dirty, {}), [&](const Symbol& owner) {
+             return owner != left_out;
+           }).operations;
     const json::object parsed = parse_object(R"({"all":[)" + last.substr(last.empty() ? 0 : 1) + "]}");
     std::vector<std::string> names;
     for (const json::value& operation : find_array(parsed, {"all"}))
-      names.push_back(find_text(as_object(operation), {"op"}) + " " + find_text(as_object(operation), {"table"}));
+      names.push_back(find_text(as_object(operation), {"op"}) + " " +
+                      find_text(as_object(operation), {"table"}));
     std::ranges::sort(names);
     return join(names, ", ");
   }
@@ -150,8 +157,10 @@ class Diffing : public ::testing::Test {
     return desired.set(rows, dirty);
   }
   void hear_both() {
-    hear(switch_id, fmt::format(R"({{"initial":{{"name":"s","state":1,"ports":["set",[["uuid","{}"],["uuid","{}"]]]}}}})",
-                                port_id.uuid.str(), foreign.str()));
+    hear(
+        switch_id,
+        fmt::format(R"({{"initial":{{"name":"s","state":1,"ports":["set",[["uuid","{}"],["uuid","{}"]]]}}}})",
+                    port_id.uuid.str(), foreign.str()));
     hear(port_id, R"({"initial":{"name":"p","tag":5}})");
   }
 
@@ -188,7 +197,9 @@ TEST_F(Diffing, ChangesOnlyItsOwnKeysInASharedMap) {
   hear(switch_id, R"({"initial":{"name":"s","config":["map",[["ours","1"],["same","1"],["theirs","1"]]]}})");
   want_switch({{"ours", "2"}, {"same", "1"}});
   EXPECT_EQ(operations(), "mutate Switch");
-  EXPECT_THAT(last, HasSubstr(R"([["config","delete",["set",["ours"]]],["config","insert",["map",[["ours","2"]]]]])"));
+  EXPECT_THAT(
+      last,
+      HasSubstr(R"([["config","delete",["set",["ours"]]],["config","insert",["map",[["ours","2"]]]]])"));
 }
 
 TEST_F(Diffing, RemovesOnlyReferencesWithOurMark) {
