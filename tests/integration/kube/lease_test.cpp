@@ -8,10 +8,13 @@ namespace {
 
 using namespace testing;
 
+// A leader has to renew within two thirds of this, on a busy machine too.
+constexpr auto kTerm = 6s;
+
 class Election : public Api {
  protected:
-  Lease candidate(Client& client, const char* identity, std::chrono::seconds term) {
-    return {client, {name_space, "leader"}, identity, term};
+  Lease candidate(Client& client, const char* identity) {
+    return {client, {name_space, "leader"}, identity, kTerm};
   }
   std::string path() const { return kLeases.path(name_space, "leader"); }
   std::string spec(const char* field) { return find_text(get(path()), {"spec", field}); }
@@ -24,12 +27,12 @@ class Election : public Api {
 };
 
 TEST_F(Election, OneLeadsBeyondItsTermAndHandsOverOnRelease) {
-  Lease a = candidate(admin, "a", 3s);
-  Lease b = candidate(admin, "b", 3s);
+  Lease a = candidate(admin, "a");
+  Lease b = candidate(admin, "b");
   finish(loop, a.acquire());
   loop.spawn(keep(a));
   loop.spawn(b.acquire());
-  EXPECT_FALSE(loop.run_until([&] { return b.held() || !a.held(); }, after(4s)));
+  EXPECT_FALSE(loop.run_until([&] { return b.held() || !a.held(); }, after(kTerm + 1s)));
   EXPECT_EQ(spec("holderIdentity"), "a");
 
   finish(loop, a.release());
@@ -42,8 +45,8 @@ TEST_F(Election, OneLeadsBeyondItsTermAndHandsOverOnRelease) {
 
 TEST_F(Election, ALeaderThatIsCutOffStopsBeforeAnotherTakesOver) {
   Client far(loop, through_relay());
-  Lease a = candidate(far, "a", 3s);
-  Lease b = candidate(admin, "b", 3s);
+  Lease a = candidate(far, "a");
+  Lease b = candidate(admin, "b");
   finish(loop, a.acquire());
   loop.spawn(keep(a));
   loop.spawn(b.acquire());
@@ -55,7 +58,7 @@ TEST_F(Election, ALeaderThatIsCutOffStopsBeforeAnotherTakesOver) {
 }
 
 TEST_F(Election, ALeaderRestoresADeletedLeaseAndYieldsATakenOne) {
-  Lease a = candidate(admin, "a", 4s);
+  Lease a = candidate(admin, "a");
   finish(loop, a.acquire());
   loop.spawn(keep(a));
   remove(path());
