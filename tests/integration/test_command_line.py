@@ -1,0 +1,107 @@
+"""A mistake ends with one clear message, before the host is touched."""
+
+import pytest
+from rig import OVENBIRD, attempt, run
+
+OF_BOTH = {
+    "--cluster-subnet=10.0.0.0/16": "--cluster-subnet",
+    "--cluster-subnets=": "--cluster-subnets is empty",
+    "--cluster-subnets=10.244.0.0": "such as 10.244.0.0/16/24",
+    "--cluster-subnets=10.244.0.0/24/16": "the length of a node's part must be from 24 to 29",
+    "--cluster-subnets=10.244.0.1/16/24": "did you mean 10.244.0.0/16?",
+    "--cluster-subnets=100.64.0.0/14": (
+        "--cluster-subnets 100.64.0.0/14 overlaps the join subnet 100.64.0.0/16; "
+        "move it with --gateway-v4-join-subnet"
+    ),
+    "--k8s-service-cidrs=10.244.8.0/24": "overlaps --k8s-service-cidrs 10.244.8.0/24",
+    "--k8s-service-cidrs=fd00::/112": "--cluster-subnets has no IPv6 range",
+    "--gateway-v4-join-subnet=fd00::/64": "--gateway-v4-join-subnet: fd00::/64 is not an IPv4",
+    "--kubeconfig=/no/such": "cannot read /no/such: No such file or directory",
+    "--kubeconfig=/": "cannot read /: Is a directory",
+    "--kubeconfig=": "found no kubeconfig and no service account",
+    "--context=other": 'has no context named "other" (it has "test")',
+    "--k8s-apiserver=ftp://127.0.0.1": "is not a URL such as",
+    "--metrics-bind-address=9410": '--metrics-bind-address: "9410" is not an address and a port',
+    "--log-level=loud": '--log-level: "loud"',
+    "--log-level": "--log-level",
+}
+OF_THE_AGENT = {
+    "--gateway-mode=both": '--gateway-mode: "both"',
+    "--mtu=big": '--mtu: "big" is not a number from 576 to 65535',
+    "--mtu=1443": "it can be 1442 at most",
+    "--gateway-interface=eth9": '--gateway-interface "eth9" does not exist; this host has lo, ',
+    "--gateway-interface=lo": "lo cannot be the uplink",
+    "--gateway-interface=far": "the uplink far has no IPv4 address",
+    "--gateway-vlanid=7": "eth0 has no device for that VLAN",
+    "--gateway-nexthop=198.51.100.1": "is not on the network of the uplink eth0",
+    "--encap-ip=192.0.2.9": "--encap-ip 192.0.2.9 is not an address of this host",
+    "--cluster-subnets=192.0.0.0/16/24": "overlaps 192.0.2.0/24, the network of eth0",
+    "--node-name=Here": '--node-name: "Here" is not a Kubernetes name',
+    "--cni-bin-dir=bin": '--cni-bin-dir: "bin" is not an absolute path',
+    "--nb-address=nb.sock": "--nb-address",
+}
+
+
+def refusal(host, command):
+    before = host.state()
+    done = attempt(*command)
+    assert (done.returncode, done.stdout) == (1, "")
+    [message] = done.stderr.splitlines()
+    assert message.startswith("ovenbird: ")
+    assert host.state() == before
+    return message
+
+
+@pytest.mark.parametrize("flag", OF_BOTH | OF_THE_AGENT)
+def test_the_agent_refuses(host, flag):
+    assert (OF_BOTH | OF_THE_AGENT)[flag] in refusal(host, host.agent(flag))
+
+
+@pytest.mark.parametrize("flag", OF_BOTH)
+def test_the_cluster_manager_refuses(host, flag):
+    command = (*host.enter, OVENBIRD, "cluster-manager", f"--kubeconfig={host.kubeconfig}", flag)
+    assert OF_BOTH[flag] in refusal(host, command)
+
+
+def test_a_host_without_a_default_route_needs_its_uplink_named(host):
+    host.run("ip", "route", "delete", "default")
+    assert "name the uplink with --gateway-interface" in refusal(host, host.agent())
+    with host.started("--gateway-interface=eth0") as agent:
+        assert "on the uplink eth0, with tunnels from 192.0.2.2" in agent.log()
+
+
+def test_a_metrics_address_that_the_host_lacks_ends_the_agent(host):
+    # The agent locks this folder first, so that a second agent hears of the first, not of its port.
+    (host.disk / "run-dir").mkdir()
+    message = refusal(host, host.agent("--metrics-bind-address=192.0.2.9:9410"))
+    assert "cannot listen on 192.0.2.9:9410" in message
+
+
+def test_a_damaged_kubeconfig_is_named_but_not_shown(host):
+    host.kubeconfig.write_text("users:\n- user: {token: 'SECRET\n")
+    message = refusal(host, host.agent())
+    assert f"kubeconfig {host.kubeconfig} is not valid YAML" in message
+    assert "SECRET" not in message
+
+
+def test_without_a_mistake_the_agent_starts_and_a_second_one_is_refused(host):
+    before = host.state()
+    with host.started() as agent:
+        assert host.state() != before
+        assert "another node agent is running" in attempt(*host.agent()).stderr
+        agent.process.terminate()
+        assert agent.status() == 0
+
+
+@pytest.mark.parametrize("words", [[], ["nod"]])
+def test_a_missing_command_points_to_the_help(host, words):
+    assert refusal(host, (*host.enter, OVENBIRD, *words)).endswith("see --help")
+
+
+def test_the_help_shows_flags_with_their_defaults():
+    [line] = [
+        line
+        for line in run(OVENBIRD, "cluster-manager", "--help").splitlines()
+        if "--cluster-subnets" in line
+    ]
+    assert "10.244.0.0/16/24" in line
