@@ -20,6 +20,21 @@ std::string refusal_message(const std::string& body) {
   }
 }
 
+// The status counts even where the body breaks off, as it can when the server hangs up after a 401.
+Task<std::string> read_refusal(Transfer& transfer) {
+  std::string body;
+  try {
+    while (body.size() < kLargestRefusal) {
+      const std::string data = co_await transfer.read();
+      if (data.empty()) break;
+      body += data;
+    }
+  } catch (const Error& error) {
+    co_return std::string(transfer.status() == kUnauthorized ? "Unauthorized" : error.what());
+  }
+  co_return refusal_message(body);
+}
+
 // The server may have acted before it failed, so only what is safe to repeat is repeated.
 bool worth_retrying(const ApiError& error, const Request& request) {
   return error.status == kTooManyRequests || (error.status >= 500 && request.method != "POST");
@@ -44,26 +59,23 @@ Task<> Client::stream(Request request, std::function<void(std::string_view)> con
   const Identity identity = co_await credentials_.current();
   Transfer transfer(http_, request, identity, config_.user.impersonation_headers);
   co_await transfer.start();
-  if (transfer.status() / 100 == 2) consume({});
-  std::string refusal;
-  while (refusal.size() < kLargestRefusal) {
-    const std::string data = co_await transfer.read();
-    if (data.empty()) break;
-    if (transfer.status() < 300) {
+  const int status = transfer.status();
+  if (status < 300) {
+    if (status >= 200) consume({});
+    for (;;) {
+      const std::string data = co_await transfer.read();
+      if (data.empty()) co_return;
       consume(data);
-    } else {
-      refusal += data;
     }
   }
-  const int status = transfer.status();
-  if (status < 300) co_return;
+  const std::string refusal = co_await read_refusal(transfer);
   const Duration retry_after = transfer.retry_after();
   if (status == kUnauthorized) {
     credentials_.invalidate();
     // A renewed certificate is presented only on a new connection.
     if (!identity.certificate.empty()) http_.disconnect("the client certificate was refused");
   }
-  throw ApiError(status, refusal_message(refusal), retry_after);
+  throw ApiError(status, refusal, retry_after);
 }
 
 Task<std::string> Client::send(Request request) {

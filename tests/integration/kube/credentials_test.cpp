@@ -97,6 +97,19 @@ TEST_F(Login, FollowsARotatedTokenFile) {
   EXPECT_EQ(who(client), "the API server answered 401: Unauthorized");
 }
 
+// The server closes the connection after a 401, which races with the answer's body and the next request.
+TEST_F(Login, EveryRefusalIsSeenAsOneAndTheNextRequestWorks) {
+  Config config = plane.config("");
+  config.user.token_file = files / "token";
+  Client client(loop, config);
+  for (int i = 0; i < 50; ++i) {
+    files.write("token", "revoked");
+    ASSERT_EQ(who(client), "the API server answered 401: Unauthorized");
+    files.write("token", "alice-token");
+    ASSERT_EQ(who(client), "alice");
+  }
+}
+
 TEST_F(Login, Impersonates) {
   Config config = plane.config();
   config.user.impersonation_headers = {"Impersonate-User: dave"};
