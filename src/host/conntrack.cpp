@@ -6,6 +6,7 @@
 
 #include <vector>
 
+#include "base/process.hpp"
 #include "host/netlink.hpp"
 
 namespace ovenbird::host {
@@ -40,9 +41,29 @@ Tuple read_tuple(Attribute attribute) {
 
 constexpr std::uint16_t conntrack_message(int type) { return NFNL_SUBSYS_CTNETLINK << 8 | type; }
 
+// In ovs-ofctl's syntax.
+std::string tuple_text(const SocketAddress& source, const SocketAddress& destination) {
+  std::string text = fmt::format("ct_nw_proto={}", static_cast<int>(Protocol::udp));
+  for (const auto& [end, at] : {std::pair("src", source), std::pair("dst", destination)}) {
+    if (!at.address.is_unspecified())
+      text += fmt::format(",ct_{}_{}={}", by_family(at.family(), "nw", "ipv6"), end, at.address);
+    if (at.port != 0) text += fmt::format(",ct_tp_{}={}", end, at.port);
+  }
+  return text;
+}
+
 }  // namespace
 
-void forget_udp_flows(FunctionRef<bool(const SocketAddress&, const SocketAddress&)> is_stale) {
+void forget_switched_udp_flows(const std::string& socket_path, const TrackedFlow& pattern,
+                               std::optional<int> zone) {
+  Command command{.arguments = {"ovs-ofctl", "ct-flush", "unix:" + socket_path}};
+  if (zone) command.arguments.push_back(fmt::format("zone={}", *zone));
+  command.arguments.push_back(tuple_text({pattern.from}, pattern.sent_to));
+  command.arguments.push_back(tuple_text(pattern.taken_to, {pattern.seen_from}));
+  run_command(command);
+}
+
+void forget_udp_flows(FunctionRef<bool(const TrackedFlow&)> is_stale) {
   netlink::Socket socket(NETLINK_NETFILTER);
   netlink::Message dump(conntrack_message(IPCTNL_MSG_CT_GET), NLM_F_DUMP);
   dump.header<nfgenmsg>();
@@ -57,8 +78,9 @@ void forget_udp_flows(FunctionRef<bool(const SocketAddress&, const SocketAddress
       // The other zones are Open vSwitch's.
       if (attribute.type() == CTA_ZONE) is_hosts = attribute.u16() == 0;
     });
-    if (original && is_hosts && reply.protocol == IPPROTO_UDP &&
-        is_stale(read_tuple(*original).destination, reply.source)) {
+    if (!original || !is_hosts || reply.protocol != IPPROTO_UDP) return;
+    const Tuple sent = read_tuple(*original);
+    if (is_stale({sent.source.address, sent.destination, reply.destination.address, reply.source})) {
       stale.emplace_back(header.nfgen_family,
                          std::vector(original->bytes().begin(), original->bytes().end()));
     }

@@ -3,11 +3,13 @@
 namespace ovenbird::network {
 namespace {
 
-enum Table { kClassify = 0, kInbound = 1, kToHost = 2, kToRouter = 3 };
+enum Table { kClassify = 0, kInbound = 1, kToHost = 2, kToRouter = 3, kEntering = 4, kMeasured = 5 };
 
 // Connection-tracking zones, far above those that ovn-controller hands out.
 constexpr int kOwnerZone = 64000;
 constexpr int kHairpinZone = 64001;
+
+constexpr int kEthernetHeader = 14;
 
 // A connection's mark in kOwnerZone says whose it is.
 constexpr int kRouters = 1;
@@ -16,6 +18,8 @@ constexpr int kHosts = 2;
 std::string claim(int mark) {
   return fmt::format("ct(commit,zone={},exec(set_field:{}->ct_mark))", kOwnerZone, mark);
 }
+
+std::string go_to(Table table) { return fmt::format("resubmit(,{})", +table); }
 
 struct Spelling {
   explicit Spelling(Family family)
@@ -52,8 +56,10 @@ class Builder {
     add(kInbound, 0, "", "LOCAL");
     add(kToHost, 0, "", readdress_ + "LOCAL");
     add(kToRouter, 0, "", readdress_ + to_router_);
+    add(kEntering, 0, "", to_router_);
 
     add_tunnels();
+    if (site_.config->datapath == Datapath::userspace && plan_.has(Family::v6)) add_size_check();
     for (const Family family : plan_.families()) {
       add_connections(family);
       add_host_to_services(family);
@@ -78,6 +84,17 @@ class Builder {
     add(kClassify, 200, "in_port=LOCAL," + geneve, to_uplink_);
   }
 
+  // When user space translates the router's "packet too big" back to an entry's address, it garbles the MTU
+  // in it. The host knows the entries too, and says the same correctly.
+  void add_size_check() {
+    add(kInbound, 110, fmt::format("ipv6,ct_state=+trk+est-rpl,ct_mark={}", kRouters), go_to(kEntering));
+    add(kEntering, 10, "ipv6,ip_frag=no",
+        fmt::format("check_pkt_larger({})->NXM_NX_REG0[0],{}", site_.config->mtu + kEthernetHeader,
+                    go_to(kMeasured)));
+    add(kMeasured, 10, "reg0=1/1", "LOCAL");
+    add(kMeasured, 0, "", to_router_);
+  }
+
   // A reply goes to whichever of the two sent the request.
   void add_connections(Family family) {
     const Spelling is(family);
@@ -97,16 +114,18 @@ class Builder {
     if (site_.config->datapath != Datapath::userspace) return;
     // User space has a connection table of its own, so the host's source ports have to be booked in it too.
     add(kClassify, 110, fmt::format("in_port=LOCAL,{},{}={}", is.ip, is.source, site_.node_address(family)),
-        fmt::format("ct(commit,zone=0,nat(src={})),{},{}", IpAddress(family), claim(kHosts), to_uplink_));
+        fmt::format("ct(commit,zone=0,nat(src)),{},{}", claim(kHosts), to_uplink_));
     add(kInbound, 50, fmt::format("{},ct_state=+trk,ct_mark={}", is.ip, kHosts), "ct(zone=0,nat),LOCAL");
   }
 
   void add_host_to_services(Family family) {
     const Spelling is(family);
+    // The router sends a refusal to the MAC address that asked, which must not be its own.
+    const Mac stand_in = Mac::for_address(plan_.address(Masquerade::next_hop, family));
     for (const Subnet& services : plan_.service_subnets) {
       if (services.family() != family) continue;
       add(kClassify, 500, fmt::format("in_port=LOCAL,{},{}={}", is.ip, is.destination, services),
-          readdress_ + to_router_);
+          fmt::format("set_field:{}->eth_src,{}{}", stand_in, readdress_, to_router_));
       add(kClassify, 500, fmt::format("{},{},{}={}", from_router_, is.ip, is.source, services),
           readdress_ + "LOCAL");
     }
@@ -128,7 +147,7 @@ class Builder {
     const std::string match =
         fmt::format("{},ct_state=+trk+new-rel,ct_{}={},ct_nw_proto={},ct_tp_dst={}", is.ip, is.destination,
                     entry.address.address, static_cast<int>(entry.protocol), entry.address.port);
-    const std::string admit = claim(kRouters) + "," + to_router_;
+    const std::string admit = claim(kRouters) + "," + go_to(kEntering);
     add(kInbound, 200, match, entry.allowed_sources ? "drop" : admit);
     if (!entry.allowed_sources) return;
     for (const Subnet& range : *entry.allowed_sources)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -36,11 +37,21 @@ struct HealthCheck {
   bool operator==(const HealthCheck&) const = default;
 };
 
+// A way in which OVN translates UDP flows. Each address also has a path without a backend.
+struct UdpPath {
+  SocketAddress address;
+  std::optional<SocketAddress> backend;
+  bool keeps_source = false;
+
+  auto operator<=>(const UdpPath&) const = default;
+};
+
 // What one owner needs of the host.
 struct HostNeeds {
   std::vector<Entry> entries;
   std::optional<HealthCheck> health_check;
   std::optional<IpAddress> tunnel_endpoint;
+  std::set<UdpPath> udp_paths;
 
   bool operator==(const HostNeeds&) const = default;
 };

@@ -19,14 +19,15 @@ struct Group {
   auto operator<=>(const Group&) const = default;
 };
 
-std::string backend_list(const Site& site, const Vip& vip) {
-  return join(vip.backends, ",", [&](SocketAddress backend) {
+std::vector<SocketAddress> backends_in_ovn(const Site& site, const Vip& vip) {
+  std::vector<SocketAddress> backends = vip.backends;
+  for (SocketAddress& backend : backends) {
     // The gateway router has the node's address itself, and so knows the host by another.
     if (vip.place != Vip::Place::node_switch && backend.address == site.node_address(backend.family())) {
       backend.address = site.plan().address(Masquerade::host, backend.family());
     }
-    return backend.str();
-  });
+  }
+  return backends;
 }
 
 ovsdb::StringMap options_for(const Site& site, const Group& group, int affinity_seconds) {
@@ -34,7 +35,7 @@ ovsdb::StringMap options_for(const Site& site, const Group& group, int affinity_
   if (!group.silent) options["reject"] = "true";
   if (affinity_seconds > 0)
     options["affinity_timeout"] = std::to_string(std::min(affinity_seconds, kLongestAffinity));
-  // A UDP flow never ends by itself. TCP connections to a backend that is leaving are left to finish.
+  // For changes that the agent finds when it starts. TCP connections to a backend that is leaving may finish.
   if (group.protocol == Protocol::udp) options["ct_flush"] = "true";
   if (group.place == Vip::Place::gateway_router_keeping_source) options["skip_snat"] = "true";
   if (group.place == Vip::Place::node_switch) {
@@ -53,14 +54,19 @@ const char* suffix(Vip::Place place) {
 }  // namespace
 
 void add_load_balancers(const Site& site, const std::string& name, const std::vector<Vip>& vips,
-                        int affinity_seconds, ovsdb::Rows& rows) {
+                        int affinity_seconds, ovsdb::Rows& rows, HostNeeds& host) {
   std::map<Group, ovsdb::StringMap> groups;
   for (const Vip& vip : vips) {
     // The router would also rewrite the source of its own refusal, which the client then ignores.
     const bool router_refuses = vip.backends.empty() && vip.place == Vip::Place::gateway_router;
     const Group group{vip.protocol, vip.silent && vip.backends.empty(),
                       router_refuses ? Vip::Place::gateway_router_keeping_source : vip.place};
-    groups[group].try_emplace(vip.address.str(), backend_list(site, vip));
+    const std::vector<SocketAddress> backends = backends_in_ovn(site, vip);
+    groups[group].try_emplace(vip.address.str(), join(backends, ","));
+    if (vip.protocol != Protocol::udp) continue;
+    host.udp_paths.insert({vip.address});
+    for (const SocketAddress& backend : backends)
+      host.udp_paths.insert({vip.address, backend, vip.place == Vip::Place::gateway_router_keeping_source});
   }
   for (auto at = groups.begin(); at != groups.end(); ++at) {
     const auto& [group, addresses] = *at;

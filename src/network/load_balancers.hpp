@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/transport.hpp"
+#include "network/entries.hpp"
 #include "network/site.hpp"
 #include "ovsdb/rows.hpp"
 
@@ -27,6 +28,6 @@ struct Vip {
 
 // Groups one owner's addresses into as few Load_Balancer rows as their options allow.
 void add_load_balancers(const Site& site, const std::string& name, const std::vector<Vip>& vips,
-                        int affinity_seconds, ovsdb::Rows& rows);
+                        int affinity_seconds, ovsdb::Rows& rows, HostNeeds& host);
 
 }  // namespace ovenbird::network

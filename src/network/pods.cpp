@@ -29,6 +29,8 @@ void add_host_ports(const Site& site, const Pod& pod, const Lease& lease, ovsdb:
       for (const IpAddress& address : site.host_addresses(own.family())) {
         if (port.host_ip && *port.host_ip != address && *port.host_ip != IpAddress(own.family())) continue;
         Entry entry{port.protocol, {address, port.host_port}, target};
+        // Through the host, the node's other pods would pass for the node in a NetworkPolicy.
+        vips.push_back({Vip::Place::node_switch, port.protocol, entry.address, {target}});
         entry.via_router = site.is_shared_gateway();
         if (entry.via_router) {
           vips.push_back({Vip::Place::gateway_router_keeping_source, port.protocol, entry.address, {target}});
@@ -39,7 +41,7 @@ void add_host_ports(const Site& site, const Pod& pod, const Lease& lease, ovsdb:
       }
     }
   }
-  add_load_balancers(site, "HostPort_" + pod.key.str(), vips, 0, rows);
+  add_load_balancers(site, "HostPort_" + pod.key.str(), vips, 0, rows, host);
 }
 
 std::vector<host::PodLink::Path> pod_routes(const AddressPlan& plan, const PodAddresses& pod) {

@@ -154,7 +154,7 @@ void add_service(const Site& site, const Service& service, Slices slices, ovsdb:
     for (std::size_t i = 0; i < service.ports.size(); ++i)
       PortTranslator(site, service, i, cluster_ip, slices, vips).add(rows, host);
   }
-  add_load_balancers(site, "Service_" + service.key.str(), vips, service.affinity_seconds, rows);
+  add_load_balancers(site, "Service_" + service.key.str(), vips, service.affinity_seconds, rows, host);
   if (service.health_check_port != 0) {
     host.health_check = {service.health_check_port, service.key, count_local_endpoints(site, slices)};
   }

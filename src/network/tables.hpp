@@ -18,6 +18,7 @@ inline constexpr Column kExternalIds{"external_ids", shared_map};
 inline constexpr Column kOtherConfig{"other_config", shared_map};
 
 // clang-format off
+inline constexpr auto kGlobal = std::to_array<Column>({{"nb_cfg", integer}});
 inline constexpr auto kSwitch = std::to_array<Column>({
     kName, kExternalIds, {"other_config", map}, {"ports", members}, {"acls", members}, {"load_balancer_group", members}});
 inline constexpr auto kSwitchPort = std::to_array<Column>({
@@ -57,6 +58,7 @@ inline constexpr auto kInterface = std::to_array<Column>({
 }  // namespace columns
 
 namespace nb {
+inline constexpr ovsdb::Table kGlobal{"NB_Global", true, columns::kGlobal};
 inline constexpr ovsdb::Table kSwitch{"Logical_Switch", true, columns::kSwitch};
 inline constexpr ovsdb::Table kSwitchPort{"Logical_Switch_Port", false, columns::kSwitchPort};
 inline constexpr ovsdb::Table kAcl{"ACL", false, columns::kAcl};
@@ -68,9 +70,9 @@ inline constexpr ovsdb::Table kNat{"NAT", false, columns::kNat};
 inline constexpr ovsdb::Table kLoadBalancer{"Load_Balancer", true, columns::kLoadBalancer};
 inline constexpr ovsdb::Table kLoadBalancerGroup{"Load_Balancer_Group", true, columns::kLoadBalancerGroup};
 inline constexpr ovsdb::Table kMacBinding{"Static_MAC_Binding", true, columns::kMacBinding};
-inline constexpr std::array kTables = {&kSwitch,    &kSwitchPort, &kAcl, &kRouter,       &kRouterPort,
-                                       &kRoute,     &kPolicy,     &kNat, &kLoadBalancer, &kLoadBalancerGroup,
-                                       &kMacBinding};
+inline constexpr std::array kTables = {&kSwitch,     &kSwitchPort, &kAcl, &kRouter,       &kRouterPort,
+                                       &kRoute,      &kPolicy,     &kNat, &kLoadBalancer, &kLoadBalancerGroup,
+                                       &kMacBinding, &kGlobal};
 inline constexpr ovsdb::Schema kSchema{"OVN_Northbound", kTables};
 }  // namespace nb
 

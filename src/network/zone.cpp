@@ -103,6 +103,7 @@ void Zone::compile() {
                      });
   for (const kube::Key& key : std::exchange(dirty_pods_, {})) compile_pod(key);
   for (const kube::Key& key : std::exchange(dirty_services_, {})) compile_service(key);
+  running_ = true;
 }
 
 bool Zone::synced() const { return nodes.synced() && pods.synced() && services.synced() && slices.synced(); }
@@ -221,6 +222,7 @@ void Zone::compile_service(const kube::Key& key) {
 }
 
 void Zone::set_host_needs(const std::string& owner, HostNeeds needs) {
+  set_udp_paths(owner, std::exchange(needs.udp_paths, {}));
   const HostNeeds nothing;
   const HostNeeds* before = lookup(host_needs_, owner);
   if (needs == (before != nullptr ? *before : nothing)) return;
@@ -230,6 +232,23 @@ void Zone::set_host_needs(const std::string& owner, HostNeeds needs) {
   } else {
     host_needs_[owner] = std::move(needs);
   }
+}
+
+void Zone::set_udp_paths(const std::string& owner, std::set<UdpPath> paths) {
+  const auto held = udp_paths_.extract(owner);
+  const std::set<UdpPath> before = held ? std::move(held.mapped()) : std::set<UdpPath>();
+  for (const UdpPath& path : before) {
+    if (path.backend && !paths.contains(path))
+      outputs_.forget({.sent_to = path.address, .taken_to = *path.backend});
+  }
+  for (const UdpPath& path : paths) {
+    // Until now, what was sent to this address went on without NAT. That to a ClusterIP was dropped.
+    if (running_ && !path.backend && !before.contains(path) &&
+        !any_contains(config_.plan.service_subnets, path.address.address)) {
+      outputs_.forget({.sent_to = path.address, .taken_to = path.address});
+    }
+  }
+  if (!paths.empty()) udp_paths_[owner] = std::move(paths);
 }
 
 std::vector<const Entry*> Zone::entries() const {

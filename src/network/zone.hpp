@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 
+#include "host/conntrack.hpp"
 #include "kube/store.hpp"
 #include "network/address_book.hpp"
 #include "network/entries.hpp"
@@ -26,6 +27,8 @@ class Zone {
     // The annotations that the object lacks; none when it has them all, or is gone.
     std::function<void(const kube::Reference&, const kube::Annotations&)> annotate;
     std::function<void(const kube::Reference&, std::string_view reason, std::string_view message)> warn;
+    // UDP flows like this one are stale once the rows so far are in force.
+    std::function<void(const host::TrackedFlow&)> forget;
   };
 
   Zone(NodeConfig config, host::Uplink uplink, Outputs outputs);
@@ -74,6 +77,7 @@ class Zone {
   void compile_pod(const kube::Key& key);
   void compile_service(const kube::Key& key);
   void set_host_needs(const std::string& owner, HostNeeds needs);
+  void set_udp_paths(const std::string& owner, std::set<UdpPath> paths);
 
   NodeConfig config_;
   Outputs outputs_;
@@ -91,6 +95,9 @@ class Zone {
   std::optional<Site> site_;
   std::map<std::string, HostNeeds> host_needs_;
   std::uint64_t host_revision_ = 0;
+  std::map<std::string, std::set<UdpPath>> udp_paths_;
+  // False during the first compile, whose output is news only to this process.
+  bool running_ = false;
 };
 
 }  // namespace ovenbird::network

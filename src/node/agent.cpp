@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <sys/file.h>
 
+#include "host/affinity_flows.hpp"
 #include "host/monitor.hpp"
 #include "network/tables.hpp"
 #include "node/attachments.hpp"
@@ -32,6 +33,7 @@ class Agent {
                      : nullptr),
         reconciler_(loop, options, setting),
         host_(loop, options, reconciler_),
+        affinity_(loop, options.bridge_socket("br-int")),
         attachments_(loop, options, reconciler_, host_, [this] { return not_ready(); }),
         server_(loop, options.cni_socket(), attachments_) {
     install_cni_plugin(options);
@@ -85,6 +87,7 @@ class Agent {
   std::unique_ptr<HttpServer> metrics_;
   Reconciler reconciler_;
   HostKeeper host_;
+  host::AffinityFlows affinity_;
   Attachments attachments_;
   CniServer server_;
   bool announced_ = false;

@@ -40,8 +40,7 @@ HostKeeper::HostKeeper(Loop& loop, const Options& options, Reconciler& reconcile
       reconciler_(reconciler),
       zone_(reconciler.zone()),
       work_(loop),
-      bridge_(loop, fmt::format("{}/{}.mgmt", options.ovs_run_dir, zone_.uplink().bridge),
-              [this] { work_.pull(); }),
+      bridge_(loop, options.bridge_socket(zone_.uplink().bridge), [this] { work_.pull(); }),
       health_checks_(loop) {
   loop.spawn(run());
   loop.spawn(follow_inputs());
@@ -167,9 +166,9 @@ Task<> HostKeeper::apply_firewall(std::string table, UdpTargets udp_targets) {
     host::ensure_nftables(table, receipt);
     if (udp_targets == before) return;
     // A UDP flow keeps the NAT of its first packet, or the lack of one, for as long as packets keep coming.
-    host::forget_udp_flows([&](const SocketAddress& sent_to, const SocketAddress& taken_to) {
-      const auto* targets = lookup(udp_targets, sent_to);
-      return targets != nullptr ? !targets->contains(taken_to) : before.contains(sent_to);
+    host::forget_udp_flows([&](const host::TrackedFlow& flow) {
+      const auto* targets = lookup(udp_targets, flow.sent_to);
+      return targets != nullptr ? !targets->contains(flow.taken_to) : before.contains(flow.sent_to);
     });
   });
   applied_table_ = std::move(table);

@@ -31,6 +31,7 @@ struct Options {
   std::optional<SocketAddress> metrics_address;
 
   std::string cni_socket() const { return run_dir + "/cni.sock"; }
+  std::string bridge_socket(const std::string& bridge) const { return ovs_run_dir + "/" + bridge + ".mgmt"; }
 };
 
 // Runs the node agent until SIGTERM. What it has set up stays, so that a restart disturbs nothing.

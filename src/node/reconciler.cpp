@@ -12,11 +12,12 @@ Reconciler::Reconciler(Loop& loop, const Options& options, const Setting& settin
       progress_(loop),
       zone_(setting.config, setting.uplink, outputs()),
       northbound_(loop, network::nb::kSchema, ovsdb::parse_remote(options.northbound),
-                  database_options("Northbound", {})),
+                  database_options("Northbound", [this] { barrier_.follow(); })),
       southbound_(loop, network::sb::kSchema, ovsdb::parse_remote(setting.config.southbound),
                   database_options("Southbound", {})),
       vswitch_(loop, network::ovs::kSchema, options.ovs_run_dir + "/db.sock",
                database_options("Open vSwitch", [this] { read_vswitch(); })),
+      sweeper_(loop, options.bridge_socket(setting.uplink.bridge), barrier_, progress_),
       watches_{{
           {client_, kube::kNodes, zone_.nodes},
           {client_, kube::kPods, zone_.pods, {.field_selector = "spec.nodeName=" + setting.config.name}},
@@ -40,7 +41,8 @@ network::Zone::Outputs Reconciler::outputs() {
           .annotate = [this](const auto& object,
                              const auto& annotations) { annotator_.set(object, annotations); },
           .warn = [this](const auto& object, auto reason,
-                         auto message) { events_.warn(object, reason, message); }};
+                         auto message) { events_.warn(object, reason, message); },
+          .forget = [this](const host::TrackedFlow& pattern) { sweeper_.forget(pattern); }};
 }
 
 ovsdb::Database::Options Reconciler::database_options(std::string_view database,

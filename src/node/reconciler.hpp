@@ -7,6 +7,7 @@
 #include "kube/events.hpp"
 #include "kube/watch.hpp"
 #include "network/zone.hpp"
+#include "node/flow_sweeper.hpp"
 #include "node/preflight.hpp"
 #include "ovsdb/database.hpp"
 
@@ -46,6 +47,8 @@ class Reconciler {
   ovsdb::Database northbound_;
   ovsdb::Database southbound_;
   ovsdb::Database vswitch_;
+  Barrier barrier_{northbound_, vswitch_};
+  FlowSweeper sweeper_;
   std::array<kube::Watch, 4> watches_;
 };
 

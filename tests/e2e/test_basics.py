@@ -150,6 +150,29 @@ def test_fragmented_udp_between_pods(place, client, family, backend):
     for_each(client, [Target(place(backend).address(family), PORT, "UDP")], attempt)
 
 
+@pytest.mark.ovenbird
+@pytest.mark.gateway("shared")
+@pytest.mark.parametrize("path", ["pod_to_service", "host_to_service", "entry", "pod_to_outside"])
+def test_fragmented_udp_on_a_flow_that_has_begun(
+    make, service_of, client, far, node1, outside, path
+):
+    """In user space, neither a flow's first datagram to a VIP nor a larger fragment gets through."""
+    origin, targets, backend = {
+        "pod_to_service": (client, service_of(far).targets(), far),
+        "host_to_service": (node1, service_of(far).targets(), far),
+        "entry": (outside, service_of(far).targets(*ENTRIES, via=node1), far),
+        "pod_to_outside": (client, outside.targets(), outside),
+    }[path]
+    make.callback(outside.run, "ip", "link", "set", "eth0", "mtu", str(UNDERLAY_MTU))
+    outside.run("ip", "link", "set", "eth0", "mtu", str(layout.POD_MTU))
+
+    def attempt(target, timeout):
+        with closing(origin.connect(target, timeout)) as connection:
+            assert {connection.ask(size).who for size in (0, 3 * layout.POD_MTU)} == {backend.name}
+
+    for_each(origin, [target for target in targets if target.protocol == "UDP"], attempt)
+
+
 @pytest.mark.parametrize("backend", ["near", "far"])
 @pytest.mark.parametrize("kind", ENTRIES)
 def test_sender_is_told_when_a_packet_exceeds_the_pod_mtu(

@@ -43,7 +43,7 @@ def state_of(zone):
     return {
         **{table: zone.column("nb", table, columns) for table, columns in NORTHBOUND.items()},
         "flows": sorted(flows.splitlines()),
-        "nftables": node.run("nft", "list", "ruleset"),
+        "nftables": node.run("nft", "list", "table", "inet", "ovenbird"),
         "routes": sorted((node.run("ip", "-4", "route") + node.run("ip", "-6", "route")).splitlines()),
     }
 

@@ -148,6 +148,8 @@ def test_no_address_is_given_twice_across_a_crash(sandbox, zone1, client, near):
 
 def test_a_pod_cannot_send_from_another_address(sandbox, near, node1, family):
     box = sandbox().add()
+    for victim in (near, node1):
+        box.ask(Target(victim.address(family), PORT, "UDP"))
     forged = box.address(family).rpartition(":" if family.version == 6 else ".")
     forged = f"{forged[0]}{forged[1]}254"
     box.ip("address", "add", forged, "dev", "eth0")
@@ -159,7 +161,6 @@ def test_a_pod_cannot_send_from_another_address(sandbox, near, node1, family):
             listener.settimeout(30)
             where = (box.namespace, *listener.getsockname()[:2], socket.SOCK_DGRAM, 5)
             # The honest packet comes last, so the first to arrive shows whether a forged one did.
-            box.ask(Target(victim.address(family), PORT, "UDP"))
             for source in (forged, forged, forged, box.address(family)):
                 with closing(netns.connect(*where, source)) as sender:
                     sender.send(b"hello")

@@ -183,6 +183,28 @@ def test_client_ip_affinity(make, place, node1, near, far, origin, kinds):
     expect_answers(place(origin), targets, near, far)
 
 
+@pytest.mark.ovenbird
+@pytest.mark.parametrize("origin", ["near", "outside"])
+def test_affinity_serves_a_clients_first_packet(make, place, zone1, far, origin):
+    service = make.load_balancer(far, sessionAffinity="ClientIP")
+    targets = service.targets(EXTERNAL_IP, via=zone1.node)
+    # Other clients show that the Service is there, and leave this one unknown to it.
+    expect_answers(place("client"), targets, far)
+    expect_answers(zone1.node, targets, far)
+    zone1.wait_for_affinity_flows()
+    assert {place(origin).ask(target).who for target in targets} == {far.name}
+
+
+@pytest.mark.once
+def test_affinity_outlasts_new_backends(make, client, near, far, node1, node2):
+    service = make.service(far, sessionAffinity="ClientIP")
+    expect_answers(client, service.targets(), far)
+    service.set_backends(near, far, node1, node2)
+    plain = make.service(near)  # made later, so by the time that it works the change is in
+    expect_answers(client, plain.targets(), near)
+    assert {client.ask(target).who for target in service.targets() * 5} == {far.name}
+
+
 @pytest.mark.once
 def test_affinity_lets_go_of_a_removed_backend(make, client, near, far):
     service = make.service(near, sessionAffinity="ClientIP")

@@ -38,7 +38,19 @@ class Zone:
         """Ovenbird's writes, from the server's own log."""
         lines = self.node.run("cat", _FILES[database]).splitlines()
         records = [json.loads(line) for line in lines if line.startswith("{")]
-        return [record for record in records if record.get("_comment") == "ovenbird"]
+        ours = [record for record in records if record.get("_comment") == "ovenbird"]
+        # A barrier changes no row of the network's, and may follow a change by a moment.
+        return [r for r in ours if any(key[0] != "_" and key != "NB_Global" for key in r)]
+
+    def wait_for_affinity_flows(self) -> None:
+        """The agent mends them a moment after ovn-controller has put them in."""
+
+        def mended() -> bool:
+            dump = ("ovs-ofctl", "--no-stats", "dump-flows", "br-int", "reg9=0/0x40")
+            flows = [flow for flow in self.node.run(*dump).splitlines() if "=learn(" in flow]
+            return bool(flows) and all("resubmit" in flow for flow in flows)
+
+        steps.wait_for("the affinity flows", mended, 30)
 
     def veths(self) -> set[str]:
         links = json.loads(self.node.run("ip", "--json", "link"))

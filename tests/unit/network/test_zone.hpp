@@ -69,7 +69,8 @@ struct TestZone {
               .warn =
                   [this](const kube::Reference& object, std::string_view reason, std::string_view) {
                     warnings.push_back(fmt::format("{} {}", object.key.name, reason));
-                  }}) {
+                  },
+              .forget = [this](const auto& pattern) { forgotten.push_back(pattern); }}) {
     zone.set_vswitch({.chassis = "here-chassis", .integration_bridge = ovsdb::Uuid{{1}}});
   }
 
@@ -94,6 +95,7 @@ struct TestZone {
   ovsdb::Dirty dirty;
   std::map<kube::Key, kube::Annotations> unwritten;
   std::vector<std::string> warnings;
+  std::vector<host::TrackedFlow> forgotten;
   Zone zone;
 };
 

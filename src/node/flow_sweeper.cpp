@@ -1,0 +1,66 @@
+#include "node/flow_sweeper.hpp"
+
+#include "base/error.hpp"
+
+namespace ovenbird::node {
+namespace {
+
+// The datapath goes on using cached flows for a while after the rules have changed, and a busy client gets
+// its old NAT back from those. That defeats ovn-controller's own flush, which comes at once. Open vSwitch
+// keeps that while under 2 s by caching less.
+constexpr auto kUsualLag = 100ms;
+constexpr auto kLongestLag = 2s;
+
+}  // namespace
+
+FlowSweeper::FlowSweeper(Loop& loop, std::string bridge_socket, Barrier& barrier, Signal& progress)
+    : loop_(loop),
+      bridge_socket_(std::move(bridge_socket)),
+      barrier_(barrier),
+      progress_(progress),
+      work_(loop),
+      swept_(loop) {
+  loop.spawn(run());
+  loop.spawn(sweep_again());
+}
+
+void FlowSweeper::forget(const host::TrackedFlow& pattern) {
+  waiting_.insert(pattern);
+  work_.pull();
+}
+
+Task<> FlowSweeper::run() {
+  for (;;) {
+    co_await work_.wait();
+    Patterns patterns = std::exchange(waiting_, {});
+    const std::int64_t number = barrier_.raise();
+    co_await progress_.until([&] { return barrier_.passed(number); });
+    co_await loop_.sleep(kUsualLag);
+    co_await sweep(patterns);
+    swept_once_.emplace_back(after(kLongestLag), std::move(patterns));
+    swept_.notify();
+  }
+}
+
+Task<> FlowSweeper::sweep_again() {
+  for (;;) {
+    co_await swept_.until([this] { return !swept_once_.empty(); });
+    co_await loop_.sleep(swept_once_.front().first - Clock::now());
+    co_await sweep(swept_once_.front().second);
+    swept_once_.pop_front();
+  }
+}
+
+Task<> FlowSweeper::sweep(const Patterns& patterns) {
+  try {
+    co_await loop_.offload([&] {
+      for (const host::TrackedFlow& pattern : patterns)
+        host::forget_switched_udp_flows(bridge_socket_, pattern, std::nullopt);
+    });
+    trouble_.clear();
+  } catch (const Error& error) {
+    trouble_.report(error.what());
+  }
+}
+
+}  // namespace ovenbird::node
