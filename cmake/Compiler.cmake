@@ -4,13 +4,19 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+# Most of a file's time, in the compiler and in clang-tidy, goes into the same headers. So names have to be unique
+# within a folder, even in anonymous namespaces.
+option(CMAKE_UNITY_BUILD "Compile each folder's files in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
+
 # Line tables are enough for backtraces and profiles, and compile much faster than full debug information.
 string(REPLACE "-g " "-g1 " CMAKE_CXX_FLAGS_RELWITHDEBINFO "${CMAKE_CXX_FLAGS_RELWITHDEBINFO}")
 
 # Designated initialisers leave fields out on purpose. GCC 12 reports overlapping copies and uninitialised
-# reads inside std::string and std::optional that are not there (GCC bugs 105329 and 80635).
+# reads inside std::string and std::optional that are not there (GCC bugs 105329 and 80635), and takes the
+# allocation of a coroutine's frame for a mismatch (109224).
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fstack-protector-strong
-                    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized;-Wno-mismatched-new-delete>")
 if(OVENBIRD_WERROR)
   add_compile_options(-Werror)
 endif()

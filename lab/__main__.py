@@ -7,6 +7,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import NoReturn
 
+from bench import report
 from lab import build, cluster, hosts, kube, layout, lint, paths, state, steps, suites
 
 _CLIENTS = ("kubectl", "helm", "ovenbird")
@@ -49,6 +50,8 @@ def _parser() -> argparse.ArgumentParser:
     test = add("test", help="run the tests", epilog=suites.E2E_HELP)
     test.add_argument("suite", nargs="?", choices=suites.SUITES, help="all of them by default")
     test.add_argument("arguments", nargs=argparse.REMAINDER, help="for the suite's runner")
+    bench = add("bench", help="measure how soon an egress IP fails over")
+    bench.add_argument("--json", action="store_true", help="print the results as JSON")
     check = add("lint", help="check formatting, types and common mistakes")
     check.add_argument("--fix", action="store_true", help="let the formatters change files")
     check.add_argument("checks", nargs="*", help=f"only these: {', '.join(lint.CHECKS)}")
@@ -92,6 +95,8 @@ def _run(words: list[str]) -> bool:
             print(f"The programs are in {paths.BUILD}/bin")
         case "test":
             return suites.run(args.suite, args.arguments)
+        case "bench":
+            report.run(as_json=args.json)
         case "lint":
             return lint.run(args.checks, fix=args.fix)
     return True

@@ -13,6 +13,8 @@ PROGRAM = "clang-tidy-19"
 _CLEAN = paths.CACHE / "tidy-clean"
 # The compile commands are GCC's, and Clang does not know all of its warnings.
 _FLAGS = ("--quiet", "--warnings-as-errors=*", "--extra-arg=-Wno-unknown-warning-option")
+# The batches that CMake compiles are in the build tree, where no search would find it.
+_CONFIG = paths.CHECKOUT / ".clang-tidy"
 
 
 def _inputs_key(entry: dict[str, str], version: str) -> str:
@@ -26,9 +28,8 @@ def _inputs_key(entry: dict[str, str], version: str) -> str:
     # -MM lists the file and the headers that it includes, without the system's.
     rule = steps.output("env", "-C", entry["directory"], *words[:at], *words[at + 2 :], "-MM")
     files = [Path(entry["directory"], name) for name in shlex.split(rule.replace("\\\n", " "))[1:]]
-    configs = [folder / ".clang-tidy" for folder in Path(entry["file"]).parents]
-    found = [config for config in configs if config.exists()]
-    return cache.key(version, *_FLAGS, portable(entry["command"]), *found, *files)
+    ours = [file for file in files if file.resolve().is_relative_to(paths.CHECKOUT)]
+    return cache.key(version, *_FLAGS, portable(entry["command"]), _CONFIG, *ours)
 
 
 def _check(entry: dict[str, str], version: str) -> str:
@@ -36,8 +37,8 @@ def _check(entry: dict[str, str], version: str) -> str:
     stamp = _CLEAN / _inputs_key(entry, version)
     if stamp.exists():
         return ""
-    steps.say(f"      {PROGRAM} {os.path.relpath(entry['file'], paths.CHECKOUT)}")
-    command = [PROGRAM, "-p", str(paths.BUILD), *_FLAGS, entry["file"]]
+    steps.say(f"      {PROGRAM} {entry['file'].partition('CMakeFiles/')[2] or entry['file']}")
+    command = [PROGRAM, "-p", str(paths.BUILD), f"--config-file={_CONFIG}", *_FLAGS, entry["file"]]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode != 0:
         return done.stdout + done.stderr or f"{PROGRAM} died on {entry['file']}"
@@ -51,7 +52,7 @@ def run() -> bool:
     _CLEAN.mkdir(exist_ok=True)
     version = steps.output("dpkg-query", "--show", PROGRAM)
     database = json.loads((paths.BUILD / "compile_commands.json").read_text())
-    ours = {e["file"]: e for e in database if Path(e["file"]).is_relative_to(paths.CHECKOUT)}
+    ours = {entry["file"]: entry for entry in database}
     clean = True
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for findings in pool.map(lambda entry: _check(entry, version), ours.values()):

@@ -61,6 +61,8 @@ def connect(host: layout.Host, options: layout.Options) -> None:
             lines.append(f"address add {family.outside} dev lo")
         else:
             lines.append(f"route add default via {layout.GATEWAY.address(family)} dev eth0")
+            # For what is steered out of the second NIC, as egress IPs on its network are.
+            lines.append(f"route add default via {layout.GATEWAY.address(family, 1)} table 20")
     _ip(host.name, *lines)
 
 

@@ -40,6 +40,12 @@ internalSubnets:
   transit: {v4: 100.88.0.0/16, v6: "fd97::/64"}
   masquerade: {v4: 169.254.169.0/29, v6: "fd69::/125"}
 
+egressIP:
+  # How long a node may be silent before its egress IPs move, from 0.1 to 60. With 0 they move only when it is not Ready.
+  timeoutSeconds: 1
+  # Nodes probe each other on this TCP port. Nothing listens there, but a firewall must not drop it.
+  probePort: 9107
+
 cni:
   # Where the container runtime looks for plugins and for their configuration.
   binDir: /opt/cni/bin
@@ -81,8 +87,9 @@ node:
     requests: {cpu: 10m, memory: 32Mi}
 
 clusterManager:
-  # One leads, and the others stand by on other nodes. Running nodes and pods do not depend on it.
-  replicas: 1
+  # One leads, and the others stand by on other nodes. Egress IPs need a second to leave the leader's node quickly.
+  # On a cluster of one node, set 1.
+  replicas: 2
   metricsPort: 9411
   # More flags for `ovenbird cluster-manager`.
   extraArgs: []

@@ -96,6 +96,15 @@ void add_process_flags(Flags& flags, kube::ConfigSource& kube,
   });
 }
 
+void add_probe_flags(Flags& flags, network::ProbeConfig& probes) {
+  flags.add("--egressip-reachability-total-timeout", "SECONDS", "1",
+            "How long a node may be silent before its egress IPs move; 0 turns probing off",
+            [&](Text text) { probes.timeout = read_probe_timeout(text); });
+  flags.add("--egressip-node-healthcheck-port", "PORT", std::to_string(probes.port),
+            "The TCP port to probe nodes on, where nothing has to listen",
+            [&](Text text) { probes.port = read_number(text, 1, 65535); });
+}
+
 void add_gateway_flags(Flags& flags, node::Options& options) {
   network::NodeConfig& config = options.network;
   flags.add("--gateway-mode", "MODE", "shared",
@@ -128,6 +137,7 @@ void add_gateway_flags(Flags& flags, node::Options& options) {
 void add_node_flags(Flags& flags, node::Options& options) {
   add_plan_flags(flags, options.network.plan, "10.96.0.0/12");
   add_gateway_flags(flags, options);
+  add_probe_flags(flags, options.probes);
   add_process_flags(flags, options.kube, options.metrics_address);
   flags.add("--node-name", "NAME", default_node_name(), "This host's Node",
             [&](Text text) { options.network.name = read_object_name(text); });
@@ -153,6 +163,7 @@ void add_node_flags(Flags& flags, node::Options& options) {
 
 void add_manager_flags(Flags& flags, cluster::Options& options) {
   add_plan_flags(flags, options.plan, "");
+  add_probe_flags(flags, options.probes);
   add_process_flags(flags, options.kube, options.metrics_address);
   flags.add("--lease-namespace", "NAME", "",
             "Where the Lease is; by default the namespace of the credentials",
@@ -192,7 +203,7 @@ int run(int argc, char** argv) {
   Flags node(app, "node", "Build this node's OVN zone, and give its pods their network");
   add_node_flags(node, node_options);
   cluster::Options manager_options;
-  Flags manager(app, "cluster-manager", "Hand out subnets and ids to nodes");
+  Flags manager(app, "cluster-manager", "Hand out subnets, ids and egress IPs to nodes");
   add_manager_flags(manager, manager_options);
   const Flags release(app, "release-uplink",
                       "Move the host's addresses back to its NIC, once Open vSwitch has let go of it");

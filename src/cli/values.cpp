@@ -4,12 +4,21 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 namespace ovenbird::cli {
 
 int read_number(std::string_view text, int low, int high) {
   if (const auto number = parse_integer(text, low, high)) return static_cast<int>(*number);
   fail("{} is not a number from {} to {}", quote(text), low, high);
+}
+
+std::chrono::milliseconds read_probe_timeout(std::string_view text) {
+  double seconds = -1;
+  const bool whole = std::from_chars(text.begin(), text.end(), seconds).ptr == text.end();
+  const bool in_range = seconds == 0 || (seconds >= 0.1 && seconds <= 60);
+  if (!whole || !in_range) fail("{} is not 0, or a number of seconds from 0.1 to 60", quote(text));
+  return std::chrono::round<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
 }
 
 Subnet read_subnet(std::string_view text, Family family) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <initializer_list>
 #include <optional>
 #include <string>
@@ -14,6 +15,8 @@
 namespace ovenbird::cli {
 
 int read_number(std::string_view text, int low, int high);
+// Seconds, with or without a fraction.
+std::chrono::milliseconds read_probe_timeout(std::string_view text);
 Subnet read_subnet(std::string_view text, Family family);
 // At most one of each family.
 std::vector<IpAddress> read_addresses(std::string_view text);

@@ -1,1 +1,3 @@
-ovenbird_library(cluster SOURCES allocator.cpp manager.cpp PUBLIC ovenbird_network)
+ovenbird_library(cluster
+  SOURCES allocator.cpp egress_assigner.cpp egress_plan.cpp manager.cpp reachability.cpp
+  PUBLIC ovenbird_network)

@@ -6,6 +6,7 @@
 
 #include "base/http_server.hpp"
 #include "cluster/allocator.hpp"
+#include "cluster/egress_assigner.hpp"
 #include "kube/annotator.hpp"
 #include "kube/events.hpp"
 #include "kube/lease.hpp"
@@ -37,10 +38,11 @@ class Manager {
                fmt::format("{}_{:08x}", host_name(), std::random_device{}()), options.lease_duration),
         events_(client_, kName, host_name()),
         annotator_(client_, [this] { return lease_.held(); }),
+        egress_(client_, events_, lease_, options.plan, options.probes),
         work_(loop),
         allocator_(options.plan),
         nodes_([this](const Node* before, const Node* after) { on_node(before, after); },
-               [this] { work_.pull(); }) {
+               [this] { review(); }) {
     if (options.metrics_address)
       metrics_.emplace(loop, *options.metrics_address, health_handler([this] { return not_ready(); }));
     loop.on_termination([this] { loop_.spawn(step_down()); });
@@ -50,12 +52,15 @@ class Manager {
  private:
   // A candidate that stands by is ready too.
   std::string not_ready() const {
-    return watch_ && !watch_->trouble().empty() ? watch_->trouble() : lease_.trouble();
+    if (watch_ && !watch_->trouble().empty()) return watch_->trouble();
+    return lease_.trouble().empty() ? egress_.trouble() : lease_.trouble();
   }
 
   Task<> lead() {
     co_await lease_.acquire();
     log::info("leading");
+    egress_.review();
+    // A watch of its own, because subnets must never be given out on what an earlier one knew.
     watch_.emplace(client_, kube::kNodes, nodes_);
     loop_.spawn(allocate());
     co_await lease_.keep();
@@ -80,13 +85,19 @@ class Manager {
     work_.pull();
   }
 
+  void review() {
+    for (const auto& [key, node] : nodes_.all()) dirty_.insert(key);
+    egress_.review();
+    work_.pull();
+  }
+
   Task<> allocate() {
     Deadline review_at = after(kReviewInterval);
     for (;;) {
       co_await work_.wait(review_at);
       if (Clock::now() >= review_at) {
         review_at = after(kReviewInterval);
-        for (const auto& [key, node] : nodes_.all()) dirty_.insert(key);
+        review();
       }
       std::vector<const Node*> changed;
       for (const kube::Key& key : std::exchange(dirty_, {})) {
@@ -113,6 +124,7 @@ class Manager {
   kube::Lease lease_;
   kube::EventRecorder events_;
   kube::Annotator annotator_;
+  EgressAssigner egress_;
   Trigger work_;
   Allocator allocator_;
   kube::Store<Node> nodes_;

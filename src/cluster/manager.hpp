@@ -12,6 +12,7 @@ namespace ovenbird::cluster {
 
 struct Options {
   network::AddressPlan plan;
+  network::ProbeConfig probes;
   kube::ConfigSource kube;
   std::string lease_namespace;  // That of the credentials when empty.
   std::chrono::seconds lease_duration{15};

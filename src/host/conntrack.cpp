@@ -42,24 +42,26 @@ Tuple read_tuple(Attribute attribute) {
 constexpr std::uint16_t conntrack_message(int type) { return NFNL_SUBSYS_CTNETLINK << 8 | type; }
 
 // In ovs-ofctl's syntax.
-std::string tuple_text(const SocketAddress& source, const SocketAddress& destination) {
-  std::string text = fmt::format("ct_nw_proto={}", static_cast<int>(Protocol::udp));
+std::string tuple_text(std::optional<Protocol> protocol, const SocketAddress& source,
+                       const SocketAddress& destination) {
+  std::vector<std::string> fields;
+  if (protocol) fields.push_back(fmt::format("ct_nw_proto={}", static_cast<int>(*protocol)));
   for (const auto& [end, at] : {std::pair("src", source), std::pair("dst", destination)}) {
     if (!at.address.is_unspecified())
-      text += fmt::format(",ct_{}_{}={}", by_family(at.family(), "nw", "ipv6"), end, at.address);
-    if (at.port != 0) text += fmt::format(",ct_tp_{}={}", end, at.port);
+      fields.push_back(fmt::format("ct_{}_{}={}", by_family(at.family(), "nw", "ipv6"), end, at.address));
+    if (at.port != 0) fields.push_back(fmt::format("ct_tp_{}={}", end, at.port));
   }
-  return text;
+  return join(fields, ",");
 }
 
 }  // namespace
 
-void forget_switched_udp_flows(const std::string& socket_path, const TrackedFlow& pattern,
-                               std::optional<int> zone) {
+void forget_switched_flows(const std::string& socket_path, const FlowPattern& pattern) {
+  const TrackedFlow& flow = pattern.flow;
   Command command{.arguments = {"ovs-ofctl", "ct-flush", "unix:" + socket_path}};
-  if (zone) command.arguments.push_back(fmt::format("zone={}", *zone));
-  command.arguments.push_back(tuple_text({pattern.from}, pattern.sent_to));
-  command.arguments.push_back(tuple_text(pattern.taken_to, {pattern.seen_from}));
+  if (pattern.zone) command.arguments.push_back(fmt::format("zone={}", *pattern.zone));
+  command.arguments.push_back(tuple_text(pattern.protocol, {flow.from}, flow.sent_to));
+  command.arguments.push_back(tuple_text(pattern.protocol, flow.taken_to, {flow.seen_from}));
   run_command(command);
 }
 

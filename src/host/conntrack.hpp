@@ -9,8 +9,7 @@
 // These calls block.
 namespace ovenbird::host {
 
-// A tracked connection, before and after its NAT. As a pattern, an address that is unspecified and a port
-// that is 0 stand for any.
+// A tracked connection, before and after its NAT.
 struct TrackedFlow {
   IpAddress from;
   SocketAddress sent_to;
@@ -20,12 +19,19 @@ struct TrackedFlow {
   auto operator<=>(const TrackedFlow&) const = default;
 };
 
+// What is left out, an unspecified address and the port 0 stand for any.
+struct FlowPattern {
+  TrackedFlow flow;
+  std::optional<int> zone;
+  std::optional<Protocol> protocol = Protocol::udp;
+
+  auto operator<=>(const FlowPattern&) const = default;
+};
+
 // Removes flows from the host's own connection table.
 void forget_udp_flows(FunctionRef<bool(const TrackedFlow&)> is_stale);
 
-// Removes the UDP flows that match from Open vSwitch's table, by way of any bridge's management socket.
-// Without a zone, from all of them.
-void forget_switched_udp_flows(const std::string& socket_path, const TrackedFlow& pattern,
-                               std::optional<int> zone);
+// Removes flows from Open vSwitch's table, by way of any bridge's management socket.
+void forget_switched_flows(const std::string& socket_path, const FlowPattern& pattern);
 
 }  // namespace ovenbird::host

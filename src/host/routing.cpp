@@ -1,5 +1,6 @@
 #include "host/routing.hpp"
 
+#include <linux/fib_rules.h>
 #include <linux/rtnetlink.h>
 #include <linux/veth.h>
 #include <net/if.h>
@@ -98,6 +99,17 @@ std::optional<Route> read_route(const nlmsghdr& message) {
   return route;
 }
 
+std::optional<MarkRule> read_our_rule(const nlmsghdr& message) {
+  std::uint32_t mark = 0;
+  bool is_ours = false;
+  const auto& header = netlink::read<fib_rule_hdr>(message, [&](Attribute attribute) {
+    if (attribute.type() == FRA_FWMARK) mark = attribute.u32();
+    if (attribute.type() == FRA_PROTOCOL) is_ours = attribute.bytes().front() == kOurProtocol;
+  });
+  const auto family = family_of(header.family);
+  return is_ours && family ? std::optional(MarkRule{*family, mark}) : std::nullopt;
+}
+
 std::optional<Neighbor> read_permanent_neighbor(const nlmsghdr& message) {
   std::optional<IpAddress> address;
   Mac mac;
@@ -162,6 +174,14 @@ void describe(Message& message, const Route& route) {
   if (route.source) message.put(RTA_PREFSRC, *route.source);
   if (route.metric != 0) message.put(RTA_PRIORITY, route.metric);
   for (const auto& [type, bytes] : route.details) message.put(type, bytes);
+}
+
+void describe(Message& message, const MarkRule& rule) {
+  message.header<fib_rule_hdr>() = {.family = netlink::address_family(rule.family), .action = FR_ACT_TO_TBL};
+  message.put(FRA_PRIORITY, kOurMetric);
+  message.put(FRA_FWMARK, rule.mark);
+  message.put(FRA_TABLE, rule.mark);
+  message.put(FRA_PROTOCOL, std::span(&kOurProtocol, 1));
 }
 
 ndmsg& describe(Message& message, int link, const IpAddress& address) {
@@ -309,6 +329,20 @@ void Routing::remove(const Route& route) {
   Message message(RTM_DELROUTE, 0);
   describe(message, route);
   check(socket_->request(message), fmt::format("remove a route to {}", route.destination), {ESRCH, ENODEV});
+}
+
+std::vector<MarkRule> Routing::rules() { return dump<fib_rule_hdr>(*socket_, RTM_GETRULE, read_our_rule); }
+
+void Routing::add(const MarkRule& rule) {
+  Message message(RTM_NEWRULE, NLM_F_CREATE | NLM_F_EXCL);
+  describe(message, rule);
+  check(socket_->request(message), "add a routing rule", {EEXIST});
+}
+
+void Routing::remove(const MarkRule& rule) {
+  Message message(RTM_DELRULE, 0);
+  describe(message, rule);
+  check(socket_->request(message), "remove a routing rule", {ENOENT});
 }
 
 std::vector<Neighbor> Routing::permanent_neighbors() {

@@ -65,6 +65,13 @@ struct Route {
   bool operator==(const Route&) const = default;
 };
 
+// Packets with the mark are routed by the table of the same number.
+struct MarkRule {
+  Family family = Family::v4;
+  std::uint32_t mark = 0;
+  auto operator<=>(const MarkRule&) const = default;
+};
+
 struct Neighbor {
   int link = 0;
   IpAddress address;
@@ -96,6 +103,11 @@ class Routing {
   // Puts it behind routes with the same destination and metric; with `replace`, in the place of the first.
   void add(const Route& route, bool replace = false);
   void remove(const Route& route);
+
+  // Only ours.
+  std::vector<MarkRule> rules();
+  void add(const MarkRule& rule);
+  void remove(const MarkRule& rule);
 
   std::vector<Neighbor> permanent_neighbors();
   void add(const Neighbor& neighbor);

@@ -135,7 +135,10 @@ Uplink inspect_uplink(Routing& routing, const std::string& nic, const std::vecto
     const Subnet& subnet = address.subnet;
     if (!is_movable(address) || address.scope >= RT_SCOPE_LINK || subnet.address.is_link_local()) continue;
     uplink.host_addresses.push_back(subnet);
-    if (!contains(indexes, address.link)) continue;
+    if (!contains(indexes, address.link)) {
+      uplink.other_networks.try_emplace(subnet.network(), address.link);
+      continue;
+    }
     ranked.emplace_back(!contains(preferred, subnet.address), subnet.size() == 1,
                         (address.flags & (IFA_F_SECONDARY | IFA_F_DEPRECATED)) != 0, subnet);
   }

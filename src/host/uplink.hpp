@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,6 +21,8 @@ struct Uplink {
   PerFamily<std::optional<IpAddress>> next_hop;
   // Every address at which the host can be reached, on any link, but for our own. Sorted.
   std::vector<Subnet> host_addresses;
+  // The networks of its other links, each with that link's index.
+  std::map<Subnet, int> other_networks;
 
   bool operator==(const Uplink&) const = default;
 };

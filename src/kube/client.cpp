@@ -98,6 +98,19 @@ Task<std::string> Client::send(Request request) {
   }
 }
 
+Task<bool> Client::answers(Duration patience) {
+  const Request request{.path = "/version", .patience = patience};
+  const std::function<void(std::string_view)> ignore = [](std::string_view) {};
+  try {
+    co_await stream(request, ignore);
+  } catch (const ApiError&) {
+    co_return true;
+  } catch (const Error&) {
+    co_return false;
+  }
+  co_return true;
+}
+
 Task<json::object> Client::get(std::string path) {
   const Request request{.path = std::move(path)};
   co_return parse_reply(co_await send(request));

@@ -25,6 +25,9 @@ class Client {
   // The whole body. Waits and tries again, a few times, where the server says that it is busy.
   Task<std::string> send(Request request);
 
+  // Whether the server gives any answer at all.
+  Task<bool> answers(Duration patience);
+
   Task<json::object> get(std::string path);
   Task<json::object> create(std::string collection, json::object object);
   Task<json::object> replace(std::string path, json::object object);

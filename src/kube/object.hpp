@@ -21,10 +21,12 @@ struct Resource {
 };
 
 inline constexpr Resource kNodes{"v1", "nodes", "Node"};
+inline constexpr Resource kNamespaces{"v1", "namespaces", "Namespace"};
 inline constexpr Resource kPods{"v1", "pods", "Pod"};
 inline constexpr Resource kServices{"v1", "services", "Service"};
 inline constexpr Resource kEvents{"v1", "events", "Event"};
 inline constexpr Resource kEndpointSlices{"discovery.k8s.io/v1", "endpointslices", "EndpointSlice"};
+inline constexpr Resource kNetworkPolicies{"networking.k8s.io/v1", "networkpolicies", "NetworkPolicy"};
 inline constexpr Resource kLeases{"coordination.k8s.io/v1", "leases", "Lease"};
 
 struct Key {

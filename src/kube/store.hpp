@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <ranges>
 
 #include "base/containers.hpp"
 #include "kube/object.hpp"
@@ -91,5 +92,18 @@ class Store final : public Sink {
   std::optional<std::map<Key, View>> listed_;
   bool synced_ = false;
 };
+
+// Of the object that an observer is told of.
+template <class View>
+const Key& key_of(const View* before, const View* after) {
+  return (after != nullptr ? after : before)->key;
+}
+
+// The entries of one namespace, in any map by Key.
+template <class Map>
+auto in_namespace(const Map& objects, const Symbol& name_space) {
+  return std::ranges::subrange(objects.lower_bound({name_space, ""}),
+                               objects.lower_bound({name_space, "\xff"}));
+}
 
 }  // namespace ovenbird::kube

@@ -20,7 +20,6 @@ constexpr const char* kHostCidrs = "k8s.ovn.org/host-cidrs";
 constexpr const char* kMasquerade = "k8s.ovn.org/node-masquerade-subnet";
 constexpr const char* kGateway = "k8s.ovn.org/l3-gateway-config";
 constexpr const char* kZone = "k8s.ovn.org/zone-name";
-constexpr const char* kPodNetworks = "k8s.ovn.org/pod-networks";
 
 constexpr std::array kWrittenByAgent = {kChassis,    kEncapIps, kPrimary, kHostCidrs,
                                         kMasquerade, kGateway,  kZone};
@@ -82,19 +81,24 @@ void read_allocation(std::string_view name, std::string_view value, Allocation& 
   }
 }
 
+template <class T>
+std::vector<T> read_list_or_nothing(std::string_view text) {
+  try {
+    std::vector<T> items;
+    JsonParser().parse(text, [&](JsonValue list) {
+      list.elements([&](JsonValue item) { items.push_back(T::from(item.text())); });
+    });
+    return items;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 // These need no complaint when they are malformed: the node's agent writes them again.
 void read_chassis(std::string_view name, std::string_view value, Node& node) {
   if (name == kChassis && is_plain_name(value)) node.chassis = value;
-  if (name != kEncapIps) return;
-  try {
-    std::vector<IpAddress> addresses;
-    JsonParser().parse(value, [&](JsonValue list) {
-      list.elements([&](JsonValue item) { addresses.push_back(IpAddress::from(item.text())); });
-    });
-    node.encap_ips = std::move(addresses);
-  } catch (const Error&) {
-    node.encap_ips.clear();
-  }
+  if (name == kEncapIps) node.encap_ips = read_list_or_nothing<IpAddress>(value);
+  if (name == kHostCidrs) node.networks = read_list_or_nothing<Subnet>(value);
 }
 
 std::optional<PodAddresses> read_pod_networks(std::string_view value) {

@@ -8,6 +8,8 @@
 // The k8s.ovn.org annotations, both ways.
 namespace ovenbird::network {
 
+inline constexpr const char* kPodNetworks = "k8s.ovn.org/pod-networks";
+
 // These ignore an annotation that is not ours.
 void read_node_annotation(std::string_view name, std::string_view value, Node& node);
 void read_pod_annotation(std::string_view name, std::string_view value, Pod& pod);

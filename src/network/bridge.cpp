@@ -1,5 +1,7 @@
 #include "network/bridge.hpp"
 
+#include "network/topology.hpp"
+
 namespace ovenbird::network {
 namespace {
 
@@ -10,6 +12,8 @@ constexpr int kOwnerZone = 64000;
 constexpr int kHairpinZone = 64001;
 
 constexpr int kEthernetHeader = 14;
+constexpr const char* kSolicitation = "icmp6,icmp_type=135";
+constexpr const char* kAdvertisement = "icmp6,icmp_type=136";
 
 // A connection's mark in kOwnerZone says whose it is.
 constexpr int kRouters = 1;
@@ -34,9 +38,9 @@ struct Spelling {
   const char* destination;
 };
 
-class Builder {
+class FlowBuilder {
  public:
-  Builder(const Site& site, const BridgePorts& ports)
+  FlowBuilder(const Site& site, const BridgePorts& ports)
       : site_(site),
         plan_(site.plan()),
         from_uplink_(fmt::format("in_port={},dl_dst={}", ports.uplink, site.uplink.mac)),
@@ -45,14 +49,14 @@ class Builder {
         to_router_(fmt::format("output:{}", ports.patch)),
         readdress_(fmt::format("set_field:{}->eth_dst,", site.uplink.mac)) {}
 
-  std::string build(std::span<const Entry* const> entries) && {
+  std::string build(std::span<const Entry* const> entries, const HostEgress& egress) && {
     add(kClassify, 0, "", "NORMAL");
     add(kClassify, 10, "in_port=LOCAL", to_uplink_);
     add(kClassify, 10, from_router_, to_uplink_);
     add(kClassify, 10, from_uplink_, "LOCAL");
     // Either of the two may have asked.
     add(kClassify, 600, from_uplink_ + ",arp", "LOCAL," + to_router_);
-    add(kClassify, 600, from_uplink_ + ",icmp6,icmp_type=136", "LOCAL," + to_router_);
+    add(kClassify, 600, from_uplink_ + "," + kAdvertisement, "LOCAL," + to_router_);
     add(kInbound, 0, "", "LOCAL");
     add(kToHost, 0, "", readdress_ + "LOCAL");
     add(kToRouter, 0, "", readdress_ + to_router_);
@@ -63,6 +67,10 @@ class Builder {
     for (const Family family : plan_.families()) {
       add_connections(family);
       add_host_to_services(family);
+      add_egress_guard(family);
+    }
+    for (const host::EgressAddress& held : egress.held) {
+      if (held.is_on_uplink()) add_egress_address(held.address);
     }
     for (const Entry* entry : entries) {
       if (entry->via_router) add_entry(*entry);
@@ -140,6 +148,33 @@ class Builder {
         fmt::format("ct(zone={},nat,table={})", kHairpinZone, +kToRouter));
   }
 
+  // The router's rows may lag behind an egress IP's move, or outlast it. These flows decide what it may say.
+  void add_egress_guard(Family family) {
+    add(kClassify, 350, fmt::format("{},{},pkt_mark={}", from_router_, Spelling(family).ip, kEgressMark),
+        "drop");
+    add(kClassify, 700, fmt::format("{},{}", from_router_, by_family(family, "arp", kAdvertisement)), "drop");
+    let_router_answer_for(site_.node_address(family));
+  }
+
+  void let_router_answer_for(const IpAddress& address) {
+    add(kClassify, 710,
+        address.family() == Family::v4
+            ? fmt::format("{},arp,arp_spa={}", from_router_, address)
+            : fmt::format("{},{},nd_target={}", from_router_, kAdvertisement, address),
+        to_uplink_);
+  }
+
+  void add_egress_address(const IpAddress& address) {
+    const Spelling is(address.family());
+    let_router_answer_for(address);
+    add(kClassify, 360,
+        fmt::format("{},{},pkt_mark={},{}={}", from_router_, is.ip, kEgressMark, is.source, address),
+        claim(kRouters) + "," + to_uplink_);
+    if (address.family() == Family::v6)
+      add(kClassify, 600, fmt::format("{},{},nd_target={}", from_uplink_, kSolicitation, address),
+          to_router_);
+  }
+
   // The connection's destination is matched and not the packet's, because only a first fragment has ports.
   void add_entry(const Entry& entry) {
     const Family family = entry.address.family();
@@ -166,8 +201,9 @@ class Builder {
 
 }  // namespace
 
-std::string bridge_flows(const Site& site, const BridgePorts& ports, std::span<const Entry* const> entries) {
-  return Builder(site, ports).build(entries);
+std::string bridge_flows(const Site& site, const BridgePorts& ports, std::span<const Entry* const> entries,
+                         const HostEgress& egress) {
+  return FlowBuilder(site, ports).build(entries, egress);
 }
 
 }  // namespace ovenbird::network

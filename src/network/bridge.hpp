@@ -18,6 +18,7 @@ struct BridgePorts {
 
 // The bridge's flows, in ovs-ofctl's syntax. The host and the gateway router share one MAC and one IP address
 // there, and these tell which of the two a packet is for.
-std::string bridge_flows(const Site& site, const BridgePorts& ports, std::span<const Entry* const> entries);
+std::string bridge_flows(const Site& site, const BridgePorts& ports, std::span<const Entry* const> entries,
+                         const HostEgress& egress);
 
 }  // namespace ovenbird::network

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,7 +29,7 @@ inline constexpr std::uint64_t kSmallestNodeSubnet = 8;
 inline constexpr int kFirstNodeId = 2;
 
 // Stand-in addresses that never leave a node. The values are offsets in the masquerade subnet.
-enum class Masquerade { router = 1, host = 2, local_traffic = 3, next_hop = 4, hairpin = 5 };
+enum class Masquerade { router = 1, host = 2, local_traffic = 3, next_hop = 4, hairpin = 5, forwarded = 6 };
 
 // The address ranges that the cluster manager and every node must agree on.
 struct AddressPlan {
@@ -59,6 +60,18 @@ enum class GatewayMode { shared, local };
 enum class Datapath { kernel, userspace };
 
 inline constexpr std::uint16_t kGenevePort = 6081;
+
+// How the cluster manager finds that the holder of an egress IP is gone, and the holder that it is cut off.
+struct ProbeConfig {
+  // 0 turns probing off.
+  std::chrono::milliseconds timeout{1000};
+  std::uint16_t port = 9107;
+
+  // The holder gives up first, so that two nodes never answer for one address.
+  static constexpr int kMissesToMove = 6;
+  static constexpr int kMissesToYield = 4;
+  std::chrono::milliseconds interval() const { return timeout / kMissesToMove; }
+};
 
 struct NodeConfig {
   AddressPlan plan;

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "base/transport.hpp"
+#include "host/egress_links.hpp"
 #include "kube/object.hpp"
 
 namespace ovenbird::network {
@@ -46,12 +48,25 @@ struct UdpPath {
   auto operator<=>(const UdpPath&) const = default;
 };
 
+// The host's part in EgressIP.
+struct HostEgress {
+  // Those that this node answers for.
+  std::set<host::EgressAddress> held;
+  // Selected pods whose traffic may cross the host, each with the address that the host gives it, if any.
+  std::map<IpAddress, std::optional<host::EgressAddress>> pods;
+  // Other nodes' addresses, to which those pods may still be masqueraded.
+  std::set<IpAddress> nodes;
+
+  bool operator==(const HostEgress&) const = default;
+};
+
 // What one owner needs of the host.
 struct HostNeeds {
   std::vector<Entry> entries;
   std::optional<HealthCheck> health_check;
   std::optional<IpAddress> tunnel_endpoint;
   std::set<UdpPath> udp_paths;
+  HostEgress egress;
 
   bool operator==(const HostNeeds&) const = default;
 };

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "base/text.hpp"
+#include "network/egress_firewall.hpp"
 
 namespace ovenbird::network {
 namespace {
@@ -11,13 +11,6 @@ namespace {
 constexpr std::uint32_t kKeepSource = 0x00800000;
 // Targets share this many lots between them, and each connection draws one.
 constexpr std::size_t kLots = 65536;
-
-struct Chains {
-  std::string guard;
-  std::string prerouting;
-  std::string output;
-  std::string postrouting;
-};
 
 struct Elements {
   using List = std::vector<std::string>;
@@ -59,36 +52,32 @@ class FamilyRules {
       : site_(site),
         plan_(site.plan()),
         family_(family),
-        ip_(by_family(family, "ip", "ip6")),
+        ip_(nft_ip(family)),
         key_(ip_ + " daddr . meta l4proto . th dport"),
         from_outside_(fmt::format(R"(iifname != "{}")", kManagementPort)) {}
 
-  void add_entries(const Elements& elements, std::string& sets, Chains& chains) const {
-    // Declares a set or map, and returns how a rule names it.
+  void add_entries(const Elements& elements, NftTable& table) const {
     const auto declare = [&](std::string_view kind, std::string_view name, const std::string& type,
                              const Elements::List& list) {
-      sets += fmt::format("{} {}{} {{\n{}\n", kind, name, by_family(family_, 4, 6), type);
-      if (!list.empty()) sets += "elements = { " + join(list, ",\n") + " }\n";
-      sets += "}\n";
-      return fmt::format("@{}{}", name, by_family(family_, 4, 6));
+      return table.declare(kind, name, family_, type, list);
     };
-    const std::string address = by_family(family_, "ipv4_addr", "ipv6_addr");
+    const std::string address = nft_address_type(family_);
     const std::string key_type = fmt::format("type {} . inet_proto . inet_service", address);
 
     const std::string guarded = declare("set", "guarded", key_type, elements.guarded);
     const std::string allowed =
         declare("set", "allowed", key_type + " . " + address + "; flags interval", elements.allowed);
-    chains.guard += fmt::format("{0} {1} {0} . {2} saddr != {3} drop\n", key_, guarded, ip_, allowed);
+    table.guard += fmt::format("{0} {1} {0} . {2} saddr != {3} drop\n", key_, guarded, ip_, allowed);
 
-    chains.prerouting += fmt::format("{} {} {} drop\n", from_outside_, key_,
-                                     declare("set", "dropped", key_type, elements.dropped));
-    chains.prerouting +=
+    table.prerouting += fmt::format("{} {} {} drop\n", from_outside_, key_,
+                                    declare("set", "dropped", key_type, elements.dropped));
+    table.prerouting +=
         fmt::format("{} {} {} meta mark set meta mark | {:#x}\n", from_outside_, key_,
                     declare("set", "keep_source", key_type, elements.keep_source), kKeepSource);
     const auto spread = [&](std::string_view name, const std::string& draw, const Elements::List& list) {
       const std::string type = fmt::format(
           "typeof {} . numgen random mod {} : {} daddr . th dport; flags interval", key_, kLots, ip_);
-      chains.prerouting +=
+      table.prerouting +=
           fmt::format("{} {}", from_outside_, dnat(key_ + " . " + draw, declare("map", name, type, list)));
     };
     spread("by_chance", fmt::format("numgen random mod {}", kLots), elements.by_chance);
@@ -97,28 +86,33 @@ class FamilyRules {
     const std::string to_target =
         dnat(key_, declare("map", "targets", fmt::format("{} : {} . inet_service", key_type, address),
                            elements.targets));
-    chains.prerouting += to_target;
-    chains.output += to_target;
+    table.prerouting += to_target;
+    table.output += to_target;
   }
 
-  void add_masquerading(Chains& chains) const {
+  void add_masquerading(NftTable& table) const {
     // The gateway router knows a backend at the node's address by the host's stand-in.
     const IpAddress host = plan_.address(Masquerade::host, family_);
-    chains.prerouting +=
+    table.prerouting +=
         fmt::format("{0} saddr {1} {0} daddr {2} dnat {0} to {3}\n", ip_,
                     plan_.address(Masquerade::router, family_), host, site_.node_address(family_));
     // Into OVN, the source must be one that OVN routes back here.
     for (const Subnet& services : plan_.service_subnets) {
       if (services.family() == family_)
-        chains.postrouting += fmt::format("{0} daddr {1} snat {0} to {2}\n", ip_, services, host);
+        table.postrouting += fmt::format("{0} daddr {1} snat {0} to {2}\n", ip_, services, host);
     }
-    chains.postrouting += fmt::format(R"(oifname "{0}" {1} saddr != {2} snat {1} to {2})"
-                                      "\n",
-                                      kManagementPort, ip_, site_.management_address(family_).address);
+    // A pod's node may always reach it, and what the node only passes on must not count as the node's.
+    table.postrouting += fmt::format(R"(oifname "{0}" {1} daddr {2} fib saddr type != local snat {1} to {3})"
+                                     "\n",
+                                     kManagementPort, ip_, site_.subnet(family_),
+                                     plan_.address(Masquerade::forwarded, family_));
+    table.postrouting += fmt::format(R"(oifname "{0}" {1} saddr != {2} snat {1} to {2})"
+                                     "\n",
+                                     kManagementPort, ip_, site_.management_address(family_).address);
     if (site_.is_shared_gateway()) return;
-    chains.postrouting += fmt::format(R"(iifname "{}" {} saddr {} masquerade)"
-                                      "\n",
-                                      kManagementPort, ip_, site_.subnet(family_));
+    table.postrouting += fmt::format(R"(iifname "{}" {} saddr {} masquerade)"
+                                     "\n",
+                                     kManagementPort, ip_, site_.subnet(family_));
   }
 
  private:
@@ -138,40 +132,51 @@ std::string chain(std::string_view name, std::string_view hook, const std::strin
   return fmt::format("chain {} {{\n{}\n{}}}\n", name, hook, rules);
 }
 
+std::string datapath_chains(const Site& site) {
+  const NodeConfig& config = *site.config;
+  if (config.datapath == Datapath::userspace) {
+    // The kernel sees each frame on the NIC too. The rule stops matching once the NIC has its routes back.
+    return chain("duplicates", "type filter hook prerouting priority -450",
+                 fmt::format("iifname \"{}\" fib saddr . iif oif missing drop\n", site.uplink.name));
+  }
+  // Each flow in a tunnel has a source port of its own, and none is ever answered.
+  const auto untracked = [&](std::string_view field) {
+    return fmt::format("udp dport {} {} {} {} notrack\n", config.encap_port, nft_ip(config.encap_ip.family()),
+                       field, config.encap_ip);
+  };
+  return chain("tunnel_in", "type filter hook prerouting priority -300", untracked("daddr")) +
+         chain("tunnel_out", "type filter hook output priority -300", untracked("saddr"));
+}
+
 }  // namespace
 
-std::string firewall_table(const Site& site, std::span<const Entry* const> entries) {
+std::string firewall_table(const Site& site, std::span<const Entry* const> entries,
+                           const HostEgress& egress) {
   PerFamily<Elements> elements;
   for (const Entry* entry : entries) add_entry(*entry, elements[entry->address.family()]);
 
-  std::string table;
-  Chains chains{.prerouting = "jump guard\n",
-                .output = "jump guard\n",
-                .postrouting = fmt::format(
-                    "meta mark & {0:#x} != 0 meta mark set meta mark ^ {0:#x} accept\n", kKeepSource)};
+  // What the host has sent elsewhere by DNAT stays on the host, or is on its way back into OVN.
+  const std::string only_from_pods = fmt::format(
+      "iifname != \"{}\" accept\nct direction reply accept\nct status dnat accept\n", kManagementPort);
+  NftTable table{.prerouting = "jump guard\n",
+                 .output = "jump guard\n",
+                 .steer = only_from_pods,
+                 .postrouting = fmt::format(
+                     "meta mark & {0:#x} != 0 meta mark set meta mark ^ {0:#x} accept\n", kKeepSource),
+                 // The host's own neighbour solicitations count as coming in on the link that they leave by.
+                 .leaks = fmt::format("oifname \"{}\" accept\n", kManagementPort) + only_from_pods};
   for (const Family family : site.plan().families()) {
     const FamilyRules rules(site, family);
-    rules.add_entries(elements[family], table, chains);
-    rules.add_masquerading(chains);
+    rules.add_entries(elements[family], table);
+    add_egress_rules(site, family, egress, table);
+    rules.add_masquerading(table);
   }
-  if (site.config->datapath == Datapath::kernel) {
-    // Each flow in a tunnel has a source port of its own, and none is ever answered.
-    const auto untracked = [&config = *site.config](std::string_view field) {
-      return fmt::format("udp dport {} {} {} {} notrack\n", config.encap_port,
-                         by_family(config.encap_ip.family(), "ip", "ip6"), field, config.encap_ip);
-    };
-    table += chain("tunnel_in", "type filter hook prerouting priority -300", untracked("daddr"));
-    table += chain("tunnel_out", "type filter hook output priority -300", untracked("saddr"));
-  } else {
-    // In user space the kernel sees each frame on the NIC too. The rule stops matching once the NIC has its
-    // routes back.
-    table += chain("duplicates", "type filter hook prerouting priority -450",
-                   fmt::format("iifname \"{}\" fib saddr . iif oif missing drop\n", site.uplink.name));
-  }
-  return table + chain("guard", "", chains.guard) +
-         chain("prerouting", "type nat hook prerouting priority -100", chains.prerouting) +
-         chain("output", "type nat hook output priority -100", chains.output) +
-         chain("postrouting", "type nat hook postrouting priority 100", chains.postrouting);
+  return table.sets + datapath_chains(site) + chain("guard", "", table.guard) +
+         chain("prerouting", "type nat hook prerouting priority -100", table.prerouting) +
+         chain("output", "type nat hook output priority -100", table.output) +
+         chain("steer", "type filter hook prerouting priority -90", table.steer) +
+         chain("postrouting", "type nat hook postrouting priority 100", table.postrouting) +
+         chain("leaks", "type filter hook postrouting priority 200", table.leaks);
 }
 
 }  // namespace ovenbird::network

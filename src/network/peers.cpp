@@ -51,4 +51,12 @@ void add_peer(const Site& site, const Node& peer, ovsdb::Rows& northbound, ovsdb
       .set_map("other_config", {{"is-remote", "true"}});
 }
 
+void add_peer_addresses(const Site& site, const Node& peer, ovsdb::Rows& northbound, HostNeeds& host) {
+  for (const IpAddress& address : peer.addresses) {
+    if (!site.plan().has(address.family())) continue;
+    northbound.attach(anchors().node_addresses[address.family()], "addresses", address.str());
+    if (!site.is_shared_gateway()) host.egress.nodes.insert(address);
+  }
+}
+
 }  // namespace ovenbird::network

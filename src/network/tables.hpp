@@ -20,11 +20,16 @@ inline constexpr Column kOtherConfig{"other_config", shared_map};
 // clang-format off
 inline constexpr auto kGlobal = std::to_array<Column>({{"nb_cfg", integer}});
 inline constexpr auto kSwitch = std::to_array<Column>({
-    kName, kExternalIds, {"other_config", map}, {"ports", members}, {"acls", members}, {"load_balancer_group", members}});
+    kName, kExternalIds, {"other_config", map}, {"ports", members}, {"acls", members}, {"qos_rules", members},
+    {"load_balancer_group", members}});
 inline constexpr auto kSwitchPort = std::to_array<Column>({
     kName, kExternalIds, kOptions, {"type", string}, {"addresses", set}, {"port_security", set}});
 inline constexpr auto kAcl = std::to_array<Column>({
     kExternalIds, kOptions, {"direction", string}, {"priority", integer}, {"match", string}, {"action", string}});
+inline constexpr auto kPortGroup = std::to_array<Column>({kName, kExternalIds, {"ports", members}, {"acls", members}});
+inline constexpr auto kAddressSet = std::to_array<Column>({kName, kExternalIds, {"addresses", members}});
+inline constexpr auto kQos = std::to_array<Column>({
+    kExternalIds, {"direction", string}, {"priority", integer}, {"match", string}, {"action", map}});
 inline constexpr auto kRouter = std::to_array<Column>({
     kName, kExternalIds, kOptions, {"ports", members}, {"static_routes", members}, {"policies", members},
     {"nat", members}, {"load_balancer_group", members}});
@@ -33,9 +38,10 @@ inline constexpr auto kRouterPort = std::to_array<Column>({
 inline constexpr auto kRoute = std::to_array<Column>({
     kExternalIds, {"ip_prefix", string}, {"nexthop", string}, {"output_port", optional}, {"policy", optional}});
 inline constexpr auto kPolicy = std::to_array<Column>({
-    kExternalIds, {"priority", integer}, {"match", string}, {"action", string}, {"nexthops", set}});
+    kExternalIds, kOptions, {"priority", integer}, {"match", string}, {"action", string}, {"nexthops", set}});
 inline constexpr auto kNat = std::to_array<Column>({
-    kExternalIds, {"type", string}, {"external_ip", string}, {"logical_ip", string}});
+    kExternalIds, {"type", string}, {"external_ip", string}, {"logical_ip", string}, {"match", string},
+    {"priority", integer}});
 inline constexpr auto kLoadBalancer = std::to_array<Column>({
     kName, kExternalIds, kOptions, {"protocol", optional}, {"vips", map}});
 inline constexpr auto kLoadBalancerGroup = std::to_array<Column>({kName, {"load_balancer", members}});
@@ -62,6 +68,9 @@ inline constexpr ovsdb::Table kGlobal{"NB_Global", true, columns::kGlobal};
 inline constexpr ovsdb::Table kSwitch{"Logical_Switch", true, columns::kSwitch};
 inline constexpr ovsdb::Table kSwitchPort{"Logical_Switch_Port", false, columns::kSwitchPort};
 inline constexpr ovsdb::Table kAcl{"ACL", false, columns::kAcl};
+inline constexpr ovsdb::Table kPortGroup{"Port_Group", true, columns::kPortGroup};
+inline constexpr ovsdb::Table kAddressSet{"Address_Set", true, columns::kAddressSet};
+inline constexpr ovsdb::Table kQos{"QoS", false, columns::kQos};
 inline constexpr ovsdb::Table kRouter{"Logical_Router", true, columns::kRouter};
 inline constexpr ovsdb::Table kRouterPort{"Logical_Router_Port", false, columns::kRouterPort};
 inline constexpr ovsdb::Table kRoute{"Logical_Router_Static_Route", false, columns::kRoute};
@@ -70,9 +79,9 @@ inline constexpr ovsdb::Table kNat{"NAT", false, columns::kNat};
 inline constexpr ovsdb::Table kLoadBalancer{"Load_Balancer", true, columns::kLoadBalancer};
 inline constexpr ovsdb::Table kLoadBalancerGroup{"Load_Balancer_Group", true, columns::kLoadBalancerGroup};
 inline constexpr ovsdb::Table kMacBinding{"Static_MAC_Binding", true, columns::kMacBinding};
-inline constexpr std::array kTables = {&kSwitch,     &kSwitchPort, &kAcl, &kRouter,       &kRouterPort,
-                                       &kRoute,      &kPolicy,     &kNat, &kLoadBalancer, &kLoadBalancerGroup,
-                                       &kMacBinding, &kGlobal};
+inline constexpr std::array kTables = {
+    &kSwitch,       &kSwitchPort,        &kAcl,        &kRouter, &kRouterPort, &kRoute,      &kPolicy, &kNat,
+    &kLoadBalancer, &kLoadBalancerGroup, &kMacBinding, &kGlobal, &kPortGroup,  &kAddressSet, &kQos};
 inline constexpr ovsdb::Schema kSchema{"OVN_Northbound", kTables};
 }  // namespace nb
 

@@ -1,6 +1,7 @@
 #include "network/topology.hpp"
 
 #include "base/text.hpp"
+#include "network/acls.hpp"
 #include "network/tables.hpp"
 
 namespace ovenbird::network {
@@ -20,17 +21,17 @@ constexpr const char* kNodeSwitch = "node switch";
 
 // Every zone has to tunnel the transit switch's packets under the same key.
 constexpr const char* kTransitKey = "16711683";
-constexpr std::int64_t kToHostPriority = 1004;
-constexpr std::int64_t kDropPriority = 2000;
+
+std::string node_set_name(Family family) { return fmt::format("nodes_{}", ovn_ip(family)); }
 
 struct Patch {
   Row& router_port;
   Row& switch_port;
 };
 
-class Builder {
+class TopologyBuilder {
  public:
-  explicit Builder(const Site& site) : site_(site), plan_(site.plan()), gateway_name_("GR_" + site.name()) {}
+  explicit TopologyBuilder(const Site& site) : site_(site), plan_(site.plan()), gateway_name_("GR_" + site.name()) {}
 
   Rows build() && {
     rows_.add(nb::kRouter, kClusterRouter);
@@ -38,7 +39,9 @@ class Builder {
     add_transit_switch();
     add_gateway_router();
     for (const Family family : plan_.families()) {
+      add_node_addresses(family);
       add_cluster_routes(family);
+      add_policies(family);
       add_gateway_routes(family);
     }
     return std::move(rows_);
@@ -78,6 +81,26 @@ class Builder {
       add_drop(rows_, services.str(), fmt::format("{}.dst == {}", ovn_ip(services.family()), services))
           .set_map("options", {{"apply-after-lb", "true"}});
     }
+  }
+
+  void add_node_addresses(Family family) {
+    const RowId all = rows_.add(nb::kAddressSet, node_set_name(family)).id();
+    for (const IpAddress& address : site_.host_addresses(family))
+      rows_.attach(all, "addresses", address.str());
+
+    // A pod's own node can always reach it. This also has OVN track connections before there is any policy.
+    rows_.add(anchors().node_switch, "acls", nb::kAcl, fmt::format("from host {}", family_name(family)))
+        .set("direction", "to-lport")
+        .set("priority", kZonePriority)
+        .set("match", fmt::format(R"(inport == "{}" && {}.src == {})", management_port_name(site_.name()),
+                                  ovn_ip(family), site_.management_address(family).address))
+        .set("action", "allow-related");
+    if (family != site_.config->encap_ip.family()) return;
+    // After SNAT, another node would take a pod's GENEVE packet for ours, whatever is in it.
+    add_drop(rows_, "tunnels",
+             fmt::format("{}.dst == ${} && udp.dst == {}", ovn_ip(family), node_set_name(family),
+                         site_.config->encap_port))
+        .set_map("options", {{"apply-after-lb", "true"}});
   }
 
   void add_transit_switch() {
@@ -130,13 +153,39 @@ class Builder {
       if (pods.family() == family && pods.range != site_.subnet(family))
         add_route(rows_, router, pods.range, "discard");
     }
+    add_route(rows_, router, Subnet::host(plan_.address(Masquerade::forwarded, family)), host);
+  }
+
+  void add_policies(Family family) {
+    const char* ip = ovn_ip(family);
     // Pods reach their own host through the management port, under their own address.
-    rows_.add(router, "policies", nb::kPolicy, fmt::format("to host {}", family_name(family)))
-        .set("priority", kToHostPriority)
-        .set("match", fmt::format(R"(inport == "rtos-{}" && {}.dst == {{{}}})", site_.name(), ovn_ip(family),
-                                  join(site_.host_addresses(family), ", ")))
-        .set("action", "reroute")
-        .set("nexthops", host);
+    add_routing_policy(rows_, anchors().cluster_router, kToHostPriority,
+                       fmt::format(R"(inport == "rtos-{}" && {}.dst == {{{}}})", site_.name(), ip,
+                                   join(site_.host_addresses(family), ", ")),
+                       "reroute")
+        .set("nexthops", site_.management_address(family).address.str());
+
+    // Egress IPs are for the connections that pods open to the outside.
+    std::vector<Subnet> inside = {plan_.join[family], plan_.masquerade[family]};
+    for (const ClusterSubnet& pods : plan_.cluster_subnets) {
+      if (pods.family() == family) inside.push_back(pods.range);
+    }
+    for (const std::string& match : {fmt::format("{}.dst == {{{}}}", ip, join(inside, ", ")),
+                                     fmt::format("{}.dst == ${}", ip, node_set_name(family)),
+                                     fmt::format("{} && pkt.mark == {}", ip, kReplyMark)}) {
+      for (const RowId& router : {anchors().cluster_router, gateway_})
+        add_routing_policy(rows_, router, kNotEgressPriority, match, "allow");
+    }
+    // A reply from another node has lost its mark, and is by now addressed to the client again.
+    add_routing_policy(rows_, gateway_, kNotEgressPriority, fmt::format("{} && ct.trk && ct.rpl", ip),
+                       "allow");
+    const RowId outside = rows_.add(nb::kAddressSet, outside_set_name(family)).id();
+    for (const Subnet& range : subtract(Subnet::everything(family), inside))
+      rows_.attach(outside, "addresses", range.str());
+
+    // Another node may send its pods' traffic here before this one holds their egress IP, or after.
+    add_routing_policy(rows_, anchors().cluster_router, kNoTransitPriority,
+                       fmt::format(R"(inport == "rtots-{}" && {})", site_.name(), ip), "drop");
   }
 
   void add_gateway_routes(Family family) {
@@ -185,14 +234,16 @@ Anchors::Anchors()
       transit_switch(RowId::of(kOwner, nb::kSwitch, kTransitSwitch)),
       cluster_router(RowId::of(kOwner, nb::kRouter, kClusterRouter)),
       switch_load_balancers(RowId::of(kOwner, nb::kLoadBalancerGroup, kSwitchLoadBalancers)),
-      router_load_balancers(RowId::of(kOwner, nb::kLoadBalancerGroup, kRouterLoadBalancers)) {}
+      router_load_balancers(RowId::of(kOwner, nb::kLoadBalancerGroup, kRouterLoadBalancers)),
+      node_addresses{RowId::of(kOwner, nb::kAddressSet, node_set_name(Family::v4)),
+                     RowId::of(kOwner, nb::kAddressSet, node_set_name(Family::v6))} {}
 
 const Anchors& anchors() {
   static const Anchors instance;
   return instance;
 }
 
-Rows topology_rows(const Site& site) { return Builder(site).build(); }
+Rows topology_rows(const Site& site) { return TopologyBuilder(site).build(); }
 
 std::string management_port_name(const std::string& node_name) { return "k8s-" + node_name; }
 
@@ -212,10 +263,22 @@ Row& add_route(Rows& rows, const RowId& router, const Subnet& prefix, const std:
       .set("nexthop", next_hop);
 }
 
+RowId gateway_router_id(const Site& site) { return RowId::of(kOwner, nb::kRouter, "GR_" + site.name()); }
+
+std::string outside_set_name(Family family) { return fmt::format("outside_{}", ovn_ip(family)); }
+
+Row& add_routing_policy(Rows& rows, const RowId& router, RoutingPriority priority, const std::string& match,
+                        const char* action) {
+  return rows.add(router, "policies", nb::kPolicy, router.uuid.str() + match)
+      .set("priority", priority)
+      .set("match", match)
+      .set("action", action);
+}
+
 Row& add_drop(Rows& rows, const std::string& name, std::string match) {
   return rows.add(anchors().node_switch, "acls", nb::kAcl, name)
       .set("direction", "from-lport")
-      .set("priority", kDropPriority)
+      .set("priority", kZonePriority)
       .set("match", std::move(match))
       .set("action", "drop");
 }

@@ -6,6 +6,7 @@
 
 #include "base/transport.hpp"
 #include "kube/object.hpp"
+#include "kube/selector.hpp"
 #include "network/site.hpp"
 
 // The fields of Kubernetes objects that we use. A value that makes no sense is left out and noted in
@@ -17,6 +18,12 @@ struct Node {
   std::string uid;
   std::string created;
   Symbol topology_zone;
+  bool egress_assignable = false;
+  bool ready = false;
+  // The kubelet runs and lacks only its network plugin, as it may while the agent restarts.
+  bool awaits_agent = false;
+  // From its status and its agent. Sorted.
+  std::vector<IpAddress> addresses;
 
   // Written by the cluster manager.
   Allocation allocation;
@@ -25,6 +32,7 @@ struct Node {
   // Written by the node's own agent.
   std::string chassis;
   std::vector<IpAddress> encap_ips;
+  std::vector<Subnet> networks;
   std::size_t agent_annotations_digest = 0;
 
   static Node read(JsonValue object, kube::Head& head);
@@ -48,6 +56,23 @@ struct HostPort {
   bool operator==(const HostPort&) const = default;
 };
 
+struct NamedPort {
+  Symbol name;
+  Protocol protocol = Protocol::tcp;
+  std::uint16_t number = 0;
+
+  bool operator==(const NamedPort&) const = default;
+};
+
+// What policies know a pod by.
+struct PodTraits {
+  kube::Labels labels;
+  std::vector<NamedPort> ports;
+
+  bool operator==(const PodTraits&) const = default;
+};
+
+// A pod of this node.
 struct Pod {
   kube::Key key;
   std::string uid;
@@ -57,11 +82,23 @@ struct Pod {
   bool needs_port = true;
   std::optional<PodAddresses> annotated;
   std::vector<HostPort> host_ports;
+  PodTraits traits;
   std::string problem;
 
   static Pod read(JsonValue object, kube::Head& head);
   kube::Reference reference() const { return {&kube::kPods, key, uid}; }
   bool operator==(const Pod&) const = default;
+};
+
+// A running pod of another node's pod network.
+struct RemotePod {
+  kube::Key key;
+  PodTraits traits;
+  // Those of its annotation until its status has some, so that they are known before it starts.
+  std::vector<IpAddress> addresses;
+
+  static RemotePod read(JsonValue object, kube::Head& head);
+  bool operator==(const RemotePod&) const = default;
 };
 
 struct ServicePort {

@@ -9,10 +9,7 @@
 namespace ovenbird::network {
 namespace {
 
-template <class View>
-const kube::Key& key_of(const View* before, const View* after) {
-  return (after != nullptr ? after : before)->key;
-}
+using kube::key_of;
 
 template <class Map>
 void mark_all(std::set<kube::Key>& dirty, const Map& objects) {
@@ -25,7 +22,10 @@ Zone::Zone(NodeConfig config, host::Uplink uplink, Outputs outputs)
     : nodes([this](const Node* before, const Node* after) { on_annotated(dirty_nodes_, before, after); },
             [this] { mark_self(); }),
       pods([this](const Pod* before, const Pod* after) { on_annotated(dirty_pods_, before, after); },
-           [this] { mark_self(); }),
+           [this] {
+             mark_all(dirty_pods_, pods.all());
+             mark_self();
+           }),
       services([this](const Service* before,
                       const Service* after) { mark(dirty_services_, key_of(before, after)); },
                [this] { mark_self(); }),
@@ -33,7 +33,16 @@ Zone::Zone(NodeConfig config, host::Uplink uplink, Outputs outputs)
              [this] { mark_self(); }),
       config_(std::move(config)),
       outputs_(std::move(outputs)),
-      uplink_(std::move(uplink)) {}
+      uplink_(std::move(uplink)),
+      guards_(config_, nodes, pods, addresses_,
+              {.on_dirty = outputs_.on_dirty,
+               .on_synced = [this] { mark_self(); },
+               .replace =
+                   [this](ovsdb::Rows rows, HostEgress egress) {
+                     set_host_needs(rows.owner, {.egress = std::move(egress)});
+                     outputs_.northbound(std::move(rows));
+                   },
+               .forget = [this](const host::FlowPattern& pattern) { forget(pattern); }}) {}
 
 void Zone::mark(std::set<kube::Key>& dirty, const kube::Key& key) {
   dirty.insert(key);
@@ -103,10 +112,13 @@ void Zone::compile() {
                      });
   for (const kube::Key& key : std::exchange(dirty_pods_, {})) compile_pod(key);
   for (const kube::Key& key : std::exchange(dirty_services_, {})) compile_service(key);
+  guards_.compile(*site_);
   running_ = true;
 }
 
-bool Zone::synced() const { return nodes.synced() && pods.synced() && services.synced() && slices.synced(); }
+bool Zone::synced() const {
+  return nodes.synced() && pods.synced() && services.synced() && slices.synced() && guards_.synced();
+}
 
 std::string Zone::allocation_problem(const Node& node) const {
   if (!node.problem.empty()) return node.problem;
@@ -158,6 +170,7 @@ void Zone::update_site(const Node* self) {
   mark_all(dirty_pods_, pods.all());
   mark_all(dirty_pods_, addresses_.sandboxes());
   mark_all(dirty_services_, services.all());
+  guards_.on_site();
 }
 
 void Zone::compile_peer(const kube::Key& key) {
@@ -170,6 +183,8 @@ void Zone::compile_peer(const kube::Key& key) {
     add_peer(*site_, *peer, northbound, southbound);
     if (config_.datapath == Datapath::userspace) needs.tunnel_endpoint = *endpoint;
   }
+  if (peer != nullptr) add_peer_addresses(*site_, *peer, northbound, needs);
+  guards_.on_node(key.name);
   outputs_.northbound(std::move(northbound));
   outputs_.southbound(std::move(southbound));
   set_host_needs(owner, std::move(needs));
@@ -185,6 +200,7 @@ void Zone::compile_sandbox(const kube::Key& key) {
 void Zone::compile_pod(const kube::Key& key) {
   ovsdb::Rows rows(pod_owner(key));
   HostNeeds needs;
+  guards_.on_pod(key);
   const Lease* lease = addresses_.lease(key);
   if (lease != nullptr) add_pod_port(key, *lease, rows);
   if (const Pod* pod = pods.find(key)) {
@@ -238,17 +254,31 @@ void Zone::set_udp_paths(const std::string& owner, std::set<UdpPath> paths) {
   const auto held = udp_paths_.extract(owner);
   const std::set<UdpPath> before = held ? std::move(held.mapped()) : std::set<UdpPath>();
   for (const UdpPath& path : before) {
-    if (path.backend && !paths.contains(path))
-      outputs_.forget({.sent_to = path.address, .taken_to = *path.backend});
+    if (path.backend && !paths.contains(path)) forget({{.sent_to = path.address, .taken_to = *path.backend}});
   }
   for (const UdpPath& path : paths) {
     // Until now, what was sent to this address went on without NAT. That to a ClusterIP was dropped.
-    if (running_ && !path.backend && !before.contains(path) &&
+    if (!path.backend && !before.contains(path) &&
         !any_contains(config_.plan.service_subnets, path.address.address)) {
-      outputs_.forget({.sent_to = path.address, .taken_to = path.address});
+      forget({{.sent_to = path.address, .taken_to = path.address}});
     }
   }
   if (!paths.empty()) udp_paths_[owner] = std::move(paths);
+}
+
+void Zone::forget(const host::FlowPattern& pattern) const {
+  if (running_) outputs_.forget(pattern);
+}
+
+HostEgress Zone::host_egress() const {
+  HostEgress all;
+  for (const auto& [owner, needs] : host_needs_) {
+    all.held.insert(needs.egress.held.begin(), needs.egress.held.end());
+    all.pods.insert(needs.egress.pods.begin(), needs.egress.pods.end());
+    all.nodes.insert(needs.egress.nodes.begin(), needs.egress.nodes.end());
+  }
+  if (all.pods.empty()) all.nodes.clear();
+  return all;
 }
 
 std::vector<const Entry*> Zone::entries() const {

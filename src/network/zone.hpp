@@ -9,6 +9,7 @@
 #include "kube/store.hpp"
 #include "network/address_book.hpp"
 #include "network/entries.hpp"
+#include "network/guards.hpp"
 #include "network/vswitch.hpp"
 
 namespace ovenbird::network {
@@ -27,8 +28,8 @@ class Zone {
     // The annotations that the object lacks; none when it has them all, or is gone.
     std::function<void(const kube::Reference&, const kube::Annotations&)> annotate;
     std::function<void(const kube::Reference&, std::string_view reason, std::string_view message)> warn;
-    // UDP flows like this one are stale once the rows so far are in force.
-    std::function<void(const host::TrackedFlow&)> forget;
+    // Such flows are stale once the rows so far are in force.
+    std::function<void(const host::FlowPattern&)> forget;
   };
 
   Zone(NodeConfig config, host::Uplink uplink, Outputs outputs);
@@ -38,6 +39,7 @@ class Zone {
   kube::Store<Pod> pods;
   kube::Store<Service> services;
   kube::Store<EndpointSlice> slices;
+  Guards& guards() { return guards_; }
   void set_uplink(host::Uplink uplink);
   void set_vswitch(VSwitchFacts facts);
   void put_sandbox(Sandbox sandbox);
@@ -58,6 +60,7 @@ class Zone {
   const std::map<std::string, HostNeeds>& host_needs() const { return host_needs_; }
   // Every owner's entries. Where two claim the same one, the first by name has it.
   std::vector<const Entry*> entries() const;
+  HostEgress host_egress() const;
   // Rises when the site or host_needs() change.
   std::uint64_t host_revision() const { return host_revision_; }
 
@@ -78,12 +81,14 @@ class Zone {
   void compile_service(const kube::Key& key);
   void set_host_needs(const std::string& owner, HostNeeds needs);
   void set_udp_paths(const std::string& owner, std::set<UdpPath> paths);
+  void forget(const host::FlowPattern& pattern) const;
 
   NodeConfig config_;
   Outputs outputs_;
   host::Uplink uplink_;
   std::optional<VSwitchFacts> vswitch_;
   AddressBook addresses_;
+  Guards guards_;
   std::map<kube::Key, std::set<std::string>> slices_by_service_;
 
   bool self_dirty_ = true;

@@ -129,20 +129,27 @@ Task<json::object> Attachments::attach(const cni::Request& request, const Fd& po
   sandbox.has_veth = true;
   zone_.put_sandbox(sandbox);
   reconciler_.compile();
-  const std::uint64_t host_revision =
-      zone_.host_needs().contains(network::pod_owner(sandbox.pod)) ? zone_.host_revision() : 0;
+  const bool needs_host = zone_.host_needs().contains(network::pod_owner(sandbox.pod)) ||
+                          zone_.host_needs().contains(network::Guards::owner_of_pod(sandbox.pod));
+  const std::uint64_t host_revision = needs_host ? zone_.host_revision() : 0;
+  // The port may have been written ahead of a policy, and so be bound ahead of it.
+  const std::int64_t barrier = zone_.guards().is_guarded(sandbox.pod) ? reconciler_.barrier().raise() : 0;
   co_await wait_for([&] { return awaiting_port(sandbox); }, deadline);
-  co_await wait_for([&] { return host_.reached(host_revision) ? "" : "host ports: " + host_.trouble(); },
+  co_await wait_for([&] { return awaiting_guards(sandbox.pod, barrier); }, deadline);
+  co_await wait_for([&] { return host_.reached(host_revision) ? "" : "host rules: " + host_.trouble(); },
                     deadline);
   co_return add_result(request, link, host_mac);
 }
 
 Task<> Attachments::wait_for(std::function<std::string()> stage, Deadline deadline) {
   reconciler_.compile();
-  const bool through = co_await reconciler_.progress().until([&] { return stage().empty(); }, deadline);
-  if (!through)
-    refuse(Code::try_again_later, "gave up after {} s at the stage {}", options_.cni_timeout.count(),
-           stage());
+  // A watch that recovers has nothing to report.
+  while (!stage().empty()) {
+    if (Clock::now() >= deadline)
+      refuse(Code::try_again_later, "gave up after {} s at the stage {}", options_.cni_timeout.count(),
+             stage());
+    co_await reconciler_.progress().wait(std::min(deadline, after(500ms)));
+  }
 }
 
 std::string Attachments::awaiting_address(const kube::Key& key, const std::string& uid) const {
@@ -153,9 +160,23 @@ std::string Attachments::awaiting_address(const kube::Key& key, const std::strin
     return fmt::format("pod: the API server shows {} with another UID than {}", key.str(), uid);
   if (!pod->needs_port) return fmt::format("pod: {} has finished, or is on the host's network", key.str());
   const network::Lease* lease = zone_.addresses().lease(key);
-  return lease != nullptr && lease->pod_uid == pod->runtime_uid
-             ? ""
-             : "address: the node's subnet has no free address";
+  if (lease == nullptr || lease->pod_uid != pod->runtime_uid)
+    return "address: the node's subnet has no free address";
+  for (const std::string& cause : {reconciler_.guards_lag(), zone_.guards().undecided(key)}) {
+    if (!cause.empty()) return "policy: " + cause;
+  }
+  return {};
+}
+
+std::string Attachments::awaiting_guards(const kube::Key& pod, std::int64_t barrier) const {
+  if (barrier == 0) return {};
+  for (const std::string& owner :
+       {network::Guards::owner_of_policies(pod.name_space), network::Guards::owner_of_pod(pod)}) {
+    if (const std::string* refusal = reconciler_.northbound().refusal(owner))
+      return "policy: its rows are refused: " + *refusal;
+  }
+  return reconciler_.barrier().passed(barrier) ? ""
+                                               : "policy: ovn-controller has not installed the pod's rules";
 }
 
 std::string Attachments::awaiting_port(const Sandbox& sandbox) const {

@@ -38,6 +38,7 @@ class Attachments {
   // Each of these names the stage that is not through yet, or gives nothing.
   std::string awaiting_address(const kube::Key& pod, const std::string& uid) const;
   std::string awaiting_port(const network::Sandbox& sandbox) const;
+  std::string awaiting_guards(const kube::Key& pod, std::int64_t barrier) const;
   Task<> wait_for(std::function<std::string()> stage, Deadline deadline);
   Task<Turn> take_turn(std::vector<std::string> names);
 

@@ -24,7 +24,7 @@ FlowSweeper::FlowSweeper(Loop& loop, std::string bridge_socket, Barrier& barrier
   loop.spawn(sweep_again());
 }
 
-void FlowSweeper::forget(const host::TrackedFlow& pattern) {
+void FlowSweeper::forget(const host::FlowPattern& pattern) {
   waiting_.insert(pattern);
   work_.pull();
 }
@@ -54,8 +54,7 @@ Task<> FlowSweeper::sweep_again() {
 Task<> FlowSweeper::sweep(const Patterns& patterns) {
   try {
     co_await loop_.offload([&] {
-      for (const host::TrackedFlow& pattern : patterns)
-        host::forget_switched_udp_flows(bridge_socket_, pattern, std::nullopt);
+      for (const host::FlowPattern& pattern : patterns) host::forget_switched_flows(bridge_socket_, pattern);
     });
     trouble_.clear();
   } catch (const Error& error) {

@@ -17,10 +17,10 @@ class FlowSweeper {
   // `progress` is notified when the barrier may have been passed.
   FlowSweeper(Loop& loop, std::string bridge_socket, Barrier& barrier, Signal& progress);
 
-  void forget(const host::TrackedFlow& pattern);
+  void forget(const host::FlowPattern& pattern);
 
  private:
-  using Patterns = std::set<host::TrackedFlow>;
+  using Patterns = std::set<host::FlowPattern>;
 
   Task<> run();
   Task<> sweep_again();

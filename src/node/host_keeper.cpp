@@ -32,6 +32,15 @@ auto udp_targets_of(const std::vector<const network::Entry*>& entries) {
   return all;
 }
 
+template <class Map>
+std::set<IpAddress> changed_keys(const Map& before, const Map& after) {
+  std::vector<typename Map::value_type> changed;
+  std::ranges::set_symmetric_difference(before, after, std::back_inserter(changed));
+  std::set<IpAddress> keys;
+  for (const auto& [key, value] : changed) keys.insert(key);
+  return keys;
+}
+
 }  // namespace
 
 HostKeeper::HostKeeper(Loop& loop, const Options& options, Reconciler& reconciler)
@@ -41,7 +50,9 @@ HostKeeper::HostKeeper(Loop& loop, const Options& options, Reconciler& reconcile
       zone_(reconciler.zone()),
       work_(loop),
       bridge_(loop, options.bridge_socket(zone_.uplink().bridge), [this] { work_.pull(); }),
-      health_checks_(loop) {
+      health_checks_(loop),
+      fence_(loop, options.probes, reconciler),
+      announcer_(loop, [this](const IpAddress& address) { fence_.on_rival(address); }) {
   loop.spawn(run());
   loop.spawn(follow_inputs());
 }
@@ -121,15 +132,23 @@ Task<std::string> HostKeeper::pass() {
   // The zone may change while this task is suspended, so everything is read from it first.
   const network::Site site = *zone_.site();
   const auto entries = zone_.entries();
-  std::string flows = network::bridge_flows(site, now.ports, entries);
+  const network::HostEgress egress = zone_.host_egress();
+  std::string flows = network::bridge_flows(site, now.ports, entries, egress);
   std::vector<network::HealthCheck> checks;
   for (const auto& [owner, needs] : zone_.host_needs()) {
     if (needs.health_check) checks.push_back(*needs.health_check);
   }
+  std::string table = network::firewall_table(site, entries, egress);
+  UdpTargets udp_targets = udp_targets_of(entries);
+
+  // An egress IP has to be let go of in time, and nftables is the slowest step.
+  if (configured_site_ != site || held_ != egress.held) host::configure_egress_links(routing_, egress.held);
+  held_ = egress.held;
   if (configured_site_ != site) configure_links(site);
-  co_await apply_firewall(network::firewall_table(site, entries), udp_targets_of(entries));
   if (flows != applied_flows_) co_await bridge_.replace(flows);
   applied_flows_ = std::move(flows);
+  announce(egress.held);
+  co_await apply_firewall(std::move(table), std::move(udp_targets), egress.pods);
   health_checks_.serve(checks);
   resolve_peers(site);
   applied_revision_ = now.revision;
@@ -158,21 +177,33 @@ void HostKeeper::configure_links(const network::Site& site) {
   configured_site_ = site;
 }
 
-Task<> HostKeeper::apply_firewall(std::string table, UdpTargets udp_targets) {
+Task<> HostKeeper::apply_firewall(std::string table, UdpTargets udp_targets, EgressPods egress_pods) {
   if (table == applied_table_) co_return;
   const std::string receipt = options_.run_dir + "/nftables.receipt";
   const UdpTargets before = udp_targets_;
+  const std::set<IpAddress> rerouted = changed_keys(egress_pods_, egress_pods);
   co_await loop_.offload([&] {
     host::ensure_nftables(table, receipt);
-    if (udp_targets == before) return;
+    if (udp_targets == before && rerouted.empty()) return;
     // A UDP flow keeps the NAT of its first packet, or the lack of one, for as long as packets keep coming.
     host::forget_udp_flows([&](const host::TrackedFlow& flow) {
+      if (rerouted.contains(flow.from)) return true;
       const auto* targets = lookup(udp_targets, flow.sent_to);
       return targets != nullptr ? !targets->contains(flow.taken_to) : before.contains(flow.sent_to);
     });
   });
   applied_table_ = std::move(table);
   udp_targets_ = std::move(udp_targets);
+  egress_pods_ = std::move(egress_pods);
+}
+
+void HostKeeper::announce(const std::set<host::EgressAddress>& held) {
+  std::map<IpAddress, host::Link> links;
+  for (const host::EgressAddress& each : held) {
+    const auto link = each.is_on_uplink() ? routing_.link(zone_.uplink().bridge) : routing_.link(each.link);
+    if (link && link->is_ethernet) links[each.address] = *link;
+  }
+  announcer_.hold(links);
 }
 
 // The user-space datapath drops the packet that makes it look for a peer's MAC address. It also learns them

@@ -4,8 +4,10 @@
 #include <set>
 #include <string>
 
+#include "host/announcer.hpp"
 #include "host/bridge_flows.hpp"
 #include "network/bridge.hpp"
+#include "node/egress_fence.hpp"
 #include "node/health_checks.hpp"
 #include "node/reconciler.hpp"
 
@@ -35,6 +37,7 @@ class HostKeeper {
     bool operator==(const Inputs&) const = default;
   };
   using UdpTargets = std::map<SocketAddress, std::set<SocketAddress>>;
+  using EgressPods = decltype(network::HostEgress::pods);
 
   Inputs inputs() const;
   Task<> follow_inputs();
@@ -43,7 +46,8 @@ class HostKeeper {
   Task<std::string> pass();
   void follow_uplink();
   void configure_links(const network::Site& site);
-  Task<> apply_firewall(std::string table, UdpTargets udp_targets);
+  Task<> apply_firewall(std::string table, UdpTargets udp_targets, EgressPods egress_pods);
+  void announce(const std::set<host::EgressAddress>& held);
   void resolve_peers(const network::Site& site);
 
   Loop& loop_;
@@ -54,6 +58,8 @@ class HostKeeper {
   Trigger work_;
   host::BridgeFlows bridge_;
   HealthChecks health_checks_;
+  EgressFence fence_;
+  host::Announcer announcer_;
   log::Trouble trouble_{"setting up the host"};
   std::string state_ = "the host has not been looked at yet";
 
@@ -64,7 +70,9 @@ class HostKeeper {
   std::optional<network::Site> configured_site_;
   std::string applied_flows_;
   std::string applied_table_;
+  std::set<host::EgressAddress> held_;
   UdpTargets udp_targets_;
+  EgressPods egress_pods_;
   std::map<IpAddress, Deadline> resolve_again_at_;
 };
 

@@ -15,6 +15,7 @@ namespace ovenbird::node {
 struct Options {
   network::NodeConfig network;
   kube::ConfigSource kube;
+  network::ProbeConfig probes;
 
   std::string gateway_interface;
   int gateway_vlan = 0;

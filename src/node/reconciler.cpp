@@ -3,6 +3,21 @@
 #include "network/tables.hpp"
 
 namespace ovenbird::node {
+namespace {
+
+std::string pods_elsewhere(const std::string& node) {
+  return "spec.nodeName!=,spec.hostNetwork=false,status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!=" +
+         node;
+}
+
+std::string first_trouble(std::span<const kube::Watch> watches) {
+  for (const kube::Watch& watch : watches) {
+    if (!watch.trouble().empty()) return watch.trouble();
+  }
+  return {};
+}
+
+}  // namespace
 
 Reconciler::Reconciler(Loop& loop, const Options& options, const Setting& setting)
     : client_(loop, setting.kube),
@@ -18,9 +33,19 @@ Reconciler::Reconciler(Loop& loop, const Options& options, const Setting& settin
       vswitch_(loop, network::ovs::kSchema, options.ovs_run_dir + "/db.sock",
                database_options("Open vSwitch", [this] { read_vswitch(); })),
       sweeper_(loop, options.bridge_socket(setting.uplink.bridge), barrier_, progress_),
-      watches_{{
+      pod_watch_(client_, kube::kPods, zone_.pods,
+                 {.field_selector = "spec.nodeName=" + setting.config.name}),
+      guard_watches_{{
+          {client_, kube::kNamespaces, zone_.guards().namespaces},
+          {client_, kube::kNetworkPolicies, zone_.guards().policies},
+          {client_, network::kEgressIps, zone_.guards().egress_ips},
+      }},
+      other_watches_{{
           {client_, kube::kNodes, zone_.nodes},
-          {client_, kube::kPods, zone_.pods, {.field_selector = "spec.nodeName=" + setting.config.name}},
+          {client_,
+           kube::kPods,
+           zone_.guards().remote_pods,
+           {.field_selector = pods_elsewhere(setting.config.name)}},
           {client_,
            kube::kServices,
            zone_.services,
@@ -42,7 +67,7 @@ network::Zone::Outputs Reconciler::outputs() {
                              const auto& annotations) { annotator_.set(object, annotations); },
           .warn = [this](const auto& object, auto reason,
                          auto message) { events_.warn(object, reason, message); },
-          .forget = [this](const host::TrackedFlow& pattern) { sweeper_.forget(pattern); }};
+          .forget = [this](const host::FlowPattern& pattern) { sweeper_.forget(pattern); }};
 }
 
 ovsdb::Database::Options Reconciler::database_options(std::string_view database,
@@ -91,10 +116,16 @@ std::string Reconciler::trouble() const {
     if (!database->connected()) return database->trouble();
   }
   if (zone_.site() != nullptr) return {};
-  for (const kube::Watch& watch : watches_) {
-    if (!watch.trouble().empty()) return zone_.waiting_for() + ": " + watch.trouble();
+  for (const std::string& cause :
+       {pod_watch_.trouble(), first_trouble(guard_watches_), first_trouble(other_watches_)}) {
+    if (!cause.empty()) return zone_.waiting_for() + ": " + cause;
   }
   return zone_.waiting_for();
+}
+
+// While the API server is away altogether, no pod is newer than the policies that are known.
+std::string Reconciler::guards_lag() const {
+  return pod_watch_.trouble().empty() ? first_trouble(guard_watches_) : "";
 }
 
 }  // namespace ovenbird::node

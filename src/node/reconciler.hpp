@@ -19,6 +19,8 @@ class Reconciler {
   Reconciler(Loop& loop, const Options& options, const Setting& setting);
 
   network::Zone& zone() { return zone_; }
+  kube::Client& client() { return client_; }
+  Barrier& barrier() { return barrier_; }
   const ovsdb::Database& northbound() const { return northbound_; }
   const ovsdb::Database& vswitch() const { return vswitch_; }
 
@@ -30,6 +32,8 @@ class Reconciler {
 
   // Why the zone is not in the databases, or nothing.
   std::string trouble() const;
+  // Why the zone may know of a pod but not of what guards it, or nothing.
+  std::string guards_lag() const;
 
  private:
   network::Zone::Outputs outputs();
@@ -49,7 +53,9 @@ class Reconciler {
   ovsdb::Database vswitch_;
   Barrier barrier_{northbound_, vswitch_};
   FlowSweeper sweeper_;
-  std::array<kube::Watch, 4> watches_;
+  kube::Watch pod_watch_;
+  std::array<kube::Watch, 3> guard_watches_;
+  std::array<kube::Watch, 4> other_watches_;
 };
 
 }  // namespace ovenbird::node

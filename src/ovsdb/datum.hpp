@@ -48,6 +48,8 @@ class Datum {
   Datum() = default;
   explicit Datum(std::vector<Atom> keys);
   explicit Datum(const StringMap& map);
+  // A map of one entry.
+  Datum(Atom key, Atom value) { insert(std::move(key), std::move(value)); }
 
   // From RFC 7047's <value> notation.
   static Datum read(JsonValue value);

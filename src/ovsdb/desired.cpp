@@ -21,7 +21,7 @@ bool Desired::set(Rows output, Dirty& dirty) {
     mark(dirty.rows, uuid);
   }
   for (const Member& member : now.members) {
-    if (members_.try_emplace(member, owner).second) mark(dirty.members, member);
+    if (members_.emplace(member, owner).second) mark(dirty.members, member);
   }
   sort_unique(now.rows);
   sort_unique(now.members);
@@ -31,7 +31,7 @@ bool Desired::set(Rows output, Dirty& dirty) {
     if (!std::ranges::binary_search(now.rows, uuid) && rows_.erase(uuid) > 0) mark(dirty.rows, uuid);
   }
   for (const Member& member : held.members) {
-    if (!std::ranges::binary_search(now.members, member) && members_.erase(member) > 0)
+    if (!std::ranges::binary_search(now.members, member) && members_.erase({member, owner}) > 0)
       mark(dirty.members, member);
   }
   held = std::move(now);
@@ -41,11 +41,14 @@ bool Desired::set(Rows output, Dirty& dirty) {
 
 const Desired::OwnedRow* Desired::find(const Uuid& uuid) const { return lookup(rows_, uuid); }
 
-const Symbol* Desired::find(const Member& member) const { return lookup(members_, member); }
+const Symbol* Desired::find(const Member& member) const {
+  const auto at = members_.lower_bound({member, Symbol()});
+  return at != members_.end() && at->first == member ? &at->second : nullptr;
+}
 
 void Desired::members_of(const Uuid& parent, FunctionRef<void(const Member&)> visit) const {
-  for (auto at = members_.lower_bound({.parent = parent}); at != members_.end() && at->first.parent == parent;
-       ++at) {
+  for (auto at = members_.lower_bound({Member{.parent = parent}, Symbol()});
+       at != members_.end() && at->first.parent == parent; ++at) {
     visit(at->first);
   }
 }

@@ -9,7 +9,8 @@
 
 namespace ovenbird::ovsdb {
 
-// What every owner wants in one database. A row or a member has one owner.
+// What every owner wants in one database. A row has one owner. A member may have several, as when two pods
+// claim one address, and stays until the last lets go.
 class Desired {
  public:
   struct OwnedRow {
@@ -22,7 +23,7 @@ class Desired {
   bool set(Rows output, Dirty& dirty);
 
   const OwnedRow* find(const Uuid& uuid) const;
-  // The member's owner, or null when nobody wants it.
+  // The member's first owner, or null when nobody wants it.
   const Symbol* find(const Member& member) const;
   void members_of(const Uuid& parent, FunctionRef<void(const Member&)> visit) const;
   void mark_all(Dirty& dirty) const;
@@ -39,7 +40,7 @@ class Desired {
 
   std::map<Symbol, Holdings> owners_;
   std::unordered_map<Uuid, OwnedRow, UuidHash> rows_;
-  std::map<Member, Symbol> members_;
+  std::set<std::pair<Member, Symbol>> members_;
 };
 
 }  // namespace ovenbird::ovsdb

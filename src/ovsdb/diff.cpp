@@ -4,6 +4,8 @@
 
 #include <iterator>
 
+#include "base/containers.hpp"
+
 namespace ovenbird::ovsdb {
 namespace {
 
@@ -63,13 +65,16 @@ class Differ {
 
   Transaction run(const Dirty& dirty) {
     for (const Member& member : dirty.members) {
-      if (replica_.find(member.parent) == nullptr && desired_.find(member) != nullptr)
-        without_parent_.insert(member.child);
+      const auto* child = std::get_if<Uuid>(&member.child);
+      if (child != nullptr && replica_.find(member.parent) == nullptr && desired_.find(member) != nullptr)
+        without_parent_.insert(*child);
     }
     for (const Uuid& uuid : dirty.rows) compare_row(uuid);
     for (const Member& member : dirty.members) compare_member(member);
-    for (const auto& [place, change] : changes_) {
+    for (auto& [place, change] : changes_) {
       const Column& column = change.parent.table->columns[place.second];
+      // The server refuses a set that names an atom twice.
+      sort_unique(change.added);
       std::string mutations;
       mutate_set(mutations, column, "delete", change.removed);
       mutate_set(mutations, column, "insert", change.added);
@@ -159,14 +164,15 @@ class Differ {
 
   // Another program's row may use a row of ours that stands by itself, such as a load balancer.
   bool is_borrowed(const Member& member) const {
-    const Desired::OwnedRow* child = desired_.find(member.child);
-    return !member.parent.is_ours() && child != nullptr && child->row.table().is_root;
+    if (member.parent.is_ours()) return false;
+    const Desired::OwnedRow* child = desired_.find(std::get<Uuid>(member.child));
+    return child != nullptr && child->row.table().is_root;
   }
 
   void add_member(const RowId& parent, const Member& member) {
     const Symbol& owner = *desired_.find(member);
     if (!includes_(owner)) return;
-    insert_if_missing(member.child);
+    if (const auto* child = std::get_if<Uuid>(&member.child)) insert_if_missing(*child);
     change(parent, member).added.emplace_back(member.child);
     out_.owners.insert(owner);
   }

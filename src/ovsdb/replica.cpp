@@ -10,9 +10,8 @@ namespace {
 void mark_members(const Row& row, std::size_t column, const Datum& references, Dirty& dirty) {
   for (const Atom& atom : references.keys()) {
     const auto* child = std::get_if<Uuid>(&atom);
-    if (child != nullptr && child->is_ours()) {
-      dirty.members.insert({row.id().uuid, static_cast<std::uint8_t>(column), *child});
-    }
+    if ((child != nullptr ? *child : row.id().uuid).is_ours())
+      dirty.members.insert({row.id().uuid, static_cast<std::uint8_t>(column), atom});
   }
 }
 

@@ -52,6 +52,10 @@ Row& Row::set_map(std::string_view column, const StringMap& map) {
   return set(index_of(table(), column), Datum(map));
 }
 
+Row& Row::set_entry(std::string_view column, std::string key, std::int64_t number) {
+  return set(index_of(table(), column), Datum(std::move(key), number));
+}
+
 const Datum& Row::operator[](std::string_view column) const { return columns_[index_of(table(), column)]; }
 
 Row& Rows::add(const Table& table, const std::string& name) {
@@ -69,6 +73,11 @@ Row& Rows::add(const RowId& parent, std::string_view column, const Table& table,
 
 void Rows::attach(const RowId& parent, std::string_view column, const RowId& child) {
   members.push_back({parent.uuid, static_cast<std::uint8_t>(index_of(*parent.table, column)), child.uuid});
+}
+
+void Rows::attach(const RowId& parent, std::string_view column, std::string text) {
+  members.push_back(
+      {parent.uuid, static_cast<std::uint8_t>(index_of(*parent.table, column)), std::move(text)});
 }
 
 }  // namespace ovenbird::ovsdb

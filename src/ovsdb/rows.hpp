@@ -31,6 +31,7 @@ class Row {
   Row& set(std::string_view column, const RowId& reference);
   Row& set_all(std::string_view column, const std::vector<std::string>& texts);
   Row& set_map(std::string_view column, const StringMap& map);
+  Row& set_entry(std::string_view column, std::string key, std::int64_t number);
   Row& set(std::size_t index, Datum datum);
 
   const Datum& operator[](std::string_view column) const;
@@ -44,11 +45,11 @@ class Row {
   std::vector<Datum> columns_;
 };
 
-// One reference in a `members` column.
+// One reference or text in a `members` column.
 struct Member {
   Uuid parent;
   std::uint8_t column = 0;
-  Uuid child;
+  Atom child;
 
   auto operator<=>(const Member&) const = default;
 };
@@ -65,6 +66,8 @@ struct Rows {
   // Columns to set in a row that another program made. It is never inserted or deleted.
   Row& amend(const RowId& id) { return rows.emplace_back(id); }
   void attach(const RowId& parent, std::string_view column, const RowId& child);
+  // The parent must be a row of ours, since text carries no owner mark.
+  void attach(const RowId& parent, std::string_view column, std::string text);
 
   std::string owner;
   std::deque<Row> rows;

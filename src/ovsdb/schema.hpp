@@ -17,7 +17,7 @@ enum class Kind : std::uint8_t {
   map,
   // The row's owner decides the keys that it names. Other programs keep keys here too.
   shared_map,
-  // A set of references that any owner adds to, changed one member at a time. Others' references stay.
+  // A set that any owner adds to, changed one member at a time. References to other programs' rows stay.
   members,
   // A single value that is only read.
   observed,

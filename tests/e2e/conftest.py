@@ -27,9 +27,17 @@ def lab_options():
     return options
 
 
+def pytest_addoption(parser):
+    parser.addoption("--policy-sets", type=int, default=24, help="how many random sets to try")
+    parser.addoption("--policy-seed", type=int, default=0, help="the seed of the first of them")
+
+
 def pytest_generate_tests(metafunc):
     if "family" in metafunc.fixturenames:
         metafunc.parametrize("family", lab_options().families, ids=str)
+    if "policy_seed" in metafunc.fixturenames:
+        first, count = (metafunc.config.getoption(f"--policy-{name}") for name in ("seed", "sets"))
+        metafunc.parametrize("policy_seed", range(first, first + count))
     if "protocol" in metafunc.fixturenames:
         metafunc.parametrize("protocol", PROTOCOLS)
 
@@ -150,6 +158,12 @@ def flow(cluster, family, protocol):
     return expect
 
 
+@pytest.fixture
+def world(outside, family):
+    """Targets beyond the nodes' networks; the test runs once for each family."""
+    return outside.world(family)
+
+
 @pytest.fixture(scope="module")
 def service_of(make_for_module, pods):
     """The module's LoadBalancer Service with those backends and fields, made on first use."""
@@ -172,12 +186,12 @@ def idle_pod(make, node1):
     """Makes pods on node1 that get no sandbox from the kubelet, because they wait for a volume."""
     volume = {"name": "absent", "configMap": {"name": "absent"}}
     mount = {"volumeMounts": [{"name": "absent", "mountPath": "/absent"}]}
-    return lambda: make.pending_pod("idle", node1, container=mount, volumes=[volume])
+    return functools.partial(make.pending_pod, "idle", node1, container=mount, volumes=[volume])
 
 
 @pytest.fixture
 def sandbox(make, idle_pod):
-    """Makes namespaces to call the CNI plugin on, each for a new idle pod unless it is given one."""
+    """Makes namespaces to call the CNI plugin on, each for a new idle pod or the one given."""
 
     def new(pod=None):
         made = Sandbox(pod or idle_pod())

@@ -3,18 +3,12 @@
 import pytest
 
 from harness.checks import HIDDEN
-from harness.places import PORT, Target
 from harness.services import ENTRIES, EXTERNAL_IP, LOAD_BALANCER
 from lab.capture import BARE, GENEVE
 
 shared = pytest.mark.gateway("shared")
 local = pytest.mark.gateway("local")
 each_entry = pytest.mark.parametrize("kind", ENTRIES)
-
-
-@pytest.fixture
-def world(family, protocol):
-    return [Target(family.outside, PORT, protocol)]
 
 
 @shared

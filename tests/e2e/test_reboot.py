@@ -1,4 +1,4 @@
-"""Power cuts. They end the module's pods and servers on that node, so they have a module to themselves."""
+"""Power cuts. They end the pods and servers on that node, so they have a module of their own."""
 
 import pytest
 from harness.checks import expect_answers

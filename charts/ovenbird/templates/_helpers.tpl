@@ -56,6 +56,8 @@ seccompProfile: {type: RuntimeDefault}
 - {{ printf "--cluster-manager-%s-transit-subnet=%s" $family (get $values.internalSubnets.transit $family) | quote }}
 {{- end }}
 - {{ printf "--metrics-bind-address=%s:%d" $host (int (index . 1)) | quote }}
+- --egressip-reachability-total-timeout={{ $values.egressIP.timeoutSeconds }}
+- --egressip-node-healthcheck-port={{ $values.egressIP.probePort }}
 - --log-level={{ $values.logLevel }}
 {{- end }}
 

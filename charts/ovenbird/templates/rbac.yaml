@@ -16,10 +16,14 @@ rules:
   - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
   - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
+  - {apiGroups: [k8s.ovn.org], resources: [egressips], verbs: [list, watch]}
   {{- if eq $component "node" }}
-  - {apiGroups: [""], resources: [pods, services], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [namespaces, pods, services], verbs: [list, watch]}
   - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
+  - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list, watch]}
+  {{- else }}
+  - {apiGroups: [k8s.ovn.org], resources: [egressips/status], verbs: [patch]}
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -53,9 +53,10 @@ def for_each(
 def check_source(answer: probe.Answer, client: Place, target: Target, source: Place | str) -> None:
     if isinstance(source, Place):
         assert answer.source == source.address(target.family)
-    else:
-        assert source == HIDDEN
+    elif source == HIDDEN:
         assert answer.source != client.address(target.family)
+    else:
+        assert answer.source == source
 
 
 def expect_answers(
@@ -67,7 +68,7 @@ def expect_answers(
 ) -> None:
     """Each of the backends answers at each target, and nobody else does.
 
-    `source` is the place whose address they see, or HIDDEN; `port` is the one they listen on.
+    `source` is the address that they see, its place, or HIDDEN; `port` is the one they listen on.
     """
     __tracebackhide__ = True
     names = {backend.name for backend in backends}

@@ -2,14 +2,18 @@
 
 from contextlib import ExitStack, suppress
 
+from harness.egress import ASSIGNABLE, EGRESS_IPS, EgressIp
 from harness.places import Host, Outside, Place, Pod
 from harness.services import Endpoint, Service
 from lab import images, kube, layout, steps
 
 NAMESPACE = "e2e"
-_CORE = f"/api/v1/namespaces/{NAMESPACE}"
 # Pid 1 ignores SIGTERM unless it has a handler, and the pod would then be slow to delete.
 _IDLE = ["sh", "-c", "trap exit TERM; sleep infinity & wait"]
+
+
+def policies_in(namespace: str) -> str:
+    return f"/apis/networking.k8s.io/v1/namespaces/{namespace}/networkpolicies"
 
 
 class Cluster:
@@ -21,24 +25,35 @@ class Cluster:
         self.outside = Outside(options.families)
 
     def clear(self) -> None:
-        """Leaves an empty namespace, whatever an interrupted run left in it."""
+        """Leaves nothing of what an interrupted run may have left."""
+        self.empty_namespace(NAMESPACE)
+        if self.is_ovenbird:
+            self.api.delete(EGRESS_IPS)
+            for node in self.nodes:
+                self.label(node.path, {ASSIGNABLE: None})
+
+    def empty_namespace(self, name: str) -> None:
+        """Namespaces are slow to delete, so they are used again."""
+        core = f"/api/v1/namespaces/{name}"
         with suppress(kube.ApiError):  # it exists; any other trouble shows just below
-            self.api.create("/api/v1/namespaces", {"metadata": {"name": NAMESPACE}})
-        steps.wait_for(
-            "a service account", lambda: self.api.get(f"{_CORE}/serviceaccounts/default")
-        )
-        self.api.delete(f"{_CORE}/services")
-        self.api.delete(f"/apis/discovery.k8s.io/v1/namespaces/{NAMESPACE}/endpointslices")
-        self.api.delete(f"{_CORE}/pods")
-        steps.wait_for("old test pods to go", lambda: not self.api.items(f"{_CORE}/pods"))
+            self.api.create("/api/v1/namespaces", {"metadata": {"name": name}})
+        steps.wait_for("a service account", lambda: self.api.get(f"{core}/serviceaccounts/default"))
+        self.api.delete(f"{core}/services")
+        self.api.delete(f"/apis/discovery.k8s.io/v1/namespaces/{name}/endpointslices")
+        self.api.delete(policies_in(name))
+        self.api.delete(f"{core}/pods")
+        steps.wait_for("old test pods to go", lambda: not self.api.items(f"{core}/pods"))
+
+    def label(self, path: str, labels: dict[str, str | None]) -> None:
+        self.api.patch(path, {"metadata": {"labels": labels}})
 
 
 class Factory(ExitStack):
-    """Makes pods and Services, and deletes them when it is closed."""
+    """Makes objects, and deletes them when it is closed."""
 
-    def __init__(self, cluster: Cluster) -> None:
+    def __init__(self, cluster: Cluster, namespace: str = NAMESPACE) -> None:
         super().__init__()
-        self._cluster = cluster
+        self._cluster, self._namespace = cluster, namespace
         self.callback(cluster.outside.forget_routes)
 
     def pending_pod(
@@ -67,7 +82,7 @@ class Factory(ExitStack):
             },
         }
         api = self._cluster.api
-        pod = Pod(api, api.create(f"{_CORE}/pods", manifest), node)
+        pod = Pod(api, api.create(f"/api/v1/namespaces/{self._namespace}/pods", manifest), node)
         self.callback(pod.delete)
         return pod
 
@@ -79,7 +94,7 @@ class Factory(ExitStack):
 
     def service(self, *backends: Place | Endpoint, **spec: object) -> Service:
         """Keywords are fields of the Service's spec. Give backends or a selector."""
-        service = Service(self._cluster.api, NAMESPACE, self._cluster.families, spec)
+        service = Service(self._cluster.api, self._namespace, self._cluster.families, spec)
         self.callback(service.delete)
         if backends:
             service.set_backends(*backends)
@@ -88,3 +103,26 @@ class Factory(ExitStack):
     def load_balancer(self, *backends: Place | Endpoint, **spec: object) -> Service:
         """A Service with all four kinds of address."""
         return self.service(*backends, type="LoadBalancer", **spec)
+
+    def policy(self, spec: kube.Object) -> str:
+        """Returns its path."""
+        api, folder = self._cluster.api, policies_in(self._namespace)
+        made = api.create(folder, {"metadata": {"generateName": "policy-"}, "spec": spec})
+        path = f"{folder}/{made['metadata']['name']}"
+        self.callback(api.delete, path)
+        return path
+
+    def egress_ip(self, *addresses: str, name: str = "", **labels: str) -> EgressIp:
+        """For the pods of this namespace that have those labels."""
+        made = EgressIp(self._cluster.api, name, self._namespace, addresses, labels)
+        self.callback(made.delete)
+        return made
+
+    def label(self, path: str, labels: dict[str, str]) -> None:
+        """Of labels that the object did not have."""
+        self.callback(self._cluster.label, path, dict.fromkeys(labels))
+        self._cluster.label(path, dict(labels))
+
+    def assignable(self, *nodes: Host) -> None:
+        for node in nodes:
+            self.label(node.path, {ASSIGNABLE: ""})

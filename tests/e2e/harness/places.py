@@ -76,15 +76,15 @@ class Place:
 class Host(Place):
     def __init__(self, host: layout.Host, families: tuple[layout.Family, ...]) -> None:
         self.name, self.node, self.families = host.name, self, families
+        self.number, self.path = host.number, f"/api/v1/nodes/{host.name}"
         self._host = host
 
     @property
     def namespace(self) -> Path:
         return hosts.network(self.name)
 
-    @property
-    def switch_port(self) -> str:
-        return self._host.switch_port()
+    def switch_port(self, nic: int = 0) -> str:
+        return self._host.switch_port(nic)
 
     def address(self, family: layout.Family, nic: int = 0) -> str:
         return self._host.address(family, nic)
@@ -105,6 +105,10 @@ class Outside(Host):
             next_hop = target.via.address(target.family)
             self.run("ip", "route", "replace", target.address, "via", next_hop)
             self._routes[target.address] = target.via
+
+    def world(self, family: layout.Family) -> list[Target]:
+        """Its address that is on no node's network."""
+        return [Target(family.outside, PORT, protocol) for protocol in PROTOCOLS]
 
     def forget_routes(self) -> None:
         while self._routes:

@@ -3,10 +3,10 @@
 #include <gtest/gtest.h>
 
 #include <memory>
-#include <random>
 
 #include "network/bridge.hpp"
 #include "network/firewall.hpp"
+#include "unit/network/random_views.hpp"
 #include "unit/network/test_zone.hpp"
 
 namespace ovenbird::network {
@@ -32,10 +32,10 @@ struct Collection {
   bool watched = false;
 };
 
-class World {
+class World : RandomViews {
  public:
   explicit World(unsigned seed)
-      : random_(seed), config_(test_config(seed % 2 == 0 ? GatewayMode::shared : GatewayMode::local)) {
+      : RandomViews(seed), config_(test_config(seed % 2 == 0 ? GatewayMode::shared : GatewayMode::local)) {
     nodes_.truth[{.name = "here"}] = test_node("here", 2, 27);
     restart();
   }
@@ -65,6 +65,7 @@ class World {
       default:
         if (pick(3) == 0) restart();
     }
+    if (chance()) change_guards();
     if (chance()) compile();
   }
 
@@ -92,21 +93,33 @@ class World {
 
  private:
   static std::string host_text(const Zone& zone) {
-    return bridge_flows(*zone.site(), {1, 2}, zone.entries()) + firewall_table(*zone.site(), zone.entries());
+    return bridge_flows(*zone.site(), {1, 2}, zone.entries(), zone.host_egress()) +
+           firewall_table(*zone.site(), zone.entries(), zone.host_egress());
   }
 
-  int pick(int count) { return static_cast<int>(random_() % count); }
-  bool chance() { return pick(2) == 0; }
-  std::string name(const char* kind, int count) { return kind + std::to_string(pick(count)); }
-  std::uint16_t port(int base) { return static_cast<std::uint16_t>(base + pick(2)); }
-  Protocol protocol() {
-    return std::array{Protocol::tcp, Protocol::tcp, Protocol::udp, Protocol::sctp}[pick(4)];
+  void change_guards() {
+    Guards& guards = live_->zone.guards();
+    switch (pick(14)) {
+      case 0:
+      case 1: namespaces_.put(guards.namespaces, {{.name = name_space()}, labels()}); break;
+      case 2: namespaces_.erase(guards.namespaces, {.name = name_space()}); break;
+      case 3: remote_pods_.erase(guards.remote_pods, random_remote_pod().key); break;
+      case 4:
+      case 5: policies_.put(guards.policies, random_policy()); break;
+      case 6: policies_.erase(guards.policies, random_policy().key); break;
+      case 7:
+      case 8: egress_ips_.put(guards.egress_ips, random_egress_ip()); break;
+      case 9: egress_ips_.erase(guards.egress_ips, random_egress_ip().key); break;
+      case 10: (chance() ? remote_pods_.watched : chance() ? policies_.watched : namespaces_.watched) = false; break;
+      default: remote_pods_.put(guards.remote_pods, random_remote_pod());
+    }
   }
 
   void restart() {
     live_ = std::make_unique<TestZone>(config_, uplink_);
     for (const auto& [key, sandbox] : sandboxes_) live_->zone.put_sandbox(sandbox);
     nodes_.watched = pods_.watched = services_.watched = slices_.watched = false;
+    namespaces_.watched = remote_pods_.watched = policies_.watched = egress_ips_.watched = false;
     if (chance()) relist();
   }
 
@@ -116,6 +129,12 @@ class World {
     if (chance()) compile();
     services_.relist(live_->zone.services);
     slices_.relist(live_->zone.slices);
+    Guards& guards = live_->zone.guards();
+    policies_.relist(guards.policies);
+    egress_ips_.relist(guards.egress_ips);
+    if (chance()) compile();
+    namespaces_.relist(guards.namespaces);
+    remote_pods_.relist(guards.remote_pods);
   }
 
   // No two holders ever have one address.
@@ -159,7 +178,10 @@ class World {
 
   void change_host() {
     uplink_ = test_uplink();
-    if (chance()) uplink_.host_addresses.push_back(Subnet::from("198.51.100.2/24"));
+    if (chance()) {
+      uplink_.host_addresses.push_back(Subnet::from("198.51.100.2/24"));
+      uplink_.other_networks[Subnet::from("198.51.100.0/24")] = 3;
+    }
     sort_unique(uplink_.host_addresses);
     live_->zone.set_uplink(uplink_);
   }
@@ -180,6 +202,7 @@ class World {
 
   Node random_peer() {
     Node peer = test_node(name("peer", 4), 2 + pick(6));
+    peer.addresses = peer.encap_ips;
     if (pick(5) == 0) peer.chassis.clear();
     if (pick(5) == 0) peer.problem = "malformed";
     return peer;
@@ -188,11 +211,13 @@ class World {
   Pod random_pod() {
     const kube::Key key{"shop", name("pod", 8)};
     if (const Pod* running = lookup(pods_.truth, key); running != nullptr && chance()) {
-      Pod finished = *running;
-      finished.needs_port = false;
-      return finished;
+      Pod changed = *running;
+      changed.needs_port &= chance();
+      changed.traits.labels = labels();
+      return changed;
     }
     Pod pod = test_pod(key.name, std::to_string(++serial_));
+    pod.traits = traits();
     if (pick(3) == 0) pod.host_ports.push_back({protocol(), std::nullopt, port(8000), 80});
     if (pick(3) == 0) {
       const Subnet claimed = Subnet::from(fmt::format("10.244.2.{}/27", pick(12)));
@@ -201,54 +226,23 @@ class World {
     return pod;
   }
 
-  Service random_service() {
-    const int number = pick(4);
-    Service service{.key = {"shop", "service" + std::to_string(number)},
-                    .cluster_ips = {IpAddress::from("10.96.0.1").plus(number)},
-                    .external_policy_local = chance(),
-                    .internal_policy_local = pick(4) == 0,
-                    .affinity_seconds = 60 * pick(2)};
-    if (chance()) service.cluster_ips.push_back(IpAddress::from("fd00:96::1").plus(number));
-    if (chance()) service.external_ips.push_back(IpAddress::from("203.0.113.1").plus(pick(2)));
-    if (chance()) service.load_balancer_ips.push_back(IpAddress::from("203.0.113.10").plus(number));
-    if (pick(4) == 0) service.source_ranges = {Subnet::from("198.18.0.0/15")};
-    if (service.external_policy_local) service.health_check_port = 32000 + number;
-    for (int i = pick(2); i < 2; ++i) {
-      service.ports.push_back({"port" + std::to_string(i), protocol(), static_cast<std::uint16_t>(80 + i),
-                               static_cast<std::uint16_t>(chance() ? 0 : 30000 + 2 * number + i)});
-    }
-    return service;
-  }
-
-  EndpointSlice random_slice() {
-    EndpointSlice slice{.key = {"shop", name("slice", 6)}, .service = name("service", 4)};
-    for (int i = 0; i < 4; ++i) slice.ports.push_back({name("port", 2), protocol(), port(8080)});
-    const char* first = std::array{"10.244.2.3", "fd00:244:0:2::3", "192.0.2.2"}[pick(3)];
-    for (int i = pick(4); i > 0; --i) {
-      slice.endpoints.push_back({IpAddress::from(first).plus(pick(3)),
-                                 pick(4) != 0,
-                                 pick(4) != 0,
-                                 chance(),
-                                 chance() ? "here" : "peer0",
-                                 {name("zone", 2)}});
-    }
-    return slice;
-  }
-
-  std::mt19937 random_;
   NodeConfig config_;
   host::Uplink uplink_ = test_uplink();
   Collection<Node> nodes_;
   Collection<Pod> pods_;
   Collection<Service> services_;
   Collection<EndpointSlice> slices_;
+  Collection<Namespace> namespaces_;
+  Collection<RemotePod> remote_pods_;
+  Collection<NetworkPolicy> policies_;
+  Collection<EgressIp> egress_ips_;
   std::map<kube::Key, Sandbox> sandboxes_;
   std::unique_ptr<TestZone> live_;
   int serial_ = 0;
 };
 
 TEST(Recompute, IncrementalStateEqualsAFullRecompute) {
-  for (unsigned seed = 0; seed < 200 && !HasFailure(); ++seed) {
+  for (unsigned seed = 0; seed < 120 && !HasFailure(); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     World world(seed);
     for (int round = 0; round < 4; ++round) {

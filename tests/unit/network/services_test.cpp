@@ -61,7 +61,7 @@ TEST_F(ServicesTest, AnEndpointChangeRewritesOneRowAndLeavesTheHostAlone) {
 TEST_F(ServicesTest, HostRulesDoNotGrowWithServices) {
   const auto rules = [&] {
     zone.compile();
-    const std::string table = firewall_table(*zone.site(), zone.entries());
+    const std::string table = firewall_table(*zone.site(), zone.entries(), {});
     return table.substr(table.find("chain "));
   };
   const std::string without = rules();

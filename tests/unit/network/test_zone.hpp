@@ -80,6 +80,11 @@ struct TestZone {
     list_into(zone.pods, zone.pods.all());
     list_into(zone.services, {});
     list_into(zone.slices, {});
+    Guards& guards = zone.guards();
+    list_into(guards.namespaces, guards.namespaces.all());
+    list_into(guards.remote_pods, guards.remote_pods.all());
+    list_into(guards.policies, guards.policies.all());
+    list_into(guards.egress_ips, guards.egress_ips.all());
     zone.compile();
   }
 
@@ -95,7 +100,7 @@ struct TestZone {
   ovsdb::Dirty dirty;
   std::map<kube::Key, kube::Annotations> unwritten;
   std::vector<std::string> warnings;
-  std::vector<host::TrackedFlow> forgotten;
+  std::vector<host::FlowPattern> forgotten;
   Zone zone;
 };
 

@@ -1,37 +1,8 @@
+#include "network/view_reading.hpp"
 #include "network/views.hpp"
-
-#include "base/error.hpp"
-#include "base/text.hpp"
-#include "network/annotations.hpp"
 
 namespace ovenbird::network {
 namespace {
-
-// Visits each field of an object's metadata, spec and status as "metadata", "spec" or "status" and its name.
-// Other top-level fields come with an empty section.
-void read_sections(JsonValue object, kube::Head& head,
-                   FunctionRef<void(std::string_view, std::string_view, JsonValue)> visit) {
-  object.fields([&](std::string_view section, JsonValue content) {
-    if (section != "metadata" && section != "spec" && section != "status") {
-      visit({}, section, content);
-      return;
-    }
-    content.fields([&](std::string_view field, JsonValue value) {
-      if (section != "metadata" || !head.read(field, value)) visit(section, field, value);
-    });
-  });
-}
-
-std::uint16_t read_port_number(JsonValue value) {
-  const std::int64_t number = value.integer();
-  return number > 0 && number <= 65535 ? static_cast<std::uint16_t>(number) : 0;
-}
-
-Protocol read_protocol(JsonValue value) {
-  const std::string_view text = value.text();
-  if (const auto protocol = parse_protocol(text)) return *protocol;
-  fail("{} is not a protocol", quote(text));
-}
 
 void read_ports(JsonValue list, std::vector<ServicePort>& ports) {
   list.elements([&](JsonValue item) {
@@ -43,36 +14,6 @@ void read_ports(JsonValue list, std::vector<ServicePort>& ports) {
       if (field == "nodePort") port.node_port = read_port_number(value);
     });
     if (port.port != 0) ports.push_back(std::move(port));
-  });
-}
-
-void read_host_ports(JsonValue list, std::vector<HostPort>& ports) {
-  list.elements([&](JsonValue item) {
-    HostPort port;
-    bool understood = true;
-    item.fields([&](std::string_view field, JsonValue value) {
-      if (field == "protocol") port.protocol = read_protocol(value);
-      if (field == "hostPort") port.host_port = read_port_number(value);
-      if (field == "containerPort") port.container_port = read_port_number(value);
-      if (field != "hostIP") return;
-      const std::string_view text = value.text();
-      port.host_ip = IpAddress::parse(text);
-      understood = text.empty() || port.host_ip;
-    });
-    if (understood && port.host_port != 0 && port.container_port != 0) ports.push_back(port);
-  });
-}
-
-// Of init containers, only sidecars go on running.
-void read_containers(JsonValue list, bool init, std::vector<HostPort>& ports) {
-  list.elements([&](JsonValue container) {
-    std::vector<HostPort> own;
-    bool keeps_running = !init;
-    container.fields([&](std::string_view field, JsonValue value) {
-      if (field == "ports") read_host_ports(value, own);
-      if (field == "restartPolicy") keeps_running |= value.text() == "Always";
-    });
-    if (keeps_running) ports.insert(ports.end(), own.begin(), own.end());
   });
 }
 
@@ -172,44 +113,6 @@ void read_endpoint(JsonValue item, std::vector<Endpoint>& endpoints) {
 }
 
 }  // namespace
-
-Node Node::read(JsonValue object, kube::Head& head) {
-  Node node;
-  read_sections(object, head, [&](std::string_view section, std::string_view field, JsonValue value) {
-    if (section != "metadata") return;
-    if (field == "uid") node.uid = value.text();
-    if (field == "creationTimestamp") node.created = value.text();
-    if (field == "labels")
-      value.field("topology.kubernetes.io/zone", [&](JsonValue zone) { node.topology_zone = zone.text(); });
-    if (field == "annotations") {
-      value.fields(
-          [&](std::string_view name, JsonValue text) { read_node_annotation(name, text.text(), node); });
-    }
-  });
-  return node;
-}
-
-Pod Pod::read(JsonValue object, kube::Head& head) {
-  Pod pod;
-  read_sections(object, head, [&](std::string_view section, std::string_view field, JsonValue value) {
-    if (section == "metadata") {
-      if (field == "uid") pod.uid = value.text();
-      if (field == "annotations") {
-        value.fields(
-            [&](std::string_view name, JsonValue text) { read_pod_annotation(name, text.text(), pod); });
-      }
-    } else if (section == "spec") {
-      if (field == "hostNetwork") pod.needs_port &= !value.boolean();
-      if (field == "containers" || field == "initContainers")
-        read_containers(value, field != "containers", pod.host_ports);
-    } else if (section == "status" && field == "phase") {
-      const std::string_view phase = value.text();
-      pod.needs_port &= phase != "Succeeded" && phase != "Failed";
-    }
-  });
-  if (pod.runtime_uid.empty()) pod.runtime_uid = pod.uid;
-  return pod;
-}
 
 Service Service::read(JsonValue object, kube::Head& head) {
   Service service;

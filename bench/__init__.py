@@ -1,0 +1,1 @@
+"""`./dev bench`: measurements on the lab."""

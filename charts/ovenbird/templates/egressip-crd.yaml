@@ -1,0 +1,82 @@
+{{- /* A template, because Helm never upgrades what is under crds/. */}}
+{{- define "ovenbird.selectorSchema" -}}
+type: object
+x-kubernetes-map-type: atomic
+properties:
+  matchLabels:
+    type: object
+    maxProperties: 256
+    additionalProperties: {type: string}
+  matchExpressions:
+    type: array
+    maxItems: 256
+    items:
+      type: object
+      required: [key, operator]
+      properties:
+        key: {type: string}
+        operator: {type: string, enum: [In, NotIn, Exists, DoesNotExist]}
+        values: {type: array, items: {type: string}}
+      x-kubernetes-validations:
+        - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+          message: In and NotIn need values, and Exists and DoesNotExist take none
+{{- end }}
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: egressips.k8s.ovn.org
+  annotations:
+    # Deleting it would delete every EgressIP.
+    helm.sh/resource-policy: keep
+spec:
+  group: k8s.ovn.org
+  scope: Cluster
+  names: {kind: EgressIP, listKind: EgressIPList, plural: egressips, singular: egressip, shortNames: [eip]}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - {name: EgressIPs, type: string, jsonPath: ".spec.egressIPs[*]"}
+        - {name: Assigned Node, type: string, jsonPath: ".status.items[*].node"}
+        - {name: Assigned EgressIPs, type: string, jsonPath: ".status.items[*].egressIP"}
+      schema:
+        openAPIV3Schema:
+          description: Gives pods fixed source addresses for the connections that they open to the outside.
+          type: object
+          required: [spec]
+          properties:
+            spec:
+              type: object
+              required: [egressIPs, namespaceSelector]
+              properties:
+                egressIPs:
+                  description: Free addresses on the networks of nodes labelled k8s.ovn.org/egress-assignable.
+                  type: array
+                  maxItems: 256
+                  items: {type: string}
+                namespaceSelector:
+                  description: The pods' namespaces. An empty selector picks all.
+                  {{- include "ovenbird.selectorSchema" . | nindent 18 }}
+                podSelector:
+                  description: Which pods of those namespaces. Without it, all of them.
+                  {{- include "ovenbird.selectorSchema" . | nindent 18 }}
+            status:
+              type: object
+              properties:
+                items:
+                  description: Which node holds which address.
+                  type: array
+                  items:
+                    type: object
+                    required: [node, egressIP]
+                    properties:
+                      node: {type: string}
+                      egressIP: {type: string}
+                enforced:
+                  description: >-
+                    True once the object has had an address. From then on, what its pods send to the outside
+                    carries an egress IP or is dropped.
+                  type: boolean

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "cluster/reachability.hpp"
+#include "kube/events.hpp"
+#include "kube/lease.hpp"
+#include "kube/watch.hpp"
+
+namespace ovenbird::cluster {
+
+// Keeps the status of EgressIP objects. The leader does all of it. A candidate that stands by only moves
+// addresses off a node that is down, since that may be the leader's and its Lease takes long to expire.
+// Each write names the version that it replaces, so the two cannot undo each other unawares.
+class EgressAssigner {
+ public:
+  EgressAssigner(kube::Client& client, kube::EventRecorder& events, const kube::Lease& lease,
+                 const network::AddressPlan& plan, const network::ProbeConfig& probes);
+
+  // Looks at every object again.
+  void review() { work_.pull(); }
+  // Why it cannot work, or nothing.
+  std::string trouble() const;
+
+ private:
+  struct Write {
+    kube::Key key;
+    std::string replaces;
+    json::object status;
+    std::vector<std::string> leaves;
+    std::string summary;
+  };
+
+  void on_object(const network::EgressIp* before, const network::EgressIp* after);
+  Reach reach_of(const network::Node& node) const;
+  void choose_hosts();
+  std::vector<Write> decide();
+  std::vector<std::string> dead_holders(const network::EgressIp& object) const;
+  Task<> run();
+  Task<bool> write(Write change);
+
+  kube::Client& client_;
+  kube::EventRecorder& events_;
+  const kube::Lease& lease_;
+  const network::AddressPlan& plan_;
+  Trigger work_;
+  Reachability reachability_;
+  kube::Store<network::Node> nodes_;
+  kube::Store<network::EgressIp> objects_;
+  kube::Watch node_watch_;
+  kube::Watch object_watch_;
+  std::map<IpAddress, Deadline> resting_until_;
+  // The version of each object that is known to be outdated, until the watch brings the next.
+  std::map<kube::Key, std::string> replaced_;
+  // By node. The leader may see that node, and then has the last word.
+  std::map<std::string, std::set<kube::Key>> rescued_;
+  log::Trouble trouble_{"writing the status of an EgressIP"};
+};
+
+}  // namespace ovenbird::cluster

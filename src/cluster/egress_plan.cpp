@@ -1,0 +1,170 @@
+#include "cluster/egress_plan.hpp"
+
+#include "base/containers.hpp"
+
+namespace ovenbird::cluster {
+namespace {
+
+using network::EgressIp;
+using network::Node;
+
+bool is_host_in(const Subnet& network, const IpAddress& address) {
+  if (!network.contains(address)) return false;
+  if (network.size() <= 2) return true;
+  const bool is_broadcast =
+      address.family() == Family::v4 && address == network.at(network.size() - 1).address;
+  return address != network.network().address && !is_broadcast;
+}
+
+bool is_on_network_of(const Node& node, const IpAddress& address) {
+  return std::ranges::any_of(node.networks,
+                             [&](const Subnet& network) { return is_host_in(network, address); });
+}
+
+class Planner {
+ public:
+  explicit Planner(const EgressInputs& inputs) : in_(inputs), in_use_(inputs.resting) {}
+
+  std::vector<EgressDecision> run() {
+    for (const auto& [key, node] : in_.nodes) {
+      for (const IpAddress& address : node.addresses) nodes_by_address_[address] = &node;
+      if (node.egress_assignable) assignable_.push_back(&node);
+    }
+    std::vector<EgressDecision> decisions;
+    for (const auto& [key, object] : in_.objects) decisions.push_back({.object = &object});
+    std::ranges::stable_sort(decisions, {}, [](const EgressDecision& each) { return each.object->created; });
+    for (const EgressDecision& each : decisions) note_status(*each.object);
+
+    std::vector<std::vector<IpAddress>> homeless;
+    homeless.reserve(decisions.size());
+    for (EgressDecision& each : decisions) homeless.push_back(keep(each, usable_addresses(each)));
+    for (std::size_t i = 0; i < decisions.size(); ++i) place(decisions[i], std::move(homeless[i]));
+    return decisions;
+  }
+
+ private:
+  // Of two that claim an address, it belongs to the one that has it, or else to the older.
+  void note_status(const EgressIp& object) {
+    for (const EgressIp::Item& item : object.items) {
+      const Node* node = lookup(in_.nodes, kube::Key{.name = item.node});
+      if (node == nullptr || in_.reach(*node) != Reach::down) in_use_.insert(item.address);
+      const auto is_it = [&](const std::string& text) { return IpAddress::parse(text) == item.address; };
+      if (std::ranges::any_of(object.addresses, is_it)) owners_.try_emplace(item.address, &object);
+    }
+  }
+
+  std::vector<IpAddress> usable_addresses(EgressDecision& decision) {
+    std::vector<IpAddress> usable;
+    for (const std::string& text : decision.object->addresses) {
+      const auto address = IpAddress::parse(text);
+      if (!address) {
+        decision.problems.push_back({"InvalidEgressIP", fmt::format("{} is not an IP address", quote(text))});
+      } else if (!in_.plan.has(address->family())) {
+        decision.problems.push_back(
+            {"InvalidEgressIP",
+             fmt::format("{} is {}, which pods do not have", *address, family_name(address->family()))});
+      } else if (const auto* node = lookup(nodes_by_address_, *address)) {
+        decision.problems.push_back({"EgressIPConflict", fmt::format("{} is an address of the node {}",
+                                                                     *address, (*node)->key.name)});
+      } else if (const EgressIp* owner = owners_.try_emplace(*address, decision.object).first->second;
+                 owner != decision.object) {
+        decision.problems.push_back(
+            {"EgressIPConflict",
+             fmt::format("{} is already claimed by the EgressIP {}", *address, owner->key.name)});
+      } else if (contains(usable, *address)) {
+        decision.problems.push_back({"EgressIPConflict", fmt::format("{} is listed twice", *address)});
+      } else {
+        usable.push_back(*address);
+      }
+    }
+    return usable;
+  }
+
+  // Returns the addresses that are left.
+  std::vector<IpAddress> keep(EgressDecision& decision, std::vector<IpAddress> addresses) {
+    for (const EgressIp::Item& item : decision.object->items) {
+      const Node* node = lookup(in_.nodes, kube::Key{.name = item.node});
+      const bool can_stay = node != nullptr && node->egress_assignable &&
+                            (node->ready || node->awaits_agent) && in_.reach(*node) != Reach::down &&
+                            is_on_network_of(*node, item.address);
+      if (can_stay && !has_one(decision, *node) && std::erase(addresses, item.address) > 0)
+        give(decision, *node, item.address);
+    }
+    return addresses;
+  }
+
+  void place(EgressDecision& decision, std::vector<IpAddress> addresses) {
+    bool settled =
+        std::erase_if(addresses, [&](const IpAddress& address) { return in_use_.contains(address); }) == 0;
+    while (!addresses.empty()) {
+      // A family without an address is dropped, so it comes first. Then the address with the least choice.
+      const auto next = std::ranges::min_element(addresses, {}, [&](const IpAddress& address) {
+        const auto is_kin = [&](const EgressIp::Item& item) {
+          return item.address.family() == address.family();
+        };
+        return std::pair(std::ranges::any_of(decision.items, is_kin), candidates(decision, address).size());
+      });
+      const IpAddress address = *next;
+      addresses.erase(next);
+      const std::vector<const Node*> nodes = candidates(decision, address);
+      // To choose before every node has answered would put everything on the quickest.
+      if (std::ranges::any_of(nodes, [&](const Node* node) { return in_.reach(*node) == Reach::unknown; })) {
+        settled = false;
+      } else if (nodes.empty()) {
+        decision.problems.push_back({"NoMatchingNodeFound", fmt::format("no node can hold {}: {}", address,
+                                                                        why_not(decision, address))});
+      } else {
+        give(decision, **std::ranges::min_element(nodes, {}, [&](const Node* node) { return load_[node]; }),
+             address);
+      }
+    }
+    std::ranges::sort(decision.items);
+    decision.enforced = decision.object->enforced;
+    if (!decision.items.empty() || (settled && !decision.enforced))
+      decision.enforced = !decision.items.empty();
+  }
+
+  std::vector<const Node*> candidates(const EgressDecision& decision, const IpAddress& address) const {
+    std::vector<const Node*> found;
+    std::ranges::copy_if(assignable_, std::back_inserter(found), [&](const Node* node) {
+      return node->ready && in_.reach(*node) != Reach::down && is_on_network_of(*node, address) &&
+             !has_one(decision, *node);
+    });
+    return found;
+  }
+
+  std::string why_not(const EgressDecision& decision, const IpAddress& address) const {
+    if (assignable_.empty()) return "none has the label k8s.ovn.org/egress-assignable";
+    std::vector<std::string> reasons;
+    for (const Node* node : assignable_) {
+      if (!is_on_network_of(*node, address) || reasons.size() == 5) continue;
+      reasons.push_back(node->key.name + (has_one(decision, *node) ? " has another address of this object"
+                                          : node->ready            ? " does not answer probes"
+                                                                   : " is not ready"));
+    }
+    return reasons.empty() ? "it is on the network of no node with the label k8s.ovn.org/egress-assignable"
+                           : join(reasons, ", ");
+  }
+
+  static bool has_one(const EgressDecision& decision, const Node& node) {
+    return std::ranges::find(decision.items, node.key.name, &EgressIp::Item::node) != decision.items.end();
+  }
+
+  void give(EgressDecision& decision, const Node& node, const IpAddress& address) {
+    decision.items.push_back({node.key.name, address});
+    ++load_[&node];
+  }
+
+  const EgressInputs& in_;
+  std::set<IpAddress> in_use_;
+  std::vector<const Node*> assignable_;
+  std::map<IpAddress, const Node*> nodes_by_address_;
+  std::map<IpAddress, const EgressIp*> owners_;
+  std::map<const Node*, int> load_;
+};
+
+}  // namespace
+
+std::vector<EgressDecision> plan_egress(const EgressInputs& inputs) { return Planner(inputs).run(); }
+
+}  // namespace ovenbird::cluster

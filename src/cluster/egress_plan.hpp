@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "network/guard_views.hpp"
+#include "network/views.hpp"
+
+namespace ovenbird::cluster {
+
+// Whether a node answers probes. One that has only just come to be probed is neither.
+enum class Reach { unknown, up, down };
+
+struct EgressDecision {
+  struct Problem {
+    std::string_view reason;
+    std::string message;
+  };
+
+  const network::EgressIp* object = nullptr;
+  std::vector<network::EgressIp::Item> items;
+  std::optional<bool> enforced;
+  std::vector<Problem> problems;
+
+  bool changes_status() const { return items != object->items || enforced != object->enforced; }
+};
+
+struct EgressInputs {
+  const network::AddressPlan& plan;
+  const std::map<kube::Key, network::Node>& nodes;
+  const std::map<kube::Key, network::EgressIp>& objects;
+  FunctionRef<Reach(const network::Node&)> reach;
+  // Their last holder may not have let go of them yet.
+  const std::set<IpAddress>& resting;
+};
+
+// The status that each object should have. An address stays where it is for as long as it can. It goes
+// straight to another node only from one that is down; otherwise it is taken away first, and placed by a
+// later call.
+std::vector<EgressDecision> plan_egress(const EgressInputs& inputs);
+
+}  // namespace ovenbird::cluster

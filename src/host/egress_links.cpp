@@ -1,0 +1,101 @@
+#include "host/egress_links.hpp"
+
+#include <linux/if_addr.h>
+#include <linux/rtnetlink.h>
+
+#include "base/containers.hpp"
+#include "host/routing.hpp"
+#include "host/sysctl.hpp"
+
+namespace ovenbird::host {
+namespace {
+
+// Our other addresses all have a network around them.
+bool is_egress_address(const Address& address) { return address.is_ours() && address.subnet.size() == 1; }
+
+void configure_addresses(Routing& routing, std::set<EgressAddress> missing) {
+  for (const Address& address : routing.addresses()) {
+    if (is_egress_address(address) && missing.erase({address.subnet.address, address.link}) == 0)
+      routing.remove(address);
+  }
+  for (const EgressAddress& held : missing) {
+    // The host must not pick it for its own connections, which IPv4 would not do anyway.
+    const auto avoid = by_family<std::uint32_t>(held.address.family(), 0, IFA_F_DEPRECATED);
+    routing.add(Address{.link = held.link,
+                        .subnet = Subnet::host(held.address),
+                        .flags = avoid | IFA_F_NOPREFIXROUTE,
+                        .metric = kOurMetric});
+  }
+}
+
+// The link's routes from all of the host's tables, without their sources. Where none is a default route,
+// everything counts as on the link.
+std::vector<Route> table_for(const EgressAddress& held, std::vector<Route> routes) {
+  const Subnet everything = Subnet::everything(held.address.family());
+  std::ranges::stable_sort(
+      routes, {}, [](const Route& route) { return std::pair(route.table != RT_TABLE_MAIN, route.metric); });
+  std::vector<Route> table;
+  const auto add = [&](const Subnet& destination, std::optional<IpAddress> gateway, std::uint32_t flags) {
+    if (std::ranges::find(table, destination, &Route::destination) != table.end()) return;
+    const bool on_link = !gateway && destination.family() == Family::v4;
+    table.push_back({.destination = destination,
+                     .link = held.link,
+                     .gateway = gateway,
+                     .table = held.mark(),
+                     .metric = kOurMetric,
+                     .scope = static_cast<std::uint8_t>(on_link ? RT_SCOPE_LINK : RT_SCOPE_UNIVERSE),
+                     .flags = flags});
+  };
+  for (const Route& route : routes) {
+    if (route.protocol == kOurProtocol || !everything.contains(route.destination)) continue;
+    const auto gateway = route.gateway_on(held.link);
+    if (gateway || route.link == held.link) add(route.destination, gateway, route.flags);
+  }
+  add(everything, std::nullopt, 0);
+  // A gateway has to be reachable before a route through it is accepted.
+  std::ranges::stable_partition(table, [](const Route& route) { return !route.gateway; });
+  return table;
+}
+
+void configure_routes(Routing& routing, const std::set<EgressAddress>& held) {
+  const std::vector<Route> present = routing.routes();
+  std::vector<Route> wanted;
+  std::set<MarkRule> rules;
+  for (const EgressAddress& each : held) {
+    if (rules.insert({each.address.family(), each.mark()}).second)
+      std::ranges::move(table_for(each, present), std::back_inserter(wanted));
+  }
+  for (const Route& route : present) {
+    if (route.protocol == kOurProtocol && route.table > kEgressLinkMark && std::erase(wanted, route) == 0)
+      routing.remove(route);
+  }
+  for (const Route& route : wanted) routing.add(route);
+  for (const MarkRule& rule : routing.rules()) {
+    if (rules.erase(rule) == 0) routing.remove(rule);
+  }
+  for (const MarkRule& rule : rules) routing.add(rule);
+}
+
+// Replies come in on this link from addresses that the main table routes elsewhere.
+void loosen_reverse_path_check(const Link& link) {
+  const std::string own = link_sysctl(Family::v4, link.name, "rp_filter");
+  if (std::max(read_sysctl(own), read_sysctl(link_sysctl(Family::v4, "all", "rp_filter"))) == 1)
+    ensure_sysctl(own, 2);
+}
+
+}  // namespace
+
+void configure_egress_links(Routing& routing, const std::set<EgressAddress>& held) {
+  std::set<EgressAddress> on_links;
+  for (const EgressAddress& each : held) {
+    // A link that is down takes no routes, and must not hold up the rest of the host.
+    const auto link = routing.link(each.link);
+    if (!link || !link->up) continue;
+    on_links.insert(each);
+    if (each.address.family() == Family::v4) loosen_reverse_path_check(*link);
+  }
+  configure_addresses(routing, on_links);
+  configure_routes(routing, on_links);
+}
+
+}  // namespace ovenbird::host

@@ -1,0 +1,81 @@
+#include "kube/selector.hpp"
+
+#include <fmt/core.h>
+
+#include "base/containers.hpp"
+#include "base/text.hpp"
+
+namespace ovenbird::kube {
+namespace {
+
+using Requirement = Selector::Requirement;
+using enum Requirement::Operator;
+
+Requirement read_expression(JsonValue object) {
+  Requirement requirement;
+  std::string_view test;
+  object.fields([&](std::string_view field, JsonValue value) {
+    if (field == "key") requirement.key = value.text();
+    if (field == "operator") test = value.text();
+    if (field == "values")
+      value.elements([&](JsonValue item) { requirement.values.emplace_back(item.text()); });
+  });
+  if (test == "NotIn") requirement.test = not_in;
+  if (test == "Exists") requirement.test = exists;
+  if (test == "DoesNotExist") requirement.test = does_not_exist;
+  if (test != "In" && test != "NotIn") requirement.values.clear();
+  sort_unique(requirement.values);
+  return requirement;
+}
+
+bool holds(const Requirement& requirement, const Labels& labels) {
+  const Symbol* value = find_label(labels, requirement.key);
+  if (requirement.test == exists || requirement.test == does_not_exist)
+    return (value != nullptr) == (requirement.test == exists);
+  return (value != nullptr && contains(requirement.values, *value)) == (requirement.test == in);
+}
+
+std::string text_of(const Requirement& requirement) {
+  const std::string& key = requirement.key.str();
+  if (requirement.test == exists) return key;
+  if (requirement.test == does_not_exist) return "!" + key;
+  const std::string values = join(requirement.values, ",");
+  if (requirement.values.size() == 1) return key + (requirement.test == in ? "=" : "!=") + values;
+  return fmt::format("{} {} ({})", key, requirement.test == in ? "in" : "notin", values);
+}
+
+}  // namespace
+
+Labels read_labels(JsonValue object) {
+  Labels labels;
+  object.fields([&](std::string_view key, JsonValue value) { labels.emplace_back(key, value.text()); });
+  labels.shrink_to_fit();
+  return labels;
+}
+
+const Symbol* find_label(const Labels& labels, const Symbol& key) {
+  const auto found = std::ranges::find(labels, key, &Labels::value_type::first);
+  return found != labels.end() ? &found->second : nullptr;
+}
+
+Selector Selector::read(JsonValue object) {
+  Selector selector;
+  object.fields([&](std::string_view field, JsonValue content) {
+    if (field == "matchLabels") {
+      for (const auto& [key, value] : read_labels(content))
+        selector.requirements.push_back({key, in, {value}});
+    }
+    if (field == "matchExpressions")
+      content.elements([&](JsonValue item) { selector.requirements.push_back(read_expression(item)); });
+  });
+  sort_unique(selector.requirements);
+  return selector;
+}
+
+bool Selector::matches(const Labels& labels) const {
+  return std::ranges::all_of(requirements, [&](const Requirement& each) { return holds(each, labels); });
+}
+
+std::string Selector::str() const { return join(requirements, ",", text_of); }
+
+}  // namespace ovenbird::kube

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "network/entries.hpp"
+#include "network/nft_table.hpp"
+#include "network/site.hpp"
+
+namespace ovenbird::network {
+
+// Gives pods the egress IPs of the host's other links, and drops what would leave under any other address.
+// These rules go ahead of masquerading.
+void add_egress_rules(const Site& site, Family family, const HostEgress& egress, NftTable& table);
+
+}  // namespace ovenbird::network

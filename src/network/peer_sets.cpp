@@ -1,0 +1,112 @@
+#include "network/peer_sets.hpp"
+
+#include "network/matches.hpp"
+#include "network/tables.hpp"
+
+namespace ovenbird::network {
+namespace {
+
+std::string owner_of(const PeerQuery& query) { return "Peers/" + query.str(); }
+
+ovsdb::RowId row_of(const PeerQuery& query, Family family, std::uint16_t number = 0) {
+  return ovsdb::RowId::of(owner_of(query), nb::kAddressSet, query.address_set(family, number));
+}
+
+}  // namespace
+
+std::string PeerQuery::str() const {
+  std::string text = fmt::format(
+      "pods [{}] in {}", selection.pods.str(),
+      selection.name_space.empty() ? "[" + selection.namespaces.str() + "]" : selection.name_space.str());
+  if (port) text += fmt::format(" with the {} port {}", protocol_name(port->protocol), port->name.str());
+  if (within) text += " within " + join(*within, ",");
+  return text;
+}
+
+std::string PeerQuery::address_set(Family family, std::uint16_t number) const {
+  return fmt::format("{}_{}{}", set_name("peers", str()), ovn_ip(family),
+                     port ? fmt::format("_{}", number) : "");
+}
+
+std::vector<PodSelection> PeerSets::ask(const Symbol& name_space, const std::set<PeerQuery>& queries) {
+  std::vector<PodSelection> moved;
+  for (const PeerQuery& query : queries) {
+    const auto [at, is_new] = asked_.try_emplace(query);
+    at->second.by.insert(name_space);
+    if (!is_new) continue;
+    for (const Family family : families_) at->second.rows[family] = row_of(query, family);
+    changed_.insert(query);
+    moved.push_back(query.selection);
+  }
+  for (auto at = asked_.begin(); at != asked_.end();) {
+    auto& [query, asked] = *at;
+    if (asked.by.contains(name_space) && !queries.contains(query)) asked.by.erase(name_space);
+    if (!asked.by.empty()) {
+      ++at;
+      continue;
+    }
+    changed_.insert(query);
+    moved.push_back(query.selection);
+    at = asked_.erase(at);
+  }
+  return moved;
+}
+
+void PeerSets::place(const kube::Key& key, const std::vector<Subject>& subjects, ovsdb::Rows& rows) {
+  for (auto& [query, asked] : asked_) {
+    std::set<std::uint16_t> numbers;
+    for (const Subject& subject : subjects) {
+      if (!subject.is_in(query.selection)) continue;
+      for (const IpAddress& address : subject.addresses) {
+        if (query.within && !any_contains(*query.within, address)) continue;
+        if (!query.port) {
+          rows.attach(asked.rows[address.family()], "addresses", address.str());
+          continue;
+        }
+        for (const std::uint16_t number : subject.ports_named(*query.port)) {
+          rows.attach(row_of(query, address.family(), number), "addresses", address.str());
+          numbers.insert(number);
+        }
+      }
+    }
+    if (query.port) count(query, asked, key, std::move(numbers));
+  }
+}
+
+void PeerSets::count(const PeerQuery& query, Asked& asked, const kube::Key& key,
+                     std::set<std::uint16_t> numbers) {
+  for (const std::uint16_t number : numbers) {
+    if (++asked.pods_by_number[number] == 1) changed_.insert(query);
+  }
+  if (const auto before = asked.numbers_by_pod.extract(key)) {
+    for (const std::uint16_t number : before.mapped()) {
+      if (--asked.pods_by_number[number] > 0) continue;
+      asked.pods_by_number.erase(number);
+      changed_.insert(query);
+    }
+  }
+  if (!numbers.empty()) asked.numbers_by_pod[key] = std::move(numbers);
+}
+
+std::vector<std::uint16_t> PeerSets::numbers(const PeerQuery& query) const {
+  std::vector<std::uint16_t> found;
+  if (const Asked* asked = lookup(asked_, query)) {
+    for (const auto& [number, pods] : asked->pods_by_number) found.push_back(number);
+  }
+  return found;
+}
+
+void PeerSets::flush(FunctionRef<void(ovsdb::Rows)> output, std::set<Symbol>& affected) {
+  for (const PeerQuery& query : std::exchange(changed_, {})) {
+    ovsdb::Rows rows(owner_of(query));
+    if (const Asked* asked = lookup(asked_, query)) {
+      for (const std::uint16_t number : query.port ? numbers(query) : std::vector<std::uint16_t>{0}) {
+        for (const Family family : families_) rows.add(nb::kAddressSet, query.address_set(family, number));
+      }
+      if (query.port) affected.insert(asked->by.begin(), asked->by.end());
+    }
+    output(std::move(rows));
+  }
+}
+
+}  // namespace ovenbird::network

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "base/error.hpp"
+#include "base/transport.hpp"
+#include "kube/object.hpp"
+
+// What the views' readers share.
+namespace ovenbird::network {
+
+// Visits each field of an object's metadata, spec and status as "metadata", "spec" or "status" and its name.
+// Other top-level fields come with an empty section.
+inline void read_sections(JsonValue object, kube::Head& head,
+                          FunctionRef<void(std::string_view, std::string_view, JsonValue)> visit) {
+  object.fields([&](std::string_view section, JsonValue content) {
+    if (section != "metadata" && section != "spec" && section != "status") {
+      visit({}, section, content);
+      return;
+    }
+    content.fields([&](std::string_view field, JsonValue value) {
+      if (section != "metadata" || !head.read(field, value)) visit(section, field, value);
+    });
+  });
+}
+
+// 0 for a number that is no port.
+inline std::uint16_t read_port_number(JsonValue value) {
+  const std::int64_t number = value.integer();
+  return number > 0 && number <= 65535 ? static_cast<std::uint16_t>(number) : 0;
+}
+
+inline Protocol read_protocol(JsonValue value) {
+  const std::string_view text = value.text();
+  if (const auto protocol = parse_protocol(text)) return *protocol;
+  fail("{} is not a protocol", quote(text));
+}
+
+}  // namespace ovenbird::network

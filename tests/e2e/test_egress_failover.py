@@ -1,0 +1,177 @@
+"""Egress IPs while nodes fail, and while they only seem to."""
+
+from contextlib import ExitStack, closing, contextmanager
+
+import pytest
+
+from harness.checks import eventually, expect_answers, open_flow
+from harness.egress import WATCHED_PORT, Watch, chatter, free_address, who_answers_for
+from harness.zone import Zone
+from lab import chart, hosts, layout, steps
+from lab import cluster as lab
+
+pytestmark = pytest.mark.ovenbird
+
+LEASE = f"/apis/coordination.k8s.io/v1/namespaces/{chart.NAMESPACE}/leases/ovenbird-cluster-manager"
+
+
+def leader(cluster):
+    name = cluster.api.get(LEASE)["spec"].get("holderIdentity", "").partition("_")[0]
+    return next((node for node in cluster.nodes if node.name == name), None)
+
+
+@contextmanager
+def cut_off(node, others):
+    """The switch drops what passes between the node and those hosts. The outside still reaches it."""
+
+    def nft(script):
+        steps.output(*hosts.network_command(layout.SWITCH, "nft", script))
+
+    macs = ", ".join(f"02:00:00:00:{n:02x}:{host.number:02x}" for host in others for n in (0, 1))
+    ports = ", ".join(node.switch_port(nic) for nic in (0, 1))
+    rules = f"iifname {{ {ports} }} ether daddr {{ {macs} }} drop; "
+    rules += f"oifname {{ {ports} }} ether saddr {{ {macs} }} drop"
+    nft(f"table bridge cut {{ chain forward {{ type filter hook forward priority 0; {rules}; }}; }}")
+    try:
+        yield
+    finally:
+        nft("delete table bridge cut")
+
+
+@pytest.fixture
+def held_by(make, cluster):
+    """One object for each family and NIC, all on that node, with every node assignable."""
+
+    def give(holder, **labels):
+        make.assignable(holder)
+        kinds = [(family, nic) for nic in (0, 1) for family in cluster.families]
+        objects = {kind: make.egress_ip(free_address(*kind), **labels) for kind in kinds}
+        for each in objects.values():
+            each.wait_for_holders(holder)
+        make.assignable(*(node for node in cluster.nodes if node is not holder))
+        expect_only(cluster, objects, holder)
+        return objects
+
+    return give
+
+
+def answerers(cluster, objects):
+    def ask(nic, egress):
+        return lambda: who_answers_for(cluster.outside, cluster.nodes, egress.addresses[0], nic)
+
+    asked = [steps.Background(ask(nic, egress)) for (_, nic), egress in objects.items()]
+    return [each.result() for each in asked]
+
+
+def expect_only(cluster, objects, *nodes):
+    def attempt(_):
+        assert answerers(cluster, objects) == [set(nodes)] * len(objects)
+
+    eventually(attempt)
+
+
+@pytest.mark.once
+def test_restarts_move_nothing_and_break_nothing(held_by, cluster, client, outside, zone1, zone2):
+    objects = held_by(zone2.node)
+    winner = min(objects, key=lambda kind: objects[kind].metadata["name"])
+    targets, address = outside.world(winner[0]), objects[winner].addresses[0]
+    expect_answers(client, targets, outside, source=address)
+    before = [each.get() for each in objects.values()]
+    with ExitStack() as stack:
+        flows = [stack.enter_context(open_flow(client, target, outside)) for target in targets]
+        zone2.kill_agent()
+        zone2.wait_until_ready()
+        assert zone2.metric("ovenbird_ovsdb_transactions_total") == 0
+        zone2.replace_pod("node")
+        old = leader(cluster)
+        Zone(cluster, old).replace_pod("cluster-manager")
+        steps.wait_for("a leader", lambda: leader(cluster))
+        assert {flow.ask().source for flow in flows} == {address}
+    assert [each.get() for each in objects.values()] == before
+
+
+@pytest.mark.once
+def test_an_api_server_out_of_reach_stops_nothing(held_by, cluster, node2):
+    objects = held_by(node2)
+    with cut_off(layout.API_HOST, cluster.nodes):
+        for _ in range(6):
+            assert answerers(cluster, objects) == [{node2}] * len(objects)
+    for each in objects.values():
+        each.wait_for_holders(node2)
+
+
+def test_a_node_that_is_cut_off_stops_answering_even_if_none_takes_over(make, cluster, node1, node2):
+    make.assignable(node2)
+    kinds = [(family, nic) for nic in (0, 1) for family in cluster.families]
+    objects = {kind: make.egress_ip(free_address(*kind)) for kind in kinds}
+    expect_only(cluster, objects, node2)
+    with cut_off(node2, [node1, layout.API_HOST]):
+        expect_only(cluster, objects)
+    expect_only(cluster, objects, node2)
+    lab.wait_until_ready(cluster.options)
+
+
+@pytest.mark.once
+def test_a_node_that_returns_never_answers_for_what_has_moved(held_by, cluster, node1, node2):
+    objects = held_by(node2)
+    with cut_off(node2, [node1, layout.API_HOST]):
+        for each in objects.values():
+            each.wait_for_holders(node1)
+        expect_only(cluster, objects, node1)
+    for _ in range(8):
+        assert answerers(cluster, objects) == [{node1}] * len(objects)
+    lab.wait_until_ready(cluster.options)
+
+
+@pytest.mark.once
+def test_a_holder_that_misses_the_news_yields_to_the_announcement(held_by, cluster, node1, node2):
+    """It still reaches the other nodes, so nothing else tells it that it is out of date."""
+    objects = held_by(node2)
+    with cut_off(node2, [layout.API_HOST]):
+        cluster.label(node2.path, {"k8s.ovn.org/egress-assignable": None})
+        for each in objects.values():
+            each.wait_for_holders(node1)
+        expect_only(cluster, objects, node1)
+    lab.wait_until_ready(cluster.options)
+
+
+@pytest.mark.parametrize("nic", [0, 1])
+def test_nothing_leaks_during_pod_churn_and_a_power_cut(make, cluster, outside, nic):
+    """The holder is the leader's node, so the other cluster manager has to move the address."""
+    holder = steps.wait_for("a leader", lambda: leader(cluster))
+    [other] = [node for node in cluster.nodes[:2] if node is not holder]
+    family = cluster.families[-nic]
+    make.assignable(holder)
+    egress = make.egress_ip(address := free_address(family, nic))
+    egress.wait_for_holders(holder)
+    make.assignable(other)
+    watch = make.enter_context(closing(Watch(outside)))
+
+    def churn(*nodes):
+        urls = [f"http://{layout.host_port(f.outside, WATCHED_PORT)}" for f in cluster.families]
+        once = " ".join(f"timeout 1 wget -q {url} &" for url in urls)
+        script = f"trap exit TERM; for i in $(seq 300); do {once} sleep 0.2; done"
+        container = {"command": ["sh", "-c", script]}
+        pods = [make.pending_pod("churn", node, container=container) for node in nodes * 2]
+        for pod in pods:
+            pod.wait_until_running()
+        watch.wait_for_more(address)
+        return pods
+
+    with chatter(make.pod("steady", other)):
+        for pod in churn(holder, other)[:2]:
+            pod.delete()
+        holder.close()
+        make.callback(lab.wait_until_ready, cluster.options)
+        make.callback(lab.start_node, holder.name)
+        lab.stop_node(holder.name)
+        churn(other)
+        egress.wait_for_holders(other)
+        watch.wait_for_more(address)
+
+        lab.start_node(holder.name)
+        lab.wait_until_ready(cluster.options)
+        churn(holder)
+        assert who_answers_for(outside, cluster.nodes, address, nic) == {other}
+    assert egress.holders() == {address: other.name}
+    assert set(watch.sources()) == {address}

@@ -1,0 +1,215 @@
+"""Which node gets an egress IP, which pods use it, and that they use no other."""
+
+import re
+from collections import Counter
+from contextlib import closing
+
+import pytest
+
+from harness.checks import eventually, expect_answers, expect_no_answer, for_each, open_flow
+from harness.cluster import NAMESPACE
+from harness.egress import ASSIGNABLE, Watch, chatter, free_address, who_answers_for
+from lab import kube, paths, steps
+
+pytestmark = pytest.mark.ovenbird
+each_nic = pytest.mark.parametrize("nic", [0, 1])
+
+
+@pytest.fixture
+def primary(cluster):
+    return cluster.families[0]
+
+
+@pytest.mark.once
+def test_addresses_are_spread_with_one_of_an_object_on_a_node(make, primary, node1, node2):
+    make.assignable(node1, node2)
+    three = make.egress_ip(*(free_address(primary) for _ in range(3)), name="three")
+    three.wait_for_holders(node1, node2)
+    steps.wait_for("an Event", lambda: "has another address" in str(three.warnings()), 30)
+
+    singles = [make.egress_ip(free_address(primary)) for _ in range(4)]
+    steps.wait_for("their addresses", lambda: all(each.holders() for each in singles), 30)
+    load = Counter(node for each in singles for node in each.holders().values())
+    assert load == {node1.name: 2, node2.name: 2}
+
+
+def test_several_addresses_share_the_load(make, family, world, client, outside, node1, node2):
+    make.assignable(node1, node2)
+    egress = make.egress_ip(free_address(family), free_address(family, nic=1))
+
+    def attempt(target, timeout):
+        assert {client.ask(target, timeout).source for _ in range(30)} == set(egress.addresses)
+
+    # Open vSwitch spreads UDP by its addresses alone, so that fragments stay together.
+    for_each(client, [target for target in world if target.protocol == "TCP"], attempt)
+
+
+@pytest.mark.once
+def test_a_bad_address_gets_an_event_and_the_others_work(
+    make, primary, client, outside, node1, node2
+):
+    make.assignable(node1, node2)
+    taken, good = free_address(primary), free_address(primary)
+    first = make.egress_ip(taken, role="nobody")
+    first.wait_for_holders(node1)
+    reasons = {
+        "1.2.3": "InvalidEgressIP: .*not an IP address",
+        node2.address(primary, 1): f"EgressIPConflict: .*an address of the node {node2.name}",
+        taken: f"EgressIPConflict: .*claimed by the EgressIP {first.metadata['name']}",
+        primary.outside: "NoMatchingNodeFound: .*on the network of no node",
+    }
+    second = make.egress_ip(*reasons, good)
+
+    def attempt(_):
+        for address, reason in reasons.items():
+            assert any(address in w and re.match(reason, w) for w in second.warnings()), address
+
+    eventually(attempt)
+    assert (list(first.holders()), list(second.holders())) == ([taken], [good])
+    expect_answers(client, outside.world(primary), outside, source=good)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("order", ["ab", "ba"])
+def test_of_two_objects_the_first_by_name_wins(make, primary, client, near, outside, node1, order):
+    make.assignable(node1)
+    made = {name: make.egress_ip(free_address(primary), name=name) for name in order}
+    for each in made.values():
+        each.wait_for_holders(node1)
+    expect_answers(client, outside.world(primary), outside, source=made["a"].addresses[0])
+    made["a"].update(podSelector={"matchLabels": {"name": "near"}})
+    expect_answers(client, outside.world(primary), outside, source=made["b"].addresses[0])
+    expect_answers(near, outside.world(primary), outside, source=made["a"].addresses[0])
+
+
+@pytest.mark.parametrize(("holder", "nic"), [("node1", 0), ("node1", 1), ("node2", 0)])
+def test_labels_and_deletion_take_effect_on_live_udp_flows(
+    make, cluster, place, family, world, client, node1, outside, holder, nic
+):
+    make.assignable(place(holder))
+    egress = make.egress_ip(free_address(family, nic), tier="gold")
+    egress.update(namespaceSelector={"matchLabels": {"paying": "yes"}})
+    make.label(f"/api/v1/namespaces/{NAMESPACE}", {"paying": "yes"})
+    flow = make.enter_context(open_flow(client, world[1], outside))
+
+    def expect_source(address):
+        def attempt(timeout):
+            flow.socket.settimeout(timeout)
+            assert flow.ask().source == address
+
+        eventually(attempt)
+        expect_answers(client, world, outside, source=address)
+
+    expect_source(node1.address(family))
+    make.label(client.path, {"tier": "gold"})
+    expect_source(egress.addresses[0])
+    cluster.label(f"/api/v1/namespaces/{NAMESPACE}", {"paying": "no"})
+    expect_source(node1.address(family))
+    cluster.label(f"/api/v1/namespaces/{NAMESPACE}", {"paying": "yes"})
+    expect_source(egress.addresses[0])
+    egress.delete()
+    expect_source(node1.address(family))
+
+
+@each_nic
+def test_without_a_holder_traffic_is_dropped_once_there_has_been_one(
+    make, cluster, family, world, client, near, outside, node1, node2, nic
+):
+    egress = make.egress_ip(free_address(family, nic), name="client")
+    egress.update(podSelector={"matchLabels": {"name": "client"}})
+    steps.wait_for("an Event", egress.warnings, 30)
+    assert egress.get()["status"]["enforced"] is False
+    expect_answers(client, world, outside, source=node1)
+
+    make.assignable(node2)
+    expect_answers(client, world, outside, source=egress.addresses[0])
+    cluster.label(node2.path, {ASSIGNABLE: None})
+    egress.wait_for_holders()
+    expect_no_answer(client, [t for each in cluster.families for t in outside.world(each)])
+    expect_answers(client, node2.targets(), node2)
+    expect_answers(near, world, outside, source=node1)
+
+
+@each_nic
+def test_only_the_holder_answers_and_a_new_one_announces_itself(
+    make, cluster, family, outside, node1, node2, nic
+):
+    address = free_address(family, nic)
+
+    def expect_holder(node):
+        def attempt(_):
+            assert who_answers_for(outside, cluster.nodes, address, nic) == {node}
+
+        eventually(attempt)
+
+    make.assignable(node1)
+    egress = make.egress_ip(address, role="nobody")
+    expect_holder(node1)
+    make.assignable(node2)
+    cluster.label(node1.path, {ASSIGNABLE: None})
+    egress.wait_for_holders(node2)
+    # The outside sends nothing there, so only an announcement can change its entry.
+    known = ("ip", "neighbor", "show", address)
+    steps.wait_for("the news", lambda: f":{node2.number:02x} " in outside.run(*known), 30)
+    expect_holder(node2)
+
+    egress.delete()
+    steps.wait_for("silence", lambda: not who_answers_for(outside, cluster.nodes, address, nic), 30)
+    for node in (node1, node2):
+        listing = (("address",), ("rule",), ("route", "show", "table", "all"))
+        left = "".join(node.run("ip", f"-{family.version}", *words) for words in listing)
+        assert address not in left
+        assert "fwmark" not in left
+        assert " table 419" not in left
+
+
+@pytest.mark.parametrize(("holder", "nic"), [("node1", 0), ("node1", 1), ("node2", 0), ("node2", 1)])
+def test_a_pods_first_packet_has_the_address(
+    make, place, sandbox, primary, client, outside, holder, nic
+):
+    make.assignable(place(holder))
+    egress = make.egress_ip(free_address(primary, nic))
+    expect_answers(client, outside.world(primary), outside, source=egress.addresses[0])
+    box = sandbox().add()
+    assert {box.ask(target).source for target in outside.world(primary)} == set(egress.addresses)
+
+
+@pytest.mark.once
+def test_a_pod_waits_for_an_object_that_has_no_status_yet(
+    make, sandbox, primary, outside, zone1, zone2
+):
+    make.assignable(zone1.node)
+    with zone1.paused("ovenbird cluster-manager"), zone2.paused("ovenbird cluster-manager"):
+        egress, box = make.egress_ip(free_address(primary)), sandbox()
+        adding = steps.Background(box.add)
+        path = box.pod.path
+        steps.wait_for("its addresses", lambda: "pod-networks" in str(zone1.api.get(path)), 30)
+        assert "status" not in egress.get()
+        assert box.links() == ["lo"]
+    adding.result()
+    assert {box.ask(target).source for target in outside.world(primary)} == set(egress.addresses)
+
+
+@each_nic
+def test_nothing_leaks_while_the_holder_lags(make, primary, client, outside, zone2, nic):
+    """The pod's node reroutes at once, and the holder has no SNAT yet."""
+    make.assignable(zone2.node)
+    address = free_address(primary, nic)
+    watch = make.enter_context(closing(Watch(outside)))
+    with zone2.paused("ovenbird node"):
+        make.egress_ip(address).wait_for_holders(zone2.node)
+        expect_no_answer(client, outside.world(primary))
+        make.enter_context(chatter(client))
+        expect_no_answer(client, outside.world(primary))
+        assert not watch.sources()
+    watch.wait_for_more(address)
+    assert set(watch.sources()) == {address}
+
+
+@pytest.mark.once
+def test_the_example_applies(make, node1):
+    example = paths.CHECKOUT / "examples/egress-ip.yaml"
+    make.assignable(node1)
+    make.callback(kube.kubectl, "delete", "-f", example)
+    kube.kubectl("apply", "-f", example)
+    steps.wait_for("its address", lambda: node1.name in kube.kubectl("get", "eip"), 30)

@@ -1,0 +1,115 @@
+"""Real packets against the oracle: every pod to every pod, itself and the outside."""
+
+import pytest
+
+from harness import random_policies
+from harness.matrix import NAMESPACES, Matrix
+from harness.places import OTHER_PORT, PORT
+
+pytestmark = [pytest.mark.ovenbird, pytest.mark.once]
+
+
+@pytest.fixture(scope="module")
+def matrix(cluster, make_for_module, outside):
+    with Matrix(cluster) as made:
+        yield made
+
+
+def labels(**wanted):
+    return {"matchLabels": wanted}
+
+
+def expression(key, operator, *values):
+    return {"matchExpressions": [{"key": key, "operator": operator, "values": list(values)}]}
+
+
+def policy(namespace="x", pods=None, **spec):
+    return {"metadata": {"namespace": f"e2e-{namespace}"}, "spec": {"podSelector": pods or {}, **spec}}
+
+
+def everywhere(**spec):
+    return [policy(namespace[-1], **spec) for namespace in NAMESPACES]
+
+
+RED = {"namespaceSelector": labels(team="red")}
+WEB = {"podSelector": labels(tier="web")}
+MAIN = {"port": "main"}
+EXTRA = {"port": "extra", "protocol": "UDP"}
+BLOCKS = [
+    {"ipBlock": {"cidr": "0.0.0.0/0", "except": ["10.244.1.0/24", "172.19.0.1/32"]}},
+    {"ipBlock": {"cidr": "fd00:10:244::/48", "except": ["fd00:10:244::/64"]}},
+]
+CHOSEN = {
+    "deny ingress": [policy()],
+    "deny egress": [policy(policyTypes=["Egress"])],
+    "egress rules imply both types": [policy(egress=[{}])],
+    "rules of a type not listed": [policy(policyTypes=["Ingress"], egress=[{"to": [WEB]}])],
+    "allow overrides deny": [policy(), policy(pods=labels(name="a"), ingress=[{}])],
+    "own namespace": everywhere(ingress=[{"from": [{"podSelector": {}}]}]),
+    "namespace and pod": everywhere(ingress=[{"from": [RED | WEB]}]),
+    "namespace or pod": everywhere(ingress=[{"from": [RED, WEB]}]),
+    "expressions": everywhere(
+        pods=expression("tier", "Exists"),
+        ingress=[{"from": [{"namespaceSelector": expression("team", "NotIn", "red")}]}],
+        egress=[{"to": [{"namespaceSelector": {}, "podSelector": expression("safe", "DoesNotExist")}]}],
+    ),
+    "both ends must agree": [
+        policy("x", policyTypes=["Egress"], egress=[{"ports": [{"port": PORT}, EXTRA]}]),
+        policy("y", ingress=[{"from": [RED], "ports": [{"protocol": "UDP"}]}]),
+    ],
+    "blocks in": everywhere(ingress=[{"from": BLOCKS}]),
+    "blocks out": everywhere(policyTypes=["Egress"], egress=[{"to": BLOCKS}]),
+    "a range": everywhere(ingress=[{"ports": [{"port": OTHER_PORT, "endPort": 8000}]}]),
+    "SCTP opens nothing else": [policy(ingress=[{"ports": [{"protocol": "SCTP", "port": PORT}]}])],
+    "named ports in": everywhere(ingress=[{"ports": [MAIN, EXTRA]}]),
+    "named ports out": everywhere(policyTypes=["Egress"], egress=[{"ports": [MAIN, EXTRA]}]),
+    "named ports of some peers": everywhere(
+        policyTypes=["Egress"], egress=[{"to": [RED], "ports": [MAIN]}, {"to": BLOCKS, "ports": [EXTRA]}]
+    ),
+    "a name for nothing": [
+        policy("x", ingress=[{"ports": [{"port": "absent"}, {"port": "main", "protocol": "UDP"}]}]),
+        policy("y", policyTypes=["Egress"], egress=[{"ports": [{"port": "absent"}]}]),
+    ],
+}
+
+
+def test_without_policies_everything_is_open(matrix):
+    matrix.set_policies([])
+    allowed, tried = matrix.expect_oracle()
+    assert allowed == tried
+
+
+@pytest.mark.parametrize("name", CHOSEN)
+def test_chosen_policies(matrix, name):
+    matrix.set_policies(CHOSEN[name])
+    allowed, tried = matrix.expect_oracle()
+    assert 0 < allowed < tried
+
+
+def test_random_policies(matrix, outside, policy_seed):
+    places = [*matrix.pods.values(), outside]
+    addresses = [place.address(family) for place in places for family in place.families]
+    matrix.set_policies(random_policies.policies(policy_seed, addresses))
+    matrix.expect_oracle()
+
+
+@pytest.mark.smoke
+def test_label_changes_take_effect(matrix, cluster, make):
+    matrix.set_policies(
+        everywhere(
+            pods=labels(tier="db"),
+            ingress=[{"from": [RED | WEB]}],
+            egress=[{"to": [RED], "ports": [MAIN]}],
+        )
+    )
+    counts = [matrix.expect_oracle()]
+    for path, change in [
+        ("/api/v1/namespaces/e2e-z", {"team": "red"}),
+        (matrix.pods["x/c"].path, {"tier": "web"}),
+        (matrix.pods["y/c"].path, {"tier": "db"}),
+    ]:
+        make.label(path, change)
+        counts.append(matrix.expect_oracle())
+    make.close()
+    assert matrix.expect_oracle() == counts[0]
+    assert len(set(counts)) == len(counts)
