@@ -38,11 +38,18 @@ class Failover(ExitStack):
             path = f"/api/v1/nodes/{node}"
             self.callback(self._api.patch, path, {"metadata": {"labels": {_ASSIGNABLE: None}}})
             self._api.patch(path, {"metadata": {"labels": {_ASSIGNABLE: ""}}})
-            container = {"name": "main", "image": "localhost/busybox:lab", "command": ["sleep", "1d"]}
+            container = {
+                "name": "main",
+                "image": "localhost/busybox:lab",
+                "command": ["sleep", "1d"],
+            }
             spec = {"nodeName": node, "terminationGracePeriodSeconds": 0, "containers": [container]}
             metadata = {"name": f"{_NAME}-{node}", "labels": {"app": _NAME}}
             self._create(_PODS, {"metadata": metadata, "spec": spec})
-        selectors = {"namespaceSelector": {}, "podSelector": {"matchLabels": {"app": _NAME}}}
+        selectors: kube.Object = {
+            "namespaceSelector": {},
+            "podSelector": {"matchLabels": {"app": _NAME}},
+        }
         manifest = {"apiVersion": "k8s.ovn.org/v1", "kind": "EgressIP", "metadata": {"name": _NAME}}
         self._create(_OBJECTS, manifest | {"spec": {"egressIPs": [self._address], **selectors}})
 
@@ -54,15 +61,17 @@ class Failover(ExitStack):
         return self._api.get(f"{_OBJECTS}/{_NAME}")
 
     def _works(self, pod: Path, timeout: float) -> bool:
-        with suppress(OSError):
-            with closing(probe.Connection(pod, self._family.outside, _PORT, timeout=timeout)) as new:
-                return new.ask().source == self._address
+        where = (pod, self._family.outside, _PORT)
+        with suppress(OSError), closing(probe.Connection(*where, timeout=timeout)) as connection:
+            return connection.ask().source == self._address
         return False
+
+    def _holders(self) -> list[str]:
+        return [item["node"] for item in self._object().get("status", {}).get("items", [])]
 
     def _settle(self) -> tuple[str, Path]:
         """Returns the holder, and the pod on the other node once it works."""
-        items = steps.wait_for("a holder", lambda: self._object().get("status", {}).get("items"))
-        holder = str(items[0]["node"])
+        [holder] = steps.wait_for("a holder", self._holders)
         [other] = [node for node in self._nodes if node != holder]
         uid = self._api.get(f"{_PODS}/{_NAME}-{other}")["metadata"]["uid"]
         pod = steps.wait_for("the pod", lambda: netns.of_pod(other, uid))

@@ -14,9 +14,9 @@ string(REPLACE "-g " "-g1 " CMAKE_CXX_FLAGS_RELWITHDEBINFO "${CMAKE_CXX_FLAGS_RE
 
 # Designated initialisers leave fields out on purpose. GCC 12 reports overlapping copies and uninitialised
 # reads inside std::string and std::optional that are not there (GCC bugs 105329 and 80635), and takes the
-# allocation of a coroutine's frame for a mismatch (109224).
+# allocation of a coroutine's frame for a mismatch (109224). In a batch, it takes each source for a header.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fstack-protector-strong
-                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized;-Wno-mismatched-new-delete>")
+                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized;-Wno-mismatched-new-delete;-Wno-subobject-linkage>")
 if(OVENBIRD_WERROR)
   add_compile_options(-Werror)
 endif()

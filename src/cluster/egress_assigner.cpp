@@ -63,8 +63,11 @@ Reach EgressAssigner::reach_of(const Node& node) const {
 void EgressAssigner::choose_hosts() {
   std::set<IpAddress> hosts;
   if (!objects_.all().empty()) {
+    // A few others show whether this host is the one cut off.
+    int witnesses = 0;
     for (const auto& [key, node] : nodes_.all()) {
-      if (node.egress_assignable && !node.encap_ips.empty()) hosts.insert(node.encap_ips.front());
+      if (node.encap_ips.empty() || (!node.ready && !node.awaits_agent)) continue;
+      if (node.egress_assignable || ++witnesses <= 3) hosts.insert(node.encap_ips.front());
     }
   }
   reachability_.set_hosts(std::move(hosts));
@@ -104,7 +107,8 @@ std::vector<EgressAssigner::Write> EgressAssigner::decide() {
     const std::string* replaced = lookup(replaced_, object.key);
     if (!decision.changes_status() || (replaced != nullptr && *replaced == object.resource_version)) continue;
     std::vector<std::string> leaves = dead_holders(object);
-    if (lease_.held() || !leaves.empty())
+    const bool finds_a_holder = !std::ranges::includes(object.items, decision.items);
+    if (lease_.held() || (!leaves.empty() && finds_a_holder))
       writes.push_back({object.key, object.resource_version, status_of(decision), std::move(leaves),
                         summary_of(decision)});
   }

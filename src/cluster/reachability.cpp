@@ -2,6 +2,7 @@
 
 #include "base/containers.hpp"
 #include "base/log.hpp"
+#include "host/routing.hpp"
 
 namespace ovenbird::cluster {
 namespace {
@@ -22,7 +23,9 @@ Reachability::Reachability(kube::Client& client, const network::ProbeConfig& con
 }
 
 void Reachability::set_hosts(std::set<IpAddress> hosts) {
-  hosts_ = std::move(hosts);
+  if (hosts == hosts_) return;
+  others_ = hosts_ = std::move(hosts);
+  for (const host::Address& own : host::Routing().addresses()) others_.erase(own.subnet.address);
   std::erase_if(states_, [this](const auto& entry) { return !hosts_.contains(entry.first); });
   hosts_changed_.notify();
 }
@@ -60,6 +63,12 @@ Reach Reachability::judge(const IpAddress& host, State& state) {
   if (state.reach == Reach::down ||
       misses < std::max(network::ProbeConfig::kMissesToMove, *state.witnessed_at + kTellingMisses))
     return state.reach;
+  // The API server may be on this very host.
+  const auto answers = [this](const IpAddress& other) { return prober_.misses(other) < kTellingMisses; };
+  if (others_.size() > 1 && std::ranges::none_of(others_, answers)) {
+    state.witnessed_at = misses;
+    return state.reach;
+  }
   log::warning("{} does not answer probes on port {}", host, config_.port);
   return Reach::down;
 }

@@ -11,7 +11,7 @@
 namespace ovenbird::cluster {
 
 // Probes hosts, and tells which are down. Silence might as well mean that this host is the one cut off, so it
-// counts only if it goes on after the API server has answered.
+// counts only if it goes on after the API server has answered, and while some other host answers.
 class Reachability {
  public:
   Reachability(kube::Client& client, const network::ProbeConfig& config, std::function<void()> on_change);
@@ -35,6 +35,8 @@ class Reachability {
   std::function<void()> on_change_;
   host::Prober prober_;
   std::set<IpAddress> hosts_;
+  // Without this one.
+  std::set<IpAddress> others_;
   std::map<IpAddress, State> states_;
   Signal hosts_changed_;
   bool asking_api_ = false;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/files.hpp"
+#include "base/function_ref.hpp"
 #include "base/log.hpp"
 #include "base/loop.hpp"
 #include "host/routing.hpp"
@@ -18,6 +19,9 @@ class Announcer {
 
   // Those that are new are announced now, and a few more times.
   void hold(const std::map<IpAddress, Link>& addresses);
+  void drop_unless(FunctionRef<bool(const IpAddress&)> is_held) {
+    std::erase_if(held_, [&](const auto& entry) { return !is_held(entry.first); });
+  }
 
  private:
   struct Held {

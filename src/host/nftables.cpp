@@ -33,14 +33,15 @@ std::string receipt_for(const std::string& body) {
 
 }  // namespace
 
-void ensure_nftables(const std::string& body, const std::string& receipt_path) {
-  if (std::filesystem::exists(receipt_path) && read_file(receipt_path) == receipt_for(body)) return;
+bool ensure_nftables(const std::string& body, const std::string& receipt_path) {
+  if (std::filesystem::exists(receipt_path) && read_file(receipt_path) == receipt_for(body)) return false;
   // Adding the table first lets the delete succeed when there is none.
   const Outcome outcome =
       run("add table inet ovenbird\ndelete table inet ovenbird\ntable inet ovenbird {\n" + body + "}\n");
   if (!outcome.ok)
     fail("nftables refused our table: {}", join(split(outcome.text.substr(0, 400), '\n'), " "));
   replace_file(receipt_path, receipt_for(body), 0600);
+  return true;
 }
 
 }  // namespace ovenbird::host

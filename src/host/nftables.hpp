@@ -8,6 +8,7 @@ namespace ovenbird::host {
 //
 // The kernel gives rules back in another spelling, so `receipt_path` records how the table read after the
 // last write. While it reads the same and `body` is the same, nothing is written, across restarts too.
-void ensure_nftables(const std::string& body, const std::string& receipt_path);
+// True when it has written.
+bool ensure_nftables(const std::string& body, const std::string& receipt_path);
 
 }  // namespace ovenbird::host

@@ -9,7 +9,7 @@ namespace ovenbird::kube {
 namespace {
 
 using Requirement = Selector::Requirement;
-using enum Requirement::Operator;
+using Test = Requirement::Operator;
 
 Requirement read_expression(JsonValue object) {
   Requirement requirement;
@@ -20,9 +20,9 @@ Requirement read_expression(JsonValue object) {
     if (field == "values")
       value.elements([&](JsonValue item) { requirement.values.emplace_back(item.text()); });
   });
-  if (test == "NotIn") requirement.test = not_in;
-  if (test == "Exists") requirement.test = exists;
-  if (test == "DoesNotExist") requirement.test = does_not_exist;
+  if (test == "NotIn") requirement.test = Test::not_in;
+  if (test == "Exists") requirement.test = Test::exists;
+  if (test == "DoesNotExist") requirement.test = Test::does_not_exist;
   if (test != "In" && test != "NotIn") requirement.values.clear();
   sort_unique(requirement.values);
   return requirement;
@@ -30,18 +30,18 @@ Requirement read_expression(JsonValue object) {
 
 bool holds(const Requirement& requirement, const Labels& labels) {
   const Symbol* value = find_label(labels, requirement.key);
-  if (requirement.test == exists || requirement.test == does_not_exist)
-    return (value != nullptr) == (requirement.test == exists);
-  return (value != nullptr && contains(requirement.values, *value)) == (requirement.test == in);
+  if (requirement.test == Test::exists || requirement.test == Test::does_not_exist)
+    return (value != nullptr) == (requirement.test == Test::exists);
+  return (value != nullptr && contains(requirement.values, *value)) == (requirement.test == Test::in);
 }
 
 std::string text_of(const Requirement& requirement) {
   const std::string& key = requirement.key.str();
-  if (requirement.test == exists) return key;
-  if (requirement.test == does_not_exist) return "!" + key;
+  if (requirement.test == Test::exists) return key;
+  if (requirement.test == Test::does_not_exist) return "!" + key;
   const std::string values = join(requirement.values, ",");
-  if (requirement.values.size() == 1) return key + (requirement.test == in ? "=" : "!=") + values;
-  return fmt::format("{} {} ({})", key, requirement.test == in ? "in" : "notin", values);
+  if (requirement.values.size() == 1) return key + (requirement.test == Test::in ? "=" : "!=") + values;
+  return fmt::format("{} {} ({})", key, requirement.test == Test::in ? "in" : "notin", values);
 }
 
 }  // namespace
@@ -63,7 +63,7 @@ Selector Selector::read(JsonValue object) {
   object.fields([&](std::string_view field, JsonValue content) {
     if (field == "matchLabels") {
       for (const auto& [key, value] : read_labels(content))
-        selector.requirements.push_back({key, in, {value}});
+        selector.requirements.push_back({key, Test::in, {value}});
     }
     if (field == "matchExpressions")
       content.elements([&](JsonValue item) { selector.requirements.push_back(read_expression(item)); });

@@ -17,6 +17,11 @@ Watch::Watch(Client& client, const Resource& resource, Sink& sink, WatchOptions 
   client_.loop().spawn(run());
 }
 
+std::string Watch::lag() const {
+  if (!trouble().empty() || !decoder_.resource_version().empty()) return trouble();
+  return fmt::format("{} is being listed", url_.substr(0, url_.find('?')));
+}
+
 Task<> Watch::run() {
   for (;;) {
     const Deadline started = Clock::now();

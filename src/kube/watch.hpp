@@ -25,6 +25,8 @@ class Watch {
 
   // Why the watch is not running, or nothing.
   const std::string& trouble() const { return trouble_.cause(); }
+  // Why its sink may be out of date, or nothing. Listing again is no trouble, but it takes time.
+  std::string lag() const;
 
  private:
   Task<> run();

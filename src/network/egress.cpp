@@ -54,8 +54,21 @@ void add_snat(const Site& site, const IpAddress& address, const std::string& fro
 
 std::string egress_owner(const std::string& name) { return "EgressIP/" + name; }
 
-ovsdb::RowId egress_pods(const std::string& name, Family family) {
-  return ovsdb::RowId::of(egress_owner(name), nb::kAddressSet, pod_set_name(name, family));
+bool add_selected_pod(const Site& site, const EgressIp& egress, const Subject& pod, ovsdb::Rows& rows,
+                      HostEgress& host) {
+  const auto claim = egress_claim(site, egress);
+  if (!pod.is_local && !claim) return false;
+  const std::string& name = egress.key.name;
+  for (const IpAddress& address : pod.addresses) {
+    rows.attach(ovsdb::RowId::of(egress_owner(name), nb::kAddressSet, pod_set_name(name, address.family())),
+                "addresses", address.str());
+    if (claim && !claim->is_on_uplink() && claim->address.family() == address.family()) {
+      host.pods.try_emplace(address, claim);
+    } else if (pod.is_local && !site.is_shared_gateway()) {
+      host.pods.try_emplace(address);
+    }
+  }
+  return true;
 }
 
 std::optional<host::EgressAddress> egress_claim(const Site& site, const EgressIp& egress) {

@@ -4,16 +4,17 @@
 
 #include "kube/store.hpp"
 #include "network/entries.hpp"
-#include "network/guard_views.hpp"
-#include "network/views.hpp"
+#include "network/subject.hpp"
 #include "ovsdb/rows.hpp"
 
 namespace ovenbird::network {
 
 std::string egress_owner(const std::string& name);
 
-// The address set of an object's pods: this node's, and on a holder all of them.
-ovsdb::RowId egress_pods(const std::string& name, Family family);
+// Puts a pod into its object's address sets. False for a pod that is nothing to this node: one that is
+// elsewhere, of an object that has no address here.
+bool add_selected_pod(const Site& site, const EgressIp& egress, const Subject& pod, ovsdb::Rows& rows,
+                      HostEgress& host);
 
 // The address that the object's status gives to this node, if it is on one of the node's networks.
 std::optional<host::EgressAddress> egress_claim(const Site& site, const EgressIp& egress);

@@ -29,30 +29,25 @@ std::set<IpAddress> EgressRoutes::claims() const {
   return addresses;
 }
 
-// By name, so that the order in which they were made does not matter.
-const EgressIp* EgressRoutes::winner(const Subject& subject) const {
+// The first by name wins, so that the order in which they were made does not matter. A sandbox that has lost
+// its labels goes with all that it may have had: it must not leave its set before it is cut off.
+std::vector<const EgressIp*> EgressRoutes::objects_of(const Subject& subject) const {
+  std::vector<const EgressIp*> found;
   for (const auto& [key, egress] : objects_.all()) {
-    if (egress.enforced == true && subject.is_in(egress.selection)) return &egress;
+    if (egress.enforced != true) continue;
+    if (subject.is_in(egress.selection)) return {&egress};
+    if (subject.may_have_been_in(egress.selection.namespaces)) found.push_back(&egress);
   }
-  return nullptr;
+  return found;
 }
 
 void EgressRoutes::place(const Site& site, const kube::Key& key, const std::vector<Subject>& subjects,
                          bool is_running, ovsdb::Rows& rows, HostEgress& host) {
   std::set<Placement> now;
   for (const Subject& subject : subjects) {
-    const EgressIp* egress = winner(subject);
-    if (egress == nullptr) continue;
-    const auto claim = egress_claim(site, *egress);
-    if (!subject.is_local && !claim) continue;
-    now.insert({egress->key.name, subject.is_local});
-    for (const IpAddress& address : subject.addresses) {
-      rows.attach(egress_pods(egress->key.name, address.family()), "addresses", address.str());
-      if (claim && !claim->is_on_uplink() && claim->address.family() == address.family()) {
-        host.pods[address] = claim;
-      } else if (subject.is_local && !site.is_shared_gateway()) {
-        host.pods[address] = std::nullopt;
-      }
+    for (const EgressIp* egress : objects_of(subject)) {
+      if (add_selected_pod(site, *egress, subject, rows, host))
+        now.insert({egress->key.name, subject.is_local});
     }
   }
 

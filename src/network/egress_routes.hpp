@@ -32,6 +32,7 @@ class EgressRoutes {
   // them. With `is_running`, the one on this node may have flows already.
   void place(const Site& site, const kube::Key& key, const std::vector<Subject>& subjects, bool is_running,
              ovsdb::Rows& rows, HostEgress& host);
+  std::vector<const EgressIp*> objects_of(const Subject& subject) const;
   bool is_placed(const kube::Key& key) const { return placed_.contains(key); }
 
   // Puts out the objects that have changed.
@@ -44,7 +45,6 @@ class EgressRoutes {
     auto operator<=>(const Placement&) const = default;
   };
 
-  const EgressIp* winner(const Subject& subject) const;
   void count(const std::set<Placement>& placements, int change);
 
   const kube::Store<EgressIp>& objects_;

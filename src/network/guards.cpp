@@ -14,7 +14,7 @@ Guards::Guards(const NodeConfig& config, const kube::Store<Node>& nodes, const k
                  outputs.on_synced),
       remote_pods(
           [this](const RemotePod* before, const RemotePod* after) {
-            dirty_pods_.insert(key_of(before, after));
+            remote_addresses_.on_pod(before, after, dirty_pods_);
             outputs_.on_dirty();
           },
           outputs.on_synced),
@@ -30,6 +30,7 @@ Guards::Guards(const NodeConfig& config, const kube::Store<Node>& nodes, const k
       pods_(pods),
       addresses_(addresses),
       outputs_(std::move(outputs)),
+      remote_addresses_(nodes),
       peers_(config.plan.families()),
       egress_(egress_ips, nodes, outputs_.forget) {}
 
@@ -45,6 +46,11 @@ void Guards::set_doubted(std::set<IpAddress> addresses) {
 void Guards::on_pod(const kube::Key& key) {
   dirty_pods_.insert(key);
   dirty_namespaces_.insert(key.name_space);
+}
+
+void Guards::on_node(const std::string& name) {
+  egress_.mark_held_by(name);
+  remote_addresses_.on_node(name, dirty_pods_);
 }
 
 // The zone marks its own pods.
@@ -73,8 +79,7 @@ void Guards::on_egress_ip(const EgressIp* before, const EgressIp* after) {
     if (side != nullptr) mark_pods(side->selection);
   }
   for (const auto& [key, sandbox] : addresses_.sandboxes()) {
-    if (const auto pod = local_subject(key); pod && pod->traits == nullptr)
-      dirty_namespaces_.insert(key.name_space);
+    if (const auto pod = local_subject(key); pod && pod->traits == nullptr) on_pod(key);
   }
 }
 
@@ -117,14 +122,6 @@ std::optional<Subject> Guards::local_subject(const kube::Key& key) const {
   return subject;
 }
 
-bool Guards::may_be_guarded(const Symbol& name_space) const {
-  if (!in_namespace(policies.all(), name_space).empty()) return true;
-  const kube::Labels* labels = labels_of(name_space);
-  return std::ranges::any_of(egress_ips.all() | std::views::values, [&](const EgressIp& egress) {
-    return egress.enforced == true && (labels == nullptr || egress.selection.namespaces.matches(*labels));
-  });
-}
-
 // Policies name sets, pods fill them, and what a port's name stands for in those pods goes back to the
 // policies.
 void Guards::compile(const Site& site) {
@@ -138,17 +135,18 @@ void Guards::compile(const Site& site) {
 
 void Guards::compile_namespace(const Site& site, const Symbol& name) {
   ovsdb::Rows rows(owner_of_policies(name));
+  std::vector<const NetworkPolicy*> own;
+  for (const auto& [key, policy] : in_namespace(policies.all(), name)) own.push_back(&policy);
   const std::set<kube::Key> keys = local_keys(name);
   std::vector<Subject> pods;
   for (const kube::Key& key : keys) {
     auto pod = local_subject(key);
     if (!pod) continue;
     // A pod that was deleted by force runs on for a moment, and its labels are gone.
-    if (pod->traits == nullptr && may_be_guarded(name)) add_quarantine(key, rows);
+    if (pod->traits == nullptr && (!own.empty() || !egress_.objects_of(*pod).empty()))
+      add_quarantine(key, rows);
     pods.push_back(std::move(*pod));
   }
-  std::vector<const NetworkPolicy*> own;
-  for (const auto& [key, policy] : in_namespace(policies.all(), name)) own.push_back(&policy);
   for (const PodSelection& moved : peers_.ask(name, add_policies(site, own, pods, peers_, rows)))
     mark_pods(moved);
   outputs_.replace(std::move(rows), {});
@@ -158,14 +156,9 @@ void Guards::compile_namespace(const Site& site, const Symbol& name) {
 void Guards::compile_pod(const Site& site, const kube::Key& key) {
   std::vector<Subject> subjects;
   if (auto local = local_subject(key)) subjects.push_back(std::move(*local));
-  if (const RemotePod* pod = remote_pods.find(key)) {
-    Subject& remote = subjects.emplace_back(Subject{&key, labels_of(key.name_space), &pod->traits});
-    // Whoever makes a pod can write any address into its annotation.
-    for (const IpAddress& address : pod->addresses) {
-      if (site.plan().is_pod_address(address) && !site.subnet(address.family()).contains(address))
-        remote.addresses.push_back(address);
-    }
-  }
+  if (const RemotePod* pod = remote_pods.find(key))
+    subjects.push_back(
+        {&key, labels_of(key.name_space), &pod->traits, remote_addresses_.of(*pod, site.plan())});
   ovsdb::Rows rows(owner_of_pod(key));
   HostEgress host;
   peers_.place(key, subjects, rows);

@@ -6,6 +6,7 @@
 #include "network/address_book.hpp"
 #include "network/egress_routes.hpp"
 #include "network/peer_sets.hpp"
+#include "network/remote_addresses.hpp"
 
 namespace ovenbird::network {
 
@@ -34,7 +35,7 @@ class Guards {
 
   // The zone's own inputs have changed.
   void on_pod(const kube::Key& key);
-  void on_node(const std::string& name) { egress_.mark_held_by(name); }
+  void on_node(const std::string& name);
   void on_site();
 
   bool synced() const;
@@ -56,7 +57,6 @@ class Guards {
   const kube::Labels* labels_of(const Symbol& name_space) const;
   std::set<kube::Key> local_keys(const Symbol& name_space) const;
   std::optional<Subject> local_subject(const kube::Key& key) const;
-  bool may_be_guarded(const Symbol& name_space) const;
   void compile_namespace(const Site& site, const Symbol& name);
   void compile_pod(const Site& site, const kube::Key& key);
 
@@ -64,6 +64,7 @@ class Guards {
   const kube::Store<Pod>& pods_;
   const AddressBook& addresses_;
   Outputs outputs_;
+  RemoteAddresses remote_addresses_;
   PeerSets peers_;
   EgressRoutes egress_;
   std::set<Symbol> dirty_namespaces_;

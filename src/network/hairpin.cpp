@@ -16,8 +16,8 @@ bool is_peer(const PolicyRule& rule, const Subject& pod, const IpAddress& addres
 }
 
 PortRanges open_to_itself(const Subject& pod, const IpAddress& address,
-                     const std::vector<const NetworkPolicy*>& policies,
-                     NetworkPolicy::Rules NetworkPolicy::* direction) {
+                          const std::vector<const NetworkPolicy*>& policies,
+                          NetworkPolicy::Rules NetworkPolicy::* direction) {
   PortRanges open;
   bool isolated = false;
   for (const NetworkPolicy* policy : policies) {
@@ -59,7 +59,7 @@ void add_hairpin_rules(const Site& site, const Subject& pod,
     all.push_back(
         fmt::format("{}.src == {}", ovn_ip(family), site.plan().address(Masquerade::hairpin, family)));
     const PortRanges open = intersect(open_to_itself(pod, address, policies, &NetworkPolicy::ingress),
-                                 open_to_itself(pod, address, policies, &NetworkPolicy::egress));
+                                      open_to_itself(pod, address, policies, &NetworkPolicy::egress));
     if (!open.empty()) allowed.push_back(all.back() + " && " + ports_match(open));
   }
   PortGroup group(rows, "hairpin", allowed.empty() ? "nothing" : join(allowed, "; "));

@@ -38,11 +38,10 @@ ovsdb::StringMap options_for(const Site& site, const Group& group, int affinity_
   // For changes that the agent finds when it starts. TCP connections to a backend that is leaving may finish.
   if (group.protocol == Protocol::udp) options["ct_flush"] = "true";
   if (group.place == Vip::Place::gateway_router_keeping_source) options["skip_snat"] = "true";
-  if (group.place == Vip::Place::node_switch) {
-    options["hairpin_snat_ip"] = join(site.plan().families(), " ", [&](Family family) {
-      return site.plan().address(Masquerade::hairpin, family).str();
-    });
-  }
+  // Also in the router's rows: ovn-controller detects hairpins with flows that all rows of an address share.
+  options["hairpin_snat_ip"] = join(site.plan().families(), " ", [&](Family family) {
+    return site.plan().address(Masquerade::hairpin, family).str();
+  });
   return options;
 }
 

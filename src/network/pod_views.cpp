@@ -89,11 +89,13 @@ RemotePod RemotePod::read(JsonValue object, kube::Head& head) {
       if (field == "annotations")
         value.field(kPodNetworks, [&](JsonValue text) { annotation = text.text(); });
     }
+    if (section == "spec" && field == "nodeName") pod.node = value.text();
     if (section == "spec") read_containers(field, value, ports);
     if (section == "status" && field == "podIPs") read_pod_ips(value, pod.addresses);
   });
   pod.traits.ports = std::move(ports.named);
   if (!pod.addresses.empty() || annotation.empty()) return pod;
+  pod.is_only_annotated = true;
   // Its own node reports an annotation that is malformed.
   Pod there;
   read_pod_annotation(kPodNetworks, annotation, there);

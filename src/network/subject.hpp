@@ -25,6 +25,11 @@ struct Subject {
     return in_scope && traits != nullptr && selection.pods.matches(traits->labels);
   }
 
+  // For a sandbox that has outlived its Pod.
+  bool may_have_been_in(const kube::Selector& namespaces) const {
+    return traits == nullptr && (namespace_labels == nullptr || namespaces.matches(*namespace_labels));
+  }
+
   // Containers may each use the same name.
   std::vector<std::uint16_t> ports_named(const PortName& port) const {
     std::vector<std::uint16_t> numbers;

@@ -31,7 +31,8 @@ struct Patch {
 
 class TopologyBuilder {
  public:
-  explicit TopologyBuilder(const Site& site) : site_(site), plan_(site.plan()), gateway_name_("GR_" + site.name()) {}
+  explicit TopologyBuilder(const Site& site)
+      : site_(site), plan_(site.plan()), gateway_name_("GR_" + site.name()) {}
 
   Rows build() && {
     rows_.add(nb::kRouter, kClusterRouter);

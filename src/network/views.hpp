@@ -96,6 +96,8 @@ struct RemotePod {
   PodTraits traits;
   // Those of its annotation until its status has some, so that they are known before it starts.
   std::vector<IpAddress> addresses;
+  bool is_only_annotated = false;
+  Symbol node;
 
   static RemotePod read(JsonValue object, kube::Head& head);
   bool operator==(const RemotePod&) const = default;

@@ -267,7 +267,13 @@ void Zone::set_udp_paths(const std::string& owner, std::set<UdpPath> paths) {
 }
 
 void Zone::forget(const host::FlowPattern& pattern) const {
-  if (running_) outputs_.forget(pattern);
+  if (running_) {
+    outputs_.forget(pattern);
+  } else if (const IpAddress& pod = pattern.flow.from; !pod.is_unspecified()) {
+    // Most pods had their egress IP before this process began, and only the others' flows have the node's
+    // address.
+    outputs_.forget({{.from = pod, .seen_from = site_->node_address(pod.family())}, pattern.zone});
+  }
 }
 
 HostEgress Zone::host_egress() const {

@@ -13,9 +13,11 @@ constexpr auto kLongestLag = 2s;
 
 }  // namespace
 
-FlowSweeper::FlowSweeper(Loop& loop, std::string bridge_socket, Barrier& barrier, Signal& progress)
+FlowSweeper::FlowSweeper(Loop& loop, std::string bridge_socket, const ovsdb::Database& northbound,
+                         Barrier& barrier, Signal& progress)
     : loop_(loop),
       bridge_socket_(std::move(bridge_socket)),
+      northbound_(northbound),
       barrier_(barrier),
       progress_(progress),
       work_(loop),
@@ -33,6 +35,10 @@ Task<> FlowSweeper::run() {
   for (;;) {
     co_await work_.wait();
     Patterns patterns = std::exchange(waiting_, {});
+    const std::uint64_t revision = northbound_.revision();
+    co_await progress_.until([&] { return northbound_.reached(revision); });
+    // A start that found every row in place has left nothing stale.
+    if (!northbound_.has_written()) continue;
     const std::int64_t number = barrier_.raise();
     co_await progress_.until([&] { return barrier_.passed(number); });
     co_await loop_.sleep(kUsualLag);

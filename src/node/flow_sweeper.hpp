@@ -15,7 +15,8 @@ namespace ovenbird::node {
 class FlowSweeper {
  public:
   // `progress` is notified when the barrier may have been passed.
-  FlowSweeper(Loop& loop, std::string bridge_socket, Barrier& barrier, Signal& progress);
+  FlowSweeper(Loop& loop, std::string bridge_socket, const ovsdb::Database& northbound, Barrier& barrier,
+              Signal& progress);
 
   void forget(const host::FlowPattern& pattern);
 
@@ -28,6 +29,7 @@ class FlowSweeper {
 
   Loop& loop_;
   std::string bridge_socket_;
+  const ovsdb::Database& northbound_;
   Barrier& barrier_;
   Signal& progress_;
   Patterns waiting_;

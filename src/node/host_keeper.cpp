@@ -103,6 +103,8 @@ Task<> HostKeeper::run() {
 }
 
 Task<std::string> HostKeeper::pass() {
+  if (host_changed_) held_.reset();
+  if (zone_.site() != nullptr) follow_egress_links();
   if (std::exchange(host_changed_, false)) {
     configured_site_.reset();
     follow_uplink();
@@ -141,10 +143,9 @@ Task<std::string> HostKeeper::pass() {
   std::string table = network::firewall_table(site, entries, egress);
   UdpTargets udp_targets = udp_targets_of(entries);
 
-  // An egress IP has to be let go of in time, and nftables is the slowest step.
-  if (configured_site_ != site || held_ != egress.held) host::configure_egress_links(routing_, egress.held);
-  held_ = egress.held;
+  follow_egress_links();
   if (configured_site_ != site) configure_links(site);
+  // An egress IP has to be let go of in time, so the flows go ahead of nftables, which is slower.
   if (flows != applied_flows_) co_await bridge_.replace(flows);
   applied_flows_ = std::move(flows);
   announce(egress.held);
@@ -153,6 +154,24 @@ Task<std::string> HostKeeper::pass() {
   resolve_peers(site);
   applied_revision_ = now.revision;
   co_return std::string();
+}
+
+// It needs nothing of Open vSwitch, whose failure may be why an address has to go. Nor does a failure here
+// hold up the rest.
+void HostKeeper::follow_egress_links() {
+  std::set<host::EgressAddress> held = zone_.host_egress().held;
+  if (held == held_) return;
+  announcer_.drop_unless([&](const IpAddress& address) {
+    return std::ranges::find(held, address, &host::EgressAddress::address) != held.end();
+  });
+  try {
+    held_.reset();
+    host::configure_egress_links(routing_, held);
+    held_ = std::move(held);
+    egress_trouble_.clear();
+  } catch (const Error& error) {
+    egress_trouble_.report(error.what());
+  }
 }
 
 void HostKeeper::follow_uplink() {
@@ -183,8 +202,7 @@ Task<> HostKeeper::apply_firewall(std::string table, UdpTargets udp_targets, Egr
   const UdpTargets before = udp_targets_;
   const std::set<IpAddress> rerouted = changed_keys(egress_pods_, egress_pods);
   co_await loop_.offload([&] {
-    host::ensure_nftables(table, receipt);
-    if (udp_targets == before && rerouted.empty()) return;
+    if (!host::ensure_nftables(table, receipt) || (udp_targets == before && rerouted.empty())) return;
     // A UDP flow keeps the NAT of its first packet, or the lack of one, for as long as packets keep coming.
     host::forget_udp_flows([&](const host::TrackedFlow& flow) {
       if (rerouted.contains(flow.from)) return true;

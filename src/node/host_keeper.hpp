@@ -44,6 +44,7 @@ class HostKeeper {
   Task<> run();
   // What it has to wait for, or nothing when it is through.
   Task<std::string> pass();
+  void follow_egress_links();
   void follow_uplink();
   void configure_links(const network::Site& site);
   Task<> apply_firewall(std::string table, UdpTargets udp_targets, EgressPods egress_pods);
@@ -61,6 +62,7 @@ class HostKeeper {
   EgressFence fence_;
   host::Announcer announcer_;
   log::Trouble trouble_{"setting up the host"};
+  log::Trouble egress_trouble_{"setting up egress IPs on other NICs"};
   std::string state_ = "the host has not been looked at yet";
 
   // What the last pass left. A pass skips a step whose input is the same.
@@ -70,7 +72,7 @@ class HostKeeper {
   std::optional<network::Site> configured_site_;
   std::string applied_flows_;
   std::string applied_table_;
-  std::set<host::EgressAddress> held_;
+  std::optional<std::set<host::EgressAddress>> held_;
   UdpTargets udp_targets_;
   EgressPods egress_pods_;
   std::map<IpAddress, Deadline> resolve_again_at_;

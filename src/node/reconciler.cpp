@@ -32,7 +32,7 @@ Reconciler::Reconciler(Loop& loop, const Options& options, const Setting& settin
                   database_options("Southbound", {})),
       vswitch_(loop, network::ovs::kSchema, options.ovs_run_dir + "/db.sock",
                database_options("Open vSwitch", [this] { read_vswitch(); })),
-      sweeper_(loop, options.bridge_socket(setting.uplink.bridge), barrier_, progress_),
+      sweeper_(loop, options.bridge_socket(setting.uplink.bridge), northbound_, barrier_, progress_),
       pod_watch_(client_, kube::kPods, zone_.pods,
                  {.field_selector = "spec.nodeName=" + setting.config.name}),
       guard_watches_{{
@@ -125,7 +125,11 @@ std::string Reconciler::trouble() const {
 
 // While the API server is away altogether, no pod is newer than the policies that are known.
 std::string Reconciler::guards_lag() const {
-  return pod_watch_.trouble().empty() ? first_trouble(guard_watches_) : "";
+  if (!pod_watch_.lag().empty()) return {};
+  for (const kube::Watch& watch : guard_watches_) {
+    if (std::string cause = watch.lag(); !cause.empty()) return cause;
+  }
+  return {};
 }
 
 }  // namespace ovenbird::node

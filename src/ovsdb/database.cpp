@@ -154,6 +154,7 @@ Task<std::string> Database::transact(Connection& connection, std::string operati
   std::string objection;
   if (operations.empty()) co_return objection;
   transactions_.increment();
+  has_written_ = true;
   log::debug("{} transaction{}", schema_.database, operations);
   operations.insert(0, fmt::format(R"(["{}",{{"op":"comment","comment":"ovenbird"}})", schema_.database))
       .push_back(']');

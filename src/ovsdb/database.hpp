@@ -42,6 +42,8 @@ class Database {
   // Whether that revision has been committed, but for the rows of refused owners.
   bool reached(std::uint64_t revision) const { return connected_ && committed_ >= revision; }
 
+  bool has_written() const { return has_written_; }
+
   // Why the owner's rows are refused, or null.
   const std::string* refusal(const std::string& owner) const;
   // Why the database is not being kept up, or nothing.
@@ -72,6 +74,7 @@ class Database {
   Deadline retry_refused_at_ = kNever;
   bool pruning_ = false;
   bool connected_ = false;
+  bool has_written_ = false;
   std::uint64_t revision_ = 0;
   std::uint64_t committed_ = 0;
   Trigger work_;

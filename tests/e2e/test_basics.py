@@ -156,7 +156,7 @@ def test_fragmented_udp_between_pods(place, client, family, backend):
 def test_fragmented_udp_on_a_flow_that_has_begun(
     make, service_of, client, far, node1, outside, path
 ):
-    """In user space, neither a flow's first datagram to a VIP nor a larger fragment gets through."""
+    """User space loses a fragmented first datagram to a VIP, and fragments that are larger."""
     origin, targets, backend = {
         "pod_to_service": (client, service_of(far).targets(), far),
         "host_to_service": (node1, service_of(far).targets(), far),

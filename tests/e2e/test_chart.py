@@ -4,10 +4,10 @@ import json
 from contextlib import contextmanager
 
 import pytest
+
 from harness.checks import HIDDEN, expect_answers
 from harness.services import ENTRIES, SERVICE_PORT
 from harness.ways import expect_flow
-
 from lab import chart, kube, paths
 from lab.capture import BARE
 
@@ -44,11 +44,15 @@ def state_of(zone):
         **{table: zone.column("nb", table, columns) for table, columns in NORTHBOUND.items()},
         "flows": sorted(flows.splitlines()),
         "nftables": node.run("nft", "list", "table", "inet", "ovenbird"),
-        "routes": sorted((node.run("ip", "-4", "route") + node.run("ip", "-6", "route")).splitlines()),
+        "routes": sorted(
+            (node.run("ip", "-4", "route") + node.run("ip", "-6", "route")).splitlines()
+        ),
     }
 
 
-def test_a_change_of_gateway_mode_leaves_nothing_of_the_old_one(cluster, make, zone1, client, near, outside):
+def test_a_change_of_gateway_mode_leaves_nothing_of_the_old_one(
+    cluster, make, zone1, client, near, outside
+):
     """The node started in the lab's mode, so on its way back it has to arrive at the same state."""
     other = "local" if cluster.options.gateway_mode == "shared" else "shared"
     everywhere = make.load_balancer(near)
@@ -58,7 +62,9 @@ def test_a_change_of_gateway_mode_leaves_nothing_of_the_old_one(cluster, make, z
         expect_answers(outside, everywhere.targets(*ENTRIES, via=zone1.node), near, source=HIDDEN)
         expect_answers(outside, local.targets(*ENTRIES, via=zone1.node), near, source=outside)
         way = {"underlay": [BARE], "management_port": mode == "local"}
-        expect_flow(cluster, client, outside.targets(SERVICE_PORT), who=outside, source=zone1.node, **way)
+        expect_flow(
+            cluster, client, outside.targets(SERVICE_PORT), who=outside, source=zone1.node, **way
+        )
 
     expect_mode(cluster.options.gateway_mode)
     started = state_of(zone1)
@@ -85,7 +91,9 @@ def test_an_agent_can_write_only_its_own_annotations(zone1, node2, far):
             "data": json.dumps(change),
         }
         script = "".join(f"{name} = {json.dumps(value)}\n" for name, value in options.items())
-        return json.loads(zone1.node.run("curl", "-sk", "--config", "-", stdin=script)).get("message")
+        return json.loads(zone1.node.run("curl", "-sk", "--config", "-", stdin=script)).get(
+            "message"
+        )
 
     def annotation(name):
         return {"metadata": {"annotations": {f"k8s.ovn.org/{name}": "changed"}}}
@@ -94,6 +102,10 @@ def test_an_agent_can_write_only_its_own_annotations(zone1, node2, far):
     assert patch(f"{own}/status", annotation("zone-name")) is None
     assert "cannot patch" in patch(own, annotation("zone-name"))
     assert "only its own k8s.ovn.org" in patch(f"{own}/status", annotation("node-subnets"))
-    assert "only its own k8s.ovn.org" in patch(f"{own}/status", {"metadata": {"labels": {"a": "b"}}})
-    assert "only to its own Node" in patch(f"/api/v1/nodes/{node2.name}/status", annotation("zone-name"))
+    assert "only its own k8s.ovn.org" in patch(
+        f"{own}/status", {"metadata": {"labels": {"a": "b"}}}
+    )
+    assert "only to its own Node" in patch(
+        f"/api/v1/nodes/{node2.name}/status", annotation("zone-name")
+    )
     assert "only to its own Node" in patch(f"{far.path}/status", annotation("pod-networks"))

@@ -6,11 +6,11 @@ from contextlib import closing
 from functools import partial
 
 import pytest
+
 from harness.checks import eventually, expect_answers, expect_no_answer
 from harness.places import PORT, Target
 from harness.runtime import call, network
 from harness.zone import port_name
-
 from lab import netns, steps
 
 pytestmark = [pytest.mark.ovenbird, pytest.mark.once]

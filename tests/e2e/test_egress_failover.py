@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing, contextmanager
 import pytest
 
 from harness.checks import eventually, expect_answers, open_flow
-from harness.egress import WATCHED_PORT, Watch, chatter, free_address, who_answers_for
+from harness.egress import ASSIGNABLE, WATCHED_PORTS, Watch, chatter, free_address, who_answers_for
 from harness.zone import Zone
 from lab import chart, hosts, layout, steps
 from lab import cluster as lab
@@ -22,20 +22,23 @@ def leader(cluster):
 
 @contextmanager
 def cut_off(node, others):
-    """The switch drops what passes between the node and those hosts. The outside still reaches it."""
+    """The switch drops what passes between the node and those hosts, and nothing else."""
 
     def nft(script):
-        steps.output(*hosts.network_command(layout.SWITCH, "nft", script))
+        steps.output(*hosts.command(layout.SWITCH, "nft", script))
 
-    macs = ", ".join(f"02:00:00:00:{n:02x}:{host.number:02x}" for host in others for n in (0, 1))
-    ports = ", ".join(node.switch_port(nic) for nic in (0, 1))
-    rules = f"iifname {{ {ports} }} ether daddr {{ {macs} }} drop; "
-    rules += f"oifname {{ {ports} }} ether saddr {{ {macs} }} drop"
-    nft(f"table bridge cut {{ chain forward {{ type filter hook forward priority 0; {rules}; }}; }}")
+    def chain(sender, receivers):
+        ports = ", ".join(sender.switch_port(nic) for nic in (0, 1))
+        macs = ", ".join(f"02:00:00:00:0{n}:{to.number:02x}" for to in receivers for n in (0, 1))
+        hook = f"type filter hook ingress devices = {{ {ports} }} priority 0"
+        return f"chain from{sender.number} {{ {hook}; ether daddr {{ {macs} }} drop; }};"
+
+    chains = [chain(node, others), *(chain(other, [node]) for other in others)]
+    nft(f"table netdev cut {{ {' '.join(chains)} }}")
     try:
         yield
     finally:
-        nft("delete table bridge cut")
+        nft("delete table netdev cut")
 
 
 @pytest.fixture
@@ -100,7 +103,9 @@ def test_an_api_server_out_of_reach_stops_nothing(held_by, cluster, node2):
         each.wait_for_holders(node2)
 
 
-def test_a_node_that_is_cut_off_stops_answering_even_if_none_takes_over(make, cluster, node1, node2):
+def test_a_node_that_is_cut_off_stops_answering_even_if_none_takes_over(
+    make, cluster, node1, node2
+):
     make.assignable(node2)
     kinds = [(family, nic) for nic in (0, 1) for family in cluster.families]
     objects = {kind: make.egress_ip(free_address(*kind)) for kind in kinds}
@@ -128,9 +133,21 @@ def test_a_holder_that_misses_the_news_yields_to_the_announcement(held_by, clust
     """It still reaches the other nodes, so nothing else tells it that it is out of date."""
     objects = held_by(node2)
     with cut_off(node2, [layout.API_HOST]):
-        cluster.label(node2.path, {"k8s.ovn.org/egress-assignable": None})
+        cluster.label(node2.path, {ASSIGNABLE: None})
         for each in objects.values():
             each.wait_for_holders(node1)
+        expect_only(cluster, objects, node1)
+    lab.wait_until_ready(cluster.options)
+
+
+@pytest.mark.once
+def test_a_second_nics_address_is_let_go_while_open_vswitch_hangs(make, cluster, node1, zone2):
+    make.assignable(zone2.node)
+    objects = {(family, 1): make.egress_ip(free_address(family, 1)) for family in cluster.families}
+    expect_only(cluster, objects, zone2.node)
+    make.assignable(node1)
+    with zone2.paused("ovs-vswitchd"):
+        cluster.label(zone2.node.path, {ASSIGNABLE: None})
         expect_only(cluster, objects, node1)
     lab.wait_until_ready(cluster.options)
 
@@ -145,18 +162,22 @@ def test_nothing_leaks_during_pod_churn_and_a_power_cut(make, cluster, outside, 
     egress = make.egress_ip(address := free_address(family, nic))
     egress.wait_for_holders(holder)
     make.assignable(other)
-    watch = make.enter_context(closing(Watch(outside)))
+    watch, ports = make.enter_context(closing(Watch(outside))), iter(WATCHED_PORTS[1:])
 
     def churn(*nodes):
-        urls = [f"http://{layout.host_port(f.outside, WATCHED_PORT)}" for f in cluster.families]
-        once = " ".join(f"timeout 1 wget -q {url} &" for url in urls)
-        script = f"trap exit TERM; for i in $(seq 300); do {once} sleep 0.2; done"
-        container = {"command": ["sh", "-c", script]}
-        pods = [make.pending_pod("churn", node, container=container) for node in nodes * 2]
-        for pod in pods:
-            pod.wait_until_running()
-        watch.wait_for_more(address)
-        return pods
+        """Each pod begins to send as it starts, to a port of its own."""
+        pods = {}
+        for node in nodes * 2:
+            port = next(ports)
+            urls = [f"http://{layout.host_port(f.outside, port)}" for f in cluster.families]
+            once = " ".join(f"timeout 1 wget -q {url} &" for url in urls)
+            script = f"trap exit TERM; for i in $(seq 300); do {once} sleep 0.2; done"
+            pods[port] = make.pending_pod(
+                "churn", node, container={"command": ["sh", "-c", script]}
+            )
+        for port in pods:
+            watch.wait_for_more(address, port, count=2)
+        return list(pods.values())
 
     with chatter(make.pod("steady", other)):
         for pod in churn(holder, other)[:2]:

@@ -163,7 +163,9 @@ def test_only_the_holder_answers_and_a_new_one_announces_itself(
         assert " table 419" not in left
 
 
-@pytest.mark.parametrize(("holder", "nic"), [("node1", 0), ("node1", 1), ("node2", 0), ("node2", 1)])
+@pytest.mark.parametrize(
+    ("holder", "nic"), [("node1", 0), ("node1", 1), ("node2", 0), ("node2", 1)]
+)
 def test_a_pods_first_packet_has_the_address(
     make, place, sandbox, primary, client, outside, holder, nic
 ):
@@ -176,14 +178,14 @@ def test_a_pods_first_packet_has_the_address(
 
 @pytest.mark.once
 def test_a_pod_waits_for_an_object_that_has_no_status_yet(
-    make, sandbox, primary, outside, zone1, zone2
+    make, sandbox, idle_pod, primary, outside, zone1, zone2
 ):
     make.assignable(zone1.node)
     with zone1.paused("ovenbird cluster-manager"), zone2.paused("ovenbird cluster-manager"):
-        egress, box = make.egress_ip(free_address(primary)), sandbox()
+        egress = make.egress_ip(free_address(primary), tier="gold")
+        box = sandbox(idle_pod(labels={"tier": "gold"}))
         adding = steps.Background(box.add)
-        path = box.pod.path
-        steps.wait_for("its addresses", lambda: "pod-networks" in str(zone1.api.get(path)), 30)
+        sandbox().add()  # which the object does not select, and which began later
         assert "status" not in egress.get()
         assert box.links() == ["lo"]
     adding.result()
@@ -204,6 +206,46 @@ def test_nothing_leaks_while_the_holder_lags(make, primary, client, outside, zon
         assert not watch.sources()
     watch.wait_for_more(address)
     assert set(watch.sources()) == {address}
+
+
+@pytest.mark.parametrize(("holder", "nic"), [("node1", 0), ("node1", 1), ("node2", 0)])
+def test_nothing_leaks_from_a_pod_that_is_deleted_by_force(
+    make, place, sandbox, primary, outside, zone1, holder, nic
+):
+    make.assignable(place(holder))
+    address = free_address(primary, nic)
+    make.egress_ip(address).wait_for_holders(place(holder))
+    box = sandbox().add()
+    watch = make.enter_context(closing(Watch(outside)))
+    make.enter_context(chatter(box))
+    watch.wait_for_more(address)
+    with zone1.paused("ovn-northd"):  # so that the host is ahead of OVN
+        zone1.api.delete(f"{box.pod.path}?gracePeriodSeconds=0")
+        steps.wait_for("its quarantine", lambda: zone1.column("nb", "Port_Group", "name"), 30)
+        expect_answers(zone1.node, box.targets(), box)
+    expect_no_answer(box, outside.world(primary))
+    assert set(watch.sources()) == {address}
+
+
+@pytest.mark.once
+def test_a_udp_flow_follows_a_change_that_the_agent_finds_when_it_starts(
+    make, primary, client, outside, zone1
+):
+    make.assignable(zone1.node)
+    egress = make.egress_ip(free_address(primary), tier="gold")
+    egress.wait_for_holders(zone1.node)
+    flow = make.enter_context(open_flow(client, outside.world(primary)[1], outside))
+    with zone1.paused("ovenbird node"):
+        make.label(client.path, {"tier": "gold"})
+        assert flow.ask().source == zone1.node.address(primary)
+        zone1.kill_agent()
+
+    def attempt(timeout):
+        flow.socket.settimeout(timeout)
+        assert flow.ask().source == egress.addresses[0]
+
+    eventually(attempt)
+    zone1.replace_pod("node")
 
 
 @pytest.mark.once

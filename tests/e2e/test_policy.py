@@ -1,4 +1,4 @@
-"""NetworkPolicy where the matrix does not reach: Services, hosts, a pod's start and end, and rows."""
+"""NetworkPolicy beyond the matrix: Services, hosts, a pod's start and end, and rows."""
 
 import socket
 from contextlib import closing
@@ -79,7 +79,9 @@ def test_a_pod_cannot_send_into_the_tunnels(client, node1, node2):
     address = node2.address(client.families[0])
     with closing(Capture(hosts.network(layout.SWITCH), node1.switch_port())) as uplink:
         for port in (6081, 6082):
-            with closing(netns.connect(client.namespace, address, port, socket.SOCK_DGRAM, 5)) as sock:
+            with closing(
+                netns.connect(client.namespace, address, port, socket.SOCK_DGRAM, 5)
+            ) as sock:
                 sock.send(f"to port {port}".encode())
         steps.wait_for("the later packet", lambda: uplink.wrappings("to port 6082"), 30)
         assert not uplink.wrappings("to port 6081")
@@ -142,7 +144,9 @@ def test_a_sandbox_that_outlives_its_pod_is_cut_off(make, sandbox, zone1, client
 
 
 @pytest.mark.once
-def test_rows_are_shared_and_only_where_they_are_needed(make, cluster, zone1, zone2, client, near, far):
+def test_rows_are_shared_and_only_where_they_are_needed(
+    make, cluster, zone1, zone2, client, near, far
+):
     def rows(zone):
         sets = [n for n in zone.column("nb", "Address_Set", "name") if n.startswith("peers_")]
         return len(zone.column("nb", "Port_Group", "name")), len(sets)
@@ -167,11 +171,11 @@ def test_sctp_by_its_flows(make, zone1, near, far):
     service.set_backends(near, slice_ports=[{"name": "sctp", "protocol": "SCTP", "port": 91}])
     sender = make.pod("sender", zone1.node)
     mac = zone1.ctl("nb", "lsp-get-addresses", port_name(sender)).split()[0]
-    router = zone1.ctl("nb", "get", "Logical_Router_Port", f"rtos-{zone1.node.name}", "mac")
+    router = zone1.ctl("nb", "get", "Logical_Router_Port", f"rtos-{zone1.node.name}", "mac")[1:-1]
 
     def arrives():
         packet = (
-            f'inport == "{port_name(sender)}" && eth.src == {mac} && eth.dst == {router.strip(chr(34))}'
+            f'inport == "{port_name(sender)}" && eth.src == {mac} && eth.dst == {router}'
             f" && ip4.src == {sender.address(family)} && ip4.dst == {service.spec['clusterIP']}"
             " && ip.ttl == 64 && sctp && sctp.dst == 90"
         )
@@ -193,7 +197,12 @@ def test_sctp_by_its_flows(make, zone1, near, far):
 def test_the_example_applies(make, client, near, far):
     example = ("-n", "e2e", "-f", paths.CHECKOUT / "examples/network-policy.yaml")
     make.label(near.path, {"app": "web"})
-    database = make.pod("db", far.node, labels={"app": "db"}, container={"ports": [{"name": "sql", "containerPort": PORT}]})
+    database = make.pod(
+        "db",
+        far.node,
+        labels={"app": "db"},
+        container={"ports": [{"name": "sql", "containerPort": PORT}]},
+    )
     make.callback(kube.kubectl, "delete", *example)
     kube.kubectl("apply", *example)
     tcp = [target for target in database.targets() if target.protocol == "TCP"]

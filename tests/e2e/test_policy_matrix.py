@@ -24,7 +24,10 @@ def expression(key, operator, *values):
 
 
 def policy(namespace="x", pods=None, **spec):
-    return {"metadata": {"namespace": f"e2e-{namespace}"}, "spec": {"podSelector": pods or {}, **spec}}
+    return {
+        "metadata": {"namespace": f"e2e-{namespace}"},
+        "spec": {"podSelector": pods or {}, **spec},
+    }
 
 
 def everywhere(**spec):
@@ -51,7 +54,9 @@ CHOSEN = {
     "expressions": everywhere(
         pods=expression("tier", "Exists"),
         ingress=[{"from": [{"namespaceSelector": expression("team", "NotIn", "red")}]}],
-        egress=[{"to": [{"namespaceSelector": {}, "podSelector": expression("safe", "DoesNotExist")}]}],
+        egress=[
+            {"to": [{"namespaceSelector": {}, "podSelector": expression("safe", "DoesNotExist")}]}
+        ],
     ),
     "both ends must agree": [
         policy("x", policyTypes=["Egress"], egress=[{"ports": [{"port": PORT}, EXTRA]}]),
@@ -64,7 +69,8 @@ CHOSEN = {
     "named ports in": everywhere(ingress=[{"ports": [MAIN, EXTRA]}]),
     "named ports out": everywhere(policyTypes=["Egress"], egress=[{"ports": [MAIN, EXTRA]}]),
     "named ports of some peers": everywhere(
-        policyTypes=["Egress"], egress=[{"to": [RED], "ports": [MAIN]}, {"to": BLOCKS, "ports": [EXTRA]}]
+        policyTypes=["Egress"],
+        egress=[{"to": [RED], "ports": [MAIN]}, {"to": BLOCKS, "ports": [EXTRA]}],
     ),
     "a name for nothing": [
         policy("x", ingress=[{"ports": [{"port": "absent"}, {"port": "main", "protocol": "UDP"}]}]),

@@ -1,8 +1,8 @@
 """Power cuts. They end the pods and servers on that node, so they have a module of their own."""
 
 import pytest
-from harness.checks import expect_answers
 
+from harness.checks import expect_answers
 from lab import cluster as lab
 from lab import steps
 

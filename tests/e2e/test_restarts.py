@@ -4,11 +4,11 @@ import json
 from contextlib import ExitStack, contextmanager
 
 import pytest
+
 from harness.checks import expect_answers, open_flow
 from harness.runtime import call, network
 from harness.services import NODE_PORT
 from harness.zone import port_name
-
 from lab import cluster as lab
 from lab import hosts, layout, steps
 
@@ -103,14 +103,18 @@ def test_another_programs_rows_are_left_alone(make, zone1, near):
 
 def test_a_pod_deleted_while_the_agent_is_down_gives_way_to_its_heir(make, zone1, far):
     old = make.pod("old", zone1.node)
-    claim = {"k8s.ovn.org/pod-networks": old.get()["metadata"]["annotations"]["k8s.ovn.org/pod-networks"]}
+    claim = {
+        "k8s.ovn.org/pod-networks": old.get()["metadata"]["annotations"]["k8s.ovn.org/pod-networks"]
+    }
     [old_port] = zone1.column("nb", "Logical_Switch_Port", "_uuid", f"name={port_name(old)}")
 
     with zone1.without_agent():
         assert call(zone1.node, "STATUS", network()).code == 50
         old.delete()
         listed = old.path.rpartition("/")[0]
-        steps.wait_for("the pod to go", lambda: old.name not in json.dumps(zone1.api.items(listed)), 60)
+        steps.wait_for(
+            "the pod to go", lambda: old.name not in json.dumps(zone1.api.items(listed)), 60
+        )
         heir = make.pending_pod("heir", zone1.node, annotations=claim)
         seen = len(zone1.transactions("nb"))
 
@@ -157,10 +161,14 @@ HALF_DONE = {
 @pytest.mark.parametrize("state", HALF_DONE)
 def test_takeover_completes_from_a_half_done_state_without_the_api(cluster, zone2, outside, state):
     node, family = zone2.node, layout.IPV4
-    commands = HALF_DONE[state].format(
-        address=f"ip address add {node.address(family)}/24 dev",
-        route=f"ip route append default via {outside.address(family)} dev",
-    ).replace("address flush", "-4 address flush")
+    commands = (
+        HALF_DONE[state]
+        .format(
+            address=f"ip address add {node.address(family)}/24 dev",
+            route=f"ip route append default via {outside.address(family)} dev",
+        )
+        .replace("address flush", "-4 address flush")
+    )
 
     def holders():
         routes = json.loads(node.run("ip", "--json", "-4", "route", "show", "default"))

@@ -4,7 +4,7 @@ import itertools
 import socket
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 
 from harness.places import PROTOCOLS, Host, Place, Target
@@ -13,8 +13,8 @@ from lab.capture import Capture
 
 EGRESS_IPS = "/apis/k8s.ovn.org/v1/egressips"
 ASSIGNABLE = "k8s.ovn.org/egress-assignable"
-# Only selected pods send to this port, so whatever reaches it must carry an egress IP.
-WATCHED_PORT = 7099
+# Only selected pods send to these, so whatever reaches them must carry an egress IP.
+WATCHED_PORTS = range(7100, 7120)
 
 _numbers = itertools.count()
 
@@ -69,10 +69,12 @@ class EgressIp:
 
     def warnings(self) -> list[str]:
         selector = f"fieldSelector=involvedObject.uid%3D{self.metadata['uid']}"
-        return [f"{e['reason']}: {e['message']}" for e in self._api.items(f"/api/v1/events?{selector}")]
+        return [
+            f"{e['reason']}: {e['message']}" for e in self._api.items(f"/api/v1/events?{selector}")
+        ]
 
 
-def _source_of_watched(frame: bytes) -> str | None:
+def _source_if_sent_to(ports: Container[int], frame: bytes) -> str | None:
     if frame[12:14] == b"\x08\x00":
         family, protocol, source = socket.AF_INET, frame[23], frame[26:30]
         transport = frame[14 + (frame[14] & 0x0F) * 4 :]
@@ -81,7 +83,7 @@ def _source_of_watched(frame: bytes) -> str | None:
     else:
         return None
     has_ports = protocol in (socket.IPPROTO_TCP, socket.IPPROTO_UDP)
-    watched = has_ports and int.from_bytes(transport[2:4], "big") == WATCHED_PORT
+    watched = has_ports and int.from_bytes(transport[2:4], "big") in ports
     return socket.inet_ntop(family, source) if watched else None
 
 
@@ -91,14 +93,15 @@ class Watch:
     def __init__(self, outside: Host) -> None:
         self._captures = [Capture(outside.namespace, nic) for nic in ("eth0", "eth1")]
 
-    def sources(self) -> list[str]:
-        """Of every packet to WATCHED_PORT so far."""
+    def sources(self, ports: Container[int] = WATCHED_PORTS) -> list[str]:
+        """Of every packet to those ports so far."""
         frames = [frame for capture in self._captures for frame in capture.frames()]
-        return [source for frame in frames if (source := _source_of_watched(frame))]
+        return [source for frame in frames if (source := _source_if_sent_to(ports, frame))]
 
-    def wait_for_more(self, source: str, count: int = 20) -> None:
-        goal = self.sources().count(source) + count
-        steps.wait_for(f"packets from {source}", lambda: self.sources().count(source) >= goal, 60)
+    def wait_for_more(self, source: str, port: int = WATCHED_PORTS[0], count: int = 20) -> None:
+        goal = self.sources([port]).count(source) + count
+        what = f"packets from {source} to the port {port}"
+        steps.wait_for(what, lambda: self.sources([port]).count(source) >= goal, 90)
 
     def close(self) -> None:
         for capture in self._captures:
@@ -107,10 +110,10 @@ class Watch:
 
 @contextmanager
 def chatter(pod: Place, seconds: float = 300) -> Iterator[None]:
-    """Sends to WATCHED_PORT in every family: on one long UDP flow, and on new flows of both kinds."""
+    """Sends to a watched port in every family: on a long UDP flow, and on ever new ones."""
     done, deadline = threading.Event(), time.monotonic() + seconds
     addresses = [family.outside for family in pod.families]
-    flows = [pod.connect(Target(address, WATCHED_PORT, "UDP")) for address in addresses]
+    flows = [pod.connect(Target(address, WATCHED_PORTS[0], "UDP")) for address in addresses]
 
     def send() -> None:
         while not done.wait(0.01) and time.monotonic() < deadline:
@@ -118,7 +121,7 @@ def chatter(pod: Place, seconds: float = 300) -> Iterator[None]:
                 with suppress(OSError):  # the last one was refused
                     flow.socket.send(b"\n")
             for address, protocol in itertools.product(addresses, PROTOCOLS):
-                target = Target(address, WATCHED_PORT, protocol)
+                target = Target(address, WATCHED_PORTS[0], protocol)
                 with suppress(OSError), closing(pod.connect(target, 0.001)) as new:
                     new.socket.send(b"\n")
 

@@ -1,4 +1,4 @@
-"""Three namespaces of three pods on two nodes, and who reaches whom among them with real packets."""
+"""Three namespaces of three pods on two nodes, and who reaches whom with real packets."""
 
 import itertools
 import selectors
@@ -70,7 +70,9 @@ class Matrix(ExitStack):
         self._services = {}
         for pod in self.pods.values():
             pod.wait_until_running().serve()
-            service = makers[pod.metadata["namespace"]].service(ports=ports(80) + ports(81, "other-"))
+            service = makers[pod.metadata["namespace"]].service(
+                ports=ports(80) + ports(81, "other-")
+            )
             service.set_backends(pod, slice_ports=ports(PORT) + ports(OTHER_PORT, "other-"))
             self._services[pod] = service
         self.callback(self.set_policies, [])
@@ -88,7 +90,9 @@ class Matrix(ExitStack):
         for server, family, protocol, port in itertools.product(
             [*self.pods.values(), self._cluster.outside], client.families, PROTOCOLS, PORTS
         ):
-            ends = [oracle.End(p.address(family), *self._objects.get(p, ())) for p in (client, server)]
+            ends = [
+                oracle.End(p.address(family), *self._objects.get(p, ())) for p in (client, server)
+            ]
             target = Target(server.address(family), port, protocol)
             if server is client:
                 [vip] = [t for t in self._services[client].targets() if t.family == family][:1]

@@ -1,4 +1,4 @@
-"""What NetworkPolicy allows, straight from the API's definition. It shares nothing with the product."""
+"""What NetworkPolicy allows, straight from the API's definition."""
 
 from dataclasses import dataclass
 from ipaddress import ip_address, ip_network
@@ -24,7 +24,8 @@ def _selects(selector: Object, item: Object) -> bool:
         "DoesNotExist": lambda key, _: key not in labels,
     }
     return selector.get("matchLabels", {}).items() <= labels.items() and all(
-        tests[e["operator"]](e["key"], e.get("values")) for e in selector.get("matchExpressions", [])
+        tests[e["operator"]](e["key"], e.get("values"))
+        for e in selector.get("matchExpressions", [])
     )
 
 
@@ -63,7 +64,10 @@ def allows(policies: list[Object], client: End, server: End, protocol: str, port
         ]
         return not specs or any(
             (not rule.get(peers) or any(_is_peer(peer, home, other) for peer in rule[peers]))
-            and (not rule.get("ports") or any(_is_port(p, server, protocol, port) for p in rule["ports"]))
+            and (
+                not rule.get("ports")
+                or any(_is_port(p, server, protocol, port) for p in rule["ports"])
+            )
             for spec in specs
             for rule in spec.get(kind.lower(), [])
         )

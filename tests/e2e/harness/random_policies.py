@@ -28,7 +28,11 @@ class _Maker(random.Random):
             if not operator:
                 selector.setdefault("matchLabels", {})[key] = values[0]
                 continue
-            expression = {"key": key, "operator": operator, "values": values * operator.endswith("In")}
+            expression = {
+                "key": key,
+                "operator": operator,
+                "values": values * operator.endswith("In"),
+            }
             selector.setdefault("matchExpressions", []).append(expression)
         return selector
 
@@ -64,7 +68,11 @@ class _Maker(random.Random):
         spec = {"podSelector": self.selector(_POD_LABELS)}
         for kind, peers in (("ingress", "from"), ("egress", "to")):
             spec[kind] = self.some(
-                lambda peers=peers: {peers: self.some(self.peer, 2), "ports": self.some(self.port, 2)}, 2
+                lambda peers=peers: {
+                    peers: self.some(self.peer, 2),
+                    "ports": self.some(self.port, 2),
+                },
+                2,
             )
         if types := self.choice([[], [], ["Ingress"], ["Egress"], ["Ingress", "Egress"]]):
             spec["policyTypes"] = types

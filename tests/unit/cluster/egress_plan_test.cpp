@@ -31,7 +31,8 @@ class Plan : public ::testing::Test {
 
   EgressIp& add(const std::string& name, std::vector<std::string> addresses) {
     const kube::Key key{.name = name};
-    return objects[key] = {.key = key, .created = std::to_string(1000 + ++clock), .addresses = std::move(addresses)};
+    return objects[key] = {
+               .key = key, .created = std::to_string(1000 + ++clock), .addresses = std::move(addresses)};
   }
 
   // Writes each status back, and tells whether any changed.
@@ -50,7 +51,8 @@ class Plan : public ::testing::Test {
   }
 
   static std::string held(const EgressIp& object) {
-    return join(object.items, " ", [](const EgressIp::Item& item) { return item.node + "=" + item.address.str(); });
+    return join(object.items, " ",
+                [](const EgressIp::Item& item) { return item.node + "=" + item.address.str(); });
   }
 
   network::AddressPlan plan{.cluster_subnets = {network::ClusterSubnet::from("10.244.0.0/16"),
@@ -140,7 +142,8 @@ TEST_F(Plan, AnyHistoryComesToRestWithNoAddressTwice) {
     node(name).ready = random() % 5 != 0;
     node(name).egress_assignable = random() % 5 != 0;
     reach[name] = random() % 5 != 0 ? Reach::up : Reach::down;
-    std::vector<std::string>& addresses = (objects.contains({.name = name}) ? objects[{.name = name}] : add(name, {})).addresses;
+    std::vector<std::string>& addresses =
+        (objects.contains({.name = name}) ? objects[{.name = name}] : add(name, {})).addresses;
     if (random() % 3 == 0) addresses.resize(random() % 4, fmt::format("192.0.2.{}", 2 + random() % 8));
 
     for (int steps = 0; step(); ++steps) {
@@ -150,7 +153,8 @@ TEST_F(Plan, AnyHistoryComesToRestWithNoAddressTwice) {
         for (const EgressIp::Item& item : object.items) {
           ASSERT_TRUE(seen.insert(item.address).second);
           ASSERT_EQ(object.item_on(item.node), &item);
-          ASSERT_TRUE(node(item.node).ready && node(item.node).egress_assignable && reach[item.node] == Reach::up);
+          ASSERT_TRUE(node(item.node).ready && node(item.node).egress_assignable &&
+                      reach[item.node] == Reach::up);
         }
       }
     }

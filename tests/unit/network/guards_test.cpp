@@ -35,7 +35,8 @@ TEST(Subtract, CoversExactlyWhatIsInTheRangeAndInNoHole) {
     const Subnet range = Subnet::from(round % 2 == 0 ? "192.0.2.0/24" : "2001:db8::/120");
     std::vector<Subnet> holes(random() % 6);
     for (Subnet& hole : holes)
-      hole = Subnet{range.at(random() % 256).address, static_cast<std::uint8_t>(range.length + random() % 9)}.network();
+      hole = Subnet{range.at(random() % 256).address, static_cast<std::uint8_t>(range.length + random() % 9)}
+                 .network();
     const std::vector<Subnet> parts = subtract(range, holes);
     for (int offset = -1; offset <= 256; ++offset) {
       const IpAddress address = offset < 0 ? IpAddress(range.family()) : range.address.plus(offset);
@@ -99,7 +100,8 @@ class Guarded : public ::testing::Test {
 };
 
 TEST_F(Guarded, AnotherPodChangesOneMemberOfALargeSet) {
-  for (int i = 0; i < 200; ++i) guards.remote_pods.put(remote(std::to_string(i), fmt::format("10.244.3.{}", i)));
+  for (int i = 0; i < 200; ++i)
+    guards.remote_pods.put(remote(std::to_string(i), fmt::format("10.244.3.{}", i)));
   ASSERT_EQ(peers().size(), 201);
   live.dirty = {};
   guards.remote_pods.put(remote("late", "10.244.4.3"));
@@ -118,10 +120,18 @@ TEST_F(Guarded, AnAddressStaysWhileAnyPodClaimsIt) {
   EXPECT_THAT(peers(), ElementsAre("10.244.2.3"));
 }
 
-TEST_F(Guarded, APodElsewhereCannotClaimTheOutsideOrThisNodesAddresses) {
-  guards.remote_pods.put(remote("outside", "203.0.113.1"));
-  guards.remote_pods.put(remote("ours", "10.244.2.9"));
+TEST_F(Guarded, AnAnnotationCountsOnlyForAnAddressThatItsNodeCouldGive) {
+  const auto annotate = [&](const std::string& node, const std::string& address) {
+    guards.remote_pods.put({{"shop", node + address}, {}, {IpAddress::from(address)}, true, node});
+  };
+  for (const char* address : {"203.0.113.1", "10.244.2.9", "10.244.3.2", "10.244.3.4", "10.244.3.5"})
+    annotate("there", address);
+  annotate("nowhere", "10.244.3.6");
   EXPECT_THAT(peers(), ElementsAre("10.244.2.3"));
+  live.zone.nodes.put(test_node("there", 3));
+  EXPECT_THAT(peers(), ElementsAre("10.244.2.3", "10.244.3.4", "10.244.3.5"));
+  guards.remote_pods.put({{"bank", "owner"}, {}, {IpAddress::from("10.244.3.5")}, false, "there"});
+  EXPECT_THAT(peers(), ElementsAre("10.244.2.3", "10.244.3.4"));
 }
 
 TEST_F(Guarded, APodIsUndecidedUntilItsNamespaceAndEgressIpsAreKnown) {

@@ -64,7 +64,9 @@ class RandomViews {
 
   kube::Selector selector() {
     if (pick(3) == 0) return {};
-    return {{{"colour", static_cast<kube::Selector::Requirement::Operator>(pick(4)), {name("shade", 2)}}}};
+    using Test = kube::Selector::Requirement::Operator;
+    if (chance()) return {{{"colour", chance() ? Test::exists : Test::does_not_exist}}};
+    return {{{"colour", chance() ? Test::in : Test::not_in, {name("shade", 2)}}}};
   }
 
   PodTraits traits() {
@@ -77,7 +79,9 @@ class RandomViews {
   RemotePod random_remote_pod() {
     return {{name_space(), name("pod", 8)},
             traits(),
-            {IpAddress::from("10.244.5.3").plus(pick(6)), IpAddress::from("fd00:244:0:5::3").plus(pick(6))}};
+            {IpAddress::from("10.244.5.3").plus(pick(6)), IpAddress::from("fd00:244:0:5::3").plus(pick(6))},
+            chance(),
+            name("peer", 4)};
   }
 
   NetworkPolicy::Rules rules() {
@@ -99,10 +103,12 @@ class RandomViews {
 
   EgressIp random_egress_ip() {
     const int number = pick(3);
-    EgressIp egress{.key = {.name = "egress" + std::to_string(number)}, .selection = {{}, selector(), selector()}};
+    EgressIp egress{.key = {.name = "egress" + std::to_string(number)},
+                    .selection = {{}, selector(), selector()}};
     for (const std::string& node : {std::string("here"), name("peer", 4)}) {
       const char* first = std::array{"192.0.2.100", "198.51.100.100", "2001:db8::100"}[pick(3)];
-      if (chance()) egress.items.push_back({node, IpAddress::from(first).plus(2 * number + egress.items.size())});
+      if (chance())
+        egress.items.push_back({node, IpAddress::from(first).plus(2 * number + egress.items.size())});
     }
     if (!egress.items.empty() || chance()) egress.enforced = !egress.items.empty() || chance();
     return egress;

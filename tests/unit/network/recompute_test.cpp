@@ -32,6 +32,24 @@ struct Collection {
   bool watched = false;
 };
 
+std::string owners_that_differ(const ovsdb::Desired& one, const ovsdb::Desired& other) {
+  ovsdb::Dirty all;
+  one.mark_all(all);
+  other.mark_all(all);
+  std::set<Symbol> owners;
+  for (const auto& [side, rest] : {std::pair(&one, &other), std::pair(&other, &one)}) {
+    for (const ovsdb::Uuid& uuid : all.rows) {
+      const auto* row = side->find(uuid);
+      if (row != nullptr && (rest->find(uuid) == nullptr || *rest->find(uuid) != *row))
+        owners.insert(row->owner);
+    }
+    for (const ovsdb::Member& member : all.members) {
+      if (side->find(member) != nullptr && rest->find(member) == nullptr) owners.insert(*side->find(member));
+    }
+  }
+  return join(owners, ", ");
+}
+
 class World : RandomViews {
  public:
   explicit World(unsigned seed)
@@ -80,9 +98,11 @@ class World : RandomViews {
     relist();
     compile();
 
-    EXPECT_TRUE(old->northbound == live_->northbound);
-    EXPECT_TRUE(old->southbound == live_->southbound);
-    EXPECT_TRUE(old->vswitch == live_->vswitch);
+    EXPECT_TRUE(old->northbound == live_->northbound)
+        << owners_that_differ(old->northbound, live_->northbound);
+    EXPECT_TRUE(old->southbound == live_->southbound)
+        << owners_that_differ(old->southbound, live_->southbound);
+    EXPECT_TRUE(old->vswitch == live_->vswitch) << owners_that_differ(old->vswitch, live_->vswitch);
     EXPECT_TRUE(old->zone.host_needs() == live_->zone.host_needs());
     EXPECT_EQ(host_text(old->zone), host_text(live_->zone));
     for (const TestZone* zone : {old.get(), live_.get()}) {
@@ -110,7 +130,9 @@ class World : RandomViews {
       case 7:
       case 8: egress_ips_.put(guards.egress_ips, random_egress_ip()); break;
       case 9: egress_ips_.erase(guards.egress_ips, random_egress_ip().key); break;
-      case 10: (chance() ? remote_pods_.watched : chance() ? policies_.watched : namespaces_.watched) = false; break;
+      case 10:
+        (chance() ? remote_pods_.watched : chance() ? policies_.watched : namespaces_.watched) = false;
+        break;
       default: remote_pods_.put(guards.remote_pods, random_remote_pod());
     }
   }
