@@ -31,6 +31,7 @@ class Planner {
       if (node.egress_assignable) assignable_.push_back(&node);
     }
     std::vector<EgressDecision> decisions;
+    decisions.reserve(in_.objects.size());
     for (const auto& [key, object] : in_.objects) decisions.push_back({.object = &object});
     std::ranges::stable_sort(decisions, {}, [](const EgressDecision& each) { return each.object->created; });
     for (const EgressDecision& each : decisions) note_status(*each.object);

@@ -39,6 +39,7 @@ class PolicyTranslator {
   std::optional<std::string> peers_match(Direction direction, const PolicyRule& rule, Family family) {
     if (rule.any_peer) return ovn_ip(family);
     std::vector<std::string> peers;
+    peers.reserve(rule.pods.size() + rule.blocks.size());
     for (const PodSelection& selection : rule.pods)
       peers.push_back("$" + queries_.insert({selection}).first->address_set(family));
     for (const Subnet& block : rule.blocks) {

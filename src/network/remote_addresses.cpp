@@ -18,7 +18,8 @@ void RemoteAddresses::on_node(const Symbol& name, std::set<kube::Key>& dirty) co
 void RemoteAddresses::count(const RemotePod& pod, int change) {
   if (!pod.is_only_annotated) {
     for (const IpAddress& address : pod.addresses) {
-      if ((confirmed_[{pod.node, address}] += change) == 0) confirmed_.erase({pod.node, address});
+      const int pods = confirmed_[{pod.node, address}] += change;
+      if (pods == 0) confirmed_.erase({pod.node, address});
     }
     return;
   }

@@ -1,14 +1,14 @@
 """What the chart's values and rights do on a running cluster."""
 
 import json
-from contextlib import contextmanager
 
 import pytest
 
 from harness.checks import HIDDEN, expect_answers
+from harness.release import values
 from harness.services import ENTRIES, SERVICE_PORT
 from harness.ways import expect_flow
-from lab import chart, kube, paths
+from lab import chart, kube
 from lab.capture import BARE
 
 pytestmark = pytest.mark.ovenbird
@@ -21,20 +21,6 @@ NORTHBOUND = {
     "Load_Balancer": "_uuid,vips,options",
     "Load_Balancer_Group": "name,load_balancer",
 }
-
-
-@contextmanager
-def values(cluster, *settings):
-    def upgrade(*words):
-        release = ("ovenbird", paths.CHART, "--namespace", chart.NAMESPACE, "--force-conflicts")
-        kube.helm("upgrade", *release, "--values", paths.STATE / "values.json", *words)
-        chart.wait_until_ready(cluster.options)
-
-    try:
-        upgrade(*(f"--set={setting}" for setting in settings))
-        yield
-    finally:
-        upgrade()
 
 
 def state_of(zone):

@@ -1,13 +1,14 @@
 """Egress IPs while nodes fail, and while they only seem to."""
 
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 
 import pytest
 
 from harness.checks import eventually, expect_answers, open_flow
 from harness.egress import ASSIGNABLE, WATCHED_PORTS, Watch, chatter, free_address, who_answers_for
+from harness.faults import cut_off
 from harness.zone import Zone
-from lab import chart, hosts, layout, steps
+from lab import chart, layout, steps
 from lab import cluster as lab
 
 pytestmark = pytest.mark.ovenbird
@@ -18,27 +19,6 @@ LEASE = f"/apis/coordination.k8s.io/v1/namespaces/{chart.NAMESPACE}/leases/ovenb
 def leader(cluster):
     name = cluster.api.get(LEASE)["spec"].get("holderIdentity", "").partition("_")[0]
     return next((node for node in cluster.nodes if node.name == name), None)
-
-
-@contextmanager
-def cut_off(node, others):
-    """The switch drops what passes between the node and those hosts, and nothing else."""
-
-    def nft(script):
-        steps.output(*hosts.command(layout.SWITCH, "nft", script))
-
-    def chain(sender, receivers):
-        ports = ", ".join(sender.switch_port(nic) for nic in (0, 1))
-        macs = ", ".join(f"02:00:00:00:0{n}:{to.number:02x}" for to in receivers for n in (0, 1))
-        hook = f"type filter hook ingress devices = {{ {ports} }} priority 0"
-        return f"chain from{sender.number} {{ {hook}; ether daddr {{ {macs} }} drop; }};"
-
-    chains = [chain(node, others), *(chain(other, [node]) for other in others)]
-    nft(f"table netdev cut {{ {' '.join(chains)} }}")
-    try:
-        yield
-    finally:
-        nft("delete table netdev cut")
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from harness.checks import expect_answers, expect_no_answer, open_flow
+from harness.faults import api_out_of_reach
 from harness.places import OTHER_PORT, PORT, PROTOCOLS, Target
 from harness.services import ENTRIES, VIPS, ports
 from harness.zone import port_name
@@ -131,6 +132,29 @@ def test_add_waits_for_a_policy_that_came_after_the_port(make, sandbox, zone1, c
         steps.wait_for("the port to be bound", lambda: zone1.column(*bound), 30)
         expect_answers(client, far.targets(), far)
         assert not box.result
+    adding.result()
+
+
+@pytest.mark.once
+def test_add_waits_while_pods_can_be_read_and_policies_cannot(make, sandbox, zone1, client, far):
+    def failures():
+        return zone1.metric('ovenbird_watch_failures_total{resource="networkpolicies"}')
+
+    role = "/apis/rbac.authorization.k8s.io/v1/clusterroles/ovenbird-node"
+    rules = zone1.api.get(role)["rules"]
+    make.callback(zone1.api.patch, role, {"rules": rules})
+    zone1.api.patch(role, {"rules": [r for r in rules if "networkpolicies" not in r["resources"]]})
+    before = failures()
+    with api_out_of_reach(zone1.node, client.families[0]):
+        box = sandbox()  # news of its pod ends the agent's connection
+        steps.wait_for("the watch to fail", lambda: failures() > before, 60)
+    make.policy(named("idle") | {"egress": [{"to": [named("far")]}]})
+    steps.wait_for("its addresses", lambda: "pod-networks" in str(box.pod.get()), 60)
+    adding = steps.Background(lambda: expect_one_try(box.add(), far, client))
+    before = failures()
+    steps.wait_for("two more tries", lambda: failures() >= before + 2, 60)
+    assert box.links() == ["lo"]
+    zone1.api.patch(role, {"rules": rules})
     adding.result()
 
 

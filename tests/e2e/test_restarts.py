@@ -1,16 +1,17 @@
 """What becomes of the network when Ovenbird's own parts stop, and come back."""
 
 import json
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import pytest
 
 from harness.checks import expect_answers, open_flow
+from harness.faults import api_out_of_reach
 from harness.runtime import call, network
 from harness.services import NODE_PORT
 from harness.zone import port_name
 from lab import cluster as lab
-from lab import hosts, layout, steps
+from lab import layout, steps
 
 pytestmark = [pytest.mark.ovenbird, pytest.mark.once]
 
@@ -35,20 +36,6 @@ def writes(zone):
 def youngest_flow_age(node):
     flows = node.run("ovs-ofctl", "dump-flows", "breth0").split("duration=")[1:]
     return min(float(flow.partition("s")[0]) for flow in flows)
-
-
-@contextmanager
-def api_out_of_reach(node, family):
-    def nft(script):
-        steps.output(*hosts.command(layout.CONTROL_PLANE, "nft", script))
-
-    source = f"{'ip6' if family.version == 6 else 'ip'} saddr {node.address(family)}"
-    rule = f"type filter hook input priority 0; {source} tcp dport 6443 reject with tcp reset"
-    nft(f"table inet away {{ chain input {{ {rule}; }}; }}")
-    try:
-        yield
-    finally:
-        nft("delete table inet away")
 
 
 @pytest.mark.parametrize("what", ["the agent", "its whole pod"])

@@ -108,7 +108,7 @@ class RandomViews {
     for (const std::string& node : {std::string("here"), name("peer", 4)}) {
       const char* first = std::array{"192.0.2.100", "198.51.100.100", "2001:db8::100"}[pick(3)];
       if (chance())
-        egress.items.push_back({node, IpAddress::from(first).plus(2 * number + egress.items.size())});
+        egress.items.push_back({node, IpAddress::from(first).plus(number + 3 * egress.items.size())});
     }
     if (!egress.items.empty() || chance()) egress.enforced = !egress.items.empty() || chance();
     return egress;
