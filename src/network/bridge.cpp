@@ -5,7 +5,15 @@
 namespace ovenbird::network {
 namespace {
 
-enum Table { kClassify = 0, kInbound = 1, kToHost = 2, kToRouter = 3, kEntering = 4, kMeasured = 5 };
+enum Table {
+  kClassify = 0,
+  kInbound = 1,
+  kToHost = 2,
+  kToRouter = 3,
+  kEntering = 4,
+  kMeasured = 5,
+  kReplying = 6
+};
 
 // Connection-tracking zones, far above those that ovn-controller hands out.
 constexpr int kOwnerZone = 64000;
@@ -61,6 +69,7 @@ class FlowBuilder {
     add(kToHost, 0, "", readdress_ + "LOCAL");
     add(kToRouter, 0, "", readdress_ + to_router_);
     add(kEntering, 0, "", to_router_);
+    add(kReplying, 0, "", "drop");
 
     add_tunnels();
     if (site_.config->datapath == Datapath::userspace && plan_.has(Family::v6)) add_size_check();
@@ -153,6 +162,10 @@ class FlowBuilder {
     add(kClassify, 350, fmt::format("{},{},pkt_mark={}", from_router_, Spelling(family).ip, kEgressMark),
         "drop");
     add(kClassify, 700, fmt::format("{},{}", from_router_, by_family(family, "arp", kAdvertisement)), "drop");
+    // A reply is spared the egress IP, so it has to be one to something that came in here.
+    add(kClassify, 250, fmt::format("{},{},pkt_mark={}", from_router_, Spelling(family).ip, kReplyMark),
+        fmt::format("ct(zone={},table={})", kOwnerZone, +kReplying));
+    add(kReplying, 10, fmt::format("{},ct_state=+trk+rpl", Spelling(family).ip), to_uplink_);
     let_router_answer_for(site_.node_address(family));
   }
 

@@ -138,6 +138,8 @@ Task<json::object> Attachments::attach(const cni::Request& request, const Fd& po
   co_await wait_for([&] { return awaiting_guards(sandbox.pod, barrier); }, deadline);
   co_await wait_for([&] { return host_.reached(host_revision) ? "" : "host rules: " + host_.trouble(); },
                     deadline);
+  // When Open vSwitch lets go of an earlier veth of this name, it may write stale flags to this one.
+  if (const auto host_end = routing_.link(sandbox.veth)) routing_.set_up(*host_end);
   co_return add_result(request, link, host_mac);
 }
 

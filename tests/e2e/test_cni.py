@@ -61,6 +61,13 @@ def test_check_names_what_is_lost(sandbox):
     assert "lost the address" in box.check().body["msg"]
 
 
+def test_the_same_container_can_be_added_again_at_once(sandbox, client):
+    box = sandbox().add()
+    for _ in range(10):
+        assert box.call("DEL").code == 0
+        assert client.ask(box.add().targets()[0]).who == box.name
+
+
 def test_a_late_del_spares_the_new_sandbox(sandbox, far):
     old = sandbox().add()
     new = sandbox(old.pod).add()

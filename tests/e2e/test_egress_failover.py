@@ -142,7 +142,9 @@ def test_nothing_leaks_during_pod_churn_and_a_power_cut(make, cluster, outside, 
     egress = make.egress_ip(address := free_address(family, nic))
     egress.wait_for_holders(holder)
     make.assignable(other)
-    watch, ports = make.enter_context(closing(Watch(outside))), iter(WATCHED_PORTS[1:])
+    # The other run's pods may still be ending, and sending under no egress IP.
+    own_ports = WATCHED_PORTS[1 + nic :: 2]
+    watch, ports = make.enter_context(closing(Watch(outside))), iter(own_ports)
 
     def churn(*nodes):
         """Each pod begins to send as it starts, to a port of its own."""
@@ -175,4 +177,5 @@ def test_nothing_leaks_during_pod_churn_and_a_power_cut(make, cluster, outside, 
         churn(holder)
         assert who_answers_for(outside, cluster.nodes, address, nic) == {other}
     assert egress.holders() == {address: other.name}
-    assert set(watch.sources()) == {address}
+    sources = {port: set(watch.sources([port])) for port in (WATCHED_PORTS[0], *own_ports)}
+    assert {port: seen for port, seen in sources.items() if seen - {address}} == {}

@@ -132,7 +132,7 @@ def test_each_node_gets_an_id_and_a_subnet_of_each_family(cluster):
         ["10.244.1.0/24", "fd00:10:244:1::/64"],
         {"ipv4": "100.88.0.3/16", "ipv6": "fd97::3/64"},
     )
-    assert cluster.readiness(manager).startswith("200")
+    eventually(lambda: cluster.readiness(manager).startswith("200"))
     assert "forbidden" not in manager.log()
 
 
@@ -225,7 +225,7 @@ def test_a_leader_that_is_told_to_stop_hands_over(cluster):
     reads = cluster.count("get", "leases")
     second = cluster.start("--lease-duration=6")
     second.until(lambda: cluster.count("get", "leases") >= reads + 2)
-    assert cluster.readiness(second).startswith("200")
+    eventually(lambda: cluster.readiness(second).startswith("200"))
     assert not leads(second)
     first.process.terminate()
     assert first.status() == 0

@@ -6,7 +6,7 @@ from rig import OVENBIRD, Daemon, attempt, containers, helm_template, run
 from lab import paths
 
 SERVER = "--set=apiServer=https://192.0.2.1:6443"
-EXAMPLES = sorted((paths.CHECKOUT / "examples").glob("*.yaml"))
+EXAMPLES = sorted((paths.CHECKOUT / "examples/values").glob("*.yaml"))
 AGENT = "DaemonSet", "ovenbird-node"
 MANAGER = "Deployment", "ovenbird-cluster-manager"
 

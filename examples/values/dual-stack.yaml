@@ -1,4 +1,4 @@
-# helm install ovenbird charts/ovenbird -n ovenbird --create-namespace -f examples/dual-stack.yaml
+# helm install ovenbird charts/ovenbird -n ovenbird --create-namespace -f examples/values/dual-stack.yaml
 image:
   repository: registry.example/ovenbird
 apiServer: https://192.0.2.1:6443
