@@ -11,8 +11,12 @@ from lab import build, cache, paths, steps
 
 PROGRAM = "clang-tidy-19"
 _CLEAN = paths.CACHE / "tidy-clean"
-# The compile commands are GCC's, and Clang does not know all of its warnings.
-_FLAGS = ("--quiet", "--warnings-as-errors=*", "--extra-arg=-Wno-unknown-warning-option")
+# The compile commands are GCC's. Clang does not know all of its warnings, and with -Werror would
+# stop at its own about GCC's library.
+_FLAGS = (
+    *("--quiet", "--warnings-as-errors=*"),
+    *("--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-error"),
+)
 # The batches that CMake compiles are in the build tree, where no search would find it.
 _CONFIG = paths.CHECKOUT / ".clang-tidy"
 
