@@ -4,6 +4,8 @@ project(ovenbird VERSION 0.1.0 LANGUAGES CXX
 
 option(OVENBIRD_WERROR "Treat compiler warnings as errors" OFF)
 option(OVENBIRD_INTEGRATION_TESTS "Register the tests that need real servers; ./dev test provides them" OFF)
+option(OVENBIRD_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(OVENBIRD_FUZZ "Build the program fuzz; it takes Clang and OVENBIRD_SANITIZE" OFF)
 option(BUILD_TESTING "Build the tests" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -14,9 +16,11 @@ include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 
 # Each folder depends only on those before it.
-foreach(folder base kube ovsdb host network cni node cluster cli)
+foreach(folder base kube ovsdb host network cni node cluster operators inspect cli)
   add_subdirectory(src/${folder})
 endforeach()
+
+add_subdirectory(bench EXCLUDE_FROM_ALL)
 
 if(BUILD_TESTING)
   enable_testing()

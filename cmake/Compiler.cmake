@@ -21,10 +21,32 @@ if(OVENBIRD_WERROR)
   add_compile_options(-Werror)
 endif()
 
+if(OVENBIRD_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  # Newer kernels may load a position-independent program where GCC 12's sanitizer wants its heap.
+  add_link_options(-fsanitize=address,undefined -no-pie)
+endif()
+if(OVENBIRD_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 # ovenbird_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) makes the library of one folder.
 function(ovenbird_library name)
   cmake_parse_arguments(arg "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
   add_library(ovenbird_${name} STATIC ${arg_SOURCES})
   target_include_directories(ovenbird_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(ovenbird_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# ovenbird_embed(TARGET FILE...) gives the target the header "embedded/FILE.inc" for each: its text, as a literal.
+function(ovenbird_embed target)
+  foreach(name ${ARGN})
+    file(READ ${name} text)
+    set(header ${CMAKE_CURRENT_BINARY_DIR}/embedded/${name}.inc)
+    file(WRITE ${header}.new "R\"embedded(${text})embedded\"\n")
+    file(COPY_FILE ${header}.new ${header} ONLY_IF_DIFFERENT)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name})
+  endforeach()
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()

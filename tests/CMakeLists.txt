@@ -26,7 +26,7 @@ function(ovenbird_test name)
   endif()
 endfunction()
 
-file(GLOB folders CONFIGURE_DEPENDS unit/*/CMakeLists.txt)
+file(GLOB folders CONFIGURE_DEPENDS unit/*/CMakeLists.txt fuzz/CMakeLists.txt)
 if(OVENBIRD_INTEGRATION_TESTS)
   file(GLOB more CONFIGURE_DEPENDS integration/*/CMakeLists.txt)
   list(APPEND folders ${more})

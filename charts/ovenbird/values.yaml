@@ -7,7 +7,15 @@ image:
   # Names of Secrets for a private registry.
   pullSecrets: []
 
-# Required: the API server's own URL, such as https://192.0.2.1:6443. Its Service does not work until Ovenbird does.
+podNetwork:
+  # false installs only the operators, on a cluster that has another pod network. Of the values outside their own
+  # blocks, they use image, datapath, logLevel, logFormat and monitoring.
+  enabled: true
+  # true takes the pod network off every node, and cuts off their pods. It is the step before `helm uninstall`.
+  uninstall: false
+
+# The pod network requires the API server's own URL, such as https://192.0.2.1:6443. Its Service does not work until
+# Ovenbird does.
 apiServer: ""
 
 # Pod ranges, each with the length of a node's part. Add an IPv6 range for dual stack; the first is the primary family.
@@ -55,8 +63,16 @@ cni:
 
 # debug, info, warning or error.
 logLevel: info
+# text or json. The logs of OVN and Open vSwitch are always text.
+logFormat: text
 # The address on which /metrics and the probes are served. Use 0.0.0.0 to scrape from elsewhere.
 metricsAddress: 127.0.0.1
+
+monitoring:
+  # Adds a PodMonitor and the rules of files/alerts.yaml, for the Prometheus Operator. It needs another metricsAddress.
+  enabled: false
+  # For those two objects, where your Prometheus selects by labels.
+  labels: {}
 
 # Which nodes get the pod network.
 nodeSelector:
@@ -97,3 +113,36 @@ clusterManager:
     kubernetes.io/os: linux
   resources:
     requests: {cpu: 10m, memory: 16Mi}
+
+ovnOperator:
+  # Installs the kinds OVNCentral and OVNChassis, and the operator that runs them.
+  enabled: false
+  # One leads, and the others stand by.
+  replicas: 1
+  # Full references to the images for resources that name none: one with OVN and Open vSwitch, and one with rclone for
+  # uploading backups. When empty, the chart's own image, which has all three.
+  ovnImage: ""
+  backupImage: ""
+  # true says that every node's Open vSwitch belongs to Ovenbird's pod network. When null, it follows podNetwork.enabled.
+  sharedSwitch: null
+  # More flags for `ovenbird ovn-operator`.
+  extraArgs: []
+  nodeSelector:
+    kubernetes.io/os: linux
+  tolerations: []
+  resources:
+    requests: {cpu: 10m, memory: 32Mi}
+
+neutronOperator:
+  # Installs the kinds Neutron and NeutronMetadataAgent, and the operator that runs them. They refer to an OVNCentral
+  # and an OVNChassis, whose kinds come with ovnOperator.enabled.
+  enabled: false
+  # One leads, and the others stand by.
+  replicas: 1
+  # More flags for `ovenbird neutron-operator`.
+  extraArgs: []
+  nodeSelector:
+    kubernetes.io/os: linux
+  tolerations: []
+  resources:
+    requests: {cpu: 10m, memory: 32Mi}

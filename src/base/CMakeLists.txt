@@ -3,3 +3,4 @@ ovenbird_library(base
           process.cpp stream.cpp symbol.cpp text.cpp timestamp.cpp
   PUBLIC Boost::json fmt::fmt Threads::Threads
   PRIVATE OpenSSL::Crypto PkgConfig::prometheus simdjson::simdjson spdlog::spdlog)
+target_compile_definitions(ovenbird_base PRIVATE OVENBIRD_VERSION="${PROJECT_VERSION}")

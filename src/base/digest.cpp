@@ -18,6 +18,20 @@ std::array<std::uint8_t, 32> sha256(std::string_view data) {
   return digest;
 }
 
+std::string sha256_hex(std::string_view data) {
+  std::string out;
+  for (const std::uint8_t byte : sha256(data)) out += fmt::format("{:02x}", byte);
+  return out;
+}
+
+std::string base64_encode(std::string_view bytes) {
+  std::string out((bytes.size() + 2) / 3 * 4 + 1, '\0');
+  out.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(out.data()),
+                             reinterpret_cast<const unsigned char*>(bytes.data()),
+                             static_cast<int>(bytes.size())));
+  return out;
+}
+
 std::optional<std::string> base64_decode(std::string_view text) {
   // OpenSSL takes a dash for the end of the data, which would let plain PEM pass as empty.
   if (text.find('-') != std::string_view::npos) return std::nullopt;

@@ -3,13 +3,20 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
+#include "base/json.hpp"
+#include "base/metrics.hpp"
+
 namespace ovenbird::log {
 namespace {
+
+constexpr const char* kTextLine = "%Y-%m-%dT%H:%M:%S.%eZ %l %v";
+
+bool writes_json = false;
 
 spdlog::logger& logger() {
   static spdlog::logger instance = [] {
     spdlog::logger made("ovenbird", std::make_shared<spdlog::sinks::stderr_sink_mt>());
-    made.set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l %v", spdlog::pattern_time_type::utc);
+    made.set_pattern(kTextLine, spdlog::pattern_time_type::utc);
     return made;
   }();
   return instance;
@@ -29,10 +36,21 @@ spdlog::level::level_enum native(Level level) {
 
 void set_level(Level level) { logger().set_level(native(level)); }
 
+void set_json(bool is_wanted) {
+  writes_json = is_wanted;
+  logger().set_pattern(
+      is_wanted ? R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l","message":%v})" : kTextLine,
+      spdlog::pattern_time_type::utc);
+}
+
+bool is_json() { return writes_json; }
+
 bool enabled(Level level) { return logger().should_log(native(level)); }
 
 void write(Level level, std::string_view message) {
-  logger().log(native(level), spdlog::string_view_t(message.data(), message.size()));
+  if (level >= Level::warning) error_counter().increment();
+  const std::string line = writes_json ? json::serialize(json::string(message)) : std::string(message);
+  logger().log(native(level), spdlog::string_view_t(line.data(), line.size()));
 }
 
 void Trouble::report(std::string_view cause) {

@@ -10,6 +10,9 @@ namespace ovenbird::log {
 enum class Level { debug, info, warning, error };
 
 void set_level(Level level);
+// One JSON object to a line, in place of text.
+void set_json(bool is_wanted);
+bool is_json();
 bool enabled(Level level);
 void write(Level level, std::string_view message);
 

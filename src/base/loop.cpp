@@ -30,7 +30,7 @@ Task<> call(std::function<void()> work) {
 }  // namespace
 
 struct Loop::State {
-  Context context;
+  Context context{1};  // The number of threads that run it.
   std::optional<asio::thread_pool> pool;
   std::optional<asio::signal_set> signals;
 
@@ -138,7 +138,7 @@ void Trigger::pull() {
 Task<bool> Trigger::wait(Deadline deadline) {
   if (pulled_) {
     // Let the rest of the loop run, however often work is asked for.
-    co_await signal_.wait(Clock::now());
+    co_await asio::post(loop_.context(), asio::use_awaitable);
   } else {
     co_await signal_.wait(deadline);
   }

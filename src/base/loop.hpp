@@ -65,13 +65,14 @@ class Signal {
 // Wakes the one task that does some work. Requests made while it is busy merge into one.
 class Trigger {
  public:
-  explicit Trigger(Loop& loop) : signal_(loop) {}
+  explicit Trigger(Loop& loop) : loop_(loop), signal_(loop) {}
 
   void pull();
   // True when pulled, false at the deadline.
   Task<bool> wait(Deadline deadline = kNever);
 
  private:
+  Loop& loop_;
   Signal signal_;
   bool pulled_ = false;
 };

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <string>
 
 namespace prometheus {
 class Counter;
-}
+class Gauge;
+class Histogram;
+}  // namespace prometheus
 
 namespace ovenbird {
 
@@ -19,6 +22,30 @@ class Counter {
  private:
   prometheus::Counter* counter_;
 };
+
+class Gauge {
+ public:
+  Gauge(const std::string& name, const std::string& help, const std::map<std::string, std::string>& labels);
+
+  void set(std::size_t value);
+
+ private:
+  prometheus::Gauge* gauge_;
+};
+
+// A histogram of seconds, from half a millisecond to half a minute.
+class Timing {
+ public:
+  Timing(const std::string& name, const std::string& help, const std::map<std::string, std::string>& labels);
+
+  // Records the time since `start`, and returns the present.
+  std::chrono::steady_clock::time_point since(std::chrono::steady_clock::time_point start);
+
+ private:
+  prometheus::Histogram* histogram_;
+};
+
+Counter& error_counter();
 
 // Every metric of the process, in the text exposition format.
 std::string render_metrics();

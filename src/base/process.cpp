@@ -131,4 +131,12 @@ std::string run_command(const Command& command) {
   return std::move(texts[0]);
 }
 
+const char* version() { return OVENBIRD_VERSION; }
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
 }  // namespace ovenbird

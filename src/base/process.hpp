@@ -18,4 +18,8 @@ struct Command {
 // carries the program's standard error.
 std::string run_command(const Command& command);
 
+std::string host_name();
+// Ovenbird's.
+const char* version();
+
 }  // namespace ovenbird

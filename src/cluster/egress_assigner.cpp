@@ -48,11 +48,23 @@ std::string EgressAssigner::trouble() const {
 
 void EgressAssigner::on_object(const EgressIp* before, const EgressIp* after) {
   review();
+  count_moves(before, after);
   if (before == nullptr) return;
   replaced_.erase(before->key);
   for (const EgressIp::Item& item : before->items) {
     if (after == nullptr || !contains(after->items, item))
       resting_until_[item.address] = ovenbird::after(kRest);
+  }
+}
+
+void EgressAssigner::count_moves(const EgressIp* before, const EgressIp* after) {
+  if (after == nullptr) {
+    last_holders_.erase(before->key);
+    return;
+  }
+  for (const EgressIp::Item& item : after->items) {
+    const std::string last = std::exchange(last_holders_[after->key][item.address], item.node);
+    if (!last.empty() && last != item.node) moves_.increment();
   }
 }
 
@@ -87,6 +99,8 @@ std::vector<std::string> EgressAssigner::dead_holders(const EgressIp& object) co
 
 std::vector<EgressAssigner::Write> EgressAssigner::decide() {
   choose_hosts();
+  unheld_.set(
+      std::ranges::count_if(objects_.all(), [](const auto& each) { return each.second.items.empty(); }));
   std::erase_if(rescued_, [this](const auto& entry) {
     const Node* node = nodes_.find({.name = entry.first});
     return node == nullptr || reach_of(*node) != Reach::down;

@@ -33,6 +33,7 @@ class EgressAssigner {
   };
 
   void on_object(const network::EgressIp* before, const network::EgressIp* after);
+  void count_moves(const network::EgressIp* before, const network::EgressIp* after);
   Reach reach_of(const network::Node& node) const;
   void choose_hosts();
   std::vector<Write> decide();
@@ -55,6 +56,11 @@ class EgressAssigner {
   std::map<kube::Key, std::string> replaced_;
   // By node. The leader may see that node, and then has the last word.
   std::map<std::string, std::set<kube::Key>> rescued_;
+  // An address may have no holder between two.
+  std::map<kube::Key, std::map<IpAddress, std::string>> last_holders_;
+  Counter moves_{"ovenbird_egress_moves_total", "Egress IPs that went from one node to another.", {}};
+  Gauge unheld_{
+      "ovenbird_egress_objects_without_address", "EgressIP objects of which no node holds an address.", {}};
   log::Trouble trouble_{"writing the status of an EgressIP"};
 };
 

@@ -1,10 +1,7 @@
 #include "cluster/manager.hpp"
 
-#include <unistd.h>
-
-#include <random>
-
 #include "base/http_server.hpp"
+#include "base/process.hpp"
 #include "cluster/allocator.hpp"
 #include "cluster/egress_assigner.hpp"
 #include "kube/annotator.hpp"
@@ -22,12 +19,6 @@ constexpr const char* kName = "ovenbird-cluster-manager";
 // Events expire, so those about a problem that lasts are recorded again.
 constexpr auto kReviewInterval = 15min;
 
-std::string host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
 class Manager {
  public:
   Manager(Loop& loop, const Options& options, const kube::Config& config)
@@ -35,7 +26,7 @@ class Manager {
         client_(loop, config),
         lease_(client_,
                {options.lease_namespace.empty() ? config.default_namespace : options.lease_namespace, kName},
-               fmt::format("{}_{:08x}", host_name(), std::random_device{}()), options.lease_duration),
+               kube::candidate_identity(), options.lease_duration),
         events_(client_, kName, host_name()),
         annotator_(client_, [this] { return lease_.held(); }),
         egress_(client_, events_, lease_, options.plan, options.probes),
@@ -59,6 +50,7 @@ class Manager {
   Task<> lead() {
     co_await lease_.acquire();
     log::info("leading");
+    leader_.set(1);
     egress_.review();
     // A watch of its own, because subnets must never be given out on what an earlier one knew.
     watch_.emplace(client_, kube::kNodes, nodes_);
@@ -105,6 +97,7 @@ class Manager {
         if (const Node* node = nodes_.find(key)) changed.push_back(node);
       }
       for (const Allocator::Decision& decision : allocator_.assign(std::move(changed))) carry_out(decision);
+      waiting_nodes_.set(waiting_.size());
     }
   }
 
@@ -132,6 +125,8 @@ class Manager {
   std::optional<HttpServer> metrics_;
   std::set<kube::Key> dirty_;
   std::set<kube::Key> waiting_;
+  Gauge waiting_nodes_{"ovenbird_nodes_waiting", "Nodes for which no subnet or id is left.", {}};
+  Gauge leader_{"ovenbird_leader", "1 in the process that holds the Lease.", {}};
   bool stepping_down_ = false;
 };
 

@@ -7,8 +7,8 @@ namespace ovenbird::host {
 // The flows of a bridge that is ours alone.
 class BridgeFlows {
  public:
-  BridgeFlows(Loop& loop, std::string socket_path, std::function<void()> on_change)
-      : loop_(loop), session_(loop, std::move(socket_path), {}, std::move(on_change)) {}
+  // `on_change` is called when the session changes, and when anyone has changed a flow.
+  BridgeFlows(Loop& loop, std::string socket_path, std::function<void()> on_change);
 
   std::uint64_t session() const { return session_.number(); }
 

@@ -14,7 +14,9 @@ struct LinkEvent {
   bool removed = false;
 };
 
-// Reports changes to the host's links, addresses and routes for as long as the loop runs.
+// Reports changes to the host's links, addresses, routes and routing rules for as long as the loop runs.
 void monitor(Loop& loop, std::function<void(const LinkEvent&)> on_event);
+// Likewise of any nftables table.
+void monitor_nftables(Loop& loop, std::function<void()> on_change);
 
 }  // namespace ovenbird::host

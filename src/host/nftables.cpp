@@ -13,13 +13,19 @@
 namespace ovenbird::host {
 namespace {
 
+// Adding the table first lets the delete succeed when there is none.
+constexpr const char* kDeleteTable = "add table inet ovenbird\ndelete table inet ovenbird\n";
+constexpr const char* kDeleteOutageTable =
+    "add table inet ovenbird_outage\ndelete table inet ovenbird_outage\n";
+
 struct Outcome {
   bool ok;
   std::string text;
 };
 
-Outcome run(const std::string& commands) {
+Outcome run(const std::string& commands, unsigned output_flags = 0) {
   const std::unique_ptr<nft_ctx, decltype(&nft_ctx_free)> context(nft_ctx_new(NFT_CTX_DEFAULT), nft_ctx_free);
+  nft_ctx_output_set_flags(context.get(), output_flags);
   nft_ctx_buffer_output(context.get());
   nft_ctx_buffer_error(context.get());
   const bool ok = nft_run_cmd_from_buffer(context.get(), commands.c_str()) == 0;
@@ -33,15 +39,41 @@ std::string receipt_for(const std::string& body) {
 
 }  // namespace
 
+void check_link_name(const std::string& name) {
+  if (name.find_first_of("\"\\*") != std::string::npos)
+    fail("the uplink's name {} has a character that nftables cannot match", quote(name));
+}
+
 bool ensure_nftables(const std::string& body, const std::string& receipt_path) {
   if (std::filesystem::exists(receipt_path) && read_file(receipt_path) == receipt_for(body)) return false;
-  // Adding the table first lets the delete succeed when there is none.
-  const Outcome outcome =
-      run("add table inet ovenbird\ndelete table inet ovenbird\ntable inet ovenbird {\n" + body + "}\n");
+  const Outcome outcome = run(fmt::format("{}table inet ovenbird {{\n{}}}\n", kDeleteTable, body));
   if (!outcome.ok)
     fail("nftables refused our table: {}", join(split(outcome.text.substr(0, 400), '\n'), " "));
   replace_file(receipt_path, receipt_for(body), 0600);
   return true;
+}
+
+// A refusal and an abort carry ACK too, and a connection of the host's own is assured.
+void hold_back_resets(const std::string& nic, const std::string& bridge) {
+  check_link_name(nic);
+  const Outcome outcome = run(fmt::format(R"({0}table inet ovenbird_outage {{
+      set uplink {{ type ifname; timeout {1}s; elements = {{ "{2}", "{3}" }}; }}
+      chain stray {{ ct status assured accept; drop; }}
+      chain output {{ type filter hook output priority 0; oifname @uplink tcp flags == rst jump stray; }}
+    }})",
+                                          kDeleteOutageTable, kResetHold.count(), nic, bridge));
+  if (!outcome.ok) fail("cannot hold back the host's resets: {}", trim(outcome.text));
+}
+
+void remove_nftables() {
+  if (const Outcome outcome = run(std::string(kDeleteTable) + kDeleteOutageTable); !outcome.ok)
+    fail("cannot delete our nftables tables: {}", trim(outcome.text));
+}
+
+std::string list_nftables() {
+  Outcome outcome = run("list ruleset", NFT_CTX_OUTPUT_JSON);
+  if (!outcome.ok) fail("cannot list the nftables rules: {}", trim(outcome.text));
+  return std::move(outcome.text);
 }
 
 }  // namespace ovenbird::host

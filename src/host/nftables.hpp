@@ -1,8 +1,12 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 
 namespace ovenbird::host {
+
+// Fails unless the name can stand between quotes in a rule.
+void check_link_name(const std::string& name);
 
 // Makes the table `inet ovenbird` hold exactly `body`, in one transaction. Blocks.
 //
@@ -10,5 +14,18 @@ namespace ovenbird::host {
 // last write. While it reads the same and `body` is the same, nothing is written, across restarts too.
 // True when it has written.
 bool ensure_nftables(const std::string& body, const std::string& receipt_path);
+
+// While Open vSwitch has no flows, or has forgotten its connections, the host gets what the outside sends to
+// its pods. It knows of no such connection, and would end each with a reset. This keeps it from sending those
+// through the uplink, for kResetHold from now. Blocks.
+void hold_back_resets(const std::string& nic, const std::string& bridge);
+// TCP waits up to two minutes before it sends again.
+inline constexpr std::chrono::seconds kResetHold{180};
+
+// Deletes the tables of both, if they are there. Blocks.
+void remove_nftables();
+
+// Every table of the host, as JSON. Blocks.
+std::string list_nftables();
 
 }  // namespace ovenbird::host

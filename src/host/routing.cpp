@@ -36,6 +36,7 @@ Link read_link(const nlmsghdr& message) {
   Link link;
   const auto& header = netlink::read<ifinfomsg>(message, [&](Attribute attribute) {
     if (attribute.type() == IFLA_IFNAME) link.name = attribute.text();
+    if (attribute.type() == IFLA_IFALIAS) link.alias = attribute.text();
     if (attribute.type() == IFLA_ADDRESS) link.mac = read_mac(attribute);
     if (attribute.type() == IFLA_MTU) link.mtu = static_cast<int>(attribute.u32());
     if (attribute.type() == IFLA_MASTER) link.master = static_cast<int>(attribute.u32());
@@ -266,6 +267,13 @@ void Routing::set_up(const Link& link) {
   Message message(RTM_SETLINK, 0);
   message.header<ifinfomsg>() = {.ifi_index = link.index, .ifi_flags = IFF_UP, .ifi_change = IFF_UP};
   check(socket_->request(message), "bring up " + link.name);
+}
+
+void Routing::set_alias(const Link& link, const std::string& alias) {
+  Message message(RTM_SETLINK, 0);
+  message.header<ifinfomsg>() = {.ifi_index = link.index};
+  message.put(IFLA_IFALIAS, alias);
+  check(socket_->request(message), "give " + link.name + " an alias");
 }
 
 void Routing::add_veth(const Link& here, const Link& peer, int peer_namespace) {

@@ -19,6 +19,7 @@ struct Link {
   int index = 0;
   std::string name;
   std::string kind;  // Empty for hardware.
+  std::string alias;
   Mac mac;
   int mtu = 0;
   bool up = false;
@@ -90,6 +91,7 @@ class Routing {
   std::optional<Link> link(const std::string& name);
   std::optional<Link> link(int index);
   void set_up(const Link& link);
+  void set_alias(const Link& link, const std::string& alias);
   // One end stays here, and the other appears in the namespace `peer_namespace`.
   void add_veth(const Link& here, const Link& peer, int peer_namespace);
   void remove_link(const std::string& name);

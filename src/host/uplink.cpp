@@ -9,6 +9,7 @@
 #include "base/containers.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "host/nftables.hpp"
 #include "host/routing.hpp"
 #include "host/sysctl.hpp"
 
@@ -18,11 +19,17 @@ namespace {
 // A bridge's own port is a tap device in the user-space datapath.
 bool is_bridge_port(const Link& link) { return link.kind == "openvswitch" || link.kind == "tun"; }
 
+// The names of two VLANs can be cut to the same bridge's name, and they share a MAC address too.
+std::string bridge_alias(const Link& nic) { return "bridge of " + nic.name; }
+
 const Link* nic_of(const Link& bridge, const std::vector<Link>& links) {
   if (!is_bridge_port(bridge)) return nullptr;
-  const auto found =
-      std::ranges::find_if(links, [&](const Link& link) { return bridge_name(link.name) == bridge.name; });
-  return found != links.end() ? &*found : nullptr;
+  const Link* found = nullptr;
+  for (const Link& link : links) {
+    if (bridge_name(link.name) == bridge.name && (found == nullptr || bridge.alias == bridge_alias(link)))
+      found = &link;
+  }
+  return found;
 }
 
 // The kernel gives every link an IPv6 link-local address of its own.
@@ -110,8 +117,7 @@ std::string choose_uplink(Routing& routing, const std::string& name, int vlan) {
         "{} cannot be the uplink, which must be an Ethernet NIC, bond or VLAN; choose one with --gateway-interface",
         nic->name);
   }
-  if (nic->name.find_first_of("\"\\*") != std::string::npos)
-    fail("the uplink's name {} has a character that nftables cannot match", quote(nic->name));
+  check_link_name(nic->name);
   if (const auto master = routing.link(nic->master); master && master->kind != "openvswitch") {
     fail("{} is a port of {}; give that to --gateway-interface", nic->name, master->name);
   }
@@ -162,6 +168,7 @@ bool take_uplink(Routing& routing, const std::string& nic) {
   if (!link) fail("the uplink {} is gone", nic);
   if (!bridge || bridge->mac != link->mac) fail("Open vSwitch has not made {} yet", bridge_name(nic));
 
+  if (bridge->alias.empty()) routing.set_alias(*bridge, bridge_alias(*link));
   if (read_sysctl(ipv6_setting(*link, "disable_ipv6")) == 0) {
     ensure_sysctl(ipv6_setting(*bridge, "disable_ipv6"), 0);
     // The NIC has the same link-local address, and would answer the check for duplicates.
@@ -176,19 +183,24 @@ bool take_uplink(Routing& routing, const std::string& nic) {
   return moved;
 }
 
-std::vector<std::string> release_uplinks(Routing& routing) {
-  std::vector<std::string> released;
+std::vector<std::string> bridged_uplinks(Routing& routing) {
+  std::vector<std::string> nics;
   const std::vector<Link> links = routing.links();
   for (const Link& bridge : links) {
-    const Link* nic = nic_of(bridge, links);
-    if (nic == nullptr || nic->mac != bridge.mac) continue;
-    if (nic->master != 0)
-      fail("{} is still a port of a datapath; remove it from {} first", nic->name, bridge.name);
-    if (read_sysctl(ipv6_setting(bridge, "disable_ipv6")) == 0)
-      ensure_sysctl(ipv6_setting(*nic, "disable_ipv6"), 0);
-    if (move_configuration(routing, bridge, *nic)) released.push_back(nic->name);
+    if (const Link* nic = nic_of(bridge, links); nic != nullptr && nic->mac == bridge.mac)
+      nics.push_back(nic->name);
   }
-  return released;
+  return nics;
+}
+
+bool release_uplink(Routing& routing, const std::string& nic) {
+  const auto link = routing.link(nic);
+  const auto bridge = routing.link(bridge_name(nic));
+  if (!link || !bridge) return false;
+  if (link->master != 0) fail("{} is still a port of a datapath; remove it from {} first", nic, bridge->name);
+  if (read_sysctl(ipv6_setting(*bridge, "disable_ipv6")) == 0)
+    ensure_sysctl(ipv6_setting(*link, "disable_ipv6"), 0);
+  return move_configuration(routing, *bridge, *link);
 }
 
 }  // namespace ovenbird::host

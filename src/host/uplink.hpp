@@ -41,8 +41,10 @@ Uplink inspect_uplink(Routing& routing, const std::string& nic, const std::vecto
 // cut short loses nothing, and the next one finishes it. True when it moved something.
 bool take_uplink(Routing& routing, const std::string& nic);
 
-// The way back, for every uplink that has been taken. Open vSwitch must have let go of the NIC. Returns their
-// names.
-std::vector<std::string> release_uplinks(Routing& routing);
+// The NICs that have a bridge of their name and MAC address.
+std::vector<std::string> bridged_uplinks(Routing& routing);
+
+// The way back, for one of those. Open vSwitch must have let go of it. True when it moved something.
+bool release_uplink(Routing& routing, const std::string& nic);
 
 }  // namespace ovenbird::host

@@ -55,7 +55,8 @@ Task<> Annotator::run() {
 Task<bool> Annotator::write(std::string path, json::object patch) {
   if (may_write_ && !may_write_()) co_return false;
   try {
-    co_await client_.merge_patch(path, std::move(patch));
+    const Request request{"PATCH", std::move(path), json::serialize(patch), "application/merge-patch+json"};
+    co_await client_.send(request);
     trouble_.clear();
     co_return true;
   } catch (const ApiError& error) {

@@ -139,4 +139,14 @@ Task<json::object> Client::apply(std::string path, json::object object, std::str
                "application/apply-patch+yaml", std::move(object));
 }
 
+Task<> Client::remove(std::string path, std::string uid) {
+  const json::object options{{"propagationPolicy", "Background"},
+                             {"preconditions", json::object{{"uid", uid}}}};
+  try {
+    co_await write("DELETE", std::move(path), "application/json", options);
+  } catch (const ApiError& error) {
+    if (error.status != kNotFound && error.status != kConflict) throw;
+  }
+}
+
 }  // namespace ovenbird::kube

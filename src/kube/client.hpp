@@ -35,6 +35,8 @@ class Client {
   Task<json::object> merge_patch(std::string path, json::object patch);
   // Server-side apply. Takes over fields that another manager holds.
   Task<json::object> apply(std::string path, json::object object, std::string_view manager);
+  // Deletes the object with that uid, and in the background what it owns. One that is gone is no error.
+  Task<> remove(std::string path, std::string uid);
 
  private:
   Task<json::object> write(const char* method, std::string path, const char* content_type, json::object body);

@@ -21,6 +21,16 @@ void EventRecorder::warn(const Reference& about, std::string_view reason, std::s
   if (Clock::now() < muted_until) return;
   muted_until = after(kMuteFor);
   log::warning("{}", text);
+  record(about, "Warning", reason, message);
+}
+
+void EventRecorder::inform(const Reference& about, std::string_view reason, std::string_view message) {
+  log::info("{} {}: {}", about.resource->kind, about.key.str(), message);
+  record(about, "Normal", reason, message);
+}
+
+void EventRecorder::record(const Reference& about, const char* type, std::string_view reason,
+                           std::string_view message) {
   if (queue_.size() >= kLongestQueue) return;
 
   const std::string now = format_timestamp(std::chrono::system_clock::now());
@@ -35,7 +45,7 @@ void EventRecorder::warn(const Reference& about, std::string_view reason, std::s
                       {"namespace", name_space},
                       {"name", about.key.name},
                       {"uid", about.uid}}},
-                    {"type", "Warning"},
+                    {"type", type},
                     {"reason", reason},
                     {"message", message},
                     {"source", {{"component", component_}, {"host", host_}}},

@@ -10,15 +10,17 @@
 
 namespace ovenbird::kube {
 
-// Tells users of problems with their objects, in the log and in Warning Events. Never makes its caller wait.
+// Tells users what happens to their objects, in the log and in Events. Never makes its caller wait.
 class EventRecorder {
  public:
   EventRecorder(Client& client, std::string component, std::string host);
 
   // The same warning about the same object is recorded once in ten minutes.
   void warn(const Reference& about, std::string_view reason, std::string_view message);
+  void inform(const Reference& about, std::string_view reason, std::string_view message);
 
  private:
+  void record(const Reference& about, const char* type, std::string_view reason, std::string_view message);
   Task<> run();
 
   Client& client_;

@@ -4,6 +4,7 @@
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <map>
 #include <set>
@@ -180,10 +181,16 @@ int Http::State::on_timer(CURLM* /*multi*/, long milliseconds, void* self) {
   auto& state = *static_cast<State*>(self);
   state.timer.cancel();
   if (milliseconds < 0) return 0;
-  state.timer.expires_after(std::chrono::milliseconds(milliseconds));
-  state.timer.async_wait([weak = state.weak_from_this()](boost::system::error_code cancelled) {
+  const auto expire = [weak = state.weak_from_this()](boost::system::error_code cancelled = {}) {
     if (const auto alive = weak.lock(); alive && !cancelled) alive->act(CURL_SOCKET_TIMEOUT, 0);
-  });
+  };
+  // Most are for now, and the kernel's timer costs more than the work that they are for.
+  if (milliseconds == 0) {
+    asio::post(state.loop.context(), expire);
+    return 0;
+  }
+  state.timer.expires_after(std::chrono::milliseconds(milliseconds));
+  state.timer.async_wait(expire);
   return 0;
 }
 

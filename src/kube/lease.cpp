@@ -1,5 +1,8 @@
 #include "kube/lease.hpp"
 
+#include <random>
+
+#include "base/process.hpp"
 #include "base/timestamp.hpp"
 
 namespace ovenbird::kube {
@@ -8,6 +11,8 @@ namespace {
 std::string holder_of(const json::object& lease) { return find_text(lease, {"spec", "holderIdentity"}); }
 
 }  // namespace
+
+std::string candidate_identity() { return fmt::format("{}_{:08x}", host_name(), std::random_device{}()); }
 
 Lease::Lease(Client& client, Key key, std::string identity, std::chrono::seconds duration)
     : client_(client),

@@ -23,7 +23,7 @@ std::string Watch::lag() const {
 }
 
 Task<> Watch::run() {
-  for (;;) {
+  while (!stopping_) {
     const Deadline started = Clock::now();
     Duration asked{};
     try {
@@ -32,13 +32,15 @@ Task<> Watch::run() {
     } catch (const ApiError& error) {
       asked = on_refusal(error);
     } catch (const Error& error) {
+      if (stopping_) break;
       failures_.increment();
-      trouble_.report(error.what());
+      report(error);
     }
     // Only a watch that lasted counts as a success: a server that accepts and hangs up is not hammered.
     if (Clock::now() - started > 10s) backoff_.reset();
     co_await client_.loop().sleep(std::max(asked, backoff_.next()));
   }
+  stopped_ = true;
 }
 
 Duration Watch::on_refusal(const ApiError& error) {
@@ -56,9 +58,14 @@ Duration Watch::on_refusal(const ApiError& error) {
     log::debug("{} is listed again: {}", url_, error.what());
     decoder_.forget_position();
   } else {
-    trouble_.report(error.what());
+    report(error);
   }
   return error.retry_after;
+}
+
+void Watch::report(const Error& error) {
+  if (lag().empty()) current_until_ = Clock::now();
+  trouble_.report(error.what());
 }
 
 Task<> Watch::list() {
@@ -68,6 +75,7 @@ Task<> Watch::list() {
         .path = fmt::format("{}limit={}&continue={}", url_, options_.page_size, url_escape(token)),
         .patience = options_.patience};
     const std::string page = co_await client_.send(request);
+    if (stopping_) fail("stopped");
     token = decoder_.read_page(page, token.empty());
   } while (!token.empty());
   trouble_.clear();
@@ -83,6 +91,7 @@ Task<> Watch::follow() {
       .patience = options_.patience};
   decoder_.begin_stream();
   co_await client_.stream(request, [this](std::string_view bytes) {
+    if (stopping_) fail("stopped");
     decoder_.feed(bytes);
     // A watch that resumes may have nothing to say for a minute, so being accepted is enough.
     if (!decoder_.resource_version().empty()) trouble_.clear();

@@ -18,7 +18,7 @@ struct WatchOptions {
   int page_size = 250;
 };
 
-// Keeps a Sink equal to a collection for as long as the loop runs, through every kind of failure.
+// Keeps a Sink equal to a collection until it is stopped, through every kind of failure.
 class Watch {
  public:
   Watch(Client& client, const Resource& resource, Sink& sink, WatchOptions options = {});
@@ -27,18 +27,31 @@ class Watch {
   const std::string& trouble() const { return trouble_.cause(); }
   // Why its sink may be out of date, or nothing. Listing again is no trouble, but it takes time.
   std::string lag() const;
+  // While it lags: what changed before this time has reached the sink.
+  Deadline current_until() const { return current_until_; }
+  // Where it stands in the collection's history, or nothing while it lists.
+  const std::string& position() const { return decoder_.resource_version(); }
+
+  // The sink hears no more. The request ends at its next event or bookmark, and only then may the Watch be
+  // destroyed.
+  void stop() { stopping_ = true; }
+  bool stopped() const { return stopped_; }
 
  private:
   Task<> run();
   Task<> list();
   Task<> follow();
   Duration on_refusal(const ApiError& error);
+  void report(const Error& error);
 
   Client& client_;
   WatchOptions options_;
   std::string url_;
   WatchDecoder decoder_;
   bool streams_initial_events_ = true;
+  bool stopping_ = false;
+  bool stopped_ = false;
+  Deadline current_until_ = Deadline::min();
   Backoff backoff_{200ms, 10s};
   log::Trouble trouble_;
   Counter failures_;

@@ -33,6 +33,13 @@ void AddressBook::erase_sandbox(const kube::Key& pod) {
   if (const auto gone = sandboxes_.extract(pod)) count(gone.mapped().lease.held, -1);
 }
 
+std::uint64_t AddressBook::free_in(const Subnet& subnet) const {
+  const std::uint64_t all = last_pod_offset(subnet) + 1 - kFirstPodOffset;
+  const auto taken = std::distance(addresses_.lower_bound(subnet.at(kFirstPodOffset).address),
+                                   addresses_.upper_bound(subnet.at(last_pod_offset(subnet)).address));
+  return all - taken;
+}
+
 void AddressBook::count(const PodAddresses& held, int change) {
   for (const Subnet& address : held.addresses) freed_ |= adjust(addresses_, address.address, change);
   adjust(macs_, held.mac, change);

@@ -31,6 +31,7 @@ class AddressBook {
   void refresh(std::set<kube::Key>& keys, const kube::Store<Pod>& pods, Complaint complain);
 
   const Lease* lease(const kube::Key& pod) const { return lookup(leases_, pod); }
+  std::uint64_t free_in(const Subnet& subnet) const;
 
  private:
   bool fits(const Subnet& address) const;

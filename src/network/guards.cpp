@@ -83,18 +83,20 @@ void Guards::on_egress_ip(const EgressIp* before, const EgressIp* after) {
   }
 }
 
-void Guards::mark_pods(const Symbol& name_space) {
+void Guards::mark_pods(const Symbol& name_space, const kube::Selector& labels) {
   dirty_pods_.merge(local_keys(name_space));
-  for (const auto& [key, pod] : in_namespace(remote_pods.all(), name_space)) dirty_pods_.insert(key);
+  for (const auto& [key, pod] : in_namespace(remote_pods.all(), name_space)) {
+    if (labels.matches(pod.traits.labels)) dirty_pods_.insert(key);
+  }
 }
 
 void Guards::mark_pods(const PodSelection& selection) {
   if (!selection.name_space.empty()) {
-    mark_pods(selection.name_space);
+    mark_pods(selection.name_space, selection.pods);
     return;
   }
   for (const auto& [key, name_space] : namespaces.all()) {
-    if (selection.namespaces.matches(name_space.labels)) mark_pods(Symbol(key.name));
+    if (selection.namespaces.matches(name_space.labels)) mark_pods(Symbol(key.name), selection.pods);
   }
 }
 

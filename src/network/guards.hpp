@@ -51,7 +51,7 @@ class Guards {
  private:
   void on_namespace(const Symbol& name);
   void on_egress_ip(const EgressIp* before, const EgressIp* after);
-  void mark_pods(const Symbol& name_space);
+  void mark_pods(const Symbol& name_space, const kube::Selector& labels = {});
   void mark_pods(const PodSelection& selection);
 
   const kube::Labels* labels_of(const Symbol& name_space) const;

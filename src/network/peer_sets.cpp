@@ -30,25 +30,25 @@ std::string PeerQuery::address_set(Family family, std::uint16_t number) const {
 
 std::vector<PodSelection> PeerSets::ask(const Symbol& name_space, const std::set<PeerQuery>& queries) {
   std::vector<PodSelection> moved;
+  std::vector<Queries::iterator> now;
   for (const PeerQuery& query : queries) {
     const auto [at, is_new] = asked_.try_emplace(query);
+    now.push_back(at);
     at->second.by.insert(name_space);
     if (!is_new) continue;
     for (const Family family : families_) at->second.rows[family] = row_of(query, family);
     changed_.insert(query);
     moved.push_back(query.selection);
   }
-  for (auto at = asked_.begin(); at != asked_.end();) {
-    auto& [query, asked] = *at;
-    if (asked.by.contains(name_space) && !queries.contains(query)) asked.by.erase(name_space);
-    if (!asked.by.empty()) {
-      ++at;
-      continue;
-    }
-    changed_.insert(query);
-    moved.push_back(query.selection);
-    at = asked_.erase(at);
+  for (const Queries::iterator at : std::exchange(by_namespace_[name_space], now)) {
+    if (contains(now, at)) continue;
+    at->second.by.erase(name_space);
+    if (!at->second.by.empty()) continue;
+    changed_.insert(at->first);
+    moved.push_back(at->first.selection);
+    asked_.erase(at);
   }
+  if (now.empty()) by_namespace_.erase(name_space);
   return moved;
 }
 

@@ -49,11 +49,13 @@ class PeerSets {
     std::map<kube::Key, std::set<std::uint16_t>> numbers_by_pod;
     std::map<std::uint16_t, int> pods_by_number;
   };
+  using Queries = std::map<PeerQuery, Asked>;
 
   void count(const PeerQuery& query, Asked& asked, const kube::Key& key, std::set<std::uint16_t> numbers);
 
   std::vector<Family> families_;
-  std::map<PeerQuery, Asked> asked_;
+  Queries asked_;
+  std::map<Symbol, std::vector<Queries::iterator>> by_namespace_;
   std::set<PeerQuery> changed_;
 };
 

@@ -22,7 +22,7 @@ struct Sandbox {
   std::string interface;
   kube::Key pod;
   Lease lease;
-  // False while its veth pair is being made. The addresses are held already.
+  // False before its veth pair is made and after it is gone. The addresses are held all the same.
   bool has_veth = true;
 
   bool operator==(const Sandbox&) const = default;

@@ -52,7 +52,8 @@ inline constexpr auto kChassis = std::to_array<Column>({
 inline constexpr auto kEncap = std::to_array<Column>({
     kOptions, {"type", string}, {"ip", string}, {"chassis_name", string}});
 
-inline constexpr auto kVSwitch = std::to_array<Column>({kExternalIds, {"bridges", members}});
+inline constexpr auto kVSwitch = std::to_array<Column>({
+    kExternalIds, {"bridges", members}, {"next_cfg", integer}, {"cur_cfg", integer}});
 inline constexpr auto kBridge = std::to_array<Column>({
     kName, kExternalIds, kOtherConfig, {"datapath_type", string}, {"ports", members}});
 inline constexpr auto kPort = std::to_array<Column>({kName, kOtherConfig, {"interfaces", set}});

@@ -52,21 +52,24 @@ std::optional<VSwitchFacts> VSwitchFacts::read(const ovsdb::Replica& replica, co
   return facts;
 }
 
-Rows uplink_rows(const NodeConfig& config, const host::Uplink& uplink, const VSwitchFacts& facts) {
+Rows uplink_rows(const NodeConfig& config, const host::Uplink& uplink, const VSwitchFacts& facts,
+                 std::int64_t next_cfg) {
   Rows rows("uplink");
   const std::string datapath = config.datapath == Datapath::kernel ? "system" : "netdev";
   const RowId root{&ovs::kVSwitch, facts.root};
-  rows.amend(root).set_map("external_ids",
-                           {{"system-id", facts.chassis},
-                            {"hostname", config.name},
-                            {"ovn-remote", config.southbound},
-                            {"ovn-encap-type", "geneve"},
-                            {"ovn-encap-ip", config.encap_ip.str()},
-                            {"ovn-is-interconn", "true"},
-                            {"ovn-monitor-all", "true"},
-                            {"ovn-bridge-datapath-type", datapath},
-                            {"ovn-bridge-mappings", fmt::format("{}{}:{}", facts.other_bridge_mappings,
-                                                                kPhysicalNetwork, uplink.bridge)}});
+  Row& settings = rows.amend(root);
+  if (next_cfg != 0) settings.set("next_cfg", next_cfg);
+  settings.set_map("external_ids",
+                   {{"system-id", facts.chassis},
+                    {"hostname", config.name},
+                    {"ovn-remote", config.southbound},
+                    {"ovn-encap-type", "geneve"},
+                    {"ovn-encap-ip", config.encap_ip.str()},
+                    {"ovn-is-interconn", "true"},
+                    {"ovn-monitor-all", "true"},
+                    {"ovn-bridge-datapath-type", datapath},
+                    {"ovn-bridge-mappings",
+                     fmt::format("{}{}:{}", facts.other_bridge_mappings, kPhysicalNetwork, uplink.bridge)}});
 
   Row& bridge = facts.foreign_bridge ? rows.amend({&ovs::kBridge, *facts.foreign_bridge})
                                      : rows.add(root, "bridges", ovs::kBridge, uplink.bridge);

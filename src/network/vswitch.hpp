@@ -29,7 +29,9 @@ struct VSwitchFacts {
 };
 
 // ovn-controller's settings, and the bridge with the uplink in it. These need nothing from the API.
-ovsdb::Rows uplink_rows(const NodeConfig& config, const host::Uplink& uplink, const VSwitchFacts& facts);
+// A `next_cfg` of 0 leaves that column alone.
+ovsdb::Rows uplink_rows(const NodeConfig& config, const host::Uplink& uplink, const VSwitchFacts& facts,
+                        std::int64_t next_cfg);
 
 ovsdb::Rows management_port_rows(const Site& site, const VSwitchFacts& facts);
 

@@ -21,7 +21,7 @@ void mark_all(std::set<kube::Key>& dirty, const Map& objects) {
 Zone::Zone(NodeConfig config, host::Uplink uplink, Outputs outputs)
     : nodes([this](const Node* before, const Node* after) { on_annotated(dirty_nodes_, before, after); },
             [this] { mark_self(); }),
-      pods([this](const Pod* before, const Pod* after) { on_annotated(dirty_pods_, before, after); },
+      pods([this](const Pod* before, const Pod* after) { on_pod(before, after); },
            [this] {
              mark_all(dirty_pods_, pods.all());
              mark_self();
@@ -60,6 +60,19 @@ void Zone::on_annotated(std::set<kube::Key>& dirty, const View* before, const Vi
   mark(dirty, key_of(before, after));
 }
 
+// Each new pod comes a second time, with the annotation that it was given here.
+void Zone::on_pod(const Pod* before, const Pod* after) {
+  if (before == nullptr || after == nullptr || before->uid != after->uid)
+    outputs_.on_pod(key_of(before, after), after != nullptr);
+  const Lease* lease = before != nullptr && after != nullptr ? addresses_.lease(after->key) : nullptr;
+  if (lease != nullptr && after->annotated == lease->held) {
+    Pod expected = *before;
+    expected.annotated = lease->held;
+    if (expected == *after) return outputs_.annotate(after->reference(), {});
+  }
+  on_annotated(dirty_pods_, before, after);
+}
+
 void Zone::on_slice(const EndpointSlice* before, const EndpointSlice* after) {
   if (before != nullptr) {
     const auto indexed = slices_by_service_.find(before->service_key());
@@ -84,6 +97,10 @@ void Zone::set_vswitch(VSwitchFacts facts) {
   vswitch_ = std::move(facts);
   mark_all(dirty_sandboxes_, addresses_.sandboxes());
   mark_self();
+}
+
+void Zone::set_next_cfg(std::int64_t number) {
+  if (std::exchange(next_cfg_, number) != number) mark_self();
 }
 
 void Zone::put_sandbox(Sandbox sandbox) {
@@ -145,7 +162,7 @@ std::string Zone::waiting_for() const {
 }
 
 void Zone::compile_self() {
-  outputs_.vswitch(uplink_rows(config_, uplink_, *vswitch_));
+  outputs_.vswitch(uplink_rows(config_, uplink_, *vswitch_, next_cfg_));
   const Node* self = nodes.find({.name = config_.name});
   if (self != nullptr) {
     const kube::Annotations wanted = agent_annotations(config_, uplink_, vswitch_->chassis);

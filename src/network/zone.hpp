@@ -21,6 +21,8 @@ class Zone {
   struct Outputs {
     // There is something to compile.
     std::function<void()> on_dirty;
+    // The API shows a pod of this name for the first time, or anew, or no longer.
+    std::function<void(const kube::Key&, bool exists)> on_pod;
     // Each of these replaces what the owner had before.
     std::function<void(ovsdb::Rows)> northbound;
     std::function<void(ovsdb::Rows)> southbound;
@@ -42,6 +44,7 @@ class Zone {
   Guards& guards() { return guards_; }
   void set_uplink(host::Uplink uplink);
   void set_vswitch(VSwitchFacts facts);
+  void set_next_cfg(std::int64_t number);
   void put_sandbox(Sandbox sandbox);
   void erase_sandbox(const kube::Key& pod);
 
@@ -67,6 +70,7 @@ class Zone {
  private:
   void mark(std::set<kube::Key>& dirty, const kube::Key& key);
   void mark_self();
+  void on_pod(const Pod* before, const Pod* after);
   void on_slice(const EndpointSlice* before, const EndpointSlice* after);
   template <class View>
   void on_annotated(std::set<kube::Key>& dirty, const View* before, const View* after);
@@ -87,6 +91,7 @@ class Zone {
   Outputs outputs_;
   host::Uplink uplink_;
   std::optional<VSwitchFacts> vswitch_;
+  std::int64_t next_cfg_ = 0;
   AddressBook addresses_;
   Guards guards_;
   std::map<kube::Key, std::set<std::string>> slices_by_service_;

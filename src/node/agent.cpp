@@ -1,25 +1,18 @@
-#include <fcntl.h>
 #include <malloc.h>
-#include <sys/file.h>
 
+#include "base/process.hpp"
 #include "host/affinity_flows.hpp"
+#include "host/flush_alarm.hpp"
 #include "host/monitor.hpp"
 #include "network/tables.hpp"
+#include "node/answerer.hpp"
 #include "node/attachments.hpp"
 #include "node/cni_install.hpp"
 #include "node/cni_server.hpp"
+#include "node/run_lock.hpp"
 
 namespace ovenbird::node {
 namespace {
-
-Fd lock_run_dir(const std::string& folder) {
-  make_directory(folder, 0700);
-  Fd lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!lock) fail_errno("cannot open {}", folder);
-  if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0)
-    fail("another node agent is running with --run-dir {}", folder);
-  return lock;
-}
 
 class Agent {
  public:
@@ -34,8 +27,10 @@ class Agent {
         reconciler_(loop, options, setting),
         host_(loop, options, reconciler_),
         affinity_(loop, options.bridge_socket("br-int")),
+        flush_alarm_(loop, options.ovs_run_dir),
         attachments_(loop, options, reconciler_, host_, [this] { return not_ready(); }),
-        server_(loop, options.cni_socket(), attachments_) {
+        server_(loop, options.cni_socket(), attachments_),
+        answerer_(loop, options, reconciler_, [this] { return describe(); }) {
     install_cni_plugin(options);
     host::monitor(loop, [this](const host::LinkEvent& event) {
       if (!event.name.starts_with(cni::kVethPrefix)) {
@@ -58,6 +53,20 @@ class Agent {
       return {};
     }
     return "ovn-controller has not bound the management port yet";
+  }
+
+  json::object describe() {
+    const network::NodeConfig& config = options_.network;
+    const std::string trouble = not_ready();
+    const std::string lag = reconciler_.lag();
+    return {{"version", version()},
+            {"mode", config.gateway_mode == network::GatewayMode::shared ? "shared" : "local"},
+            {"datapath", config.datapath == network::Datapath::kernel ? "kernel" : "userspace"},
+            {"pods", reconciler_.zone().addresses().sandboxes().size()},
+            {"sync", !trouble.empty() ? "not ready"
+                     : lag.empty()    ? "synced"
+                                      : "behind"},
+            {"problem", trouble.empty() ? lag : trouble}};
   }
 
   Task<> announce() {
@@ -88,14 +97,20 @@ class Agent {
   Reconciler reconciler_;
   HostKeeper host_;
   host::AffinityFlows affinity_;
+  host::FlushAlarm flush_alarm_;
   Attachments attachments_;
   CniServer server_;
+  Answerer answerer_;
   bool announced_ = false;
 };
 
 }  // namespace
 
 void run(const Options& options) {
+  // Large buffers go back to the kernel when they are freed, and the pool's threads reuse what the loop
+  // frees.
+  mallopt(M_MMAP_THRESHOLD, 256 * 1024);
+  mallopt(M_ARENA_MAX, 1);
   const Setting setting = preflight(options);
   Loop loop;
   loop.on_termination([&loop] { loop.stop(); });

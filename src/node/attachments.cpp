@@ -10,6 +10,16 @@ using cni::Code;
 using cni::refuse;
 using network::Sandbox;
 
+namespace {
+
+Deadline end_stage(const char* stage, Deadline start) {
+  return Timing("ovenbird_cni_add_stage_seconds", "The stages of an ADD, each once it is through.",
+                {{"stage", stage}})
+      .since(start);
+}
+
+}  // namespace
+
 // Requests about the same pod or veth take turns. Others run side by side.
 class Attachments::Turn {
  public:
@@ -36,14 +46,18 @@ Attachments::Attachments(Loop& loop, const Options& options, Reconciler& reconci
       host_(host),
       not_ready_(std::move(not_ready)),
       files_(options.run_dir + "/sandboxes"),
+      departures_(loop, reconciler, [this](const std::string& veth) { forget(veth); }),
       turn_ended_(loop) {
+  std::vector<kube::Key> gone;
   for (Sandbox& sandbox : files_.load()) {
     if (routing_.link(sandbox.veth)) {
       zone_.put_sandbox(std::move(sandbox));
     } else {
       files_.remove(sandbox.veth);
+      gone.push_back(sandbox.pod);
     }
   }
+  departures_.catch_up(std::move(gone));
 }
 
 Task<Attachments::Turn> Attachments::take_turn(std::vector<std::string> names) {
@@ -83,13 +97,15 @@ Task<json::object> Attachments::handle(const cni::Request& request, const Fd& po
 }
 
 Task<json::object> Attachments::add(const cni::Request& request, const Fd& pod_namespace) {
-  const Deadline deadline = after(options_.cni_timeout);
+  const Deadline start = Clock::now();
+  const Deadline deadline = start + options_.cni_timeout;
   Sandbox sandbox{.veth = cni::veth_name(request.container_id, request.interface),
                   .network = request.network,
                   .container_id = request.container_id,
                   .interface = request.interface,
                   .pod = {request.pod_namespace, request.pod_name},
                   .has_veth = false};
+  if (departures_.is_leaving(sandbox.veth)) forget(sandbox.veth);
   bool name_taken = false;
   co_await loop_.offload([&] { name_taken = host::has_link(pod_namespace, request.interface); });
   if (name_taken || find(sandbox.veth) != nullptr) {
@@ -99,14 +115,19 @@ Task<json::object> Attachments::add(const cni::Request& request, const Fd& pod_n
 
   // The pod's addresses pass to this sandbox, so its last one must lose them first.
   if (const Sandbox* earlier = lookup(zone_.addresses().sandboxes(), sandbox.pod)) {
-    if (earlier->container_id == request.container_id) {
+    if (earlier->container_id == request.container_id && !departures_.is_leaving(earlier->veth)) {
       refuse(Code::invalid_environment, "CNI_IFNAME {}: the container already has its one interface, {}",
              request.interface, earlier->interface);
     }
-    co_await detach(earlier->veth);
-    co_await wait_for([&] { return awaiting_address(sandbox.pod, request.pod_uid); }, deadline);
+    const std::string earlier_veth = earlier->veth;
+    co_await detach(earlier_veth);
+    forget(earlier_veth);
   }
+  const std::int64_t reuse = reconciler_.name_reuse().claim(sandbox.veth);
+  co_await wait_for([&] { return awaiting_name(reuse); }, deadline);
+  co_await wait_for([&] { return awaiting_address(sandbox.pod, request.pod_uid); }, deadline);
   sandbox.lease = *zone_.addresses().lease(sandbox.pod);
+  end_stage("address", start);
 
   std::exception_ptr failure;
   try {
@@ -120,11 +141,13 @@ Task<json::object> Attachments::add(const cni::Request& request, const Fd& pod_n
 
 Task<json::object> Attachments::attach(const cni::Request& request, const Fd& pod_namespace, Sandbox sandbox,
                                        Deadline deadline) {
+  Deadline start = Clock::now();
   files_.save(sandbox);
   zone_.put_sandbox(sandbox);
   const host::PodLink link = network::pod_link(zone_.config(), sandbox);
   Mac host_mac;
   co_await loop_.offload([&] { host_mac = host::create_pod_link(pod_namespace, link); });
+  start = end_stage("veth", start);
 
   sandbox.has_veth = true;
   zone_.put_sandbox(sandbox);
@@ -135,9 +158,12 @@ Task<json::object> Attachments::attach(const cni::Request& request, const Fd& po
   // The port may have been written ahead of a policy, and so be bound ahead of it.
   const std::int64_t barrier = zone_.guards().is_guarded(sandbox.pod) ? reconciler_.barrier().raise() : 0;
   co_await wait_for([&] { return awaiting_port(sandbox); }, deadline);
+  start = end_stage("binding", start);
   co_await wait_for([&] { return awaiting_guards(sandbox.pod, barrier); }, deadline);
+  start = end_stage("policy", start);
   co_await wait_for([&] { return host_.reached(host_revision) ? "" : "host rules: " + host_.trouble(); },
                     deadline);
+  end_stage("host", start);
   // When Open vSwitch lets go of an earlier veth of this name, it may write stale flags to this one.
   if (const auto host_end = routing_.link(sandbox.veth)) routing_.set_up(*host_end);
   co_return add_result(request, link, host_mac);
@@ -164,10 +190,18 @@ std::string Attachments::awaiting_address(const kube::Key& key, const std::strin
   const network::Lease* lease = zone_.addresses().lease(key);
   if (lease == nullptr || lease->pod_uid != pod->runtime_uid)
     return "address: the node's subnet has no free address";
-  for (const std::string& cause : {reconciler_.guards_lag(), zone_.guards().undecided(key)}) {
+  for (const std::string& cause : {reconciler_.guards_lag(key), zone_.guards().undecided(key)}) {
     if (!cause.empty()) return "policy: " + cause;
   }
   return {};
+}
+
+std::string Attachments::awaiting_name(std::int64_t reuse) const {
+  if (reconciler_.name_reuse().passed(reuse)) return {};
+  const std::string* refusal = reconciler_.vswitch().refusal("uplink");
+  const std::string cause =
+      refusal != nullptr ? "the uplink is refused: " + *refusal : reconciler_.vswitch().trouble();
+  return "vswitch: " + (cause.empty() ? "ovs-vswitchd has not caught up with its database" : cause);
 }
 
 std::string Attachments::awaiting_guards(const kube::Key& pod, std::int64_t barrier) const {
@@ -203,7 +237,7 @@ std::string Attachments::awaiting_port(const Sandbox& sandbox) const {
 
 Task<> Attachments::check(const cni::Request& request, const Fd& pod_namespace) {
   const Sandbox* found = find(cni::veth_name(request.container_id, request.interface));
-  if (found == nullptr)
+  if (found == nullptr || departures_.is_leaving(found->veth))
     refuse(Code::unknown_container, "the container {} has no {} of ours", request.container_id,
            request.interface);
   const Sandbox sandbox = *found;
@@ -228,32 +262,40 @@ Task<> Attachments::collect_garbage(const cni::Request& request) {
   }
 }
 
-// The veth goes first. After that the addresses are safe to reuse, so a database that is away holds nothing
-// up.
+// The veth goes first. The rest follows by itself, so a daemon that is away holds nothing up.
 Task<> Attachments::detach(std::string veth) {
   co_await loop_.offload([&veth] { host::Routing().remove_link(veth); });
-  forget(veth);
+  if (const Sandbox* sandbox = find(veth)) {
+    departures_.begin(*sandbox);
+  } else {
+    forget(veth);
+  }
   const ovsdb::Database& vswitch = reconciler_.vswitch();
   const std::uint64_t revision = vswitch.revision();
-  co_await reconciler_.progress().until([&] { return vswitch.reached(revision) || !vswitch.connected(); },
-                                        after(2s));
+  co_await reconciler_.progress().until(
+      [&] { return (vswitch.reached(revision) && !departures_.is_leaving(veth)) || !vswitch.connected(); },
+      after(2s));
 }
 
 void Attachments::forget(const std::string& veth) {
   files_.remove(veth);
-  if (const Sandbox* sandbox = find(veth)) zone_.erase_sandbox(kube::Key(sandbox->pod));
+  departures_.on_forgotten(veth);
+  if (const Sandbox* sandbox = find(veth)) {
+    reconciler_.name_reuse().on_removed(veth);
+    zone_.erase_sandbox(kube::Key(sandbox->pod));
+  }
   reconciler_.compile();
 }
 
 void Attachments::forget_vanished(const std::string& veth) {
-  std::vector<std::string> vanished;
+  std::vector<Sandbox> vanished;
   for (const auto& [pod, sandbox] : zone_.addresses().sandboxes()) {
     if ((veth.empty() || sandbox.veth == veth) && !busy_.contains(sandbox.veth) &&
         !routing_.link(sandbox.veth)) {
-      vanished.push_back(sandbox.veth);
+      vanished.push_back(sandbox);
     }
   }
-  for (const std::string& name : vanished) forget(name);
+  for (Sandbox& sandbox : vanished) departures_.begin(std::move(sandbox));
 }
 
 const Sandbox* Attachments::find(const std::string& veth) const {

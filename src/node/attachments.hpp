@@ -5,12 +5,14 @@
 #include <string>
 
 #include "cni/protocol.hpp"
+#include "node/departures.hpp"
 #include "node/host_keeper.hpp"
 #include "node/sandbox_files.hpp"
 
 namespace ovenbird::node {
 
-// CNI's verbs. A sandbox lasts from before its veth pair is made until that pair is gone, however it goes.
+// CNI's verbs. A sandbox lasts from before its veth pair is made until that pair is gone, however it goes,
+// and OVN has let go of it.
 class Attachments {
  public:
   // `not_ready` says why the node cannot take pods, or nothing.
@@ -37,6 +39,7 @@ class Attachments {
 
   // Each of these names the stage that is not through yet, or gives nothing.
   std::string awaiting_address(const kube::Key& pod, const std::string& uid) const;
+  std::string awaiting_name(std::int64_t reuse) const;
   std::string awaiting_port(const network::Sandbox& sandbox) const;
   std::string awaiting_guards(const kube::Key& pod, std::int64_t barrier) const;
   Task<> wait_for(std::function<std::string()> stage, Deadline deadline);
@@ -50,6 +53,7 @@ class Attachments {
   std::function<std::string()> not_ready_;
   SandboxFiles files_;
   host::Routing routing_;
+  Departures departures_;
   // The pods and veths that a request is at work on.
   std::set<std::string> busy_;
   Signal turn_ended_;

@@ -6,11 +6,18 @@
 #include "cni/protocol.hpp"
 
 namespace ovenbird::node {
+namespace {
+
+std::string plugin_path(const Options& options) { return options.cni_bin_dir + "/ovenbird-cni"; }
+
+std::string config_path(const Options& options) { return options.cni_conf_dir + "/10-ovenbird.conflist"; }
+
+}  // namespace
 
 void install_cni_plugin(const Options& options) {
   const std::string source = std::filesystem::read_symlink("/proc/self/exe").replace_filename("ovenbird-cni");
   make_directory(options.cni_bin_dir, 0755);
-  replace_file(options.cni_bin_dir + "/ovenbird-cni", read_file(source, 64 * kMebibyte), 0755);
+  replace_file(plugin_path(options), read_file(source, 64 * kMebibyte), 0755);
 }
 
 void install_cni_config(const Options& options) {
@@ -22,7 +29,14 @@ void install_cni_config(const Options& options) {
                             {"name", "ovenbird"},
                             {"plugins", json::array(1, plugin)}};
   make_directory(options.cni_conf_dir, 0755);
-  replace_file(options.cni_conf_dir + "/10-ovenbird.conflist", json::serialize(config) + "\n", 0644);
+  replace_file(config_path(options), json::serialize(config) + "\n", 0644);
+}
+
+bool has_cni_plugin(const Options& options) { return std::filesystem::exists(plugin_path(options)); }
+
+void remove_cni(const Options& options) {
+  std::filesystem::remove(config_path(options));
+  std::filesystem::remove(plugin_path(options));
 }
 
 }  // namespace ovenbird::node

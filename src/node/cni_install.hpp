@@ -10,4 +10,9 @@ void install_cni_plugin(const Options& options);
 // Writes the network's configuration. The runtime, and with it the Node, turns ready on seeing it.
 void install_cni_config(const Options& options);
 
+// An agent installs it before it changes anything else.
+bool has_cni_plugin(const Options& options);
+
+void remove_cni(const Options& options);
+
 }  // namespace ovenbird::node

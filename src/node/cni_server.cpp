@@ -7,11 +7,13 @@ namespace {
 
 constexpr auto kRequestTimeout = 10s;
 
-void count(const cni::Request& request, bool succeeded) {
+void count(const cni::Request& request, bool succeeded, Deadline start) {
   constexpr std::array kVerbs = {"ADD", "DEL", "CHECK", "GC", "STATUS"};
+  const char* command = kVerbs.at(static_cast<std::size_t>(request.verb));
+  Timing("ovenbird_cni_request_seconds", "CNI calls, from start to end.", {{"command", command}})
+      .since(start);
   Counter("ovenbird_cni_requests_total", "CNI calls that reached the agent.",
-          {{"command", kVerbs.at(static_cast<std::size_t>(request.verb))},
-           {"result", succeeded ? "ok" : "error"}})
+          {{"command", command}, {"result", succeeded ? "ok" : "error"}})
       .increment();
 }
 
@@ -49,6 +51,7 @@ Task<> CniServer::serve(Stream stream) {
 }
 
 Task<std::string> CniServer::answer(std::string message, Fd pod_namespace) {
+  const Deadline start = Clock::now();
   json::object envelope;
   cni::Request request;
   json::object reply;
@@ -62,7 +65,7 @@ Task<std::string> CniServer::answer(std::string message, Fd pod_namespace) {
     if (request.verb == cni::Verb::add)
       log::warning("pod {}/{} got no network: {}", request.pod_namespace, request.pod_name, error.what());
   }
-  count(request, !reply.contains("code"));
+  count(request, !reply.contains("code"), start);
   co_return json::serialize(reply);
 }
 

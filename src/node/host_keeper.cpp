@@ -1,6 +1,7 @@
 #include "node/host_keeper.hpp"
 
 #include "host/conntrack.hpp"
+#include "host/monitor.hpp"
 #include "host/nftables.hpp"
 #include "host/sysctl.hpp"
 #include "network/firewall.hpp"
@@ -10,8 +11,10 @@
 namespace ovenbird::node {
 namespace {
 
-// Nothing tells us when flows or nftables are changed behind our back, so they are compared this often.
-constexpr auto kCheckInterval = 20s;
+// For what is changed with no word to us, as a sysctl is.
+constexpr auto kCheckInterval = 60s;
+// Another program may write to nftables all the time.
+constexpr auto kShortestRecheck = 1s;
 // Open vSwitch forgets a tunnel neighbour after 15 idle minutes.
 constexpr auto kResolveInterval = 10min;
 
@@ -49,16 +52,22 @@ HostKeeper::HostKeeper(Loop& loop, const Options& options, Reconciler& reconcile
       reconciler_(reconciler),
       zone_(reconciler.zone()),
       work_(loop),
-      bridge_(loop, options.bridge_socket(zone_.uplink().bridge), [this] { work_.pull(); }),
+      bridge_(loop, options.bridge_socket(zone_.uplink().bridge), [this] { doubt(doubts_flows_); }),
       health_checks_(loop),
       fence_(loop, options.probes, reconciler),
       announcer_(loop, [this](const IpAddress& address) { fence_.on_rival(address); }) {
+  host::monitor_nftables(loop, [this] { doubt(doubts_table_); });
   loop.spawn(run());
   loop.spawn(follow_inputs());
 }
 
 void HostKeeper::on_host_change() {
   host_changed_ = true;
+  work_.pull();
+}
+
+void HostKeeper::doubt(bool& what) {
+  what = true;
   work_.pull();
 }
 
@@ -81,13 +90,18 @@ Task<> HostKeeper::follow_inputs() {
 Task<> HostKeeper::run() {
   Backoff backoff(100ms, 5s);
   Deadline check_at = after(kCheckInterval);
+  Deadline recheck_at = Clock::now();
   for (;;) {
-    co_await work_.wait(check_at);
+    co_await work_.wait(doubts_flows_ || doubts_table_ ? std::min(check_at, recheck_at) : check_at);
     if (Clock::now() >= check_at) {
       check_at = after(kCheckInterval);
-      host_changed_ = true;
-      applied_flows_.clear();
-      applied_table_.clear();
+      host_changed_ = doubts_flows_ = doubts_table_ = true;
+      recheck_at = Clock::now();
+    }
+    if ((doubts_flows_ || doubts_table_) && Clock::now() >= recheck_at) {
+      recheck_at = after(kShortestRecheck);
+      if (std::exchange(doubts_flows_, false)) applied_flows_.clear();
+      if (std::exchange(doubts_table_, false)) applied_table_.clear();
     }
     try {
       state_ = co_await pass();
@@ -105,6 +119,8 @@ Task<> HostKeeper::run() {
 Task<std::string> HostKeeper::pass() {
   if (host_changed_) held_.reset();
   if (zone_.site() != nullptr) follow_egress_links();
+  if (notices_outage() && !hold_again_at_) hold_again_at_ = Clock::now();
+  if (hold_again_at_ && Clock::now() >= *hold_again_at_) co_await hold_back_resets();
   if (std::exchange(host_changed_, false)) {
     configured_site_.reset();
     follow_uplink();
@@ -153,7 +169,27 @@ Task<std::string> HostKeeper::pass() {
   health_checks_.serve(checks);
   resolve_peers(site);
   applied_revision_ = now.revision;
+  hold_again_at_.reset();
   co_return std::string();
+}
+
+// After a boot there are no sandboxes, and the host's resets are right.
+bool HostKeeper::notices_outage() const {
+  if (applied_session_ != 0) return applied_session_ != bridge_.session();
+  return bridge_.session() == 0 && Clock::now() >= first_session_due_ &&
+         !zone_.addresses().sandboxes().empty();
+}
+
+// `release-uplink` does the same once, but nothing runs that for the host's own Open vSwitch.
+Task<> HostKeeper::hold_back_resets() {
+  const host::Uplink uplink = zone_.uplink();
+  try {
+    co_await loop_.offload([&uplink] { host::hold_back_resets(uplink.name, uplink.bridge); });
+    hold_again_at_ = after(host::kResetHold / 6);
+    hold_trouble_.clear();
+  } catch (const Error& error) {
+    hold_trouble_.report(error.what());
+  }
 }
 
 // It needs nothing of Open vSwitch, whose failure may be why an address has to go. Nor does a failure here

@@ -39,11 +39,14 @@ class HostKeeper {
   using UdpTargets = std::map<SocketAddress, std::set<SocketAddress>>;
   using EgressPods = decltype(network::HostEgress::pods);
 
+  void doubt(bool& what);
   Inputs inputs() const;
   Task<> follow_inputs();
   Task<> run();
   // What it has to wait for, or nothing when it is through.
   Task<std::string> pass();
+  bool notices_outage() const;
+  Task<> hold_back_resets();
   void follow_egress_links();
   void follow_uplink();
   void configure_links(const network::Site& site);
@@ -63,10 +66,16 @@ class HostKeeper {
   host::Announcer announcer_;
   log::Trouble trouble_{"setting up the host"};
   log::Trouble egress_trouble_{"setting up egress IPs on other NICs"};
+  log::Trouble hold_trouble_{"keeping connections across an outage of Open vSwitch"};
   std::string state_ = "the host has not been looked at yet";
+  const Deadline first_session_due_ = after(2s);
+  // From an outage of Open vSwitch until the bridge has its flows again.
+  std::optional<Deadline> hold_again_at_;
 
   // What the last pass left. A pass skips a step whose input is the same.
   bool host_changed_ = true;
+  bool doubts_flows_ = false;
+  bool doubts_table_ = false;
   std::uint64_t applied_revision_ = 0;
   std::uint64_t applied_session_ = 0;
   std::optional<network::Site> configured_site_;

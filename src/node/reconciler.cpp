@@ -59,7 +59,16 @@ Reconciler::Reconciler(Loop& loop, const Options& options, const Setting& settin
 }
 
 network::Zone::Outputs Reconciler::outputs() {
-  return {.on_dirty = [this] { dirty_.pull(); },
+  return {.on_dirty =
+              [this] {
+                backlog_.on_event();
+                dirty_.pull();
+              },
+          .on_pod =
+              [this](const kube::Key& pod, bool exists) {
+                arrivals_.erase(pod);
+                if (exists) arrivals_.emplace(pod, Clock::now());
+              },
           .northbound = [this](ovsdb::Rows rows) { northbound_.set(std::move(rows)); },
           .southbound = [this](ovsdb::Rows rows) { southbound_.set(std::move(rows)); },
           .vswitch = [this](ovsdb::Rows rows) { vswitch_.set(std::move(rows)); },
@@ -73,7 +82,11 @@ network::Zone::Outputs Reconciler::outputs() {
 ovsdb::Database::Options Reconciler::database_options(std::string_view database,
                                                       std::function<void()> on_change) {
   return {.on_change = std::move(on_change),
-          .on_commit = [this] { progress_.notify(); },
+          .on_commit =
+              [this] {
+                backlog_.on_commit();
+                progress_.notify();
+              },
           .on_refusal = [this, database](const auto& owner,
                                          const auto& reason) { report_refusal(database, owner, reason); }};
 }
@@ -83,6 +96,7 @@ void Reconciler::read_vswitch() {
   if (auto facts = network::VSwitchFacts::read(vswitch_.replica(), zone_.config(), zone_.uplink())) {
     zone_.set_vswitch(std::move(*facts));
   }
+  name_reuse_.follow();
   compile();
 }
 
@@ -99,9 +113,23 @@ void Reconciler::report_refusal(std::string_view database, const std::string& ow
 void Reconciler::compile() {
   zone_.compile();
   if (zone_.site() != nullptr) {
-    for (ovsdb::Database* database : {&northbound_, &southbound_, &vswitch_}) database->allow_pruning();
+    northbound_.allow_pruning();
+    southbound_.allow_pruning();
+    if (!spares_interfaces_) vswitch_.allow_pruning();
+    count_addresses();
   }
+  backlog_.on_compiled();
   progress_.notify();
+}
+
+void Reconciler::count_addresses() {
+  for (const Subnet& subnet : zone_.site()->allocation.subnets) {
+    std::optional<Gauge>& gauge = free_addresses_[subnet.family()];
+    if (!gauge)
+      gauge = Gauge("ovenbird_free_addresses", "Of the node's subnet.",
+                    {{"family", family_name(subnet.family())}});
+    gauge->set(zone_.addresses().free_in(subnet));
+  }
 }
 
 Task<> Reconciler::run() {
@@ -115,7 +143,8 @@ std::string Reconciler::trouble() const {
   for (const ovsdb::Database* database : {&vswitch_, &northbound_, &southbound_}) {
     if (!database->connected()) return database->trouble();
   }
-  if (zone_.site() != nullptr) return {};
+  if (zone_.site() != nullptr)
+    return spares_interfaces_ ? "ovn-controller has not caught up with the pods that have gone" : "";
   for (const std::string& cause :
        {pod_watch_.trouble(), first_trouble(guard_watches_), first_trouble(other_watches_)}) {
     if (!cause.empty()) return zone_.waiting_for() + ": " + cause;
@@ -123,10 +152,26 @@ std::string Reconciler::trouble() const {
   return zone_.waiting_for();
 }
 
-// While the API server is away altogether, no pod is newer than the policies that are known.
-std::string Reconciler::guards_lag() const {
-  if (!pod_watch_.lag().empty()) return {};
+std::string Reconciler::lag() const {
+  for (const std::string& cause :
+       {pod_watch_.trouble(), first_trouble(guard_watches_), first_trouble(other_watches_)}) {
+    if (!cause.empty()) return cause;
+  }
+  for (const ovsdb::Database* database : {&vswitch_, &northbound_, &southbound_}) {
+    if (!database->refusals().empty())
+      return fmt::format("the rows of {} are refused: {}", database->refusals().begin()->first.str(),
+                         database->refusals().begin()->second);
+  }
+  return backlog_.is_late() ? "a database is slow to commit" : "";
+}
+
+// While the API server is away altogether, a pod that came before it went is no newer than the policies that
+// are known, and may start.
+std::string Reconciler::guards_lag(const kube::Key& pod) const {
+  const Deadline* arrival = lookup(arrivals_, pod);
+  const bool is_away = !pod_watch_.lag().empty();
   for (const kube::Watch& watch : guard_watches_) {
+    if (is_away && arrival != nullptr && *arrival < watch.current_until()) continue;
     if (std::string cause = watch.lag(); !cause.empty()) return cause;
   }
   return {};

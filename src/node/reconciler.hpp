@@ -1,13 +1,16 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 
 #include "kube/annotator.hpp"
 #include "kube/events.hpp"
 #include "kube/watch.hpp"
 #include "network/zone.hpp"
+#include "node/backlog.hpp"
 #include "node/flow_sweeper.hpp"
+#include "node/name_reuse.hpp"
 #include "node/preflight.hpp"
 #include "ovsdb/database.hpp"
 
@@ -21,25 +24,31 @@ class Reconciler {
   network::Zone& zone() { return zone_; }
   kube::Client& client() { return client_; }
   Barrier& barrier() { return barrier_; }
+  NameReuse& name_reuse() { return name_reuse_; }
   const ovsdb::Database& northbound() const { return northbound_; }
   const ovsdb::Database& vswitch() const { return vswitch_; }
 
   // Compiles now what would otherwise be compiled on a later turn.
   void compile();
+  // While this is on, nothing is removed from Open vSwitch. It has effect only before the first removal.
+  void spare_interfaces(bool on) { spares_interfaces_ = on; }
 
   // Notified after each compile, each commit, and each change to Open vSwitch's database.
   Signal& progress() { return progress_; }
 
   // Why the zone is not in the databases, or nothing.
   std::string trouble() const;
-  // Why the zone may know of a pod but not of what guards it, or nothing.
-  std::string guards_lag() const;
+  // Why the databases may be behind the API server, or nothing.
+  std::string lag() const;
+  // Why the zone may know of the pod but not of what guards it, or nothing.
+  std::string guards_lag(const kube::Key& pod) const;
 
  private:
   network::Zone::Outputs outputs();
   ovsdb::Database::Options database_options(std::string_view database, std::function<void()> on_change);
   void read_vswitch();
   void report_refusal(std::string_view database, const std::string& owner, const std::string& reason);
+  void count_addresses();
   Task<> run();
 
   kube::Client client_;
@@ -47,12 +56,18 @@ class Reconciler {
   kube::Annotator annotator_;
   Trigger dirty_;
   Signal progress_;
+  // When each of the node's pods became known.
+  std::map<kube::Key, Deadline> arrivals_;
+  bool spares_interfaces_ = false;
   network::Zone zone_;
   ovsdb::Database northbound_;
   ovsdb::Database southbound_;
   ovsdb::Database vswitch_;
+  Backlog backlog_{{&northbound_, &southbound_, &vswitch_}};
   Barrier barrier_{northbound_, vswitch_};
+  NameReuse name_reuse_{zone_, vswitch_};
   FlowSweeper sweeper_;
+  PerFamily<std::optional<Gauge>> free_addresses_;
   kube::Watch pod_watch_;
   std::array<kube::Watch, 3> guard_watches_;
   std::array<kube::Watch, 4> other_watches_;

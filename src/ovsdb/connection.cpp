@@ -90,34 +90,29 @@ Task<> Connection::probe() {
   }
 }
 
-// The fields come in any order, so a first pass finds out what the message is. It skips the bulk unparsed.
 void Connection::dispatch(std::string_view message) {
-  std::string method;
-  std::string id;
-  std::string error;
-  parser_.parse(message, [&](JsonValue object) {
-    object.fields([&](std::string_view field, JsonValue value) {
-      if (field == "method") method = value.text();
-      if (field == "id") id = trim(value.source());
-      if (field == "error" && value.type() != JsonValue::Type::null) error = trim(value.source());
-    });
+  std::string_view method;
+  std::string_view id = "null";
+  std::string_view error;
+  std::string_view content = "[]";
+  split_json(message, [&](std::string_view field, std::string_view value) {
+    if (value == "null") return;
+    if (field == "method") method = value;
+    if (field == "id") id = value;
+    if (field == "error") error = value;
+    if (field == "params" || field == "result") content = value;
   });
-  const auto read = [&](std::string_view field, const Reader& reader) {
-    parser_.parse(message, [&](JsonValue object) { object.field(field, reader); });
-  };
 
-  if (method == "echo") {
-    read("params", [&](JsonValue echoed) {
-      send(fmt::format(R"({{"id":{},"error":null,"result":{}}})", id, echoed.source()));
-    });
-  } else if (method == "update2") {
-    read("params", on_update_);
-  } else if (method == "monitor_canceled") {
+  if (method == R"("echo")") {
+    send(fmt::format(R"({{"id":{},"error":null,"result":{}}})", id, content));
+  } else if (method == R"("update2")") {
+    on_update_(content);
+  } else if (method == R"("monitor_canceled")") {
     fail("the server cancelled the monitor");
   } else if (Call* call = lookup(calls_, parse_integer(id, 1, last_id_).value_or(0));
              call != nullptr && method.empty()) {
-    if (error.empty()) read("result", call->read_result);
-    call->error = std::move(error);
+    if (error.empty()) call->read_result(content);
+    call->error = error;
     call->answered = true;
     progress_.notify();
   }

@@ -5,7 +5,6 @@
 #include <memory>
 #include <string>
 
-#include "base/json_reader.hpp"
 #include "base/stream.hpp"
 #include "ovsdb/framer.hpp"
 #include "ovsdb/remote.hpp"
@@ -16,7 +15,8 @@ namespace ovenbird::ovsdb {
 // when that goes unanswered. A closed Connection stays closed.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  using Reader = std::function<void(JsonValue)>;
+  // It is given JSON text.
+  using Reader = std::function<void(std::string_view)>;
 
   // `on_update` is given the parameters of each update2 notification.
   Connection(Loop& loop, Duration probe_interval, Reader on_update, std::function<void()> on_close);
@@ -51,7 +51,6 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::function<void()> on_close_;
   Stream stream_;
   Framer framer_;
-  JsonParser parser_;
   std::string outgoing_;
   Signal has_outgoing_;
   Signal progress_;

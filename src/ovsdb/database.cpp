@@ -45,8 +45,7 @@ std::string Database::trouble() const {
 }
 
 void Database::mark_all() {
-  desired_.mark_all(dirty_);
-  replica_.mark_all(dirty_);
+  dirty_ = {.everything = true};
   work_.pull();
 }
 
@@ -55,7 +54,7 @@ void Database::changed() {
   if (options_.on_change) options_.on_change();
 }
 
-void Database::apply(JsonValue updates) {
+void Database::apply(std::string_view updates) {
   replica_.apply(updates, dirty_);
   changed();
 }
@@ -65,9 +64,9 @@ Task<> Database::run() {
   for (;;) {
     const auto connection = std::make_shared<Connection>(
         loop_, options_.probe_interval,
-        [this](JsonValue parameters) {
+        [this](std::string_view parameters) {
           int index = 0;
-          parameters.elements([&](JsonValue element) {
+          split_json(parameters, [&](std::string_view, std::string_view element) {
             if (index++ == 1) apply(element);
           });
         },
@@ -87,7 +86,7 @@ Task<> Database::run() {
 
 Task<> Database::keep_up(Connection& connection) {
   co_await connection.open(remote_);
-  co_await connection.call("monitor_cond", replica_.monitor_parameters(), [this](JsonValue contents) {
+  co_await connection.call("monitor_cond", replica_.monitor_parameters(), [this](std::string_view contents) {
     replica_.clear();
     connected_ = true;
     committed_ = 0;
@@ -114,8 +113,7 @@ Task<> Database::keep_up(Connection& connection) {
 // each.
 Task<> Database::commit(Connection& connection) {
   const std::uint64_t revision = revision_;
-  const Dirty work = std::exchange(dirty_, {});
-  Transaction transaction = diff(desired_, replica_, work, [this](const Symbol& owner) {
+  Transaction transaction = diff(desired_, replica_, std::exchange(dirty_, {}), [this](const Symbol& owner) {
     return (pruning_ || !owner.empty()) && !refused_.contains(owner);
   });
   const std::string objection = co_await transact(connection, std::move(transaction.operations));
@@ -125,15 +123,15 @@ Task<> Database::commit(Connection& connection) {
     co_return;
   }
   const std::vector<Symbol> owners(transaction.owners.begin(), transaction.owners.end());
-  co_await isolate(connection, work, owners);
+  co_await isolate(connection, owners);
   retry_refused_at_ = std::min(retry_refused_at_, after(refusal_backoff_.next()));
   // A row that went in ahead of the row that holds it was dropped by the server. A full comparison finds it.
   mark_all();
 }
 
 // Halves the owners of a refused transaction until the ones at fault stand alone.
-Task<> Database::isolate(Connection& connection, const Dirty& work, std::span<const Symbol> owners) {
-  Transaction part = diff(desired_, replica_, work, [owners](const Symbol& owner) {
+Task<> Database::isolate(Connection& connection, std::span<const Symbol> owners) {
+  Transaction part = diff(desired_, replica_, {.everything = true}, [owners](const Symbol& owner) {
     return std::ranges::binary_search(owners, owner);
   });
   if (owners.size() == 1) on_trial_ = owners.front();
@@ -141,8 +139,8 @@ Task<> Database::isolate(Connection& connection, const Dirty& work, std::span<co
   const bool stands = std::exchange(on_trial_, std::nullopt).has_value();
   if (objection.empty()) co_return;
   if (owners.size() > 1) {
-    co_await isolate(connection, work, owners.first(owners.size() / 2));
-    co_await isolate(connection, work, owners.subspan(owners.size() / 2));
+    co_await isolate(connection, owners.first(owners.size() / 2));
+    co_await isolate(connection, owners.subspan(owners.size() / 2));
     co_return;
   }
   if (!stands) co_return;
@@ -158,11 +156,14 @@ Task<std::string> Database::transact(Connection& connection, std::string operati
   log::debug("{} transaction{}", schema_.database, operations);
   operations.insert(0, fmt::format(R"(["{}",{{"op":"comment","comment":"ovenbird"}})", schema_.database))
       .push_back(']');
-  co_await connection.call("transact", std::move(operations), [&objection](JsonValue results) {
-    results.elements([&](JsonValue result) {
-      result.fields([&](std::string_view field, JsonValue value) {
-        if (field == "error") objection.insert(0, value.text());
-        if (field == "details") objection.append(": ").append(value.text());
+  co_await connection.call("transact", std::move(operations), [&](std::string_view results) {
+    split_json(results, [&](std::string_view, std::string_view text) {
+      if (!text.contains(R"("error")")) return;
+      parser_.parse(text, [&](JsonValue result) {
+        result.fields([&](std::string_view field, JsonValue value) {
+          if (field == "error") objection.insert(0, value.text());
+          if (field == "details") objection.append(": ").append(value.text());
+        });
       });
     });
   });

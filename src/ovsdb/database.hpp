@@ -46,6 +46,7 @@ class Database {
 
   // Why the owner's rows are refused, or null.
   const std::string* refusal(const std::string& owner) const;
+  const std::map<Symbol, std::string>& refusals() const { return refused_; }
   // Why the database is not being kept up, or nothing.
   std::string trouble() const;
 
@@ -53,10 +54,10 @@ class Database {
   Task<> run();
   Task<> keep_up(Connection& connection);
   Task<> commit(Connection& connection);
-  Task<> isolate(Connection& connection, const Dirty& work, std::span<const Symbol> owners);
+  Task<> isolate(Connection& connection, std::span<const Symbol> owners);
   // The server's objection, or nothing.
   Task<std::string> transact(Connection& connection, std::string operations);
-  void apply(JsonValue updates);
+  void apply(std::string_view updates);
   void changed();
   void mark_all();
 
@@ -67,6 +68,7 @@ class Database {
   Desired desired_;
   Replica replica_;
   Dirty dirty_;
+  JsonParser parser_;
   std::map<Symbol, std::string> refused_;
   // The owner whose rows are being tried alone, unless it has replaced them since.
   std::optional<Symbol> on_trial_;

@@ -38,7 +38,7 @@ void read_tagged(JsonValue value, FunctionRef<void(std::string_view, JsonValue)>
 
 Atom read_atom(JsonValue value) {
   switch (value.type()) {
-    case JsonValue::Type::string: return std::string(value.text());
+    case JsonValue::Type::string: return Symbol(value.text());
     case JsonValue::Type::number: return value.integer();
     case JsonValue::Type::boolean: return value.boolean();
     default: break;
@@ -49,8 +49,8 @@ Atom read_atom(JsonValue value) {
 }
 
 std::string_view text_of(const Atom* atom) {
-  const auto* text = std::get_if<std::string>(atom);
-  return text != nullptr ? std::string_view(*text) : std::string_view();
+  const auto* text = std::get_if<Symbol>(atom);
+  return text != nullptr ? std::string_view(text->str()) : std::string_view();
 }
 
 void write_string(std::string& out, const std::string& text) {
@@ -124,9 +124,10 @@ Datum Datum::read(JsonValue value) {
       content.elements([&](JsonValue element) { datum.insert(read_atom(element), std::nullopt); });
     } else if (tag == "map") {
       content.elements([&](JsonValue pair) {
-        std::vector<Atom> atoms;
-        pair.elements([&](JsonValue element) { atoms.push_back(read_atom(element)); });
-        if (atoms.size() != 2) fail("an OVSDB map has an entry that is not a pair");
+        std::array<Atom, 2> atoms;
+        std::size_t count = 0;
+        pair.elements([&](JsonValue element) { atoms[count++ % 2] = read_atom(element); });
+        if (count != 2) fail("an OVSDB map has an entry that is not a pair");
         datum.insert(std::move(atoms[0]), std::move(atoms[1]));
       });
     } else {
@@ -180,8 +181,8 @@ void Datum::toggle(const Datum& difference) {
 }
 
 void write_atom(std::string& out, const Atom& atom) {
-  if (const auto* text = std::get_if<std::string>(&atom)) {
-    write_string(out, *text);
+  if (const auto* text = std::get_if<Symbol>(&atom)) {
+    write_string(out, text->str());
   } else if (const auto* uuid = std::get_if<Uuid>(&atom)) {
     out.append(R"(["uuid",")").append(uuid->str()).append("\"]");
   } else if (const auto* flag = std::get_if<bool>(&atom)) {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/json_reader.hpp"
+#include "base/symbol.hpp"
 
 namespace ovenbird::ovsdb {
 
@@ -37,8 +38,8 @@ struct UuidHash {
   }
 };
 
-// No column that we use holds reals.
-using Atom = std::variant<std::int64_t, bool, std::string, Uuid>;
+// No column that we use holds reals. Each text is held at least twice: as it is wanted, and as it is there.
+using Atom = std::variant<std::int64_t, bool, Symbol, Uuid>;
 
 using StringMap = std::map<std::string, std::string>;
 

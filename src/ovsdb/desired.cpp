@@ -8,8 +8,8 @@ bool Desired::set(Rows output, Dirty& dirty) {
   const Symbol owner(output.owner);
   Holdings now{.members = std::move(output.members)};
   bool changed = false;
-  const auto mark = [&changed](auto& marks, const auto& item) {
-    marks.insert(item);
+  const auto mark = [&](const auto& item) {
+    dirty.mark(item);
     changed = true;
   };
 
@@ -18,21 +18,21 @@ bool Desired::set(Rows output, Dirty& dirty) {
     now.rows.push_back(uuid);
     if (const OwnedRow* before = find(uuid); before != nullptr && before->row == row) continue;
     rows_.insert_or_assign(uuid, OwnedRow{owner, std::move(row)});
-    mark(dirty.rows, uuid);
+    mark(uuid);
   }
   for (const Member& member : now.members) {
-    if (members_.emplace(member, owner).second) mark(dirty.members, member);
+    if (members_.emplace(member, owner).second) mark(member);
   }
   sort_unique(now.rows);
   sort_unique(now.members);
+  now.members.shrink_to_fit();
 
   Holdings& held = owners_[owner];
   for (const Uuid& uuid : held.rows) {
-    if (!std::ranges::binary_search(now.rows, uuid) && rows_.erase(uuid) > 0) mark(dirty.rows, uuid);
+    if (!std::ranges::binary_search(now.rows, uuid) && rows_.erase(uuid) > 0) mark(uuid);
   }
   for (const Member& member : held.members) {
-    if (!std::ranges::binary_search(now.members, member) && members_.erase({member, owner}) > 0)
-      mark(dirty.members, member);
+    if (!std::ranges::binary_search(now.members, member) && members_.erase({member, owner}) > 0) mark(member);
   }
   held = std::move(now);
   if (held.rows.empty() && held.members.empty()) owners_.erase(owner);
@@ -53,9 +53,12 @@ void Desired::members_of(const Uuid& parent, FunctionRef<void(const Member&)> vi
   }
 }
 
-void Desired::mark_all(Dirty& dirty) const {
-  for (const auto& [uuid, row] : rows_) dirty.rows.insert(uuid);
-  for (const auto& [member, owner] : members_) dirty.members.insert(member);
+void Desired::visit_rows(RowVisitor visit) const {
+  for (const auto& [uuid, row] : rows_) visit(uuid);
+}
+
+void Desired::visit_members(MemberVisitor visit) const {
+  for (const auto& [member, owner] : members_) visit(member);
 }
 
 }  // namespace ovenbird::ovsdb

@@ -26,11 +26,18 @@ class Desired {
   // The member's first owner, or null when nobody wants it.
   const Symbol* find(const Member& member) const;
   void members_of(const Uuid& parent, FunctionRef<void(const Member&)> visit) const;
-  void mark_all(Dirty& dirty) const;
+  void visit_rows(RowVisitor visit) const;
+  // Once for each of its owners.
+  void visit_members(MemberVisitor visit) const;
 
   bool operator==(const Desired&) const = default;
 
  private:
+  struct OwnerHash {
+    std::size_t operator()(const Symbol& owner) const noexcept {
+      return std::hash<const void*>()(&owner.str());
+    }
+  };
   // Both are sorted.
   struct Holdings {
     std::vector<Uuid> rows;
@@ -38,7 +45,7 @@ class Desired {
     bool operator==(const Holdings&) const = default;
   };
 
-  std::map<Symbol, Holdings> owners_;
+  std::unordered_map<Symbol, Holdings, OwnerHash> owners_;
   std::unordered_map<Uuid, OwnedRow, UuidHash> rows_;
   std::set<std::pair<Member, Symbol>> members_;
 };

@@ -64,13 +64,13 @@ class Differ {
       : desired_(desired), replica_(replica), includes_(includes) {}
 
   Transaction run(const Dirty& dirty) {
-    for (const Member& member : dirty.members) {
+    each_member(dirty, [&](const Member& member) {
       const auto* child = std::get_if<Uuid>(&member.child);
       if (child != nullptr && replica_.find(member.parent) == nullptr && desired_.find(member) != nullptr)
         without_parent_.insert(*child);
-    }
-    for (const Uuid& uuid : dirty.rows) compare_row(uuid);
-    for (const Member& member : dirty.members) compare_member(member);
+    });
+    each_row(dirty, [&](const Uuid& uuid) { compare_row(uuid); });
+    each_member(dirty, [&](const Member& member) { compare_member(member); });
     for (auto& [place, change] : changes_) {
       const Column& column = change.parent.table->columns[place.second];
       // The server refuses a set that names an atom twice.
@@ -89,6 +89,24 @@ class Differ {
     std::vector<Atom> added;
     std::vector<Atom> removed;
   };
+
+  void each_row(const Dirty& dirty, RowVisitor visit) const {
+    for (const Uuid& uuid : dirty.rows) visit(uuid);
+    if (!dirty.everything) return;
+    desired_.visit_rows(visit);
+    replica_.visit_rows([&](const Uuid& uuid) {
+      if (desired_.find(uuid) == nullptr) visit(uuid);
+    });
+  }
+
+  void each_member(const Dirty& dirty, MemberVisitor visit) const {
+    for (const Member& member : dirty.members) visit(member);
+    if (!dirty.everything) return;
+    desired_.visit_members(visit);
+    replica_.visit_members([&](const Member& member) {
+      if (desired_.find(member) == nullptr) visit(member);
+    });
+  }
 
   void operate(std::string_view operation, const RowId& id, std::string_view rest) {
     fmt::format_to(std::back_inserter(out_.operations),

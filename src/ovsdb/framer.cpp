@@ -40,4 +40,32 @@ void Framer::feed(std::string_view bytes, FunctionRef<void(std::string_view)> on
   if (partial_.size() > kLargestMessage) fail("a JSON-RPC message is larger than 256 MiB");
 }
 
+void split_json(std::string_view container, FunctionRef<void(std::string_view, std::string_view)> visit) {
+  container = trim(container);
+  if (!container.starts_with('{') && !container.starts_with('[')) fail("expected a JSON object or array");
+  std::string_view key;
+  std::size_t start = 1;
+  int depth = 0;
+  for (std::size_t at = 0; at < container.size(); ++at) {
+    const char c = container[at];
+    if (c == '"') {
+      const std::size_t opening = at++;
+      while (at < container.size() && container[at] != '"') at += container[at] == '\\' ? 2 : 1;
+      if (depth == 1 && container[0] == '{' && key.data() == nullptr)
+        key = container.substr(opening + 1, at - opening - 1);
+    } else if (c == '{' || c == '[') {
+      ++depth;
+    } else if (c == ':' && depth == 1) {
+      start = at + 1;
+    } else if (c == ',' ? depth == 1 : (c == '}' || c == ']') && --depth == 0) {
+      const std::string_view value = trim(container.substr(start, at - start));
+      if (!value.empty()) visit(key, value);
+      if (c != ',') return;
+      key = {};
+      start = at + 1;
+    }
+  }
+  fail("a JSON object or array has no end");
+}
+
 }  // namespace ovenbird::ovsdb

@@ -20,4 +20,9 @@ class Framer {
   bool escaped_ = false;
 };
 
+// Visits the text of each value in an object or array, and its key as it is written. A parser's index would
+// be several times the size of a whole database's rows, so those are cut apart first.
+void split_json(std::string_view container,
+                FunctionRef<void(std::string_view key, std::string_view value)> visit);
+
 }  // namespace ovenbird::ovsdb

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <list>
 #include <string>
 #include <vector>
 
@@ -70,7 +70,7 @@ struct Rows {
   void attach(const RowId& parent, std::string_view column, std::string text);
 
   std::string owner;
-  std::deque<Row> rows;
+  std::list<Row> rows;
   std::vector<Member> members;
 };
 

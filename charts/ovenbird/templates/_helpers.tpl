@@ -1,3 +1,8 @@
+{{/* Not empty if the pod network is wanted. After `helm upgrade --reuse-values` the value may be missing. */}}
+{{- define "ovenbird.podNetwork" -}}
+{{- if and (ne (toString (.Values.podNetwork).enabled) "false") (not (.Values.podNetwork).uninstall) }}true{{ end }}
+{{- end }}
+
 {{/* These take (list $ COMPONENT). */}}
 {{- define "ovenbird.selector" -}}
 app.kubernetes.io/name: ovenbird
@@ -17,16 +22,17 @@ labels:
   {{- include "ovenbird.labels" . | nindent 2 }}
 {{- end }}
 
+{{- define "ovenbird.imageReference" -}}
+{{ printf "%s:%v" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) }}
+{{- end }}
+
 {{- define "ovenbird.image" -}}
-image: {{ printf "%s:%v" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+image: {{ include "ovenbird.imageReference" . | quote }}
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 terminationMessagePolicy: FallbackToLogsOnError
 {{- end }}
 
-{{/* Every pod runs before there is a pod network or a Service. */}}
-{{- define "ovenbird.pod" -}}
-hostNetwork: true
-dnsPolicy: Default
+{{- define "ovenbird.anyPod" -}}
 enableServiceLinks: false
 {{- with .Values.image.pullSecrets }}
 imagePullSecrets:
@@ -34,6 +40,13 @@ imagePullSecrets:
   - name: {{ quote . }}
   {{- end }}
 {{- end }}
+{{- end }}
+
+{{/* The pod network's own pods run before there is a pod network or a Service. */}}
+{{- define "ovenbird.pod" -}}
+hostNetwork: true
+dnsPolicy: Default
+{{ include "ovenbird.anyPod" . }}
 {{- end }}
 
 {{- define "ovenbird.unprivileged" -}}
@@ -59,20 +72,29 @@ seccompProfile: {type: RuntimeDefault}
 - --egressip-reachability-total-timeout={{ $values.egressIP.timeoutSeconds }}
 - --egressip-node-healthcheck-port={{ $values.egressIP.probePort }}
 - --log-level={{ $values.logLevel }}
+{{- if eq (toString $values.logFormat) "json" }}
+- --log-format=json
+{{- end }}
 {{- end }}
 
 {{/* It takes (list $ METRICS_PORT). */}}
 {{- define "ovenbird.probes" -}}
 {{- $address := (first .).Values.metricsAddress -}}
 {{- $host := ternary "127.0.0.1" $address (has $address (list "" "0.0.0.0" "::")) -}}
+{{ include "ovenbird.probesAt" (list $host (index . 1)) }}
+{{- end }}
+
+{{/* It takes (list HOST METRICS_PORT). An empty host is the pod's address. */}}
+{{- define "ovenbird.probesAt" -}}
+{{- $host := ternary "" (printf "host: %q, " (first .)) (empty (first .)) -}}
 ports:
   - {name: metrics, containerPort: {{ index . 1 }}}
 readinessProbe:
-  httpGet: {host: {{ quote $host }}, port: metrics, path: /readyz}
+  httpGet: { {{- $host }}port: metrics, path: /readyz}
   periodSeconds: 2
   timeoutSeconds: 5
 livenessProbe:
-  httpGet: {host: {{ quote $host }}, port: metrics, path: /healthz}
+  httpGet: { {{- $host }}port: metrics, path: /healthz}
   periodSeconds: 15
   timeoutSeconds: 10
   failureThreshold: 4

@@ -1,5 +1,5 @@
 {{- /* RBAC cannot say "its own node". A pod's token names the node that it runs on, and this holds the agent to it. */}}
-{{- if .Values.node.admissionPolicy }}
+{{- if and (include "ovenbird.podNetwork" .) .Values.node.admissionPolicy }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -47,5 +47,34 @@ metadata:
     {{- include "ovenbird.labels" (list . "node") | nindent 4 }}
 spec:
   policyName: ovenbird-node
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: ovenbird-node-inquiries
+  labels:
+    {{- include "ovenbird.labels" (list . "node") | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [ovenbird.io], apiVersions: ["*"], operations: [UPDATE], resources: [inquiries/status]}
+  matchConditions:
+    - name: from-the-agent
+      expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:ovenbird-node'
+  validations:
+    - message: an Ovenbird agent may answer only for its own node
+      expression: >-
+        dyn(object).spec.node in request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([])
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: ovenbird-node-inquiries
+  labels:
+    {{- include "ovenbird.labels" (list . "node") | nindent 4 }}
+spec:
+  policyName: ovenbird-node-inquiries
   validationActions: [Deny]
 {{- end }}

@@ -1,3 +1,4 @@
+{{- if include "ovenbird.podNetwork" . }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -41,3 +42,4 @@ spec:
             {{- include "ovenbird.unprivileged" . | nindent 12 }}
           resources: {{ toJson .Values.clusterManager.resources }}
           {{- include "ovenbird.probes" (list . .Values.clusterManager.metricsPort) | nindent 10 }}
+{{- end }}

@@ -21,6 +21,7 @@ properties:
         - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
           message: In and NotIn need values, and Exists and DoesNotExist take none
 {{- end }}
+{{- if include "ovenbird.podNetwork" . }}
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -80,3 +81,4 @@ spec:
                     True once the object has had an address. From then on, what its pods send to the outside
                     carries an egress IP or is dropped.
                   type: boolean
+{{- end }}

@@ -1,3 +1,4 @@
+{{- if include "ovenbird.podNetwork" . }}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -94,3 +95,4 @@ spec:
         - {name: cni-bin, hostPath: {path: {{ quote .Values.cni.binDir }}, type: DirectoryOrCreate}}
         - {name: cni-conf, hostPath: {path: {{ quote .Values.cni.confDir }}, type: DirectoryOrCreate}}
         - {name: tmp, emptyDir: {}}
+{{- end }}

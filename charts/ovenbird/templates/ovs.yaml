@@ -1,4 +1,4 @@
-{{- if .Values.ovs.enabled }}
+{{- if and (include "ovenbird.podNetwork" .) .Values.ovs.enabled }}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:

@@ -91,7 +91,7 @@ class Guarded : public ::testing::Test {
     std::vector<std::string> found;
     live.northbound.members_of(
         ovsdb::RowId::of("Peers/" + query.str(), nb::kAddressSet, query.address_set(Family::v4)).uuid,
-        [&](const ovsdb::Member& member) { found.push_back(std::get<std::string>(member.child)); });
+        [&](const ovsdb::Member& member) { found.push_back(std::get<Symbol>(member.child).str()); });
     return found;
   }
 

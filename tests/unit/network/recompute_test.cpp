@@ -33,20 +33,18 @@ struct Collection {
 };
 
 std::string owners_that_differ(const ovsdb::Desired& one, const ovsdb::Desired& other) {
-  ovsdb::Dirty all;
-  one.mark_all(all);
-  other.mark_all(all);
   std::set<Symbol> owners;
-  for (const auto& [side, rest] : {std::pair(&one, &other), std::pair(&other, &one)}) {
-    for (const ovsdb::Uuid& uuid : all.rows) {
-      const auto* row = side->find(uuid);
-      if (row != nullptr && (rest->find(uuid) == nullptr || *rest->find(uuid) != *row))
-        owners.insert(row->owner);
-    }
-    for (const ovsdb::Member& member : all.members) {
-      if (side->find(member) != nullptr && rest->find(member) == nullptr) owners.insert(*side->find(member));
-    }
-  }
+  const auto compare = [&](const ovsdb::Desired& side, const ovsdb::Desired& rest) {
+    side.visit_rows([&](const ovsdb::Uuid& uuid) {
+      if (rest.find(uuid) == nullptr || *rest.find(uuid) != *side.find(uuid))
+        owners.insert(side.find(uuid)->owner);
+    });
+    side.visit_members([&](const ovsdb::Member& member) {
+      if (rest.find(member) == nullptr) owners.insert(*side.find(member));
+    });
+  };
+  compare(one, other);
+  compare(other, one);
   return join(owners, ", ");
 }
 
@@ -263,8 +261,14 @@ class World : RandomViews {
   int serial_ = 0;
 };
 
+#ifdef __SANITIZE_ADDRESS__
+constexpr unsigned kHistories = 30;  // Each takes over a second there.
+#else
+constexpr unsigned kHistories = 120;
+#endif
+
 TEST(Recompute, IncrementalStateEqualsAFullRecompute) {
-  for (unsigned seed = 0; seed < 120 && !HasFailure(); ++seed) {
+  for (unsigned seed = 0; seed < kHistories && !HasFailure(); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     World world(seed);
     for (int round = 0; round < 4; ++round) {

@@ -58,6 +58,7 @@ struct TestZone {
   explicit TestZone(const NodeConfig& config, const host::Uplink& uplink = test_uplink())
       : zone(config, uplink,
              {.on_dirty = [] {},
+              .on_pod = [](const kube::Key&, bool) {},
               .northbound = [this](ovsdb::Rows rows) { northbound.set(std::move(rows), dirty); },
               .southbound = [this](ovsdb::Rows rows) { southbound.set(std::move(rows), dirty); },
               .vswitch = [this](ovsdb::Rows rows) { vswitch.set(std::move(rows), dirty); },

@@ -122,6 +122,19 @@ constexpr auto kSwitchColumns = std::to_array<Column>({{"name", Kind::string},
                                                        {"state", Kind::observed}});
 constexpr auto kPortColumns =
     std::to_array<Column>({{"name", Kind::string}, {"tag", Kind::integer}, {"link", Kind::set}});
+TEST(SplitJson, CutsAtTheTopLevelOnly) {
+  std::string parts;
+  const auto note = [&](std::string_view key, std::string_view value) {
+    parts += fmt::format("{}={};", key, value);
+  };
+  split_json(R"( {"a": ["x,]", {"b": 1}], "": "c\":\\", "d" : null} )", note);
+  split_json(R"(["e", [] ])", note);
+  split_json("{ }", note);
+  EXPECT_EQ(parts, R"(a=["x,]", {"b": 1}];="c\":\\";d=null;="e";=[];)");
+  for (const char* bad : {"", "1", R"({"a": "b})", "[[]", R"(["\)"})
+    EXPECT_THROW(split_json(bad, note), Error) << bad;
+}
+
 constexpr Table kSwitch{"Switch", true, kSwitchColumns};
 constexpr Table kPort{"Port", false, kPortColumns};
 constexpr std::array kTables = {&kSwitch, &kPort};
@@ -130,8 +143,7 @@ constexpr Schema kSchema{"Test", kTables};
 class Diffing : public ::testing::Test {
  protected:
   void hear(const RowId& id, const std::string& update) {
-    JsonParser().parse(fmt::format(R"({{"{}":{{"{}":{}}}}})", id.table->name, id.uuid.str(), update),
-                       [&](JsonValue updates) { replica.apply(updates, dirty); });
+    replica.apply(fmt::format(R"({{"{}":{{"{}":{}}}}})", id.table->name, id.uuid.str(), update), dirty);
   }
   // Each operation and its table. The whole text stays in `last`.
   std::string operations(const char* left_out = "nobody") {
@@ -206,7 +218,7 @@ TEST_F(Diffing, RemovesOnlyReferencesWithOurMark) {
   hear_both();
   want_switch();
   EXPECT_EQ(operations(""), "");
-  replica.mark_all(dirty);
+  dirty = {.everything = true};
   EXPECT_EQ(operations(), "mutate Switch");
   EXPECT_THAT(last, AllOf(HasSubstr(port_id.uuid.str()), Not(HasSubstr(foreign.str()))));
 }
@@ -219,6 +231,20 @@ TEST_F(Diffing, AParentBringsAllThatHangsFromIt) {
   dirty = {};
   want_switch();
   EXPECT_EQ(operations(), "insert Port, insert Port, insert Switch, mutate Switch");
+}
+
+TEST_F(Diffing, TooManyChangesToListAreAllFound) {
+  hear_both();
+  want_switch();
+  dirty = {};
+  Rows rows("many");
+  for (std::size_t at = 0; at < Dirty::kMostListed; ++at)
+    rows.add(switch_id, "ports", kPort, std::to_string(at));
+  desired.set(rows, dirty);
+  EXPECT_TRUE(dirty.rows.empty());
+  EXPECT_EQ(split(operations(), ',').size(), Dirty::kMostListed + 1);
+  EXPECT_THAT(last,
+              HasSubstr(fmt::format(R"(["ports","delete",["set",[["uuid","{}"]]]])", port_id.uuid.str())));
 }
 
 TEST_F(Diffing, LeavesOutAnOwnerOnRequest) {

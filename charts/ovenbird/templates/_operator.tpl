@@ -1,0 +1,51 @@
+{{/*
+An operator's Deployment, account and roles. It takes a dict:
+  root       $
+  component  the subcommand of `ovenbird`, which also names the objects
+  values     its block of the values, with replicas, extraArgs, nodeSelector, tolerations and resources
+  port       that of /metrics and the probes
+  args       its own flags, as a list
+  rules      those of its ClusterRole, as YAML text
+*/}}
+{{- define "ovenbird.operator" -}}
+{{- $self := list .root .component -}}
+{{ include "ovenbird.account" (append $self .rules) }}
+{{ include "ovenbird.leaseRole" $self }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "ovenbird.metadata" $self | nindent 2 }}
+spec:
+  replicas: {{ .values.replicas }}
+  selector:
+    matchLabels:
+      {{- include "ovenbird.selector" $self | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "ovenbird.labels" $self | nindent 8 }}
+    spec:
+      {{- include "ovenbird.anyPod" .root | nindent 6 }}
+      serviceAccountName: ovenbird-{{ .component }}
+      nodeSelector: {{ toJson .values.nodeSelector }}
+      tolerations: {{ toJson .values.tolerations }}
+      securityContext: {runAsNonRoot: true, runAsUser: 65534, runAsGroup: 65534}
+      containers:
+        - name: {{ .component }}
+          {{- include "ovenbird.image" .root | nindent 10 }}
+          command: [ovenbird, {{ .component }}]
+          args:
+            - --metrics-bind-address=:{{ .port }}
+            - --log-level={{ .root.Values.logLevel }}
+            {{- if eq (toString .root.Values.logFormat) "json" }}
+            - --log-format=json
+            {{- end }}
+            {{- range concat .args (.values.extraArgs | default list) }}
+            - {{ quote . }}
+            {{- end }}
+          securityContext:
+            {{- include "ovenbird.unprivileged" .root | nindent 12 }}
+          resources: {{ toJson .values.resources }}
+          {{- include "ovenbird.probesAt" (list "" .port) | nindent 10 }}
+{{- end }}

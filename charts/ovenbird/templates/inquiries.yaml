@@ -1,0 +1,55 @@
+{{- /* How `ovenbird status`, `trace` and `check` reach the agents, and the roles that let people use them. */}}
+{{- if include "ovenbird.podNetwork" . }}
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: inquiries.ovenbird.io
+spec:
+  group: ovenbird.io
+  scope: Cluster
+  names: {kind: Inquiry, listKind: InquiryList, plural: inquiries, singular: inquiry}
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - {name: Node, type: string, jsonPath: .spec.node}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+      schema:
+        openAPIV3Schema:
+          description: A question from an ovenbird command to a node's agent, which answers in the status and deletes it.
+          type: object
+          required: [spec]
+          properties:
+            spec:
+              type: object
+              required: [node]
+              properties:
+                node: {type: string, maxLength: 253}
+                question: {type: object, x-kubernetes-preserve-unknown-fields: true}
+            status: {type: object, x-kubernetes-preserve-unknown-fields: true}
+{{- range $role := list "inspect" "check" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: ovenbird-{{ $role }}
+  labels:
+    {{- include "ovenbird.labels" (list $ $role) | nindent 4 }}
+rules:
+  - {apiGroups: [ovenbird.io], resources: [inquiries], verbs: [create, watch, delete]}
+  - {apiGroups: [""], resources: [nodes, pods, services], verbs: [get, list]}
+  - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list]}
+  - {apiGroups: [k8s.ovn.org], resources: [egressips], verbs: [list]}
+  - {apiGroups: [ovn.openstack.c5c3.io], resources: [ovncentrals, ovnchassis], verbs: [list]}
+  - {apiGroups: [neutron.openstack.c5c3.io], resources: [neutrons, neutronmetadataagents], verbs: [list]}
+  {{- if eq $role "check" }}
+  - {apiGroups: [""], resources: [namespaces, pods, services], verbs: [get, create, delete]}
+  - {apiGroups: [""], resources: [pods/log], verbs: [get]}
+  - {apiGroups: [""], resources: [events], verbs: [list]}
+  - {apiGroups: [k8s.ovn.org], resources: [egressips], verbs: [get, create, delete]}
+  {{- end }}
+{{- end }}
+{{- end }}

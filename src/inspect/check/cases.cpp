@@ -1,0 +1,244 @@
+#include "inspect/check/cases.hpp"
+
+#include "base/containers.hpp"
+
+namespace ovenbird::inspect {
+namespace {
+
+class Planner {
+ public:
+  Planner(const Scene& scene, Family family, std::vector<Case>& cases)
+      : scene_(scene), family_(family), cases_(cases) {}
+
+  void plan() {
+    const std::vector<Post>& posts = scene_.posts;
+    for (const Post& here : posts) {
+      from_ = &here;
+      between_pods();
+      to_outside();
+    }
+    for (std::size_t at = 0; at < std::min<std::size_t>(posts.size(), 2); ++at) {
+      from_ = &posts[at];
+      const Post* other = posts.size() > 1 ? &posts[1 - at] : nullptr;
+      to_services(other);
+      from_outside(other);
+    }
+    with_egress_ip();
+  }
+
+ private:
+  static constexpr const char* kOneNode = "it takes a second node";
+
+  IpAddress node_address(const Post& post) const { return address_in(addresses_of_node(post.node), family_); }
+  SocketAddress at_pod(const Document& pod) const {
+    return {address_in(addresses_of_pod(pod), family_), scene_.port};
+  }
+
+  SocketAddress listed(const Document& addresses) const {
+    for (const Document& each : addresses.items()) {
+      if (const auto address = IpAddress::parse(each.text()); address && address->family() == family_)
+        return {*address, scene_.port};
+    }
+    return {IpAddress(family_)};
+  }
+  SocketAddress cluster_ip(const Document& service) const { return listed(service["spec"]["clusterIPs"]); }
+
+  SocketAddress node_port(const Post& post, const Document& service) const {
+    const std::vector<Document> ports = service["spec"]["ports"].items();
+    if (ports.empty() || cluster_ip(service).port == 0) return {IpAddress(family_)};
+    return {node_address(post), static_cast<std::uint16_t>(ports[0]["nodePort"].number())};
+  }
+
+  // One that the pod has to answer.
+  Case& add(const char* flow, const char* title, const SocketAddress& target, const Post& there,
+            const Document& pod, const std::string& skipped = {}) {
+    Case& added = cases_.emplace_back(
+        Case{flow, title, from_->node.name(), there.node.name(), {.target = target, .name = pod.name()}});
+    added.skipped = !skipped.empty()                                    ? skipped
+                    : target.port == 0 && !scene_.no_node_ports.empty() ? scene_.no_node_ports
+                    : target.port == 0 || target.address.is_unspecified()
+                        ? fmt::format("there is no {} address to try", family_name(family_))
+                        : "";
+    return added;
+  }
+  Case& skip(const char* flow, const char* title, const std::string& why) {
+    return add(flow, title, {IpAddress(family_)}, *from_, {}, why);
+  }
+  void add_full_size(const char* title, const SocketAddress& target, const Post& there,
+                     const std::string& skipped = {}) {
+    add("MTU", title, target, there, {}, skipped).attempt.kind = Attempt::Kind::full_size;
+  }
+
+  void between_pods() {
+    for (const Post& there : scene_.posts) {
+      const bool is_near = &there == from_;
+      add(is_near ? "E1" : "E2", is_near ? "Pod to pod, same node" : "Pod to pod, other node",
+          at_pod(there.server), there, there.server)
+          .attempt.source = own_;
+      add_full_size(is_near ? "Full-size packets, same node" : "Full-size packets through the tunnel",
+                    at_pod(there.server), there);
+      if (there.to_server)
+        add("E3", "Pod to ClusterIP", cluster_ip(there.to_server), there, there.server).attempt.source = own_;
+    }
+    if (scene_.posts.size() == 1) skip("E2", "Pod to pod, other node", kOneNode);
+    const Document service = scene_.posts.front().to_server;
+    Case& dns = add("DNS", "A Service's name resolves", cluster_ip(service), *from_, service,
+                    scene_.has_dns ? "" : "kube-system has no DNS Service");
+    dns.attempt.kind = Attempt::Kind::look_up;
+  }
+
+  void to_services(const Post* other) {
+    const Post& here = *from_;
+    const Post& there = other != nullptr ? *other : here;
+    const std::string alone = other != nullptr ? "" : kOneNode;
+    const std::string& no_host = scene_.no_host_servers;
+    const std::string& no_far_host = other != nullptr ? no_host : alone;
+    add("E4", "Pod to external IP", listed(there.by_address["spec"]["externalIPs"]), there, there.server,
+        scene_.no_external_ips)
+        .attempt.source = own_;
+    add("E5", "Pod to its node's NodePort", node_port(here, here.to_server), here, here.server)
+        .attempt.source = own_;
+    Case& far = add("E6", "Pod to another node's NodePort", node_port(there, there.to_server), there,
+                    there.server, alone);
+    far.attempt.source = own_;
+    far.attempt.hides_source = true;
+    add("E7", "Pod to ClusterIP, backend on its host", cluster_ip(here.to_host), here, here.host_server,
+        no_host)
+        .attempt.source = own_;
+    add("E8", "Pod to ClusterIP, backend on another host", cluster_ip(there.to_host), there,
+        there.host_server, no_far_host)
+        .attempt.source = node_address(here);
+    add("E9", "Pod to NodePort, backend on its host", node_port(here, here.to_host), here, here.host_server,
+        no_host)
+        .attempt.source = own_;
+    add("E10", "Pod to NodePort, backend on another host", node_port(here, there.to_host), there,
+        there.host_server, no_far_host)
+        .attempt.source = node_address(here);
+    add_full_size("Full-size packets to a Service", cluster_ip(there.to_server), there);
+    add_full_size("Full-size packets to another host", at_pod(there.host_server), there, no_far_host);
+  }
+
+  static std::string unless_mode(const Post& post, bool shared) {
+    return post.is_shared() == shared ? ""
+                                      : fmt::format("the gateway mode is {}", shared ? "local" : "shared");
+  }
+
+  Case& add_outward(const char* flow, const char* title, std::string skipped) {
+    const bool is_known = scene_.outside && scene_.outside->family() == family_;
+    if (skipped.empty() && !is_known)
+      skipped = scene_.outside ? "the server outside is of the other family"
+                               : "name a server outside with --external";
+    Case& added =
+        add(flow, title, is_known ? *scene_.outside : SocketAddress{IpAddress(family_)}, *from_, {}, skipped);
+    added.target.clear();
+    added.attempt.kind = Attempt::Kind::connection;
+    return added;
+  }
+
+  void to_outside() {
+    add_outward("G1", "Pod to outside, shared gateway", unless_mode(*from_, true));
+    add_outward("G2", "Pod to outside, local gateway", unless_mode(*from_, false));
+  }
+
+  void with_egress_ip() {
+    const bool has_one = scene_.egress_ip && scene_.egress_ip->family() == family_;
+    const std::string none = has_one            ? ""
+                             : scene_.egress_ip ? "the egress IP is of the other family"
+                                                : "give a free address with --egress-ip";
+    const auto is_holder = [&](const Post& post) { return post.node.name() == scene_.egress_node; };
+    const auto holder = std::ranges::find_if(scene_.posts, is_holder);
+    const auto other = std::ranges::find_if_not(scene_.posts, is_holder);
+    const auto uplink =
+        holder == scene_.posts.end()
+            ? std::nullopt
+            : Subnet::parse(
+                  ovn_annotation(holder->node, "node-primary-ifaddr")[by_family(family_, "ipv4", "ipv6")]
+                      .text());
+    const bool on_uplink = !uplink || !has_one || uplink->contains(*scene_.egress_ip);
+    const auto add_egress = [&](const char* flow, const char* title, auto post, bool wants_uplink) {
+      from_ = post != scene_.posts.end() ? &*post : &scene_.posts.front();
+      Case& added = add_outward(flow, title,
+                                !has_one                     ? none
+                                : post == scene_.posts.end() ? "it takes another node"
+                                : wants_uplink == on_uplink  ? ""
+                                                             : "the egress IP is on another network");
+      added.uses_egress_ip = true;
+      added.attempt.source = scene_.egress_ip;
+    };
+    add_egress("G3", "Egress IP on the pod's node", holder, true);
+    add_egress("G4", "Egress IP on its second NIC", holder, false);
+    add_egress("G7", "Egress IP on another node", other, true);
+    add_egress("G8", "Egress IP on another node's second NIC", other, false);
+    from_ = &scene_.posts.front();
+    const Post& there = scene_.posts[scene_.posts.size() > 1 ? 1 : 0];
+    for (const bool shared : {true, false}) {
+      std::string skipped = unless_mode(*from_, shared);
+      for (const std::string& why :
+           {none, std::string(&there == from_ ? kOneNode : ""), scene_.no_host_servers}) {
+        if (skipped.empty()) skipped = why;
+      }
+      Case& added = add(
+          shared ? "G5" : "G6",
+          shared ? "Egress IP's pod to a node, shared gateway" : "Egress IP's pod to a node, local gateway",
+          at_pod(there.host_server), there, there.host_server, skipped);
+      added.uses_egress_ip = true;
+      added.attempt.source = node_address(*from_);
+    }
+  }
+
+  void from_outside(const Post* other) {
+    const Post& here = *from_;
+    const auto add_inward = [&](const char* flow, const char* title, bool shared, const SocketAddress& entry,
+                                const Post* backend, bool hides_source, const std::string& missing = {}) {
+      std::string skipped = unless_mode(here, shared);
+      if (skipped.empty() && !scene_.own_address[family_])
+        skipped = scene_.no_host_servers.empty()
+                      ? fmt::format("this machine does not reach the nodes from outside by {}",
+                                    family_name(family_))
+                      : scene_.no_host_servers;
+      if (skipped.empty()) skipped = backend == nullptr ? kOneNode : missing;
+      Case& added = add(flow, title, entry, here, backend != nullptr ? backend->server : Document(), skipped);
+      added.client.clear();
+      added.attempt.source = scene_.own_address[family_];
+      added.attempt.hides_source = hides_source;
+    };
+    const SocketAddress to_near = node_port(here, here.to_server);
+    const SocketAddress to_far = node_port(here, (other != nullptr ? *other : here).to_server);
+    add_inward("I1", "Outside to NodePort, shared gateway", true, to_near, &here, true);
+    add_inward("I2", "The same, backend on another node", true, to_far, other, true);
+    add_inward("I3", "Outside to NodePort, local gateway", false, to_near, &here, true);
+    add_inward("I4", "The same, backend on another node", false, to_far, other, true);
+    add_inward("I5", "Local traffic policy, shared gateway", true, node_port(here, here.to_local), &here,
+               false);
+    add_inward("I6", "Local traffic policy, local gateway", false, node_port(here, here.to_local), &here,
+               false);
+    add_inward("I7", "The same, without node ports", false,
+               {node_address(here), static_cast<std::uint16_t>(scene_.port + 1)}, &here, false,
+               scene_.no_external_ips);
+  }
+
+  const Scene& scene_;
+  Family family_;
+  std::vector<Case>& cases_;
+  const Post* from_ = nullptr;
+  IpAddress own_{family_};
+};
+
+}  // namespace
+
+bool Post::is_shared() const {
+  return ovn_annotation(node, "l3-gateway-config")["default"]["mode"].text() != "local";
+}
+
+IpAddress address_in(const std::vector<IpAddress>& addresses, Family family) {
+  const IpAddress* address = first_of(addresses, family);
+  return address != nullptr ? *address : IpAddress(family);
+}
+
+std::vector<Case> plan_cases(const Scene& scene) {
+  std::vector<Case> cases;
+  for (const Family family : scene.families) Planner(scene, family, cases).plan();
+  return cases;
+}
+
+}  // namespace ovenbird::inspect

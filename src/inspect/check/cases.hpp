@@ -1,0 +1,60 @@
+#pragma once
+
+#include "inspect/check/probe.hpp"
+#include "inspect/trace.hpp"
+
+// Which flows the self-test tries. This makes no request.
+namespace ovenbird::inspect {
+
+// A node, and what the self-test has put on it. Only the first two have more than a server and its Service.
+struct Post {
+  Document node;
+  Document server;
+  Document host_server;
+  Document to_server;  // NodePort Services.
+  Document to_host;
+  Document to_local;    // With externalTrafficPolicy: Local.
+  Document by_address;  // With an external IP.
+  Document direct;      // Local, on the node's own address, and without node ports.
+
+  bool is_shared() const;
+};
+
+struct Case {
+  std::string flow;
+  std::string title;
+  std::string client;  // The node of its pod; or nothing for the machine that runs the command.
+  std::string target;  // The node where it ends, or enters.
+  Attempt attempt;
+  bool uses_egress_ip = false;
+  std::string skipped;  // Why it is not tried.
+
+  Outcome outcome;
+  std::optional<Trace> trace;
+  std::string trace_failure;
+
+  bool has_failed() const { return !outcome.failure.empty(); }
+};
+
+struct Scene {
+  std::vector<Post> posts;
+  std::vector<Family> families;
+  std::uint16_t port = 0;
+  std::optional<SocketAddress> outside;  // A TCP server beyond the cluster.
+  // Why some of a Post's objects are missing.
+  std::string no_host_servers;
+  std::string no_external_ips;
+  std::string no_node_ports;
+  // This machine's address as the nodes see it, in the families in which it reaches them.
+  PerFamily<std::optional<IpAddress>> own_address;
+  std::optional<IpAddress> egress_ip;
+  std::string egress_node;
+  bool has_dns = false;
+};
+
+std::vector<Case> plan_cases(const Scene& scene);
+
+// Unspecified where it has none of the family.
+IpAddress address_in(const std::vector<IpAddress>& addresses, Family family);
+
+}  // namespace ovenbird::inspect

@@ -1,0 +1,334 @@
+#include "inspect/check/check.hpp"
+
+#include "base/containers.hpp"
+#include "inspect/check/report.hpp"
+#include "inspect/check/stage.hpp"
+#include "inspect/terminal.hpp"
+#include "network/guard_views.hpp"
+
+namespace ovenbird::inspect {
+namespace {
+
+constexpr std::size_t kUsualNodes = 6;
+constexpr std::size_t kMostNodes = 16;
+constexpr int kInterruptedStatus = 130;
+
+void progress(std::string_view text) { std::fputs((printable(text) + "\n").c_str(), stderr); }
+
+std::vector<Document> choose_nodes(Session& session, const CheckOptions& options,
+                                   std::vector<Case>& left_out) {
+  if (options.nodes.size() > kMostNodes) fail("--nodes: at most {} can be checked at once", kMostNodes);
+  std::vector<Document> chosen;
+  for (const std::string& name : options.nodes) {
+    if (std::ranges::find(chosen, name, &Document::name) == chosen.end())
+      chosen.push_back(session.get(kube::kNodes, {}, name));
+  }
+  if (!chosen.empty()) return chosen;
+  for (const Document& node : session.nodes()) {
+    const char* why = !ovn_annotation(node, "host-cidrs") ? " has never run the agent"
+                      : node.is("Ready")                  ? ""
+                                                          : " is not Ready";
+    if (*why != '\0') {
+      left_out.push_back({.flow = "Node",
+                          .title = "A node can be checked",
+                          .client = node.name(),
+                          .skipped = node.name() + why});
+    } else if (chosen.size() < kUsualNodes) {
+      chosen.push_back(node);
+    }
+  }
+  if (chosen.empty()) fail("no node with Ovenbird's pod network is Ready; see ovenbird status");
+  if (chosen.size() < session.nodes().size())
+    progress(fmt::format("Checking {} of {} nodes; --nodes chooses others", chosen.size(),
+                         session.nodes().size()));
+  return chosen;
+}
+
+class SelfTest {
+ public:
+  SelfTest(Session& session, Stage& stage, const CheckOptions& options)
+      : session_(session), stage_(stage), options_(options) {
+    scene_.port = stage.port();
+    scene_.outside = options.external ? options.external : api_server_outside();
+  }
+
+  std::vector<Case> run(std::vector<Document> nodes) && {
+    if (options_.egress_ip) hold_egress_ip(*options_.egress_ip, nodes);
+    progress(fmt::format("Starting probes on {} in the namespace {}",
+                         join(nodes, ", ", [](const Document& node) { return node.name(); }),
+                         stage_.name_space()));
+    start_servers(nodes);
+    if (scene_.posts.empty()) return std::move(failed_pods_);
+    add_services();
+    find_own_addresses();
+    cases_ = plan_cases(scene_);
+    try_cases();
+    trace_failures();
+    std::ranges::move(failed_pods_, std::back_inserter(cases_));
+    return std::move(cases_);
+  }
+
+ private:
+  // A client's node, and whether the egress IP is for it.
+  using Client = std::pair<std::string, bool>;
+
+  // Many clusters have their API server on a host that is no node.
+  std::optional<SocketAddress> api_server_outside() {
+    for (const Document& slice :
+         session_.list(kube::kEndpointSlices, "default", "kubernetes.io/service-name=kubernetes")) {
+      const std::vector<Document> ports = slice["ports"].items();
+      for (const Document& endpoint : slice["endpoints"].items()) {
+        for (const Document& text : endpoint["addresses"].items()) {
+          const auto address = IpAddress::parse(text.text());
+          if (address && !ports.empty() && !node_with(session_, *address))
+            return SocketAddress{*address, static_cast<std::uint16_t>(ports[0]["port"].number())};
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+  void hold_egress_ip(const IpAddress& address, std::vector<Document>& nodes) {
+    progress(fmt::format("Waiting for a node to hold {}", address));
+    const Document object = stage_.add_egress_ip(address);
+    const auto is_held = [&] {
+      for (const Document& item :
+           session_.get(network::kEgressIps, {}, object.name())["status"]["items"].items())
+        scene_.egress_node = item["node"].text();
+      return !scene_.egress_node.empty();
+    };
+    if (!Stage::await(is_held, 20s))
+      fail(
+          "no node takes the egress IP {}; it has to be free, and on a network of a node with the label k8s.ovn.org/egress-assignable",
+          address);
+    scene_.egress_ip = address;
+    if (std::ranges::find(nodes, scene_.egress_node, &Document::name) == nodes.end())
+      nodes.push_back(session_.get(kube::kNodes, {}, scene_.egress_node));
+  }
+
+  // What a cluster's rules forbid is skipped.
+  static Document unless_refused(std::string& why, const char* what, const std::function<Document()>& make) {
+    try {
+      return why.empty() ? make() : Document();
+    } catch (const kube::ApiError& error) {
+      why = fmt::format("{} refused: {}", what, error.what());
+      return {};
+    }
+  }
+
+  void blame(const Document& pod, const std::string& trouble) {
+    failed_pods_.push_back({.flow = "Pod",
+                            .title = "A probe pod starts and reports",
+                            .client = pod["spec"]["nodeName"].text(),
+                            .outcome = {trouble}});
+  }
+
+  bool has_started(const Document& pod) {
+    const std::string trouble = pod_trouble(session_, pod);
+    if (!trouble.empty()) blame(pod, trouble);
+    return trouble.empty();
+  }
+
+  void start_servers(const std::vector<Document>& nodes) {
+    std::vector<Document> pods;
+    pods.reserve(nodes.size() + 2);
+    for (const Document& node : nodes)
+      pods.push_back(stage_.add_pod(fmt::format("server-{}", pods.size()), node.name(), false));
+    for (std::size_t at = 0; at < std::min<std::size_t>(nodes.size(), 2); ++at) {
+      pods.push_back(unless_refused(scene_.no_host_servers, "pods on the host's network are", [&] {
+        return stage_.add_pod(fmt::format("host-{}", at), nodes[at].name(), true);
+      }));
+    }
+    pods = stage_.await_pods(pods);
+    for (std::size_t at = 0; at < nodes.size(); ++at) {
+      const Document host = nodes.size() + at < pods.size() ? pods[nodes.size() + at] : Document();
+      if (has_started(pods[at]))
+        scene_.posts.push_back({nodes[at], pods[at], host && has_started(host) ? host : Document()});
+    }
+    if (scene_.posts.empty()) return;
+    for (const IpAddress& address : addresses_of_pod(scene_.posts.front().server))
+      scene_.families.push_back(address.family());
+  }
+
+  void add_services() {
+    for (std::size_t at = 0; at < std::min<std::size_t>(scene_.posts.size(), 2); ++at) {
+      Post& post = scene_.posts[at];
+      const auto named = [&](const char* name) { return fmt::format("{}-{}", name, at); };
+      const auto with_node_port = [&](const char* name, const Document& pod, const char* policy) {
+        const Document made = unless_refused(scene_.no_node_ports, "node ports are", [&] {
+          return stage_.add_service(named(name), pod,
+                                    {{"type", "NodePort"}, {"externalTrafficPolicy", policy}});
+        });
+        return made ? made : stage_.add_service(named(name), pod, {});
+      };
+      post.to_server = with_node_port("server", post.server, "Cluster");
+      post.to_local = with_node_port("local", post.server, "Local");
+      if (post.host_server) post.to_host = with_node_port("host", post.host_server, "Cluster");
+      if (!post.host_server && scene_.no_host_servers.empty())
+        scene_.no_host_servers = "no probe runs on the host's network";
+
+      json::array for_examples;  // RFC 5737 and RFC 3849
+      json::array of_node;
+      for (const Family family : scene_.families) {
+        for_examples.emplace_back(
+            IpAddress::from(by_family(family, "198.51.100.250", "2001:db8:ffff::fa")).plus(at).str());
+        if (const IpAddress own = address_in(addresses_of_node(post.node), family); !own.is_unspecified())
+          of_node.emplace_back(own.str());
+      }
+      post.by_address = unless_refused(scene_.no_external_ips, "external IPs are", [&] {
+        return stage_.add_service(named("address"), post.server, {{"externalIPs", for_examples}});
+      });
+      if (post.is_shared()) continue;
+      post.direct = unless_refused(scene_.no_external_ips, "external IPs are", [&] {
+        return stage_.add_service(named("direct"), post.server,
+                                  {{"externalIPs", of_node}, {"externalTrafficPolicy", "Local"}}, 1);
+      });
+    }
+    for (const Document& service : session_.list(kube::kServices, "kube-system")) {
+      for (const Document& port : service["spec"]["ports"].items()) {
+        if (port["port"].number() == 53 && !dns_) dns_ = service;
+      }
+    }
+    scene_.has_dns = static_cast<bool>(dns_);
+  }
+
+  // A node's own connections take another way than those from the outside.
+  void find_own_addresses() {
+    const Document& host = scene_.posts.front().host_server;
+    std::vector<Attempt> attempts;
+    for (const IpAddress& address : addresses_of_pod(host))
+      attempts.push_back({.target = {address, scene_.port}, .name = host.name()});
+    for (const Outcome& outcome : try_all(attempts, 2s)) {
+      const auto own = IpAddress::parse(outcome.source);
+      if (own && outcome.failure.empty() && !node_with(session_, *own))
+        scene_.own_address[own->family()] = own;
+    }
+  }
+
+  void try_cases() {
+    std::map<Client, std::vector<Case*>> by_client;
+    for (Case& each : cases_) {
+      if (each.skipped.empty()) by_client[{each.client, each.uses_egress_ip}].push_back(&each);
+    }
+    std::vector<Document> pods;
+    for (const auto& [client, cases] : by_client) {
+      if (!client.first.empty())
+        pods.push_back(stage_.add_pod(fmt::format("{}-{}", client.second ? "egress" : "client", pods.size()),
+                                      client.first, false, attempts_of(cases)));
+    }
+    pods = stage_.await_pods(pods);
+    auto pod = pods.begin();
+    for (const auto& [client, cases] : by_client) {
+      progress(fmt::format("Trying {} ways from {}{}", cases.size(),
+                           client.first.empty() ? "this machine" : client.first,
+                           client.second ? " with the egress IP" : ""));
+      if (!client.first.empty()) clients_[client] = *pod++;
+      const std::vector<Outcome> outcomes = client.first.empty()
+                                                ? try_all(attempts_of(cases), 5s)
+                                                : outcomes_from(clients_[client], cases.size());
+      for (std::size_t at = 0; at < cases.size(); ++at) {
+        if (outcomes.empty()) cases[at]->skipped = "the probe pod on " + client.first + " has failed";
+        if (!outcomes.empty()) cases[at]->outcome = outcomes[at];
+        if (client.second && !outcomes.empty() && !cases[at]->has_failed() && outcomes[at].source.empty())
+          cases[at]->skipped = "it connects, but only `ovenbird probe` at --external can tell the source";
+      }
+    }
+  }
+
+  static std::vector<Attempt> attempts_of(const std::vector<Case*>& cases) {
+    std::vector<Attempt> attempts;
+    attempts.reserve(cases.size());
+    for (const Case* each : cases) attempts.push_back(each->attempt);
+    return attempts;
+  }
+
+  // None where the pod has failed.
+  std::vector<Outcome> outcomes_from(const Document& pod, std::size_t count) {
+    std::string trouble;
+    std::vector<Outcome> outcomes;
+    const auto has_reported = [&] {
+      try {
+        outcomes = read_outcomes(session_.log_of(pod));
+        trouble = "it has not reported";
+      } catch (const Error& error) {
+        trouble = fmt::format(
+            "its log cannot be read, as happens where large packets to or from the node are lost: {}",
+            error.what());
+      }
+      return outcomes.size() == count;
+    };
+    if (!has_started(pod)) return {};
+    if (Stage::await(has_reported, 40s)) return outcomes;
+    blame(pod, trouble);
+    return {};
+  }
+
+  void trace_failures() {
+    const auto count = std::ranges::count_if(cases_, &Case::has_failed);
+    if (count > 0) progress(fmt::format("Tracing {} failures", count));
+    std::map<std::pair<std::string, std::string>, std::string> hopeless;
+    for (Case& each : cases_) {
+      if (!each.has_failed()) continue;
+      Stage::heed_interruption();
+      TraceOptions options{.to = each.attempt.target.str(),
+                           .protocol = each.outcome.protocol,
+                           .family = each.attempt.target.family()};
+      if (each.attempt.kind == Attempt::Kind::look_up)
+        options = {.to = "svc/kube-system/" + dns_.name() + ":53", .protocol = "udp"};
+      if (each.client.empty()) {
+        options.from = scene_.own_address[each.attempt.target.family()].value_or(IpAddress()).str();
+        options.via = each.target;
+      } else {
+        options.from = fmt::format("pod/{}/{}", stage_.name_space(),
+                                   clients_[{each.client, each.uses_egress_ip}].name());
+      }
+      // An agent that is down takes seconds to give up on.
+      std::string& failure = hopeless[{each.client, each.target}];
+      try {
+        if (failure.empty()) each.trace = trace(session_, options);
+      } catch (const Error& error) {
+        failure = error.what();
+      }
+      each.trace_failure = failure;
+    }
+  }
+
+  Session& session_;
+  Stage& stage_;
+  const CheckOptions& options_;
+  Scene scene_;
+  Document dns_;
+  std::vector<Case> cases_;
+  std::vector<Case> failed_pods_;
+  std::map<Client, Document> clients_;
+};
+
+}  // namespace
+
+int run_check(const CommonOptions& common, const CheckOptions& options) {
+  Session session(common);
+  const std::vector<Document> agents = session.agent_pods();
+  if (agents.empty()) fail("Ovenbird's pod network is not installed in this cluster");
+  std::vector<Case> cases;
+  const std::vector<Document> nodes = choose_nodes(session, options, cases);
+
+  Stage stage(session, common.name_space, agents.front(), options.port);
+  const auto clean_up = [&] {
+    progress("Cleaning up");
+    for (const std::string& left : stage.clear()) progress("Left behind: " + left);
+  };
+  try {
+    std::ranges::move(SelfTest(session, stage, options).run(nodes), std::back_inserter(cases));
+  } catch (const Interrupted&) {
+    clean_up();
+    return kInterruptedStatus;
+  } catch (const std::exception&) {
+    clean_up();
+    throw;
+  }
+  clean_up();
+  print(common.output == "json" ? pretty(report_json(cases)) + "\n" : report_text(cases));
+  return std::ranges::any_of(cases, &Case::has_failed) ? 1 : 0;
+}
+
+}  // namespace ovenbird::inspect

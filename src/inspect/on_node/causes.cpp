@@ -1,0 +1,181 @@
+#include "inspect/on_node/causes.hpp"
+
+#include "network/topology.hpp"
+
+namespace ovenbird::inspect {
+namespace {
+
+std::vector<std::string> as_list(const std::string& object) {
+  return object.empty() ? std::vector<std::string>() : std::vector{object};
+}
+
+std::string describe_row(const Document& row) {
+  if (row["ip_prefix"]) return fmt::format("route {} via {}", row["ip_prefix"].text(), row["nexthop"].text());
+  if (!row["match"]) return "load balancer " + row["name"].text();
+  const std::string name = row["name"] ? row["name"].text() + " " : "";
+  return fmt::format("{} {}with priority {}: {} ({})", row["direction"] ? "ACL" : "routing policy", name,
+                     row["priority"].number(), row["action"].text(), row["match"].text());
+}
+
+Drop foreign_row(const Document& row) {
+  return {"foreign-rule",
+          fmt::format("Someone has added to OVN the {}. Ovenbird leaves such rows alone.", describe_row(row)),
+          {},
+          row["_uuid"].text()};
+}
+
+Document port_in(Programmed& programmed, const Fields& fields, const char* reg) {
+  return programmed.port_at(static_cast<std::int64_t>(fields.number("metadata")),
+                            static_cast<std::int64_t>(fields.number(reg)));
+}
+
+Drop explain_policies(Programmed& programmed, const Packet& packet, const DeadEnd& end, const Document& acl) {
+  const bool is_hairpin = static_cast<bool>(acl["external_ids"]["ovenbird-hairpin"]);
+  const bool is_ingress = acl["direction"].text() == "to-lport";
+  const std::string port =
+      port_in(programmed, end.fields, is_ingress ? "reg15" : "reg14")["logical_port"].text();
+  const std::vector<std::string> policies =
+      programmed.policies_on(port, is_hairpin ? "" : acl["direction"].text());
+  const std::string traffic =
+      packet.has_ports() ? fmt::format("{} port {}", packet.protocol, packet.destination.port) : "icmp";
+  const std::string what = is_hairpin   ? fmt::format("it reach itself on {}", traffic)
+                           : is_ingress ? fmt::format("in {} from {}", traffic, packet.source.address)
+                                        : fmt::format("out {} to {}", traffic, packet.destination.address);
+  return {"policy",
+          fmt::format("{} {} the pod {}{}, and no rule lets {}.", join(policies, " and ", spoken),
+                      policies.size() == 1 ? "isolates" : "isolate", pod_of_port(port),
+                      is_hairpin   ? ""
+                      : is_ingress ? " for ingress"
+                                   : " for egress",
+                      what),
+          policies};
+}
+
+Drop source_ranges(const Packet& packet, const std::string& service) {
+  return {
+      "source-ranges",
+      fmt::format("{} is not in the loadBalancerSourceRanges of {}.", packet.source.address, spoken(service)),
+      as_list(service)};
+}
+
+Drop explain_acl(Programmed& programmed, const Packet& packet, const DeadEnd& end, const LogicalFlow& acl) {
+  const Document marks = acl.row["external_ids"];
+  if (acl.is_foreign()) return foreign_row(acl.row);
+  if (marks["ovenbird-policy"] || marks["ovenbird-hairpin"])
+    return explain_policies(programmed, packet, end, acl.row);
+  if (marks["ovenbird-quarantine"])
+    return {"pod-deleted", "The pod has been deleted, and is cut off until its containers have ended."};
+  if (acl.object().starts_with("Service/")) return source_ranges(packet, acl.object());
+  if (acl.row["match"].text().contains("udp.dst"))
+    return {"dropped", "Pods may not send to the port of the nodes' tunnels."};
+  return no_service(packet);
+}
+
+Drop explain_balancer(const LogicalFlow& flow) {
+  if (flow.is_foreign()) return foreign_row(flow.row);
+  return {"no-endpoints",
+          fmt::format(
+              fmt::runtime(flow.actions.contains("reject")
+                               ? "{} has no ready endpoints, so the connection is refused."
+                               : "{} has no ready endpoints on this node, and its traffic policy is Local."),
+              spoken(flow.object())),
+          as_list(flow.object())};
+}
+
+Drop missing_egress_ip(const std::string& object) {
+  return {
+      "no-egress-ip",
+      fmt::format("{} selects the pod, but no node within reach holds one of its addresses of this family.",
+                  object.empty() ? "An EgressIP" : spoken(object)),
+      as_list(object)};
+}
+
+Drop explain_output(Programmed& programmed, const DeadEnd& end) {
+  const Document port = port_in(programmed, end.fields, "reg15");
+  const std::string name = port["logical_port"].text();
+  const std::string type = port["type"].text();
+  if (type == "remote")
+    return {"tunnel", fmt::format("There is no tunnel to the node {}.", name.substr(name.find('-') + 1))};
+  if (type.empty() && name.contains('_')) return unbound_pod(pod_of_port(name), programmed.premises().node);
+  return {"port-not-bound", fmt::format("The port {} is not bound. See ovenbird status.", name)};
+}
+
+std::optional<Drop> explain_logical(Programmed& programmed, const Packet& packet, const DeadEnd& end) {
+  const LogicalFlow& flow = end.flow;
+  const std::string& stage = flow.stage;
+  const IpAddress& address = packet.destination.address;
+  if (end.refusing_acl) return explain_acl(programmed, packet, end, *end.refusing_acl);
+  if (stage.empty()) return std::nullopt;
+  if (!flow.actions.contains("drop;") && !flow.actions.contains('{')) {
+    if (flow.actions.ends_with("output;") && end.hit.priority == 0) return explain_output(programmed, end);
+    return std::nullopt;
+  }
+  if (stage == "ls_in_lb" || stage == "lr_in_dnat") return explain_balancer(flow);
+  if (flow.is_foreign()) return foreign_row(flow.row);
+  if (stage == "lr_in_policy") return missing_egress_ip(flow.object());
+  // The gateway router discards nothing but the Service ranges.
+  if (flow.row["ip_prefix"] &&
+      programmed.hop_for(static_cast<std::int64_t>(end.fields.number("metadata"))).role == "gateway-router")
+    return no_service(packet);
+  if (stage == "lr_in_ip_routing")
+    return Drop{"no-route", fmt::format("There is no route to {}: no node has that address.", address)};
+  if (stage == "lr_in_arp_request" || stage == "lr_in_arp_resolve" || stage == "ls_in_l2_unknown")
+    return Drop{"no-route",
+                fmt::format("No pod on {} has the address {}.", programmed.premises().node, address)};
+  if (stage.contains("port_sec"))
+    return Drop{"dropped", "The packet's addresses are not those of the pod's port."};
+  if (stage == "lr_in_ip_input")
+    return Drop{"dropped", fmt::format("A router takes no such packet for {}.", address)};
+  return Drop{"dropped", fmt::format("OVN drops it in the stage {}.", stage)};
+}
+
+}  // namespace
+
+std::optional<Step> explain_step(const LogicalFlow& flow) {
+  const std::string action = flow.row["action"].text();
+  const bool allows = flow.row["direction"] && action != "drop" && action != "reject";
+  const bool routes =
+      action == "reroute" || (flow.row["ip_prefix"] && flow.row["nexthop"].text() != "discard");
+  if (flow.is_foreign() && (allows || routes))
+    return Step{allows ? "allow" : "route",
+                "By a row that Ovenbird did not write: " + describe_row(flow.row)};
+  if (allows && flow.row["external_ids"]["ovenbird-policy"])
+    return Step{"allow", flow.row["direction"].text() == "to-lport" ? "Allowed in" : "Allowed out",
+                flow.object()};
+  if (action == "reroute" && !flow.object().empty())
+    return Step{"route", "Sent towards the egress IP", flow.object()};
+  return std::nullopt;
+}
+
+Drop explain_drop(Programmed& programmed, const Packet& packet, const DeadEnd& end) {
+  const Fields match(end.hit.match);
+  std::optional<Drop> drop = explain_logical(programmed, packet, end);
+  if (drop) {
+    const LogicalFlow& flow = end.refusing_acl.value_or(end.flow);
+    if (drop->rule.empty()) drop->rule = fmt::format("{}: {}", flow.stage, flow.match);
+    return *drop;
+  }
+  if (match.number("pkt_mark") == network::kEgressMark) {
+    drop = missing_egress_ip({});
+  } else if (end.bridge != "br-int" && match.number("ct_tp_dst") != 0) {
+    drop = source_ranges(packet, programmed.balancer_for(packet));
+  } else if (end.hit.priority == 0) {
+    drop = {"dropped", fmt::format("No flow of {} takes the packet. See ovenbird status.", end.bridge)};
+  } else {
+    drop = {"flow", fmt::format("A flow of {} drops it: {}.", end.bridge, end.hit.match)};
+  }
+  drop->rule =
+      fmt::format("{}: table={},priority={},{}", end.bridge, end.hit.table, end.hit.priority, end.hit.match);
+  return *drop;
+}
+
+Drop unbound_pod(const std::string& pod, const std::string& node) {
+  return {
+      "port-not-bound",
+      fmt::format(
+          "The port of the pod {} is not bound on {}: the pod is not plugged in, or ovn-controller is down.",
+          pod, node),
+      {"Pod/" + pod}};
+}
+
+}  // namespace ovenbird::inspect

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "inspect/on_node/flow_text.hpp"
+#include "inspect/on_node/programmed.hpp"
+
+// Flows, in the words of the objects that they come from.
+namespace ovenbird::inspect {
+
+// Nothing for a flow that every cluster has.
+std::optional<Step> explain_step(const LogicalFlow& flow);
+
+// Where a packet's way through a bridge has ended.
+struct DeadEnd {
+  std::string bridge;
+  FlowHit hit;
+  LogicalFlow flow;
+  std::optional<LogicalFlow> refusing_acl;
+  Fields fields;
+};
+Drop explain_drop(Programmed& programmed, const Packet& packet, const DeadEnd& end);
+
+Drop unbound_pod(const std::string& pod, const std::string& node);
+
+}  // namespace ovenbird::inspect

@@ -1,0 +1,76 @@
+#include "inspect/on_node/daemons.hpp"
+
+#include "inspect/blocking.hpp"
+
+namespace ovenbird::inspect {
+namespace {
+
+json::value plain_column(const Document& column) {
+  const std::vector<Document> parts = column.items();
+  if (parts.size() != 2) return column.value();
+  if (parts[0].text() == "uuid") return parts[1].value();
+  if (parts[0].text() == "set") {
+    json::array set;
+    for (const Document& element : parts[1].items()) set.push_back(plain_column(element));
+    return set.empty() ? json::value() : set.size() == 1 ? set.front() : set;
+  }
+  json::object map;
+  for (const Document& entry : parts[1].items()) {
+    if (const std::vector<Document> pair = entry.items(); pair.size() == 2)
+      map[pair[0].text()] = plain_column(pair[1]);
+  }
+  return map;
+}
+
+}  // namespace
+
+Daemon::Daemon(Loop& loop, std::string name, ovsdb::Remote remote, Duration patience)
+    : loop_(loop), name_(std::move(name)), remote_(std::move(remote)), patience_(patience) {}
+
+Document Daemon::call(std::string_view method, const json::array& parameters) {
+  try {
+    if (!connection_) {
+      connection_ = std::make_shared<ovsdb::Connection>(loop_, 1h, [](std::string_view) {}, [] {});
+      finish(loop_, connection_->open(remote_));
+    }
+    // A control socket knows no echo, so the connection cannot be left to notice a silence itself.
+    Document result;
+    std::optional<std::exception_ptr> outcome;
+    const auto read = [&](std::string_view text) { result = parse_document(text); };
+    const auto has_ended = [&] { return outcome.has_value(); };
+    loop_.spawn(keep_outcome(connection_->call(method, json::serialize(parameters), read), outcome));
+    if (!loop_.run_until(has_ended, after(patience_))) connection_->close("it does not answer");
+    loop_.run_until(has_ended, kNever);
+    if (outcome && *outcome) std::rethrow_exception(*outcome);
+    return result;
+  } catch (const Error& error) {
+    fail("{}: {}", name_, error.what());
+  }
+}
+
+const std::vector<Document>& Tables::select(const std::string& table, const std::vector<std::string>& columns,
+                                            const json::array& condition) {
+  json::object operation{{"op", "select"}, {"table", table}, {"where", json::array()}};
+  operation["columns"] = json::array(columns.begin(), columns.end());
+  if (!condition.empty()) operation["where"].as_array().push_back(condition);
+  const auto [at, is_new] = selected_.try_emplace(json::serialize(operation));
+  if (!is_new) return at->second;
+  for (const Document& result : server_.call("transact", {json::string(database_), operation}).items()) {
+    if (result["error"]) fail("{}: {}", server_.name(), result["details"].text(result["error"].text()));
+    for (const Document& row : result["rows"].items()) {
+      json::object plain;
+      for (const auto& [name, column] : row.fields()) plain[name] = plain_column(column);
+      at->second.emplace_back(std::move(plain));
+    }
+  }
+  return at->second;
+}
+
+std::vector<std::string> elements(const Document& column) {
+  std::vector<std::string> out;
+  for (const Document& element : column.items()) out.push_back(element.text());
+  if (column.value().is_string()) out.push_back(column.text());
+  return out;
+}
+
+}  // namespace ovenbird::inspect

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+
+#include "base/loop.hpp"
+#include "inspect/path.hpp"
+#include "ovsdb/connection.hpp"
+
+// Questions to the node's Open vSwitch and OVN daemons. Nothing here changes them.
+namespace ovenbird::inspect {
+
+// A JSON-RPC session, which is opened by its first call.
+class Daemon {
+ public:
+  Daemon(Loop& loop, std::string name, ovsdb::Remote remote, Duration patience = 5s);
+
+  const std::string& name() const { return name_; }
+  Document call(std::string_view method, const json::array& parameters);
+
+ private:
+  Loop& loop_;
+  std::string name_;
+  ovsdb::Remote remote_;
+  Duration patience_;
+  std::shared_ptr<ovsdb::Connection> connection_;
+};
+
+class Tables {
+ public:
+  Tables(Daemon& server, std::string database) : server_(server), database_(std::move(database)) {}
+
+  // The rows, with a map as an object, a UUID as text, and a set of one as its element. They are read once.
+  const std::vector<Document>& select(const std::string& table, const std::vector<std::string>& columns,
+                                      const json::array& condition = {});
+
+ private:
+  Daemon& server_;
+  std::string database_;
+  std::map<std::string, std::vector<Document>> selected_;
+};
+
+// The elements of a set.
+std::vector<std::string> elements(const Document& column);
+
+template <class F>
+Document find_row(const std::vector<Document>& rows, F is_wanted) {
+  const auto found = std::ranges::find_if(rows, is_wanted);
+  return found != rows.end() ? *found : Document();
+}
+
+}  // namespace ovenbird::inspect

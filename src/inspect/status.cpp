@@ -1,0 +1,122 @@
+#include "inspect/status.hpp"
+
+#include "inspect/terminal.hpp"
+#include "network/guard_views.hpp"
+#include "operators/neutron/kinds.hpp"
+
+namespace ovenbird::inspect {
+namespace {
+
+using operators::array_at;
+
+json::object node_status(const Document& node, const Document& answer) {
+  const Document agent = answer["agent"];
+  json::object out{{"name", node.name()}, {"ready", node.is("Ready")}, {"subnets", json::array()}};
+  operators::copy_to(out, "subnets", ovn_annotation(node, "node-subnets")["default"]);
+  operators::copy_to(out, "mode",
+                     agent["mode"].otherwise(ovn_annotation(node, "l3-gateway-config")["default"]["mode"]));
+  for (const char* key : {"datapath", "version", "pods"}) operators::copy_to(out, key, agent[key]);
+  out["sync"] = agent["sync"].text("unknown");
+  out["daemons"] = answer["daemons"].object();
+  operators::object_at(out, "daemons")["agent"] = agent ? "ok" : "down";
+  operators::set_text(out, "problem", answer["error"].text(agent["problem"].text()));
+  return out;
+}
+
+json::array egress_status(Session& session) {
+  json::array out;
+  for (const Document& object : session.list(network::kEgressIps)) {
+    for (const Document& address : object["spec"]["egressIPs"].items()) {
+      json::object each{{"name", object.name()}, {"address", address.text()}, {"node", ""}};
+      for (const Document& item : object["status"]["items"].items()) {
+        if (IpAddress::parse(item["egressIP"].text()) == IpAddress::parse(address.text()))
+          each["node"] = item["node"].text();
+      }
+      out.push_back(std::move(each));
+    }
+  }
+  return out;
+}
+
+json::object resource_status(const kube::Resource& kind, const Document& resource) {
+  const Document ready = resource.condition("Ready");
+  const bool is_current = ready["observedGeneration"].number() == resource["metadata"]["generation"].number();
+  json::object out{{"kind", kind.kind},
+                   {"namespace", resource.name_space()},
+                   {"name", resource.name()},
+                   {"ready", is_current && resource.is("Ready")}};
+  operators::set_text(out, "waitingFor",
+                      resource["spec"]["suspend"].flag() ? "spec.suspend to be unset"
+                      : !is_current                      ? "the operator to look at it"
+                      : resource.is("Ready")             ? ""
+                                                         : ready["message"].text());
+  return out;
+}
+
+std::string daemons_in_words(const Document& daemons) {
+  std::vector<std::string> unwell;
+  for (const auto& [name, state] : daemons.fields()) {
+    if (state.text() != "ok") unwell.push_back(name + " " + state.text());
+  }
+  return unwell.empty() ? "ok" : join(unwell, ", ");
+}
+
+std::string status_screen(const Document& status) {
+  std::vector<std::string> parts;
+  const auto add = [&](const char* key, std::vector<std::string> heads, const auto& cells) {
+    std::vector<std::vector<std::string>> rows{std::move(heads)};
+    for (const Document& item : status[key].items()) rows.push_back(cells(item));
+    if (rows.size() > 1) parts.push_back(table(rows));
+  };
+  add("nodes", {"NODE", "SUBNETS", "MODE", "VERSION", "PODS", "SYNC", "DAEMONS"}, [](const Document& node) {
+    const std::string subnets =
+        join(node["subnets"].items(), ",", [](const Document& each) { return each.text(); });
+    return std::vector{node["name"].text(),
+                       subnets.empty() ? "-" : subnets,
+                       node["mode"].text("-"),
+                       node["version"].text("-"),
+                       node["pods"] ? std::to_string(node["pods"].number()) : "-",
+                       node["sync"].text(),
+                       daemons_in_words(node["daemons"])};
+  });
+  if (parts.empty()) parts.emplace_back("No node runs Ovenbird's pod network.\n");
+  for (const Document& node : status["nodes"].items()) {
+    if (node["problem"])
+      parts.back() += fmt::format("  {} {}: {}\n", styled(kRed, "!"), node["name"].text(),
+                                  printable(node["problem"].text()));
+  }
+  add("egressIPs", {"EGRESS IP", "ADDRESS", "HELD BY"}, [](const Document& each) {
+    return std::vector{each["name"].text(), each["address"].text(), each["node"].text("no node")};
+  });
+  add("resources", {"KIND", "RESOURCE", "READY", "WAITING FOR"}, [](const Document& each) {
+    return std::vector<std::string>{each["kind"].text(), each["namespace"].text() + "/" + each["name"].text(),
+                                    each["ready"].flag() ? "yes" : "no", each["waitingFor"].text()};
+  });
+  return join(parts, "\n");
+}
+
+}  // namespace
+
+void run_status(const CommonOptions& options) {
+  Session session(options);
+  json::object status{
+      {"nodes", json::array()}, {"egressIPs", egress_status(session)}, {"resources", json::array()}};
+  const std::vector<Document>& nodes = session.nodes();
+  const bool has_pod_network =
+      !session.agent_pods().empty() || std::ranges::any_of(nodes, [](const Document& node) {
+        return static_cast<bool>(ovn_annotation(node, "node-subnets"));
+      });
+  if (has_pod_network) {
+    const std::vector<Document> answers = session.ask_all(nodes, {});
+    for (std::size_t at = 0; at < nodes.size(); ++at)
+      array_at(status, "nodes").push_back(node_status(nodes[at], answers[at]));
+  }
+  for (const kube::Resource* kind : {&operators::kCentrals, &operators::kChassis,
+                                     &operators::neutron::kNeutrons, &operators::neutron::kAgents}) {
+    for (const Document& resource : session.list(*kind, options.name_space))
+      array_at(status, "resources").push_back(resource_status(*kind, resource));
+  }
+  print(options.output == "json" ? pretty(status) + "\n" : status_screen(Document(std::move(status))));
+}
+
+}  // namespace ovenbird::inspect

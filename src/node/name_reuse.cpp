@@ -1,0 +1,35 @@
+#include "node/name_reuse.hpp"
+
+#include "network/tables.hpp"
+
+namespace ovenbird::node {
+namespace {
+
+constexpr std::size_t kMostRemovedNames = 256;
+
+}  // namespace
+
+void NameReuse::on_removed(std::string veth) {
+  if (removed_) removed_->insert(std::move(veth));
+  if (removed_ && removed_->size() > kMostRemovedNames) removed_.reset();
+}
+
+// ovs-vswitchd copies next_cfg to cur_cfg once it has applied all that came before.
+std::int64_t NameReuse::claim(const std::string& veth) {
+  if (!removed_ || removed_->contains(veth)) {
+    removed_ = std::set<std::string>();
+    raised_ = std::max(raised_, read("next_cfg")) + 1;
+    follow();
+  }
+  return raised_;
+}
+
+// The number is wanted only until it is there, since ovs-vsctl raises it too.
+void NameReuse::follow() { zone_.set_next_cfg(read("next_cfg") < raised_ ? raised_ : 0); }
+
+std::int64_t NameReuse::read(std::string_view column) const {
+  const ovsdb::Row* root = vswitch_.replica().find(network::ovs::kVSwitch);
+  return root != nullptr ? (*root)[column].integer() : 0;
+}
+
+}  // namespace ovenbird::node

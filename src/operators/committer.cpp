@@ -1,0 +1,161 @@
+#include "operators/committer.hpp"
+
+#include "base/digest.hpp"
+#include "base/log.hpp"
+#include "operators/drift.hpp"
+
+namespace ovenbird::operators {
+namespace {
+
+std::string outcome_hash(const json::object& sent, const json::object& stored) {
+  std::string text = json::serialize(sent);
+  for (const auto& field : sent) {
+    const json::value* value = stored.if_contains(field.key());
+    if (value != nullptr && field.key() != "metadata") text += json::serialize(*value);
+  }
+  for (const char* key : {"uid", "labels", "annotations", "ownerReferences"}) {
+    if (const json::value* value = find_value(stored, {"metadata", key})) text += json::serialize(*value);
+  }
+  return sha256_hex(text);
+}
+
+json::object with_type(json::object object, const Resource& kind) {
+  object["apiVersion"] = kind.api_version;
+  object["kind"] = kind.kind;
+  return object;
+}
+
+bool lost_a_race(const kube::ApiError& error) {
+  return error.status == kube::kConflict || error.status == kube::kNotFound;
+}
+
+}  // namespace
+
+Committer::Committer(kube::Client& client, Cache& cache, const Behaviour& behaviour,
+                     std::function<bool()> may_write)
+    : client_(client),
+      cache_(cache),
+      behaviour_(behaviour),
+      may_write_(std::move(may_write)),
+      writes_("ovenbird_operator_writes_total", "Requests that write a resource or a child of it.",
+              {{"kind", std::string(behaviour.kind->kind)}}) {}
+
+void Committer::count_write() {
+  if (!may_write_()) throw Outdated();
+  writes_.increment();
+}
+
+Task<> Committer::await(const Resource& kind, Scope scope, const json::object& written) {
+  return cache_.await_version(kind, scope, find_text(written, {"metadata", "resourceVersion"}));
+}
+
+Task<bool> Committer::carry_out(const Document& resource, const Write& write, Accepted& accepted) {
+  if (write.verb == Write::Verb::apply) co_return co_await apply(resource, write, accepted);
+  const kube::Key key{resource.name_space(), write.name};
+  const std::string path = write.kind->path(resource.name_space(), write.name);
+  count_write();
+  if (write.verb == Write::Verb::remove) {
+    log::debug("deleting {} {}", write.kind->kind, key.str());
+    accepted.erase({write.kind, write.name});
+    co_await client_.remove(path, write.live.uid());
+    co_await cache_.await_removal(*write.kind, key, write.live.uid());
+    co_return true;
+  }
+  try {
+    json::object patched;
+    if (write.verb == Write::Verb::share) {
+      const std::string manager = behaviour_.manager() + "-handover";
+      patched = co_await client_.apply(path, with_type(write.body, *write.kind), manager);
+    } else {
+      patched = co_await client_.merge_patch(path, write.body);
+    }
+    co_await await(*write.kind, Scope::children, patched);
+  } catch (const kube::ApiError& error) {
+    if (lost_a_race(error)) throw Outdated();
+    throw;
+  }
+  co_return true;
+}
+
+Task<bool> Committer::apply(const Document& resource, const Write& write, Accepted& accepted) {
+  const std::pair child(write.kind, write.name);
+  if (const auto known = accepted.find(child);
+      known != accepted.end() && known->second == outcome_hash(write.body, write.live.object())) {
+    co_return false;
+  }
+  if (!write.live) co_await check_unused(resource, write);
+  count_write();
+  log::debug("applying {} {}/{}", write.kind->kind, resource.name_space(), write.name);
+  const json::object stored =
+      co_await client_.apply(write.kind->path(resource.name_space(), write.name),
+                             with_type(write.body, *write.kind), behaviour_.manager());
+  if (covers(stored, write.body)) {
+    accepted.erase(child);
+  } else {
+    accepted[child] = outcome_hash(write.body, stored);
+  }
+  co_await await(*write.kind, Scope::children, stored);
+  co_return true;
+}
+
+// The cache sees only what carries our labels, and applying would overwrite anything else of that name.
+Task<> Committer::check_unused(const Document& resource, const Write& write) {
+  const std::string path = write.kind->path(resource.name_space(), write.name);
+  Document found;
+  try {
+    found = Document(co_await client_.get(path));
+  } catch (const kube::ApiError& error) {
+    if (error.status == kube::kNotFound) co_return;
+    throw;
+  }
+  if (found.label(kManagerLabel) == behaviour_.manager()) throw Outdated();
+  if (found.controller()["uid"].text() != resource.uid())
+    fail("it exists and is not this operator's; delete or rename it");
+  // It has lost its labels. Its content may be all that there is of a key, so the pass has to see it first.
+  json::object patch;
+  object_at(patch, "metadata")["labels"] = *find_value(write.body, {"metadata", "labels"});
+  count_write();
+  const json::object patched = co_await client_.merge_patch(path, patch);
+  co_await await(*write.kind, Scope::children, patched);
+  throw Outdated();
+}
+
+// With the resourceVersion, since a status holds decisions that must not be made twice.
+Task<> Committer::replace_status(const Document& resource, json::object status) {
+  json::object object{{"status", std::move(status)}};
+  object["metadata"] = {{"name", resource.name()},
+                        {"resourceVersion", resource["metadata"]["resourceVersion"].text()}};
+  count_write();
+  try {
+    const json::object stored =
+        co_await client_.replace(behaviour_.kind->path(resource.name_space(), resource.name()) +
+                                     "/status?fieldManager=" + behaviour_.manager(),
+                                 with_type(std::move(object), *behaviour_.kind));
+    co_await await(*behaviour_.kind, Scope::all, stored);
+  } catch (const kube::ApiError& error) {
+    if (lost_a_race(error)) throw Outdated();
+    throw;
+  }
+}
+
+Task<> Committer::set_finalizer(const Document& resource, bool present) {
+  json::array finalizers;
+  for (const Document& each : resource["metadata"]["finalizers"].items()) {
+    if (each.text() != behaviour_.finalizer) finalizers.push_back(each.value());
+  }
+  if (present) finalizers.emplace_back(behaviour_.finalizer);
+  json::object patch;
+  patch["metadata"] = {{"resourceVersion", resource["metadata"]["resourceVersion"].text()},
+                       {"finalizers", std::move(finalizers)}};
+  count_write();
+  try {
+    const json::object stored =
+        co_await client_.merge_patch(behaviour_.kind->path(resource.name_space(), resource.name()), patch);
+    co_await await(*behaviour_.kind, Scope::all, stored);
+  } catch (const kube::ApiError& error) {
+    if (lost_a_race(error)) throw Outdated();
+    throw;
+  }
+}
+
+}  // namespace ovenbird::operators

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+
+#include "operators/neutron/kinds.hpp"
+#include "operators/pods.hpp"
+
+// Secrets that a spec refers to. Where one is missing, these say so in the present step and return nothing.
+// No message holds a secret's value.
+namespace ovenbird::operators::neutron {
+
+// A Secret's key that goes into a process's environment.
+struct Credential {
+  std::string variable;
+  std::string secret;
+  std::string key;
+  std::string annotation;  // Of the pods, so that a new value replaces them.
+  std::string hash;
+
+  void give_to(Container& container, Pod& pod) const;
+};
+
+// Of a value that must not be guessed from it with a ready-made table.
+std::string rollout_hash(const Pass& pass, std::string_view value);
+
+std::optional<std::string> read_secret(Pass& pass, const std::string& name, const std::string& key,
+                                       const char* waiting_reason);
+// Wants a Secret of the operator's own with those keys.
+void derive_secret(Pass& pass, const std::string& name, const std::map<std::string, std::string>& data);
+
+// A password for an option of oslo.config. One with a dollar sign needs an escaped copy, which goes into the
+// Secret with that suffix.
+std::optional<Credential> option_password(Pass& pass, Credential wanted, const std::string& copy_suffix,
+                                          const char* waiting_reason);
+
+struct Bus {
+  Credential url;
+  std::vector<int> ports;
+};
+std::optional<Bus> resolve_bus(Pass& pass);
+// Mounts the broker's authority, if the spec has one.
+void mount_broker_authority(const Pass& pass, Container& container, Pod& pod);
+// A volume's source with one key of a Secret as ca.crt.
+json::object authority_source(const Document& reference);
+
+// Those of a URL, which may list several hosts.
+std::vector<int> ports_of(std::string_view url, int fallback);
+
+}  // namespace ovenbird::operators::neutron

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "operators/options.hpp"
+
+namespace ovenbird::operators::neutron {
+
+struct Settings {
+  // Where the operator's pods are, which a NetworkPolicy has to let in for the health check.
+  std::string operator_namespace = "ovenbird";
+};
+
+// Runs the Neutron operator until SIGTERM.
+void run(const ProcessOptions& options, const Settings& settings);
+
+}  // namespace ovenbird::operators::neutron

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "operators/options.hpp"
+
+namespace ovenbird::operators::ovn {
+
+// What depends on the cluster, and so is not in a resource's spec.
+struct Settings {
+  std::string ovn_image = "ghcr.io/c5c3/ovn:26.03.2";
+  std::string backup_image = "ghcr.io/c5c3/backup-shifter:latest";
+  std::string pull_policy = "IfNotPresent";  // Of those two.
+  bool userspace = false;
+  bool shared_switch = false;  // Every node's Open vSwitch belongs to the pod network.
+  std::chrono::seconds certificate_lifetime = std::chrono::days(365);
+};
+
+// Runs the OVN operator until SIGTERM.
+void run(const ProcessOptions& options, const Settings& settings);
+
+}  // namespace ovenbird::operators::ovn

@@ -1,0 +1,210 @@
+#include "operators/pods.hpp"
+
+#include "base/error.hpp"
+
+namespace ovenbird::operators {
+namespace {
+
+std::string unexpandable(std::string_view text) {
+  std::string out;
+  for (const char letter : text) out.append(letter == '$' ? 2 : 1, letter);
+  return out;
+}
+
+json::array word_array(const std::vector<std::string>& words) {
+  json::array out;
+  for (const std::string& word : words) out.emplace_back(word);
+  return out;
+}
+
+json::object exec_action(const std::vector<std::string>& command) {
+  json::object action;
+  object_at(action, "exec")["command"] = word_array(command);
+  return action;
+}
+
+}  // namespace
+
+Image Image::from(const Document& block, const Image& fallback) {
+  if (!block) return fallback;
+  const std::string digest = block["digest"].text();
+  return {block["repository"].text() + (digest.empty() ? ":" + block["tag"].text() : "@" + digest),
+          block["pullPolicy"].text(digest.empty() ? "Always" : "IfNotPresent")};
+}
+
+Container::Container(std::string_view name, const Image& image, const std::vector<std::string>& command)
+    : fields{{"name", name},
+             {"image", image.reference},
+             {"imagePullPolicy", image.pull_policy},
+             {"terminationMessagePolicy", "FallbackToLogsOnError"}} {
+  for (const std::string& word : command) array_at(fields, "command").emplace_back(unexpandable(word));
+  json::object& security = object_at(fields, "securityContext");
+  security = {{"runAsUser", kServiceUser},
+              {"runAsGroup", kServiceUser},
+              {"runAsNonRoot", true},
+              {"readOnlyRootFilesystem", true},
+              {"allowPrivilegeEscalation", false}};
+  object_at(security, "capabilities")["drop"] = word_array({"ALL"});
+  object_at(security, "seccompProfile")["type"] = "RuntimeDefault";
+}
+
+Container& Container::env(std::string_view name, std::string_view value) {
+  array_at(fields, "env").push_back({{"name", name}, {"value", unexpandable(value)}});
+  return *this;
+}
+
+Container& Container::env_from_field(std::string_view name, std::string_view field_path) {
+  json::object source;
+  source["fieldRef"] = {{"apiVersion", "v1"}, {"fieldPath", field_path}};
+  array_at(fields, "env").push_back({{"name", name}, {"valueFrom", source}});
+  return *this;
+}
+
+Container& Container::env_from_secret(std::string_view name, std::string_view secret, std::string_view key) {
+  json::object source;
+  source["secretKeyRef"] = {{"name", secret}, {"key", key}};
+  array_at(fields, "env").push_back({{"name", name}, {"valueFrom", source}});
+  return *this;
+}
+
+Container& Container::mount(std::string_view volume, std::string_view path, bool read_only) {
+  array_at(fields, "volumeMounts")
+      .push_back({{"name", volume}, {"mountPath", path}, {"readOnly", read_only}});
+  return *this;
+}
+
+Container& Container::port(std::string_view name, int number) {
+  array_at(fields, "ports").push_back({{"name", name}, {"containerPort", number}, {"protocol", "TCP"}});
+  return *this;
+}
+
+Container& Container::resources(const Document& given, const DefaultResources& defaults) {
+  json::object out = given.object();
+  const auto is_left_out = [&](const char* name) {
+    return !given["requests"][name] && !given["limits"][name];
+  };
+  if (!defaults.cpu.empty() && is_left_out("cpu")) object_at(out, "requests")["cpu"] = defaults.cpu;
+  if (!defaults.memory.empty() && is_left_out("memory")) {
+    object_at(out, "requests")["memory"] = defaults.memory;
+    if (defaults.limits_memory) object_at(out, "limits")["memory"] = defaults.memory;
+  }
+  fields["resources"] = std::move(out);
+  return *this;
+}
+
+Container& Container::ready_when(const std::vector<std::string>& command, int period_seconds) {
+  json::object probe = exec_action(command);
+  probe["periodSeconds"] = period_seconds;
+  probe["timeoutSeconds"] = 5;
+  fields["readinessProbe"] = std::move(probe);
+  return *this;
+}
+
+Container& Container::before_stop(const std::vector<std::string>& command) {
+  object_at(fields, "lifecycle")["preStop"] = exec_action(command);
+  return *this;
+}
+
+Container& Container::as_root(const std::vector<std::string>& capabilities) {
+  json::object& security = object_at(fields, "securityContext");
+  security["runAsUser"] = 0;
+  security["runAsNonRoot"] = false;
+  object_at(security, "capabilities")["add"] = word_array(capabilities);
+  return *this;
+}
+
+Container& Container::privileged() {
+  fields["securityContext"] = {{"privileged", true}, {"runAsUser", 0}, {"runAsGroup", kServiceUser}};
+  return *this;
+}
+
+Pod::Pod(const Pass& pass, std::string_view component)
+    : spec{{"automountServiceAccountToken", false}, {"enableServiceLinks", false}}, component_(component) {
+  object_at(spec, "nodeSelector");  // Stated, so that one which somebody adds is taken out again.
+  selector_["matchLabels"] = pass.selector(component);
+  metadata_["labels"] = pass.labels(component);
+  object_at(spec, "securityContext")["fsGroup"] = kServiceUser;
+}
+
+Pod& Pod::add(const Container& container) {
+  array_at(spec, "containers").push_back(container.fields);
+  return *this;
+}
+
+Pod& Pod::add_init(const Container& container) {
+  array_at(spec, "initContainers").push_back(container.fields);
+  return *this;
+}
+
+Pod& Pod::volume(std::string_view name, std::string_view type, json::object source) {
+  array_at(spec, "volumes").push_back({{"name", name}, {type, std::move(source)}});
+  return *this;
+}
+
+Pod& Pod::host_folder(std::string_view name, std::string_view path) {
+  return volume(name, "hostPath", {{"path", path}, {"type", "DirectoryOrCreate"}});
+}
+
+Pod& Pod::config_map(std::string_view name, std::string_view config_map_name) {
+  return volume(name, "configMap", {{"name", config_map_name}, {"defaultMode", 0555}});
+}
+
+// With an fsGroup the kubelet lets that group read the files too.
+Pod& Pod::secret(std::string_view name, std::string_view secret_name) {
+  return volume(name, "secret", {{"secretName", secret_name}, {"defaultMode", 0400}});
+}
+
+Pod& Pod::on_host_network() {
+  spec["hostNetwork"] = true;
+  spec["dnsPolicy"] = "ClusterFirstWithHostNet";
+  spec.erase("securityContext");
+  return *this;
+}
+
+Pod& Pod::annotate(std::string_view key, std::string_view value) {
+  object_at(metadata_, "annotations")[key] = value;
+  return *this;
+}
+
+Pod& Pod::place(Pass& pass, const Document& block) {
+  for (const char* key : {"nodeSelector", "tolerations", "affinity"}) copy_to(spec, key, block[key]);
+  const std::string priority = block["priorityClassName"].text();
+  if (!priority.empty() && !pass.world().find(kPriorityClasses, Scope::all, {{}, priority}))
+    fail("the PriorityClass {} does not exist", priority);
+  set_text(spec, "priorityClassName", priority);
+  return *this;
+}
+
+Pod& Pod::place_job(Pass& pass, const Document& jobs, const Document& deployment) {
+  json::object block;
+  for (const char* key : {"nodeSelector", "tolerations", "priorityClassName"})
+    copy_to(block, key, jobs[key].otherwise(deployment[key]));
+  // Rules about other pods are written for the Deployment's replicas, and could keep a Job off every node.
+  if (const Document nodes = deployment["affinity"]["nodeAffinity"])
+    object_at(block, "affinity")["nodeAffinity"] = nodes.value();
+  copy_to(block, "affinity", jobs["affinity"]);
+  return place(pass, Document(std::move(block)));
+}
+
+Pod& Pod::spread(const Document& constraints) {
+  json::array& list = array_at(spec, "topologySpreadConstraints");
+  for (const Document& given : constraints.items()) {
+    if (given["labelSelector"] && given["labelSelector"]["matchLabels"].value() != selector_["matchLabels"]) {
+      fail("a topologySpreadConstraint's labelSelector must be left out, or be {}",
+           json::serialize(selector_));
+    }
+    json::object constraint = given.object();
+    constraint["labelSelector"] = selector_;
+    list.push_back(std::move(constraint));
+  }
+  if (constraints) return *this;
+  for (const char* key : {"topology.kubernetes.io/zone", "kubernetes.io/hostname"}) {
+    list.push_back({{"maxSkew", 1},
+                    {"topologyKey", key},
+                    {"whenUnsatisfiable", "ScheduleAnyway"},
+                    {"labelSelector", selector_}});
+  }
+  return *this;
+}
+
+}  // namespace ovenbird::operators

@@ -1,0 +1,198 @@
+#include "fuzz/parsers.hpp"
+
+#include <boost/json/parse.hpp>
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "cni/protocol.hpp"
+#include "kube/watch_decoder.hpp"
+#include "ovsdb/diff.hpp"
+#include "ovsdb/framer.hpp"
+#include "unit/network/test_zone.hpp"
+
+namespace ovenbird::fuzz {
+namespace {
+
+using namespace network;
+
+// Making a zone takes far longer than parsing, so the fuzzer spends one on only some of its inputs.
+std::size_t inputs_per_zone = 1;
+
+bool gets_zone(std::string_view input) { return std::hash<std::string_view>()(input) % inputs_per_zone == 0; }
+
+void promise(bool holds, const char* what) {
+  if (!holds) throw std::logic_error(what);
+}
+
+bool accepts(FunctionRef<void()> parse) {
+  try {
+    parse();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+void in_pieces(std::string_view input, std::size_t size, FunctionRef<void(std::string_view)> feed) {
+  for (std::size_t at = 0; at < input.size(); at += size) feed(input.substr(at, size));
+}
+
+bool is_json(const std::string& text) {
+  boost::system::error_code error;
+  json::parse(text, error);
+  return !error;
+}
+
+template <class View>
+bool watch_into(kube::Store<View>& store, std::string_view input) {
+  kube::Store<View> other;
+  const bool whole = accepts([&] { kube::WatchDecoder(store).feed(input); });
+  kube::WatchDecoder decoder(other);
+  const bool cut =
+      accepts([&] { in_pieces(input, 7, [&](std::string_view piece) { decoder.feed(piece); }); });
+  promise(whole == cut && store.all() == other.all(), "a watch reads the same however it is cut");
+  return whole;
+}
+
+template <class... Views>
+bool watch_alone(std::string_view input) {
+  std::tuple<kube::Store<Views>...> stores;
+  return !contains(std::array{watch_into(std::get<kube::Store<Views>>(stores), input)...}, false);
+}
+
+// Every kind reads the same objects, and the translators get whatever comes of that.
+bool watch_stream(std::string_view input) {
+  if (!gets_zone(input))
+    return watch_alone<Pod, Service, EndpointSlice, Namespace, RemotePod, NetworkPolicy, EgressIp, Node>(
+        input);
+  TestZone test(test_config(input.size() % 2 == 0 ? GatewayMode::shared : GatewayMode::local));
+  Zone& zone = test.zone;
+  test.sync();
+  const Node self = *zone.nodes.find({.name = "here"});
+  const std::array accepted = {watch_into(zone.pods, input),
+                               watch_into(zone.services, input),
+                               watch_into(zone.slices, input),
+                               watch_into(zone.guards().namespaces, input),
+                               watch_into(zone.guards().remote_pods, input),
+                               watch_into(zone.guards().policies, input),
+                               watch_into(zone.guards().egress_ips, input)};
+  zone.nodes.erase(self.key);
+  watch_into(zone.nodes, input);
+  if (zone.nodes.find(self.key) == nullptr) zone.nodes.put(self);
+  zone.compile();
+  const ovsdb::Transaction all = ovsdb::diff(test.northbound, ovsdb::Replica(nb::kSchema),
+                                             {.everything = true}, [](const Symbol&) { return true; });
+  promise(is_json("[0" + all.operations + "]"), "any object gives a transaction that is JSON");
+  return !contains(accepted, false);
+}
+
+void check_split(std::string_view message) {
+  boost::system::error_code error;
+  const json::value tree = json::parse(message, error);
+  if (error) return;
+  json::object parts;
+  ovsdb::split_json(message, [&](std::string_view key, std::string_view value) {
+    parts[json::parse(fmt::format("\"{}\"", key), error).as_string()] = json::parse(value, error);
+  });
+  promise(parts == tree, "split_json() finds what a whole parser does");
+}
+
+bool json_rpc(std::string_view input) {
+  const auto frame = [&](std::size_t size) {
+    std::vector<std::string> messages;
+    ovsdb::Framer framer;
+    const auto keep = [&](std::string_view message) { messages.emplace_back(message); };
+    const bool ok =
+        accepts([&] { in_pieces(input, size, [&](std::string_view piece) { framer.feed(piece, keep); }); });
+    return std::pair(ok, messages);
+  };
+  auto [accepted, messages] = frame(input.size());
+  promise(std::pair(accepted, messages) == frame(1), "a stream has the same messages however it is cut");
+
+  ovsdb::Replica replica(nb::kSchema);
+  ovsdb::Dirty dirty;
+  for (const std::string& message : messages) {
+    check_split(message);
+    accepted &= accepts([&] {
+      ovsdb::split_json(message, [&](std::string_view field, std::string_view value) {
+        if (field == "result") replica.apply(value, dirty);
+      });
+    });
+  }
+  ovsdb::diff(ovsdb::Desired(), replica, dirty, [](const Symbol&) { return true; });
+  return accepted;
+}
+
+bool cni_request(std::string_view input) {
+  json::object envelope;
+  try {
+    envelope = parse_object(input);
+    const cni::Request request = cni::parse_request(envelope);
+    for (const std::string& name :
+         {request.container_id, request.network, request.pod_namespace, request.pod_name})
+      promise(name.empty() || (!name.contains('/') && !name.contains('"') && name[0] != '.'),
+              "a name stays a name");
+    promise(cni::veth_name(request.container_id, request.interface).size() <= 15, "a veth's name fits");
+    return true;
+  } catch (const Error& error) {
+    promise(is_json(json::serialize(cni::error_reply(envelope, cni::Code::failed, error.what()))),
+            "a refusal is JSON");
+    return false;
+  }
+}
+
+// The first line is the annotation's name after k8s.ovn.org/, and the rest its value.
+bool annotation(std::string_view input) {
+  const std::size_t end = std::min(input.find('\n'), input.size());
+  const std::string name = fmt::format("k8s.ovn.org/{}", input.substr(0, end));
+  const std::string_view value = trim(input.substr(end));
+
+  Node node = test_node("there", 3);
+  read_node_annotation(name, value, node);
+  Node node_again;
+  for (const auto& [key, text] : allocation_annotations(node.allocation))
+    read_node_annotation(key, text, node_again);
+  std::ranges::sort(node.allocation.transit_addresses);
+  promise(node_again.allocation == node.allocation, "what is read of a Node can be written again");
+
+  Pod pod = test_pod("pod");
+  read_pod_annotation(name, value, pod);
+  if (pod.annotated) {
+    Pod pod_again;
+    for (const auto& [key, text] : pod_annotations(*pod.annotated, {}))
+      read_pod_annotation(key, text, pod_again);
+    promise(pod_again.annotated == pod.annotated, "what is read of a Pod can be written again");
+  }
+
+  const bool accepted = node.problem.empty() && pod.problem.empty();
+  if (!gets_zone(input)) return accepted;
+  Node self = test_node("here", 2);
+  read_node_annotation(name, value, self);
+  TestZone test(test_config());
+  test.zone.pods.put(pod);
+  test.sync(self);
+  test.zone.nodes.put(node);
+  test.zone.compile();
+  return accepted;
+}
+
+}  // namespace
+
+bool try_parser(std::string_view name, std::string_view input) {
+  log::set_level(log::Level::error);
+  static const std::map<std::string_view, bool (*)(std::string_view)> parsers = {
+      {"watch-stream", watch_stream},
+      {"json-rpc", json_rpc},
+      {"cni-request", cni_request},
+      {"annotation", annotation}};
+  return parsers.at(name)(input);
+}
+
+}  // namespace ovenbird::fuzz
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  static const std::string name = ovenbird::environment("OVENBIRD_FUZZ_PARSER");
+  ovenbird::fuzz::inputs_per_zone = 16;
+  ovenbird::fuzz::try_parser(name, {data, size});
+  return 0;
+}

@@ -1,0 +1,1 @@
+ovenbird_test(inspect_test LABEL unit LIBRARIES ovenbird_inspect)

@@ -1,0 +1,1 @@
+ovenbird_test(operators_test LABEL unit LIBRARIES ovenbird_neutron_operator)

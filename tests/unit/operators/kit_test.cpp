@@ -1,0 +1,85 @@
+#include <gtest/gtest.h>
+
+#include <boost/json/parse.hpp>
+
+#include "operators/drift.hpp"
+#include "operators/pods.hpp"
+#include "operators/queue.hpp"
+#include "operators/status.hpp"
+
+namespace ovenbird::operators {
+namespace {
+
+bool covered(const char* live, const char* wanted) { return covers(json::parse(live), json::parse(wanted)); }
+
+TEST(Drift, WhatTheServerAddsDropsOrRespellsIsNone) {
+  EXPECT_TRUE(covered(R"({"a": [{"b": 1, "default": 2}], "status": {}})", R"({"a": [{"b": 1}]})"));
+  EXPECT_TRUE(covered("{}", R"({"a": false, "b": 0, "c": "", "d": [], "e": {}})"));
+  EXPECT_TRUE(covered(R"({"limits": {"cpu": "500m", "memory": "1Gi", "x": "2"}})",
+                      R"({"limits": {"cpu": "0.5", "memory": "1024Mi", "x": 2}})"));
+}
+
+TEST(Drift, AChangedOrMissingValueIs) {
+  EXPECT_FALSE(covered(R"({"a": true})", R"({"a": false})"));
+  EXPECT_FALSE(covered("{}", R"({"a": {"b": 1}})"));
+  EXPECT_FALSE(covered(R"({"a": [1, 2]})", R"({"a": [1]})"));
+  EXPECT_FALSE(covered(R"({"a": [2, 1]})", R"({"a": [1, 2]})"));
+  EXPECT_FALSE(covered(R"({"selector": {"a": "b", "c": "d"}})", R"({"selector": {"a": "b"}})"));
+  EXPECT_FALSE(covered(R"({"limits": {"memory": "1G"}})", R"({"limits": {"memory": "1Gi"}})"));
+  EXPECT_FALSE(covered(R"({"data": {"a": "1000m"}})", R"({"data": {"a": "1"}})"));
+}
+
+TEST(Queue, HoldsAKeyOnceWithItsEarliestTime) {
+  const Deadline start = Clock::now();
+  const kube::Key one{"n", "one"};
+  const kube::Key two{"n", "two"};
+  Queue queue;
+  queue.add(one, start + 5s);
+  queue.add(two, start + 2s);
+  queue.add(one, start + 1s);
+  queue.add(two, start + 9s);
+  EXPECT_EQ(queue.take(start), std::nullopt);
+  EXPECT_EQ(queue.count_due(start + 2s), 2U);
+  EXPECT_EQ(queue.take(start + 2s), one);
+  EXPECT_EQ(queue.take(start + 2s), two);
+  EXPECT_EQ(queue.next_due(), kNever);
+}
+
+TEST(Status, AStepThatWasNotReachedKeepsItsConditionAndDeniesReady) {
+  const Behaviour behaviour{.kind = &kCentrals, .conditions = {"First", "Second"}};
+  const auto resource = [](int generation, const json::object& status) {
+    return Document(json::object{{"metadata", json::object{{"generation", generation}}}, {"status", status}});
+  };
+  const Timestamp then(std::chrono::hours(1));
+  std::vector<Step> steps{{.condition = "First", .holds = true}, {.condition = "Second", .holds = true}};
+  const json::object first = status_after(behaviour, resource(1, {}), steps, then);
+  EXPECT_TRUE(resource(1, first).is("Ready"));
+
+  steps.pop_back();
+  steps[0].status = first;
+  const Document second = resource(2, status_after(behaviour, resource(2, first), steps, then + 1h));
+  EXPECT_FALSE(second.is("Ready"));
+  EXPECT_EQ(second.condition("Ready")["lastTransitionTime"].text(), "1970-01-01T02:00:00Z");
+  EXPECT_EQ(second.condition("First")["lastTransitionTime"].text(), "1970-01-01T01:00:00Z");
+  EXPECT_EQ(second.condition("First")["observedGeneration"].number(), 2);
+  EXPECT_EQ(second.condition("Second")["observedGeneration"].number(), 1);
+}
+
+TEST(Status, TheLastStepOfAConditionDecides) {
+  const Behaviour behaviour{.kind = &kCentrals, .conditions = {"First", "Second"}};
+  const std::vector<Step> steps{{.condition = "First", .message = "early"},
+                                {.condition = "Second", .message = "other"},
+                                {.condition = "First", .message = "late"}};
+  const Document after(json::object{{"status", status_after(behaviour, {}, steps, {})}});
+  EXPECT_EQ(after.condition("Ready")["message"].text(), "First: late");
+}
+
+TEST(Container, DefaultsApplyToEachResourceThatIsLeftOut) {
+  Container container("c", {}, {"true"});
+  container.resources(Document(json::parse(R"({"limits": {"cpu": "10m"}})")), {"70m", "1Gi", true});
+  EXPECT_EQ(container.fields["resources"],
+            json::parse(R"({"limits": {"cpu": "10m", "memory": "1Gi"}, "requests": {"memory": "1Gi"}})"));
+}
+
+}  // namespace
+}  // namespace ovenbird::operators
