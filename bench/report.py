@@ -1,11 +1,20 @@
 """Runs the measurements, and prints their results."""
 
 import contextlib
+import dataclasses
 import json
 import sys
+from collections.abc import Callable
 
-from bench import failover
+from bench import failover, operator, tracing, zone
 from lab import cluster, layout, state, steps
+
+# Each has a measurement, and says whether its lab is one with OpenStack.
+PARTS: dict[str, tuple[Callable[[], dict[str, object]], bool]] = {
+    "trace": (tracing.run, False),
+    "failover": (failover.run, False),
+    "operator": (operator.run, True),
+}
 
 
 def _options() -> layout.Options:
@@ -17,10 +26,15 @@ def _options() -> layout.Options:
     return layout.Options()
 
 
-def run(*, as_json: bool) -> None:
+def run(only: str | None, size: str | None, *, as_json: bool) -> None:
+    results: dict[str, object] = {}
     with contextlib.redirect_stdout(sys.stderr):
-        cluster.up(_options())
-        results = failover.run()
+        if size:
+            results |= zone.run(size)
+        for name in [only] if only else [] if size else PARTS:
+            measure, openstack = PARTS[name]
+            cluster.up(dataclasses.replace(_options(), openstack=openstack))
+            results |= measure()
     if as_json:
         print(json.dumps(results, indent=2))
     else:

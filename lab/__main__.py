@@ -7,10 +7,23 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import NoReturn
 
-from bench import report
-from lab import build, cluster, hosts, kube, layout, lint, paths, state, steps, suites
+from bench import report, workload
+from lab import (
+    build,
+    cluster,
+    fuzz,
+    hosts,
+    kube,
+    layout,
+    lint,
+    openstack,
+    paths,
+    state,
+    steps,
+    suites,
+)
 
-_CLIENTS = ("kubectl", "helm", "ovenbird")
+_CLIENTS = ("kubectl", "helm", "ovenbird", "openstack")
 
 
 def _node_count(text: str) -> int:
@@ -37,6 +50,9 @@ def _parser() -> argparse.ArgumentParser:
         default=default.cni,
         help="reference is the stock bridge plugin with kube-proxy",
     )
+    up.add_argument(
+        "--with", dest="extra", choices=("openstack",), help="add the operators and what they run"
+    )
     add("down", help="remove the lab")
     for client in _CLIENTS:
         add(client, help=f"run {client} against the lab")
@@ -47,10 +63,23 @@ def _parser() -> argparse.ArgumentParser:
     node.add_argument("action", choices=("stop", "start"))
     node.add_argument("name")
     add("build", help="build the programs and their tests")
-    test = add("test", help="run the tests", epilog=suites.E2E_HELP)
-    test.add_argument("suite", nargs="?", choices=suites.SUITES, help="all of them by default")
+    test = add("test", help="run the tests", epilog=suites.HELP, allow_abbrev=False)
+    test.add_argument("suite", nargs="?", choices=suites.SUITES, help="by default all but kernel")
+    test.add_argument(
+        "--kernel",
+        action="store_true",
+        help="the flows on the kernel datapath, in virtual machines",
+    )
+    test.add_argument("--long", action="store_true", help="with the slow end-to-end tests too")
     test.add_argument("arguments", nargs=argparse.REMAINDER, help="for the suite's runner")
-    bench = add("bench", help="measure how soon an egress IP fails over")
+    fuzzing = add("fuzz", help="look for input that breaks a parser")
+    fuzzing.add_argument("--seconds", type=int, default=60, help="for each parser (60)")
+    fuzzing.add_argument("parsers", nargs="*", help=f"only these: {', '.join(fuzz.PARSERS)}")
+    bench = add("bench", help="measure speed and memory")
+    bench.add_argument(
+        "--size", choices=workload.SIZES, help="measure a zone in a cluster of that size"
+    )
+    bench.add_argument("--only", choices=report.PARTS, help="just this part")
     bench.add_argument("--json", action="store_true", help="print the results as JSON")
     check = add("lint", help="check formatting, types and common mistakes")
     check.add_argument("--fix", action="store_true", help="let the formatters change files")
@@ -64,7 +93,13 @@ def _become(command: Sequence[steps.Word], environment: Mapping[str, str]) -> No
 
 
 def _run_client(name: str, arguments: list[str]) -> NoReturn:
-    state.require()
+    options = state.require().options
+    if name == "openstack":
+        if not options.openstack:
+            raise steps.Failure(
+                "this lab has no OpenStack; start one with ./dev up --with openstack"
+            )
+        _become(openstack.client_command(*arguments), kube.environment())
     program: steps.Word = name
     if name == "ovenbird":
         program = paths.BUILD / "bin/ovenbird"
@@ -76,10 +111,13 @@ def _run_client(name: str, arguments: list[str]) -> NoReturn:
 def _run(words: list[str]) -> bool:
     if words and words[0] in _CLIENTS:  # before argparse, which would take --help for itself
         _run_client(words[0], words[1:])
+    if words[:2] == ["test", "--kernel"]:
+        words = ["test", "kernel", *words[2:]]
     args = _parser().parse_args(words)
     match args.command:
         case "up":
-            cluster.up(layout.Options(args.nodes, args.gateway_mode, args.ip_family, args.cni))
+            network = (args.gateway_mode, args.ip_family, args.cni)
+            cluster.up(layout.Options(args.nodes, *network, openstack=args.extra == "openstack"))
         case "down":
             cluster.down()
         case "exec":
@@ -94,9 +132,11 @@ def _run(words: list[str]) -> bool:
             build.build()
             print(f"The programs are in {paths.BUILD}/bin")
         case "test":
-            return suites.run(args.suite, args.arguments)
+            return suites.run(args.suite, ["--long"] * args.long + args.arguments)
+        case "fuzz":
+            fuzz.run(args.parsers, max(args.seconds, 1))
         case "bench":
-            report.run(as_json=args.json)
+            report.run(args.only, args.size, as_json=args.json)
         case "lint":
             return lint.run(args.checks, fix=args.fix)
     return True

@@ -1,11 +1,38 @@
-"""The C++ build."""
+"""The C++ builds."""
 
 import os
 import platform
+from dataclasses import dataclass
+from pathlib import Path
 
 from lab import apt, cache, paths, steps
 
 PROGRAMS = ("ovenbird", "ovenbird-cni")
+
+
+@dataclass(frozen=True)
+class Tree:
+    folder: Path
+    step: str
+    settings: tuple[str, ...]
+    packages: tuple[str, ...] = ()
+
+
+def _sanitized(
+    name: str, optimisation: str, *settings: str, packages: tuple[str, ...] = ()
+) -> Tree:
+    flags = f"CMAKE_CXX_FLAGS_DEBUG={optimisation} -g1"
+    settings = ("CMAKE_BUILD_TYPE=Debug", flags, "OVENBIRD_SANITIZE=ON", *settings)
+    folder = paths.BUILD.with_name(f"{paths.BUILD.name}-{name}")
+    return Tree(folder, f"Build ({name})", settings, packages)
+
+
+SHIPPED = Tree(paths.BUILD, "Build", ("CMAKE_BUILD_TYPE=RelWithDebInfo",))
+SANITIZED = _sanitized("sanitized", "-O0")
+FUZZING = _sanitized(
+    *("fuzzing", "-O1", "OVENBIRD_FUZZ=ON", "CMAKE_CXX_COMPILER=clang++-19"),
+    packages=("clang-19", "libclang-rt-19-dev", "llvm-19"),
+)
 
 
 def in_ci() -> bool:
@@ -34,20 +61,20 @@ def _environment() -> dict[str, str]:
     }
 
 
-def configure(*, again: bool = False) -> None:
+def configure(tree: Tree = SHIPPED, *, again: bool = False) -> None:
     """Ninja configures again by itself when it has to; `again` is for readers of its output."""
-    apt.install("the build", _packages())
+    apt.install("the build", [*_packages(), *tree.packages])
     arguments = [
-        *("-G", "Ninja", "-S", str(paths.CHECKOUT), "-B", str(paths.BUILD)),
-        "-DCMAKE_BUILD_TYPE=RelWithDebInfo",
+        *("-G", "Ninja", "-S", str(paths.CHECKOUT), "-B", str(tree.folder)),
+        *(f"-D{setting}" for setting in tree.settings),
         "-DCMAKE_INSTALL_PREFIX=/usr",
         "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
         "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache",
         "-DOVENBIRD_INTEGRATION_TESTS=ON",
-        f"-DOVENBIRD_WERROR={'ON' if in_ci() else 'OFF'}",
+        f"-DOVENBIRD_WERROR={'ON' if in_ci() and tree != FUZZING else 'OFF'}",
     ]
-    stamp = paths.BUILD / "configured-with"
-    with cache.lock(paths.BUILD.name):
+    stamp = tree.folder / "configured-with"
+    with cache.lock(tree.folder.name):
         if again or not stamp.exists() or stamp.read_text() != cache.key(*arguments):
             with steps.step("Configure the build"):
                 stamp.unlink(missing_ok=True)
@@ -55,9 +82,9 @@ def configure(*, again: bool = False) -> None:
                 cache.write(stamp, cache.key(*arguments))
 
 
-def build(*targets: str) -> None:
+def build(*targets: str, tree: Tree = SHIPPED) -> None:
     """Builds these targets, or all of them."""
-    configure()
+    configure(tree)
     jobs = str(len(os.sched_getaffinity(0)))
-    with cache.lock(paths.BUILD.name), steps.step("Build"):
-        steps.run("ninja", "-C", paths.BUILD, "-j", jobs, *targets, env=_environment())
+    with cache.lock(tree.folder.name), steps.step(tree.step):
+        steps.run("ninja", "-C", tree.folder, "-j", jobs, *targets, env=_environment())

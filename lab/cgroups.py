@@ -6,6 +6,8 @@ from lab import paths, steps
 
 _ROOT = Path("/sys/fs/cgroup")
 _V2_NEEDED = {"cpu", "memory", "pids"}
+# Otherwise the whole lab would count as one process beside the machine's others.
+_WEIGHT = 3
 
 
 def _make_v2(host: str) -> dict[str, Path]:
@@ -19,6 +21,7 @@ def _make_v2(host: str) -> dict[str, Path]:
     lab = _ROOT / paths.CGROUP_NAME
     lab.mkdir(exist_ok=True)
     (lab / "cgroup.subtree_control").write_text(" ".join(f"+{name}" for name in offered))
+    (lab / "cpu.weight").write_text(str(100 * _WEIGHT))
     (lab / host).mkdir(exist_ok=True)
     return {"unified": lab / host}
 
@@ -36,6 +39,8 @@ def _make_v1(host: str) -> dict[str, Path]:
             if "cpuset" in controllers.split(","):  # a new cpuset is empty and takes no process
                 for name in ("cpuset.cpus", "cpuset.mems"):
                     (group / name).write_text((group.parent / name).read_text())
+        if "cpu" in controllers.split(","):
+            (lab / "cpu.shares").write_text(str(1024 * _WEIGHT))
         made[controllers] = lab / host
     return made
 

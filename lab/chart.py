@@ -4,7 +4,7 @@ import json
 import subprocess
 from collections import Counter
 
-from lab import cache, kube, layout, oci, paths, state, steps
+from lab import cache, images, kube, layout, oci, paths, state, steps
 
 NAMESPACE = "ovenbird"
 _APPS = f"/apis/apps/v1/namespaces/{NAMESPACE}"
@@ -19,7 +19,7 @@ def datapath() -> str:
 
 
 def _values(options: layout.Options, image: oci.Image) -> dict[str, object]:
-    return {
+    values: dict[str, object] = {
         "image": {"repository": image.repository, "tag": image.tag, "pullPolicy": "Never"},
         "apiServer": options.api_server,
         "clusterSubnets": [f"{family.pods}/{family.node_length}" for family in options.families],
@@ -27,7 +27,13 @@ def _values(options: layout.Options, image: oci.Image) -> dict[str, object]:
         "mtu": layout.POD_MTU,
         "gateway": {"mode": options.gateway_mode, "interface": "eth0"},
         "datapath": datapath(),
+        "podNetwork": {"enabled": options.cni == "ovenbird"},
     }
+    if options.openstack:
+        ovn = images.ovn().name
+        values["ovnOperator"] = {"enabled": True, "ovnImage": ovn, "backupImage": ovn}
+        values["neutronOperator"] = {"enabled": True}
+    return values
 
 
 def install(lab: state.State, image: oci.Image) -> None:

@@ -19,6 +19,7 @@ from lab import (
     kube,
     layout,
     oci,
+    openstack,
     paths,
     reference,
     rootfs,
@@ -37,12 +38,12 @@ def _boot_worker(worker: layout.Host, options: layout.Options, root: Path) -> No
         if options.cni == "reference":
             reference.configure(worker, options)
 
-    _cut_power(worker)  # in case it died by itself
+    _cut_power(worker, options)  # in case it died by itself
     hosts.boot(worker.name, root, "worker", connect)
 
 
-def _cut_power(worker: layout.Host) -> None:
-    wiring.disconnect(worker)  # first, so that the dying sockets tell their peers nothing
+def _cut_power(worker: layout.Host, options: layout.Options) -> None:
+    wiring.disconnect(worker, options)  # first, so that the dying sockets tell their peers nothing
     hosts.kill(worker.name)
     cgroups.remove(worker.name)
 
@@ -55,13 +56,17 @@ def _load(wanted: Sequence[oci.Image], options: layout.Options) -> None:
     steps.parallel(*(partial(load_into, worker) for worker in options.workers))
 
 
+def boot_all_but_nodes(options: layout.Options, root: Path, api_role: str) -> None:
+    paths.STATE.mkdir(mode=0o700)
+    config.write(options)
+    hosts.boot(layout.SWITCH, root, "idle", partial(wiring.make_switch, options))
+    for host, role in ((layout.API_HOST, api_role), (layout.GATEWAY, "idle")):
+        hosts.boot(host.name, root, role, partial(wiring.connect, host, options))
+
+
 def _create(options: layout.Options, root: Path) -> None:
     with steps.step("Boot the hosts"):
-        paths.STATE.mkdir(mode=0o700)
-        config.write(options)
-        hosts.boot(layout.SWITCH, root, "idle", wiring.make_switch)
-        for host, role in ((layout.API_HOST, "control-plane"), (layout.GATEWAY, "idle")):
-            hosts.boot(host.name, root, role, partial(wiring.connect, host, options))
+        boot_all_but_nodes(options, root, "control-plane")
         for worker in options.workers:
             _boot_worker(worker, options, root)
     with steps.step("Start Kubernetes"):
@@ -81,7 +86,8 @@ def _create(options: layout.Options, root: Path) -> None:
 def _ensure_cluster(options: layout.Options) -> None:
     steps.parallel(rootfs.host, lambda: tools.need(*tools.FOR_LAB))
     root = rootfs.host()
-    recipe = cache.key(root.name, tools.BIN.name, paths.HOST_SCRIPTS, paths.MANIFESTS)
+    inputs = (paths.HOST_SCRIPTS, paths.MANIFESTS, rootfs.NEUTRON_RECIPE)
+    recipe = cache.key(root.name, tools.BIN.name, *inputs)
     lab = state.load()
     if lab is None or (lab.options, lab.recipe) != (options, recipe):
         _destroy()
@@ -98,18 +104,21 @@ def up(options: layout.Options) -> None:
         reference.check_machine()
     with cache.lock("lab"):
         apt.install("the lab", (*rootfs.PACKAGES, *wiring.PACKAGES))
-        if options.cni == "reference":
+        if not options.has_chart:
             _ensure_cluster(options)
         else:
             product = steps.Background(images.ovenbird)
-            steps.parallel(lambda: _ensure_cluster(options), product.result)
-            with steps.step("Load the image"):
-                _load([product.result()], options)
+            more = steps.Background(images.for_openstack if options.openstack else list[oci.Image])
+            steps.parallel(lambda: _ensure_cluster(options), product.result, more.result)
+            with steps.step("Load the images"):
+                _load([product.result(), *more.result()], options)
             chart.install(state.require(), product.result())
         with steps.step("Wait for the pod network"):
             wait_until_ready(options)
         with steps.step("Try a few connections"):
             lines = demo.run(options)
+        if options.openstack:
+            lines += openstack.install(options)
     print("", *lines, "", sep="\n")
     print(f"The lab is up after {time.monotonic() - started:.0f} s ({options}).")
     print("Try ./dev kubectl get pods -A -o wide, and end it with ./dev down.", flush=True)
@@ -117,7 +126,7 @@ def up(options: layout.Options) -> None:
 
 def wait_until_ready(options: layout.Options) -> None:
     api = kube.Api(options)
-    if options.cni == "ovenbird":
+    if options.has_chart:
         chart.wait_until_ready(options)
     steps.wait_for("Ready nodes", lambda: all(map(kube.is_ready, api.items("/api/v1/nodes"))))
 
@@ -162,7 +171,7 @@ def _start(worker: layout.Host) -> None:
 def stop_node(name: str) -> None:
     worker = _worker(name)
     with cache.lock("lab"), steps.step(f"Cut the power of {name}"):
-        _cut_power(worker)
+        _cut_power(worker, state.require().options)
 
 
 def start_node(name: str) -> None:

@@ -69,6 +69,9 @@ def _kubelet(options: layout.Options) -> dict[str, object]:
         # The defaults of these two need CAP_SYS_RESOURCE, which root in a sandbox may lack.
         "oomScoreAdj": 0,
         "maxOpenFiles": min(resource.getrlimit(resource.RLIMIT_NOFILE)[1], 1_000_000),
+        # The tests kill containers over and over, and would wait minutes for each.
+        "featureGates": {"KubeletCrashLoopBackOffMax": True},
+        "crashLoopBackOff": {"maxContainerRestartPeriod": "3s"},
         # Swap and disk are the machine's business, and a collected image cannot be pulled again.
         "failSwapOn": False,
         "imageGCHighThresholdPercent": 100,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lab import capture, hosts, kube, layout, netns, paths, probe, steps
 
-_NAMESPACE = "lab-demo"
+NAMESPACE = "lab-demo"
 _PORT = 18080
 
 
@@ -28,7 +28,7 @@ def _pod(api: kube.Api, name: str) -> tuple[Path, dict[int, str]]:
     """The pod's network namespace, and its address in each IP version."""
 
     def running() -> tuple[Path, dict[int, str]] | None:
-        pod = api.get(f"/api/v1/namespaces/{_NAMESPACE}/pods/{name}")
+        pod = api.get(f"/api/v1/namespaces/{NAMESPACE}/pods/{name}")
         if not kube.is_ready(pod):
             return None
         node, ips = pod["spec"]["nodeName"], [entry["ip"] for entry in pod["status"]["podIPs"]]
@@ -40,9 +40,9 @@ def _pod(api: kube.Api, name: str) -> tuple[Path, dict[int, str]]:
         return namespace, {6 if ":" in ip else 4: ip for ip in ips}
 
     try:
-        return steps.wait_for(f"the pod {_NAMESPACE}/{name}", running)
+        return steps.wait_for(f"the pod {NAMESPACE}/{name}", running)
     except steps.Failure:
-        steps.note(kube.kubectl("--namespace", _NAMESPACE, "get", "events"))
+        steps.note(kube.kubectl("--namespace", NAMESPACE, "get", "events"))
         raise
 
 
@@ -73,8 +73,8 @@ def run(options: layout.Options) -> list[str]:
             f"Pod to outside  {family.outside} saw {answer.source}, the address of {here.name}"
         )
 
-    url = f"http://server.{_NAMESPACE}.svc.cluster.local"
-    fetch = ("--namespace", _NAMESPACE, "exec", "client", "--", "timeout", "3", "wget", "-qO-", url)
+    url = f"http://server.{NAMESPACE}.svc.cluster.local"
+    fetch = ("--namespace", NAMESPACE, "exec", "client", "--", "timeout", "3", "wget", "-qO-", url)
     name = steps.wait_for(url, lambda: kube.kubectl(*fetch).strip())
     _expect("the pod behind the Service", name, "server")
     return [*between_pods, f"Pod to Service  {url} was answered by the pod {name}", *to_outside]

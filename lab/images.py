@@ -10,6 +10,11 @@ from pathlib import Path
 from lab import build, cache, hosts, oci, paths, rootfs, steps, tools
 
 BUSYBOX = "localhost/busybox:lab"
+NEUTRON = "localhost/neutron"
+_SERVICES = (
+    *("mariadb-server-core", "mariadb-client-core", "memcached"),
+    *("python3-keystone", "python3-openstackclient"),
+)
 
 
 def _single_program(name: str, program: Path, version: str, *arguments: str) -> oci.Image:
@@ -67,16 +72,50 @@ def _base_layer() -> oci.Layer:
     return oci.cached_layer(base.name, lambda _: base)
 
 
+def ovn() -> oci.Image:
+    """Ovenbird's image without Ovenbird, so that a change of code restarts no database."""
+    layer = _base_layer()
+    return oci.Image("localhost/ovn", cache.key(layer.digest), (layer,))
+
+
+def for_openstack() -> list[oci.Image]:
+    """Neutron from its recipe, and on top of it what Neutron needs around it."""
+    base = rootfs.neutron()
+    added = rootfs.additions("services", base, _SERVICES)
+    neutron = oci.cached_layer(base.name, lambda _: base, keep_times=True)
+    services = oci.cached_layer(added.name, lambda _: added, keep_times=True)
+    recipe = (rootfs.NEUTRON_RECIPE / "Containerfile").read_text()
+    environment = tuple(re.findall(r"^ENV (.*)", recipe, re.M)[0].split())
+    return [
+        ovn(),
+        # The later tag is the same Neutron, for trying an upgrade.
+        *(
+            oci.Image(NEUTRON, tag, (neutron,), environment=environment)
+            for tag in ("2025.1", "2025.2")
+        ),
+        oci.Image(
+            "localhost/openstack-services", "lab", (neutron, services), environment=environment
+        ),
+    ]
+
+
+def install(tree: Path, *more: Path) -> None:
+    """Puts the product, and more programs, where they run on top of the image's base."""
+    steps.run(
+        "cmake", "--install", paths.BUILD, "--strip", env={**os.environ, "DESTDIR": str(tree)}
+    )
+    for program in more:
+        shutil.copy(program, tree / "usr/bin")
+    for file in sorted(tree.rglob("*")):
+        if file.is_file() and file.read_bytes().startswith(b"\x7fELF"):
+            _add_missing_libraries(file, tree, rootfs.image_base())
+
+
 def ovenbird() -> oci.Image:
     """Builds the product and its image, whose tag is a hash of its content."""
     steps.parallel(lambda: build.build(*build.PROGRAMS), _base_layer)
     with steps.step("Pack the image"), cache.scratch("install") as tree:
-        steps.run(
-            "cmake", "--install", paths.BUILD, "--strip", env={**os.environ, "DESTDIR": str(tree)}
-        )
-        for file in sorted(tree.rglob("*")):
-            if file.is_file() and file.read_bytes().startswith(b"\x7fELF"):
-                _add_missing_libraries(file, tree, rootfs.image_base())
+        install(tree)
         folder = paths.BUILD / "layer"
         folder.mkdir(exist_ok=True)
         layers = (_base_layer(), oci.pack(tree, folder))

@@ -5,6 +5,7 @@ import json
 import os
 import socket
 import ssl
+import time
 from typing import Any
 
 from lab import config, hosts, layout, netns, paths, steps, tools
@@ -26,12 +27,19 @@ class Api:
         self._tls = ssl.create_default_context(cafile=config.CA)
         self._tls.load_cert_chain(config.ADMIN_IDENTITY)
 
-    def request(self, method: str, path: str, body: object = None) -> bytes:
+    def _connect(self) -> http.client.HTTPConnection:
         namespace = hosts.network(layout.CONTROL_PLANE)
         plain = netns.connect(namespace, self._address, 6443, socket.SOCK_STREAM, timeout=60)
         plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         connection = http.client.HTTPConnection(self._address, 6443)
         connection.sock = self._tls.wrap_socket(plain, server_hostname=self._address)
+        return connection
+
+    def _release(self, connection: http.client.HTTPConnection) -> None:
+        connection.close()
+
+    def request(self, method: str, path: str, body: object = None) -> bytes:
+        connection = self._connect()
         kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
         try:
             content = None if body is None else json.dumps(body)
@@ -39,7 +47,7 @@ class Api:
             response = connection.getresponse()
             answer = response.read()
         finally:
-            connection.close()
+            self._release(connection)
         if response.status >= 300:
             summary = " ".join(answer.decode().split())[:600]
             raise ApiError(response.status, f"{method} {path}: {response.status} {summary}")
@@ -67,6 +75,21 @@ class Api:
                 raise
 
 
+class BusyApi(Api):
+    """For a great many requests in a row, from one thread. It keeps its connection."""
+
+    _kept: http.client.HTTPConnection | None = None
+    _kept_at = 0.0
+
+    def _connect(self) -> http.client.HTTPConnection:
+        if self._kept and time.monotonic() - self._kept_at < 30:  # the server closes an idle one
+            return self._kept
+        return super()._connect()
+
+    def _release(self, connection: http.client.HTTPConnection) -> None:
+        self._kept, self._kept_at = connection, time.monotonic()
+
+
 def is_ready(item: Object) -> bool:
     """For Pods and Nodes."""
     conditions = item.get("status", {}).get("conditions", [])
@@ -78,6 +101,7 @@ def environment() -> dict[str, str]:
     # No proxy can be reached from inside the lab.
     kept = {name: value for name, value in os.environ.items() if "_proxy" not in name.lower()}
     return kept | {
+        "PATH": f"{paths.BUILD / 'bin'}:{kept.get('PATH', os.defpath)}",  # for kubectl's plugin
         "KUBECONFIG": str(paths.KUBECONFIG),
         "KUBECACHEDIR": str(paths.STATE / "kubectl-cache"),
         "HELM_CACHE_HOME": str(paths.STATE / "helm-cache"),

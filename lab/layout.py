@@ -8,12 +8,13 @@ EXTERNAL = "external"
 CONTROL_PLANE = "control-plane"
 POD_MTU = 1400
 MAX_NODES = 200
+TUNNEL_NIC = 2  # for the guests' tunnels, in a lab with OpenStack
 
 
 @dataclass(frozen=True)
 class Family:
     version: int
-    nic_prefixes: tuple[str, str]  # a host's number completes them to its eth0 and eth1 addresses
+    nic_prefixes: tuple[str, ...]  # a host's number completes them to its NICs' addresses
     nic_length: int
     outside: str
     pods: str
@@ -27,9 +28,23 @@ class Family:
         return str(ipaddress.ip_network(self.services)[offset])
 
 
-IPV4 = Family(4, ("172.19.0.", "172.20.0."), 24, "203.0.113.1", "10.244.0.0/16", 24, "10.96.0.0/16")
+IPV4 = Family(
+    4,
+    ("172.19.0.", "172.20.0.", "172.21.0."),
+    24,
+    "203.0.113.1",
+    "10.244.0.0/16",
+    24,
+    "10.96.0.0/16",
+)
 IPV6 = Family(
-    6, ("fd00:19::", "fd00:20::"), 64, "2001:db8::1", "fd00:10:244::/48", 64, "fd00:10:96::/112"
+    6,
+    ("fd00:19::", "fd00:20::", "fd00:21::"),
+    64,
+    "2001:db8::1",
+    "fd00:10:244::/48",
+    64,
+    "fd00:10:96::/112",
 )
 FAMILIES = {"ipv4": (IPV4,), "ipv6": (IPV6,), "dual": (IPV4, IPV6)}
 
@@ -61,12 +76,21 @@ class Options:
     gateway_mode: str = "shared"
     ip_family: str = "ipv4"
     cni: str = "ovenbird"
+    openstack: bool = False
 
     def __str__(self) -> str:
         return (
             f"--nodes {self.nodes} --gateway-mode {self.gateway_mode} "
             f"--ip-family {self.ip_family} --cni {self.cni}"
-        )
+        ) + (" --with openstack" if self.openstack else "")
+
+    @property
+    def has_chart(self) -> bool:
+        return self.cni == "ovenbird" or self.openstack
+
+    @property
+    def nics(self) -> range:
+        return range(3 if self.openstack else 2)
 
     @property
     def families(self) -> tuple[Family, ...]:

@@ -12,6 +12,7 @@ from typing import IO
 from lab import cache, steps, tools
 
 _MEDIA = "application/vnd.oci.image"
+_PATH = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
 @dataclass(frozen=True)
@@ -36,17 +37,22 @@ class Image:
     layers: tuple[Layer, ...]
     entrypoint: tuple[str, ...] = ()
     command: tuple[str, ...] = ()
+    environment: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
         return f"{self.repository}:{self.tag}"
 
 
-def pack(tree: Path, folder: Path) -> Layer:
-    """The same files always give the same digest, whenever they were written."""
+def pack(tree: Path, folder: Path, *, keep_times: bool = False) -> Layer:
+    """The same files always give the same digest, whenever they were written.
+
+    Python takes its compiled files for stale, though, unless the sources keep their times.
+    """
     layer = Layer(folder)
     steps.output(
-        *("tar", "-C", tree, "-cf", layer.tar, "--sort=name", "--mtime=@1", "--numeric-owner"),
+        *("tar", "-C", tree, "-cf", layer.tar, "--sort=name", "--numeric-owner"),
+        *([] if keep_times else ["--mtime=@1"]),
         *("--exclude=./dev/*", "."),
     )
     with layer.tar.open("rb") as file:
@@ -54,12 +60,14 @@ def pack(tree: Path, folder: Path) -> Layer:
     return layer
 
 
-def cached_layer(name: str, fill_tree: Callable[[Path], Path]) -> Layer:
+def cached_layer(
+    name: str, fill_tree: Callable[[Path], Path], *, keep_times: bool = False
+) -> Layer:
     """`fill_tree` gets an empty folder, and returns the tree to pack: that one or another."""
 
     def fill(folder: Path) -> None:
         with cache.scratch(f"tree-{name}") as tree:
-            pack(fill_tree(tree), folder)
+            pack(fill_tree(tree), folder, keep_times=keep_times)
 
     return Layer(cache.entry(f"layer-{name}", fill))
 
@@ -86,7 +94,7 @@ def write_archive(image: Image, stream: IO[bytes], held: Container[str]) -> None
             "architecture": tools.ARCH,
             "os": "linux",
             "config": {
-                "Env": ["PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"],
+                "Env": [_PATH, *image.environment],
                 "Entrypoint": image.entrypoint,
                 "Cmd": image.command,
             },

@@ -1,4 +1,4 @@
-"""Debian 13 root file systems: one for the lab's hosts, one as the base of Ovenbird's image."""
+"""Debian 13 root file systems: for the lab's hosts, and as the bases of images."""
 
 import shlex
 import sysconfig
@@ -9,6 +9,8 @@ from lab import apt, cache, paths, steps
 
 PACKAGES = ("mmdebstrap", "debian-archive-keyring", "gpg")
 LIBRARIES = f"usr/lib/{sysconfig.get_config_var('MULTIARCH')}"
+
+NEUTRON_RECIPE = paths.CHECKOUT / "images/neutron"
 
 _SUITE = "trixie"
 _HOST_PACKAGES = (
@@ -22,9 +24,27 @@ _HOST_HOOK = """cd "$1"
 rm -rf etc/openvswitch var/lib/openvswitch var/lib/ovn etc/cni/net.d
 mkdir -p opt/cni/bin etc/cni/net.d usr/lib/modules
 cp -a usr/lib/cni/. opt/cni/bin/"""
+_INSTALL_ON_OVERLAY = """upper=$2 root=$3/root
+mkdir "$3/work" "$root"
+mount -t overlay overlay -o "lowerdir=$1,upperdir=$upper,workdir=$3/work" "$root"
+shift 3
+mount -t proc proc "$root/proc"
+for file in /dev/null /dev/urandom /etc/resolv.conf /etc/hosts; do
+  touch "$root$file" && mount --bind "$file" "$root$file"
+done
+printf '#!/bin/sh\\nexit 101\\n' >"$root/usr/sbin/policy-rc.d" # no service may start
+chmod +x "$root/usr/sbin/policy-rc.d"
+inside="chroot $root env -u TMPDIR DEBIAN_FRONTEND=noninteractive"
+$inside apt-get update
+$inside apt-get install -y --no-install-recommends -o DPkg::Options::=--force-unsafe-io "$@"
+umount --recursive "$root"
+rm -rf "$upper/var/cache" "$upper/var/lib/apt"
+find "$upper" -type c -delete # the marks of deleted files, which a layer spells otherwise"""
 
 
-def _bootstrap(name: str, packages: Sequence[str], hook: str = "true") -> Path:
+def _bootstrap(
+    name: str, packages: Sequence[str], hook: str = "true", variant: str = "apt"
+) -> Path:
     def fill(folder: Path) -> None:
         steps.require_root("making a Debian root")
         apt.install("Debian roots", PACKAGES)
@@ -32,7 +52,7 @@ def _bootstrap(name: str, packages: Sequence[str], hook: str = "true") -> Path:
             mirror = apt.debian_mirror()
             steps.run(
                 # Its mounts then end with it, however it ends.
-                *("unshare", "--mount", "mmdebstrap", "--mode=root", "--variant=apt"),
+                *("unshare", "--mount", "mmdebstrap", "--mode=root", f"--variant={variant}"),
                 "--include=" + ",".join(packages),
                 "--dpkgopt=force-unsafe-io",
                 *(f"--dpkgopt=path-exclude=/usr/share/{part}/*" for part in ("locale", "info")),
@@ -49,9 +69,35 @@ def host() -> Path:
     return _bootstrap("host", _HOST_PACKAGES, _HOST_HOOK)
 
 
+def _listed(folder: Path) -> list[str]:
+    lines = (folder / "packages.txt").read_text().splitlines()
+    return [word for line in lines for word in line.split("#")[0].split()]
+
+
 def image_base() -> Path:
-    lines = (paths.CHECKOUT / "images/packages.txt").read_text().splitlines()
-    return _bootstrap("image", [word for line in lines for word in line.split("#")[0].split()])
+    return _bootstrap("image", _listed(paths.CHECKOUT / "images"))
+
+
+def neutron() -> Path:
+    script = shlex.quote((NEUTRON_RECIPE / "finish").read_text())
+    hook = f'chroot "$1" env -u APT_CONFIG -u TMPDIR sh -c {script}'
+    return _bootstrap("neutron", _listed(NEUTRON_RECIPE), hook)
+
+
+def kernel() -> Path:
+    """Debian's kernel and its modules, only unpacked."""
+    return _bootstrap("kernel", ["linux-image-amd64"], variant="extract")
+
+
+def additions(name: str, base: Path, packages: Sequence[str]) -> Path:
+    """Only the files that installing those packages adds to a root, or changes in it."""
+
+    def fill(folder: Path) -> None:
+        with steps.step(f"Make the {name} layer"), cache.scratch(f"overlay-{name}") as work:
+            words: list[steps.Word] = [base, folder, work, *packages]
+            steps.run("unshare", "--mount", "sh", "-ec", _INSTALL_ON_OVERLAY, "sh", *words)
+
+    return cache.entry(f"root-{name}-{cache.key(base.name, *packages)}", fill)
 
 
 def wrappers(root: Path, programs: Sequence[str]) -> Path:

@@ -2,18 +2,21 @@
 
 import argparse
 import os
+import platform
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
-from lab import apt, build, cache, cluster, layout, paths, rootfs, state, steps, tools
+from lab import apt, build, cache, cluster, images, layout, paths, rootfs, state, steps, tools
 
-E2E_HELP = (
-    "e2e also takes --current, to use the lab that is up instead of starting its own, "
-    "and --cni reference."
+HELP = (
+    "unit and integration run under ASan and UBSan, or with --optimised on the shipped build. "
+    "e2e takes --long, for every test and a long survival run; --current, to use the lab that is "
+    "up instead of starting its own; and --cni reference."
 )
 _TESTS = paths.CHECKOUT / "tests"
 _FROM_DEBIAN_13 = (
@@ -45,10 +48,13 @@ def count(report: Path, status: int) -> Tally:
     return tally
 
 
-def _ctest(label: str, arguments: Sequence[str], env: Mapping[str, str] | None = None) -> Tally:
+def _ctest(
+    tree: build.Tree, label: str, arguments: Sequence[str], env: Mapping[str, str] | None
+) -> Tally:
     with cache.scratch(f"report-{os.getpid()}") as folder:
         report = folder / "junit.xml"
-        command = ["ctest", "--test-dir", str(paths.BUILD), "-L", label, "--no-tests=error"]
+        command = ["ctest", "--test-dir", str(tree.folder), "-L", label, "--no-tests=error"]
+        command += ["--parallel", str(len(os.sched_getaffinity(0)))]
         command += ["--output-on-failure", "--output-junit", str(report), *arguments]
         return count(report, subprocess.call(command, env=env))
 
@@ -65,36 +71,75 @@ def _pytest(suite: str, arguments: Sequence[str], env: Mapping[str, str] | None 
 
 
 def _both_runners(
-    label: str, python_suite: str, arguments: list[str], env: Mapping[str, str] | None = None
+    tree: build.Tree,
+    label: str,
+    python_suite: str,
+    arguments: list[str],
+    env: Mapping[str, str] | None = None,
 ) -> Tally:
     """Arguments choose tests, so they go to one runner: pytest with its -k, otherwise ctest."""
     tally = Tally()
     if "-k" not in arguments:
-        tally += _ctest(label, arguments, env)
+        tally += _ctest(tree, label, arguments, env)
     if (not arguments or "-k" in arguments) and any((_TESTS / python_suite).glob("test_*.py")):
         tally += _pytest(python_suite, arguments, env)
     return tally
 
 
+def _choose_tree(arguments: list[str]) -> tuple[build.Tree, list[str]]:
+    rest = [word for word in arguments if word != "--optimised"]
+    return build.SANITIZED if rest == arguments else build.SHIPPED, rest
+
+
 def _unit(arguments: list[str]) -> Tally:
-    build.build()
-    return _both_runners("unit", "lab", arguments)
+    tree, arguments = _choose_tree(arguments)
+    build.build(tree=tree)
+    return _both_runners(tree, "unit", "lab", arguments)
 
 
 def _integration(arguments: list[str]) -> Tally:
     if os.geteuid() != 0:
         raise CannotRun("making the Debian 13 root with its servers needs root")
-    steps.parallel(
-        build.build, rootfs.host, lambda: tools.need("kube-apiserver", "kubectl", "helm")
-    )
+    tree, arguments = _choose_tree(arguments)
+    servers = partial(tools.need, "kube-apiserver", "kubectl", "helm")
+    steps.parallel(partial(build.build, tree=tree), rootfs.host, servers)
     root = rootfs.host()
     environment = {
         **os.environ,
         "PATH": f"{rootfs.wrappers(root, _FROM_DEBIAN_13)}:{tools.BIN}:{os.environ['PATH']}",
         "OVENBIRD_TEST_ROOT": str(root),
-        "OVENBIRD_BUILD": str(paths.BUILD),
+        "OVENBIRD_BUILD": str(tree.folder),
     }
-    return _both_runners("integration", "integration", arguments, environment)
+    return _both_runners(tree, "integration", "integration", arguments, environment)
+
+
+def _labs(cni: str, *, long: bool) -> list[tuple[layout.Options, str]]:
+    """Each with the markers of the tests that run on it."""
+    lab = partial(layout.Options, cni=cni)
+    labs = [
+        (lab(ip_family="dual"), ""),
+        (
+            lab(ip_family="dual", gateway_mode="local"),
+            "not once" if long else "routed and not once",
+        ),
+        (lab(ip_family="ipv6"), "smoke"),
+        (lab(openstack=True), "openstack"),
+    ]
+    if long:
+        # The operators without Ovenbird's pod network, and on the other family.
+        labs.append((lab(openstack=True, cni="reference", ip_family="ipv6"), "openstack and smoke"))
+    # The reference network has no gateway modes.
+    return [each for each in labs if (cni, each[0].gateway_mode) != ("reference", "local")]
+
+
+def _ahead(work: Callable[[], object]) -> steps.Background[object]:
+    """In the processor time that the tests before it leave."""
+
+    def humbly() -> object:
+        os.nice(15)  # Linux applies it to this thread and its children
+        return work()
+
+    return steps.Background(humbly)
 
 
 def _e2e(arguments: list[str]) -> Tally:
@@ -111,21 +156,29 @@ def _e2e(arguments: list[str]) -> Tally:
         state.require()
         return _pytest("e2e", ["-v", *for_pytest])
 
-    runs = [("dual", "shared", ""), ("dual", "local", "not once"), ("ipv6", "shared", "smoke")]
     tally = Tally()
-    for family, mode, markers in runs:
-        if args.cni == "reference" and mode == "local":
-            continue  # it has no gateway modes
-        cluster.up(layout.Options(gateway_mode=mode, ip_family=family, cni=args.cni))
+    for number, (options, markers) in enumerate(_labs(args.cni, long="--long" in for_pytest)):
+        cluster.up(options)
+        if number == 0:
+            ahead = _ahead(images.for_openstack)
         tally += _pytest("e2e", ["-v", "-m", markers, *for_pytest])
         if tally["failed"] and not build.in_ci():
             steps.say("The lab stays up for a look; ./dev test e2e --current runs on it again.")
-            return tally
-    cluster.down()
+            break
+    else:
+        cluster.down()
+    ahead.result()
     return tally
 
 
-SUITES = {"unit": _unit, "integration": _integration, "e2e": _e2e}
+def _kernel(arguments: list[str]) -> Tally:
+    if os.geteuid() != 0 or platform.machine() != "x86_64":
+        raise CannotRun("its virtual machines need root on amd64")
+    return _pytest("kernel", ["-v", *arguments])
+
+
+SUITES = {"unit": _unit, "integration": _integration, "e2e": _e2e, "kernel": _kernel}
+_BY_DEFAULT = ("unit", "integration", "e2e")
 
 
 def _summary(tally: Tally) -> str:
@@ -134,9 +187,11 @@ def _summary(tally: Tally) -> str:
 
 def run(suite: str | None, arguments: list[str]) -> bool:
     total, lines = Tally(), []
-    for name in [suite] if suite else SUITES:
+    for name in [suite] if suite else _BY_DEFAULT:
+        if not suite and name == "integration" and os.geteuid() == 0:
+            _ahead(images.ovenbird)  # the lab makes it again if this fails
         try:
-            tally = SUITES[name](arguments)
+            tally = SUITES[name](arguments if suite or name == "e2e" else [])
             lines.append(f"{name}: {_summary(tally) if tally else 'no test was selected'}")
         except CannotRun as reason:
             tally = Tally(["failed" if build.in_ci() else "skipped"])

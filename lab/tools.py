@@ -15,9 +15,10 @@ KUBERNETES = "1.34.3"
 HELM = "4.2.0"
 COREDNS = "1.8.4"
 RUFF = "0.16.9"
+SEAWEEDFS = "4.18"
 
 ARCH = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
-BIN = paths.CACHE / f"tools-{cache.key(KUBERNETES, HELM, COREDNS, RUFF)}"
+BIN = paths.CACHE / f"tools-{cache.key(KUBERNETES, HELM, COREDNS, RUFF, SEAWEEDFS)}"
 
 
 @dataclass(frozen=True)
@@ -48,17 +49,22 @@ _SOURCES = {
         "https://github.com/coredns/coredns/releases/download/"
         f"v{COREDNS}/coredns_{COREDNS}_linux_{ARCH}.tgz",
     ),
+    "weed": Source(
+        f"seaweedfs={SEAWEEDFS}",
+        f"https://github.com/seaweedfs/seaweedfs/releases/download/{SEAWEEDFS}/linux_{ARCH}.tar.gz",
+        ".md5",
+    ),
     "ruff": Source(
         f"ruff={RUFF}",
         "https://github.com/astral-sh/ruff/releases/download/"
         f"{RUFF}/ruff-{platform.machine()}-unknown-linux-gnu.tar.gz",
     ),
 }
-FOR_LAB = tuple(name for name in _SOURCES if name != "ruff")
+FOR_LAB = tuple(name for name in _SOURCES if name not in ("ruff", "weed"))
 
 
 def download(source: Source, target: Path) -> None:
-    """Fetches the program `target.name`, and checks it against the SHA-256 published beside it."""
+    """Fetches the program `target.name`, and checks it against the sum published beside it."""
 
     def get(url: str) -> bytes:
         steps.note(f"fetching {url}")
@@ -67,7 +73,8 @@ def download(source: Source, target: Path) -> None:
 
     content = get(source.url)
     published = get(source.url + source.checksum_suffix).decode().split()[:1]
-    if [hashlib.sha256(content).hexdigest()] != published:
+    algorithm = "md5" if source.checksum_suffix == ".md5" else "sha256"
+    if [hashlib.new(algorithm, content).hexdigest()] != published:
         raise steps.Failure(f"{source.url} does not match its published checksum")
     target.write_bytes(content)
     if source.url.endswith("gz"):

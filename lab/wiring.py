@@ -1,4 +1,4 @@
-"""The underlay: two bridges on the host `switch`, and a veth to them for each NIC.
+"""The underlay: a bridge for each network on the host `switch`, and a veth to it for each NIC.
 
 Every link has both ends in the lab's namespaces, which is what seals the lab.
 """
@@ -8,7 +8,13 @@ from contextlib import suppress
 from lab import hosts, layout, steps
 
 PACKAGES = ("iproute2", "ethtool", "procps")
-_NICS = (0, 1)
+# A new namespace inherits IPv4 settings from the machine. These are a usual node's instead.
+SYSCTLS = (
+    "net.ipv4.ip_forward=1",
+    "net.ipv6.conf.all.forwarding=1",
+    "net.ipv4.conf.all.rp_filter=0",
+    "net.ipv4.conf.default.rp_filter=2",
+)
 
 
 def _ip(host: str, *lines: str) -> None:
@@ -19,7 +25,7 @@ def _sysctl(host: str, *settings: str) -> None:
     steps.output(*hosts.network_command(host, "sysctl", "--ignore", "--write", *settings))
 
 
-def make_switch() -> None:
+def make_switch(options: layout.Options) -> None:
     # A plain layer-2 device: it sends nothing of its own and filters nothing.
     _sysctl(
         layout.SWITCH,
@@ -27,29 +33,16 @@ def make_switch() -> None:
         "net.bridge.bridge-nf-call-iptables=0",
         "net.bridge.bridge-nf-call-ip6tables=0",
     )
-    _ip(layout.SWITCH, *(f"link add br{nic} up type bridge mcast_snooping 0" for nic in _NICS))
-
-
-def connect(host: layout.Host, options: layout.Options) -> None:
-    # A new namespace inherits IPv4 settings from the machine. These are a usual node's instead.
-    _sysctl(
-        host.name,
-        "net.ipv4.ip_forward=1",
-        "net.ipv6.conf.all.forwarding=1",
-        "net.ipv4.conf.all.rp_filter=0",
-        "net.ipv4.conf.default.rp_filter=2",
+    _ip(
+        layout.SWITCH,
+        *(f"link add br{nic} up type bridge mcast_snooping 0" for nic in options.nics),
     )
+
+
+def settings(host: layout.Host, options: layout.Options) -> list[str]:
+    """The lines for `ip -batch` that set up the host's NICs."""
     lines = ["link set lo up"]
-    for nic in _NICS:
-        port = host.switch_port(nic)
-        _ip(
-            layout.SWITCH,
-            f"link add {port} type veth peer name eth{nic} netns {hosts.require_pid(host.name)}",
-            f"link set {port} master br{nic} up",
-        )
-        # A veth never fills in an offloaded checksum, and Open vSwitch in user space would pass
-        # the frame on as it is. Without the offload, the kernel also segments as a wire would.
-        steps.output(*hosts.network_command(layout.SWITCH, "ethtool", "-K", port, "tx", "off"))
+    for nic in options.nics:
         # The same MAC at every boot, as on real hardware.
         lines.append(f"link set eth{nic} address 02:00:00:00:{nic:02x}:{host.number:02x} up")
         for family in options.families:
@@ -63,11 +56,33 @@ def connect(host: layout.Host, options: layout.Options) -> None:
             lines.append(f"route add default via {layout.GATEWAY.address(family)} dev eth0")
             # For what is steered out of the second NIC, as egress IPs on its network are.
             lines.append(f"route add default via {layout.GATEWAY.address(family, 1)} table 20")
-    _ip(host.name, *lines)
+    return lines
 
 
-def disconnect(host: layout.Host) -> None:
+def connect(host: layout.Host, options: layout.Options) -> None:
+    _sysctl(host.name, *SYSCTLS)
+    for nic in options.nics:
+        port = host.switch_port(nic)
+        _ip(
+            layout.SWITCH,
+            f"link add {port} type veth peer name eth{nic} netns {hosts.require_pid(host.name)}",
+            f"link set {port} master br{nic} up",
+        )
+        # A veth never fills in an offloaded checksum, and Open vSwitch in user space would pass
+        # the frame on as it is. Without the offload, the kernel also segments as a wire would.
+        steps.output(*hosts.network_command(layout.SWITCH, "ethtool", "-K", port, "tx", "off"))
+    _ip(host.name, *settings(host, options))
+
+
+def add_taps(host: layout.Host, options: layout.Options) -> None:
+    """The switch's ports for a virtual machine."""
+    for nic in options.nics:
+        port = host.switch_port(nic)
+        _ip(layout.SWITCH, f"tuntap add {port} mode tap", f"link set {port} master br{nic} up")
+
+
+def disconnect(host: layout.Host, options: layout.Options) -> None:
     """The kernel frees a dead namespace's links late, and never while a socket in it is open."""
-    for nic in _NICS:
+    for nic in options.nics:
         with suppress(steps.Failure):  # it was quicker
             _ip(layout.SWITCH, f"link delete {host.switch_port(nic)}")

@@ -1,16 +1,20 @@
 """Fixtures, and the choice of the tests that apply to the lab that is up."""
 
 import functools
+import re
 from contextlib import closing
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness.central import Central  # noqa: E402
 from harness.cluster import Cluster, Factory  # noqa: E402
+from harness.guests import Chassis  # noqa: E402
 from harness.places import OTHER_PORT, PORT, PROTOCOLS  # noqa: E402
 from harness.runtime import Sandbox  # noqa: E402
 from harness.services import SERVICE_PORT  # noqa: E402
+from harness.tracing import expect_trace  # noqa: E402
 from harness.ways import expect_flow  # noqa: E402
 from harness.zone import Zone  # noqa: E402
 from lab import state, steps  # noqa: E402
@@ -27,11 +31,6 @@ def lab_options():
     return options
 
 
-def pytest_addoption(parser):
-    parser.addoption("--policy-sets", type=int, default=24, help="how many random sets to try")
-    parser.addoption("--policy-seed", type=int, default=0, help="the seed of the first of them")
-
-
 def pytest_generate_tests(metafunc):
     if "family" in metafunc.fixturenames:
         metafunc.parametrize("family", lab_options().families, ids=str)
@@ -44,7 +43,11 @@ def pytest_generate_tests(metafunc):
 
 def applies(item):
     options, marked = lab_options(), item.get_closest_marker
+    if marked("long") and not item.config.getoption("--long"):
+        return False
     if marked("ovenbird") and options.cni != "ovenbird":
+        return False
+    if marked("openstack") and not options.openstack:
         return False
     if marked("dual_stack") and len(options.families) < 2:
         return False
@@ -147,13 +150,20 @@ def place(request, pods, node1, node2, outside):
 
 
 @pytest.fixture
-def flow(cluster, family, protocol):
-    """`expect_flow` for one family and protocol; the test runs once for each pair."""
+def flow(request, cluster, family, protocol):
+    """`expect_flow` for one family and protocol; the test runs once for each pair.
+
+    Over TCP, a test that is named after one flow also holds `ovenbird trace` against it.
+    """
+    named = re.match(r"test_([EGI]\d+)_[a-z]", request.node.name)
+    is_shared = cluster.options.gateway_mode == "shared"
 
     def expect(client, targets, **expected):
         __tracebackhide__ = True
         chosen = [t for t in targets if (t.family, t.protocol) == (family, protocol)]
         expect_flow(cluster, client, chosen, **expected)
+        if named and cluster.is_ovenbird and protocol == "TCP":
+            expect_trace(named[1], client, chosen[0], expected["who"], is_shared=is_shared)
 
     return expect
 
@@ -181,6 +191,18 @@ def zone2(cluster, node2):
     return Zone(cluster, node2)
 
 
+@pytest.fixture(autouse=True)
+def quiet_zones(request):
+    """A test that looks into a zone counts rows, links and writes, which pods change as they go."""
+
+    def is_quiet():
+        pods = request.getfixturevalue("cluster").api.items("/api/v1/pods")
+        return not any("deletionTimestamp" in pod["metadata"] for pod in pods)
+
+    if {"zone1", "zone2"} & set(request.fixturenames):
+        steps.wait_for("the pods of earlier tests to go", is_quiet)
+
+
 @pytest.fixture
 def idle_pod(make, node1):
     """Makes pods on node1 that get no sandbox from the kubelet, because they wait for a volume."""
@@ -199,3 +221,26 @@ def sandbox(make, idle_pod):
         return made
 
     return new
+
+
+@pytest.fixture
+def central(cluster):
+    """The lab's OVNCentral, which is Ready when the test begins."""
+    found = Central(cluster)
+    found.wait_until_ready()
+    return found
+
+
+@pytest.fixture
+def chassis(cluster, central):
+    """The lab's OVNChassis, likewise."""
+    found = Chassis(cluster)
+    found.wait_until_ready()
+    return found
+
+
+def pytest_terminal_summary(terminalreporter):
+    reports = [report for kind in ("", "error") for report in terminalreporter.stats.get(kind, [])]
+    for report in reports:
+        for name, figures in report.user_properties if report.when == "teardown" else ():
+            terminalreporter.write_line(f"{name}: {report.head_line}: {figures}")

@@ -13,6 +13,8 @@ from harness.places import PORT, Target
 from harness.services import ENTRIES, NODE_PORT, VIPS
 from lab import config, kube, layout, steps
 
+pytestmark = pytest.mark.routed
+
 IP_MTU_DISCOVER, IPV6_MTU_DISCOVER, NEVER_FRAGMENT = 10, 23, 2
 IP_MTU, IPV6_MTU = 14, 24
 UNDERLAY_MTU = 1500

@@ -68,6 +68,19 @@ def test_the_same_container_can_be_added_again_at_once(sandbox, client):
         assert client.ask(box.add().targets()[0]).who == box.name
 
 
+def test_it_can_be_added_again_before_open_vswitch_has_seen_it_go(sandbox, zone1, client):
+    def has_work():
+        asked, done = zone1.ctl("ovs", "get", "Open_vSwitch", ".", "next_cfg", "cur_cfg").split()
+        return asked != done or f"sandbox={box.name}" in zone1.ctl("ovs", "list", "Interface")
+
+    box = sandbox().add()
+    with zone1.paused("ovs-vswitchd"):
+        assert box.call("DEL").code == 0
+        again = steps.Background(box.add)
+        steps.wait_for("the ADD to wait for it", has_work, 30)
+    assert client.ask(again.result().targets()[0]).who == box.name
+
+
 def test_a_late_del_spares_the_new_sandbox(sandbox, far):
     old = sandbox().add()
     new = sandbox(old.pod).add()
@@ -133,7 +146,7 @@ def test_no_address_is_given_twice_across_a_crash(sandbox, zone1, client, near):
     with zone1.paused("ovn-controller"):  # so that the crash finds some calls half done
         calls += [steps.Background(partial(box.call, "ADD")) for box in boxes[6:]]
         steps.wait_for("the calls to begin", lambda: len(zone1.veths() - before) == len(boxes), 30)
-        zone1.kill_agent()
+        zone1.kill("ovenbird node")
     replies = [each.result() for each in calls]
     assert any(reply.code == 11 for reply in replies)
     zone1.wait_until_ready()

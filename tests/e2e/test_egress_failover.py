@@ -62,7 +62,7 @@ def test_restarts_move_nothing_and_break_nothing(held_by, cluster, client, outsi
     before = [each.get() for each in objects.values()]
     with ExitStack() as stack:
         flows = [stack.enter_context(open_flow(client, target, outside)) for target in targets]
-        zone2.kill_agent()
+        zone2.kill("ovenbird node")
         zone2.wait_until_ready()
         assert zone2.metric("ovenbird_ovsdb_transactions_total") == 0
         zone2.replace_pod("node")

@@ -9,6 +9,7 @@ import pytest
 from harness.checks import eventually, expect_answers, expect_no_answer, for_each, open_flow
 from harness.cluster import NAMESPACE
 from harness.egress import ASSIGNABLE, Watch, chatter, free_address, who_answers_for
+from harness.host_state import network_of
 from lab import kube, paths, steps
 
 pytestmark = pytest.mark.ovenbird
@@ -193,6 +194,7 @@ def test_a_pod_waits_for_an_object_that_has_no_status_yet(
 
 
 @each_nic
+@pytest.mark.routed
 def test_nothing_leaks_while_the_holder_lags(make, primary, client, outside, zone2, nic):
     """The pod's node reroutes at once, and the holder has no SNAT yet."""
     make.assignable(zone2.node)
@@ -238,7 +240,7 @@ def test_a_udp_flow_follows_a_change_that_the_agent_finds_when_it_starts(
     with zone1.paused("ovenbird node"):
         make.label(client.path, {"tier": "gold"})
         assert flow.ask().source == zone1.node.address(primary)
-        zone1.kill_agent()
+        zone1.kill("ovenbird node")
 
     def attempt(timeout):
         flow.socket.settimeout(timeout)
@@ -255,3 +257,22 @@ def test_the_example_applies(make, node1):
     make.callback(kube.kubectl, "delete", "-f", example)
     kube.kubectl("apply", "-f", example)
     steps.wait_for("its address", lambda: node1.name in kube.kubectl("get", "eip"), 30)
+
+
+@pytest.mark.once
+def test_a_second_nics_address_route_and_rule_are_put_back(make, primary, client, outside, node1):
+    make.assignable(node1)
+    address = free_address(primary, 1)
+    make.egress_ip(address)
+    expect_answers(client, outside.world(primary), outside, source=address)
+    whole = network_of(node1)
+    [rule] = [rule for rule in whole["rules"] if "fwmark" in rule]
+    for damage in (
+        f"rule delete fwmark {rule['fwmark']}",
+        f"route flush table {rule['table']}",
+        f"address delete {address}/32 dev eth1",
+    ):
+        node1.run("ip", *damage.split())
+        # Sooner than the check of once a minute would.
+        steps.wait_for(f"the repair of `{damage}`", lambda: network_of(node1) == whole, 30)
+    expect_answers(client, outside.world(primary), outside, source=address)

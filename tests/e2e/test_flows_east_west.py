@@ -6,6 +6,8 @@ from harness.checks import HIDDEN
 from harness.services import CLUSTER_IP, EXTERNAL_IP, LOAD_BALANCER, NODE_PORT, VIPS
 from lab.capture import BARE, GENEVE
 
+pytestmark = pytest.mark.routed
+
 BACKENDS = pytest.mark.parametrize(
     ("backend", "underlay"), [("near", []), ("far", [GENEVE])], ids=["same_node", "other_node"]
 )

@@ -7,7 +7,7 @@ from harness.egress import free_address
 from harness.services import ENTRIES
 from lab.capture import BARE, GENEVE
 
-pytestmark = pytest.mark.ovenbird
+pytestmark = [pytest.mark.ovenbird, pytest.mark.routed]
 
 
 @pytest.fixture

@@ -6,6 +6,8 @@ from harness.checks import HIDDEN
 from harness.services import ENTRIES, EXTERNAL_IP, LOAD_BALANCER
 from lab.capture import BARE, GENEVE
 
+pytestmark = pytest.mark.routed
+
 shared = pytest.mark.gateway("shared")
 local = pytest.mark.gateway("local")
 each_entry = pytest.mark.parametrize("kind", ENTRIES)

@@ -4,6 +4,7 @@ import pytest
 
 from harness import release
 from harness.checks import expect_answers
+from harness.host_state import network_of
 from harness.services import NODE_PORT
 from harness.zone import Zone
 from lab import chart
@@ -11,6 +12,7 @@ from lab import cluster as lab
 
 pytestmark = [pytest.mark.ovenbird, pytest.mark.once]
 
+MAPPINGS = "external_ids:ovn-bridge-mappings"
 START = """
     mkdir -p /run/openvswitch
     ovsdb-tool create /run/host.db /usr/share/openvswitch/vswitch.ovsschema
@@ -47,7 +49,7 @@ def hosts_run_it(cluster):
         reboot()
 
 
-def test_the_hosts_open_vswitch_carries_the_pods(hosts_run_it, make, cluster):
+def test_the_hosts_open_vswitch_carries_the_pods_and_outlasts_them(hosts_run_it, make, cluster):
     (node1, node2), outside = cluster.nodes[:2], cluster.outside
     client, far = make.pod("client", node1), make.pod("far", node2)
     service = make.load_balancer(far)
@@ -55,5 +57,15 @@ def test_the_hosts_open_vswitch_carries_the_pods(hosts_run_it, make, cluster):
     expect_answers(outside, service.targets(NODE_PORT, via=node1), far)
     for zone in hosts_run_it:
         assert zone.column("sb", "Chassis", "name") == [f"own-{z.node}" for z in hosts_run_it]
-        mappings = zone.ctl("ovs", "get", "Open_vSwitch", ".", "external_ids:ovn-bridge-mappings")
+        mappings = zone.ctl("ovs", "get", "Open_vSwitch", ".", MAPPINGS)
         assert mappings == '"theirs:br-theirs,physnet:breth0"'
+
+    release.upgrade("ovs.enabled=false", "podNetwork.uninstall=true")
+    chart.wait_until_ready(cluster.options)
+    for zone in hosts_run_it:
+        assert zone.ctl("ovs", "list-br") == ""
+        assert zone.ctl("ovs", "get", "Open_vSwitch", ".", MAPPINGS) == '"theirs:br-theirs"'
+        network = network_of(zone.node)
+        assert set(network["links"]) <= {"lo", "eth0", "eth1", "ovs-netdev", "ovs-system"}
+        assert network["links"]["eth0"] == [zone.node.address(f) for f in cluster.families]
+        assert not network["our table"] and not network["files"]

@@ -1,7 +1,7 @@
 """NetworkPolicy beyond the matrix: Services, hosts, a pod's start and end, and rows."""
 
 import socket
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pytest
 
@@ -42,6 +42,7 @@ def test_a_service_is_judged_by_its_real_backend_and_port(make, client, near, fa
 
 
 @pytest.mark.smoke
+@pytest.mark.routed
 def test_only_its_own_node_reaches_an_isolated_pod(make, near, node1, node2, outside):
     service = make.load_balancer(near)
     routed = [Target(t.address, t.port, t.protocol, via=node1) for t in near.targets()]
@@ -135,27 +136,62 @@ def test_add_waits_for_a_policy_that_came_after_the_port(make, sandbox, zone1, c
     adding.result()
 
 
-@pytest.mark.once
-def test_add_waits_while_pods_can_be_read_and_policies_cannot(make, sandbox, zone1, client, far):
-    def failures():
-        return zone1.metric('ovenbird_watch_failures_total{resource="networkpolicies"}')
+def wait_for_addresses(box):
+    steps.wait_for("its addresses", lambda: "pod-networks" in str(box.pod.get()), 60)
 
+
+def failures(zone, resource):
+    return zone.metric(f'ovenbird_watch_failures_total{{resource="{resource}"}}')
+
+
+@contextmanager
+def watches_broken(zone, idle_pod):
+    before = failures(zone, "pods")
+    with api_out_of_reach(zone.node, zone.node.families[0]):
+        idle_pod()  # news of it ends the agent's connection
+        steps.wait_for("the watches to fail", lambda: failures(zone, "pods") > before + 1, 60)
+        yield
+
+
+@pytest.mark.once
+def test_add_goes_on_for_a_known_pod_while_the_api_is_away(make, sandbox, idle_pod, zone1, far):
+    make.callback(zone1.replace_pod, "node")  # so that no watch is left backing off
+    sandbox().add()  # so the agent knows of all policies
+    box = sandbox()
+    wait_for_addresses(box)
+    with watches_broken(zone1, idle_pod):
+        box.add()
+    expect_answers(box, far.targets(), far)
+
+
+@pytest.mark.once
+def test_add_waits_for_a_pod_that_came_while_policies_could_not_be_read(
+    make, sandbox, idle_pod, zone1, client, far
+):
     role = "/apis/rbac.authorization.k8s.io/v1/clusterroles/ovenbird-node"
     rules = zone1.api.get(role)["rules"]
+
+    def forbid(*resources):
+        renamed = {resource: f"no-{resource}" for resource in resources}
+        fewer = [r | {"resources": [renamed.get(n, n) for n in r["resources"]]} for r in rules]
+        zone1.api.patch(role, {"rules": fewer})
+        with watches_broken(zone1, idle_pod):
+            pass
+
+    make.callback(zone1.replace_pod, "node")  # so that no watch is left backing off
     make.callback(zone1.api.patch, role, {"rules": rules})
-    zone1.api.patch(role, {"rules": [r for r in rules if "networkpolicies" not in r["resources"]]})
-    before = failures()
-    with api_out_of_reach(zone1.node, client.families[0]):
-        box = sandbox()  # news of its pod ends the agent's connection
-        steps.wait_for("the watch to fail", lambda: failures() > before, 60)
+    forbid("networkpolicies")
     make.policy(named("idle") | {"egress": [{"to": [named("far")]}]})
-    steps.wait_for("its addresses", lambda: "pod-networks" in str(box.pod.get()), 60)
-    adding = steps.Background(lambda: expect_one_try(box.add(), far, client))
-    before = failures()
-    steps.wait_for("two more tries", lambda: failures() >= before + 2, 60)
+    box = sandbox()
+    wait_for_addresses(box)
+    adding = steps.Background(lambda: box.call("ADD"))
+    forbid("networkpolicies", "pods")
+    refusal = adding.result()
+    assert refusal.code == 11
+    assert "at the stage policy" in refusal.body["msg"]
     assert box.links() == ["lo"]
     zone1.api.patch(role, {"rules": rules})
-    adding.result()
+    expect_one_try(box.add(), far, client)
 
 
 @pytest.mark.once

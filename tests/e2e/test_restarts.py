@@ -1,20 +1,23 @@
 """What becomes of the network when Ovenbird's own parts stop, and come back."""
 
 import json
+import socket
 from contextlib import ExitStack
 
 import pytest
 
 from harness.checks import expect_answers, open_flow
 from harness.faults import api_out_of_reach
+from harness.places import Target
 from harness.runtime import call, network
 from harness.services import NODE_PORT
 from harness.zone import port_name
 from lab import cluster as lab
-from lab import layout, steps
+from lab import layout, netns, steps
 
 pytestmark = [pytest.mark.ovenbird, pytest.mark.once]
 
+TCP_REPAIR = 19
 DATABASES = ("nb", "sb", "ovs")
 
 
@@ -49,7 +52,7 @@ def test_a_restart_writes_nothing_and_breaks_nothing(make, zone1, client, far, o
         assert all(before.values())
 
         if what == "the agent":
-            zone1.kill_agent()
+            zone1.kill("ovenbird node")
             zone1.wait_until_ready()
         else:
             zone1.replace_pod("node")
@@ -139,23 +142,16 @@ def test_a_deleted_node_is_dropped_and_returns_whole(cluster, zone1, node2, clie
 
 
 HALF_DONE = {
-    "nothing moved": "ip address flush dev breth0 scope global; {address} eth0; {route} eth0",
+    "nothing moved": "ip -4 address flush dev breth0 scope global; {address} eth0; {route} eth0",
     "address on both": "{address} eth0; ip route delete default; {route} eth0",
     "route on both": "{address} eth0; {route} eth0",
 }
 
 
-@pytest.mark.parametrize("state", HALF_DONE)
-def test_takeover_completes_from_a_half_done_state_without_the_api(cluster, zone2, outside, state):
+def test_takeover_completes_from_a_half_done_state_without_the_api(zone2, outside):
     node, family = zone2.node, layout.IPV4
-    commands = (
-        HALF_DONE[state]
-        .format(
-            address=f"ip address add {node.address(family)}/24 dev",
-            route=f"ip route append default via {outside.address(family)} dev",
-        )
-        .replace("address flush", "-4 address flush")
-    )
+    address = f"ip address add {node.address(family)}/24 dev"
+    route = f"ip route append default via {outside.address(family)} dev"
 
     def holders():
         routes = json.loads(node.run("ip", "--json", "-4", "route", "show", "default"))
@@ -163,14 +159,15 @@ def test_takeover_completes_from_a_half_done_state_without_the_api(cluster, zone
         return [link["ifname"] for link in links if "ifname" in link] + [r["dev"] for r in routes]
 
     with api_out_of_reach(node, family):
-        with zone2.paused("ovenbird node"):
-            node.run("sh", "-ec", commands)
-            assert "eth0" in holders()
-            zone2.kill_agent()
-        steps.wait_for("the takeover", lambda: holders() == ["breth0", "breth0"], 60)
-        expect_answers(outside, node.targets(), node)
+        for state, commands in HALF_DONE.items():
+            with zone2.paused("ovenbird node"):
+                node.run("sh", "-ec", commands.format(address=address, route=route))
+                assert "eth0" in holders()
+                zone2.kill("ovenbird node")
+            steps.wait_for(f"a takeover from {state}", lambda: holders() == ["breth0"] * 2, 60)
+            expect_answers(outside, node.targets(), node)
         assert "API server" in node.run("curl", "-s", "http://127.0.0.1:9410/readyz")
-    zone2.replace_pod("node")
+    zone2.wait_until_ready()
 
 
 def test_open_vswitch_can_be_replaced(zone2, make, client, far, outside):
@@ -180,3 +177,32 @@ def test_open_vswitch_can_be_replaced(zone2, make, client, far, outside):
     expect_answers(client, far.targets(), far)
     expect_answers(outside, service.targets(NODE_PORT, via=zone2.node), far)
     expect_answers(zone2.node, service.targets(), far)
+
+
+def test_an_outage_keeps_the_host_from_resetting_what_it_does_not_know(zone2, outside):
+    node = zone2.node
+
+    def is_reset(family):
+        kind = socket.AF_INET6 if family.version == 6 else socket.AF_INET
+        with netns.open_socket(outside.namespace, kind, socket.SOCK_STREAM) as stray:
+            stray.setsockopt(socket.IPPROTO_TCP, TCP_REPAIR, 1)  # it connects with no handshake
+            stray.connect((node.address(family), 9))
+            stray.setsockopt(socket.IPPROTO_TCP, TCP_REPAIR, 0)
+            stray.settimeout(1)
+            try:
+                stray.sendall(b"?")
+                stray.recv(1)
+            except (TimeoutError, ConnectionError) as error:
+                return isinstance(error, ConnectionError)
+        pytest.fail("something has answered")
+
+    node.run("nft", "add table inet ovenbird_outage; delete table inet ovenbird_outage")
+    for family in node.families:
+        steps.wait_for("a reset", lambda family=family: is_reset(family), 30)
+    node.run("ovs-appctl", "bridge/reconnect", "breth0")
+    steps.wait_for("the hold", lambda: "expires" in node.run("nft", "list", "ruleset"), 30)
+    for family in node.families:
+        assert not is_reset(family)
+        with pytest.raises(ConnectionRefusedError):
+            outside.ask(Target(node.address(family), 9, "TCP"))
+    zone2.wait_until_ready()

@@ -5,6 +5,8 @@ import pytest
 from harness.checks import expect_answers, expect_no_answer
 from harness.places import PORT, PROTOCOLS
 
+pytestmark = pytest.mark.routed
+
 HOST_PORT = 7090
 
 

@@ -18,6 +18,8 @@ from harness.services import (
     terminating,
 )
 
+pytestmark = pytest.mark.routed
+
 ZONE = "topology.kubernetes.io/zone"
 
 

@@ -13,6 +13,8 @@ from harness.services import (
     ports,
 )
 
+pytestmark = pytest.mark.routed
+
 ORIGINS = ["client", "node1", "node2", "outside"]
 
 

@@ -2,8 +2,10 @@ import pytest
 
 from lab import build
 
-pytest.register_assert_rewrite("rig")
+pytest.register_assert_rewrite("rig", "operator_rig", "neutron_rig")
 
+from neutron_rig import Cloud  # noqa: E402
+from operator_rig import Space, install  # noqa: E402
 from rig import Api, Host, attempt  # noqa: E402
 
 
@@ -21,3 +23,26 @@ def host(tmp_path_factory):
     # A short path, since the agent's socket goes in it.
     with Host(tmp_path_factory.mktemp("host")).running() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def ovn_operator(api):
+    return install(api, "ovn-operator", "--set=ovnOperator.enabled=true")
+
+
+@pytest.fixture
+def space(api, ovn_operator, tmp_path):
+    with Space(api, ovn_operator, tmp_path) as made:
+        yield made
+
+
+@pytest.fixture(scope="session")
+def neutron_operator(api):
+    both = "--set=neutronOperator.enabled=true,ovnOperator.enabled=true"
+    return install(api, "neutron-operator", both)
+
+
+@pytest.fixture
+def cloud(api, neutron_operator, tmp_path):
+    with Cloud(api, neutron_operator, tmp_path) as made:
+        yield made

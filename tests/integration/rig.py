@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import re
 import ssl
 import subprocess
 import time
@@ -21,8 +22,13 @@ PATIENCE = 120
 ENVIRONMENT = {"PATH": os.environ["PATH"], "HOME": "/nonexistent"}
 
 
+def expect_no_finding(output):
+    """A sanitizer ends a program as any error does, which a test may be expecting."""
+    assert not re.search(r"ERROR: \w+Sanitizer|:\d+: runtime error: ", output), output
+
+
 def attempt(*command, stdin="", env=None):
-    return subprocess.run(
+    done = subprocess.run(
         command,
         input=stdin,
         env=ENVIRONMENT | (env or {}),
@@ -31,6 +37,8 @@ def attempt(*command, stdin="", env=None):
         text=True,
         timeout=PATIENCE,
     )
+    expect_no_finding(done.stderr)
+    return done
 
 
 def run(*command, **options):
@@ -49,12 +57,12 @@ def eventually(condition):
 
 
 class Daemon:
-    def __init__(self, log, *command):
+    def __init__(self, log, *command, env=None):
         self._log = log
         with log.open("w") as output:
             self.process = subprocess.Popen(
                 ["setpriv", "--pdeathsig=KILL", *command],
-                env=ENVIRONMENT,
+                env=ENVIRONMENT | (env or {}),
                 cwd="/",
                 stdin=subprocess.DEVNULL,
                 stdout=output,
@@ -67,6 +75,7 @@ class Daemon:
     def __exit__(self, *_):
         self.process.kill()
         self.process.wait()
+        expect_no_finding(self.log())
 
     def log(self):
         return self._log.read_text()
@@ -110,6 +119,7 @@ class Api:
         pid = os.getpid()
         self.address = f"127.{64 + (pid >> 16)}.{pid >> 8 & 255}.{pid & 255}"
         self.url = f"https://{self.address}:{self.PORT}"
+        self._connection, self._last_used = None, 0
 
     @contextmanager
     def running(self):
@@ -134,24 +144,46 @@ class Api:
         except OSError:
             return False
 
+    def _connect(self):
+        """One connection is kept, since a handshake costs more than most requests."""
+        if not self._connection:
+            trust = ssl.create_default_context(cafile=self.folder / "ca.crt")
+            self._connection = http.client.HTTPSConnection(
+                self.address, self.PORT, context=trust, timeout=PATIENCE
+            )
+        if time.monotonic() - self._last_used > 10:
+            self._connection.close()  # The server may have hung up.
+        self._last_used = time.monotonic()
+        return self._connection
+
     def _send(self, method, path, body=None):
-        trust = ssl.create_default_context(cafile=self.folder / "ca.crt")
-        connection = http.client.HTTPSConnection(
-            self.address, self.PORT, context=trust, timeout=PATIENCE
-        )
+        connection = self._connect()
         kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        if method == "APPLY":
+            method, kind = "PATCH", "application/apply-patch+yaml"
+            path += "?fieldManager=test&force=true"
         headers = {"Authorization": "Bearer admin-token", "Content-Type": kind}
         try:
             connection.request(method, path, body and json.dumps(body), headers)
             reply = connection.getresponse()
             return reply.status, reply.read()
-        finally:
+        except BaseException:
             connection.close()
+            raise
 
     def call(self, method, path, body=None):
         status, reply = self._send(method, path, body)
         assert status < 300, reply
         return json.loads(reply)
+
+    def status_of(self, method, path):
+        return self._send(method, path)[0]
+
+    def find(self, path):
+        """The object, or None."""
+        status, reply = self._send("GET", path)
+        assert status in (200, 404), reply
+        return json.loads(reply) if status == 200 else None
 
     def kubeconfig(self, name, token):
         cluster = {"server": self.url, "certificate-authority": "ca.crt"}
@@ -167,12 +199,16 @@ class Api:
 
     def requests(self, user):
         """The verb and the resource of each request that the user has made."""
+        return [(entry["verb"], entry["objectRef"]["resource"]) for entry in self._audit(user)]
+
+    def urls(self, user, resource, verbs):
+        entries = [each for each in self._audit(user) if each["objectRef"]["resource"] == resource]
+        return [entry["requestURI"] for entry in entries if entry["verb"] in verbs]
+
+    def _audit(self, user):
         lines = (self.folder / "audit.log").read_text().split("\n")[:-1]
-        return [
-            (entry["verb"], entry["objectRef"]["resource"])
-            for entry in map(json.loads, lines)
-            if entry["user"]["username"] == user
-        ]
+        entries = (json.loads(line) for line in lines if user in line)
+        return [entry for entry in entries if entry["user"]["username"] == user]
 
 
 def helm_template(*arguments, chart=CHART):
@@ -231,12 +267,15 @@ class Host:
 
     def agent(self, *flags, program=OVENBIRD):
         """The command for a node agent. A flag takes the place of an earlier one."""
+        own = "--node-name=here", f"--kubeconfig={self.kubeconfig}"
+        return *self.enter, program, "node", *own, *self._folder_flags(), *flags
+
+    def cleaner(self, *flags):
+        return *self.enter, OVENBIRD, "clean-host", *self._folder_flags(), *flags
+
+    def _folder_flags(self):
         folders = ("run-dir", "ovs-run-dir", "cni-bin-dir", "cni-conf-dir")
-        return (
-            *(*self.enter, program, "node", "--node-name=here", f"--kubeconfig={self.kubeconfig}"),
-            *(f"--{name}={self.disk / name}" for name in folders),
-            *flags,
-        )
+        return [f"--{name}={self.disk / name}" for name in folders]
 
     @contextmanager
     def started(self, *flags, program=OVENBIRD):

@@ -93,6 +93,35 @@ def test_without_a_mistake_the_agent_starts_and_a_second_one_is_refused(host):
         assert agent.status() == 0
 
 
+def test_a_host_is_not_cleaned_under_its_agent_or_by_a_guess(host):
+    assert "--switch chart or --switch host" in refusal(host, host.cleaner())
+    with host.started():
+        assert "node agent is running" in attempt(*host.cleaner("--switch=chart")).stderr
+
+
+@pytest.mark.parametrize("owner", ["chart", "host"])
+def test_cleaning_changes_nothing_on_a_host_that_never_had_an_agent(host, owner):
+    host.run("ip", "tuntap", "add", "br-int", "mode", "tap")
+    (host.disk / "run-dir").mkdir()
+    before = host.state()
+    run(*host.cleaner(f"--switch={owner}"))
+    assert host.state() == before
+
+
+def test_the_uplink_is_told_from_a_link_whose_bridge_would_have_the_same_name(host):
+    bridge, twins = "brens1f0np0.100", ["ens1f0np0.1001", "ens1f0np0.1002"]
+    host.run("ip", "link", "add", twins[0], "type", "veth", "peer", "name", twins[1])
+    host.run("ip", "tuntap", "add", bridge, "mode", "tap")
+    for link in (bridge, *twins):
+        host.run("ip", "link", "set", link, "address", "02:00:00:00:00:01", "up")
+    for number, uplink in enumerate(twins, 2):
+        address = f"198.51.100.{number}/32"
+        host.run("ip", "link", "set", bridge, "alias", f"bridge of {uplink}")
+        host.run("ip", "address", "add", address, "dev", bridge)
+        host.run(OVENBIRD, "release-uplink")
+        assert address in host.run("ip", "address", "show", uplink)
+
+
 @pytest.mark.parametrize("words", [[], ["nod"]])
 def test_a_missing_command_points_to_the_help(host, words):
     assert refusal(host, (*host.enter, OVENBIRD, *words)).endswith("see --help")

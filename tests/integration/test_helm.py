@@ -1,14 +1,32 @@
 """The chart's output, as a real API server and the programs take it."""
 
 import pytest
-from rig import OVENBIRD, Daemon, attempt, containers, helm_template, run
+from operator_rig import define
+from rig import OVENBIRD, Daemon, attempt, containers, eventually, helm_template, run
 
 from lab import paths
 
 SERVER = "--set=apiServer=https://192.0.2.1:6443"
-EXAMPLES = sorted((paths.CHECKOUT / "examples/values").glob("*.yaml"))
+WITH_OPERATOR = "--set=ovnOperator.enabled=true"
+OPERATORS_ONLY = paths.CHECKOUT / "examples/values/operators-only.yaml"
+EXAMPLES = sorted(set(OPERATORS_ONLY.parent.glob("*.yaml")) - {OPERATORS_ONLY})
 AGENT = "DaemonSet", "ovenbird-node"
 MANAGER = "Deployment", "ovenbird-cluster-manager"
+OPERATOR = "Deployment", "ovenbird-ovn-operator"
+NEUTRON_OPERATOR = "Deployment", "ovenbird-neutron-operator"
+ACCOUNT_KINDS = "ServiceAccount", "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"
+OPERATOR_OBJECTS = {
+    OPERATOR,
+    *((kind, "ovenbird-ovn-operator") for kind in ACCOUNT_KINDS),
+    ("CustomResourceDefinition", "ovncentrals.ovn.openstack.c5c3.io"),
+    ("CustomResourceDefinition", "ovnchassis.ovn.openstack.c5c3.io"),
+}
+NEUTRON_OPERATOR_OBJECTS = {
+    NEUTRON_OPERATOR,
+    *((kind, "ovenbird-neutron-operator") for kind in ACCOUNT_KINDS),
+    ("CustomResourceDefinition", "neutrons.neutron.openstack.c5c3.io"),
+    ("CustomResourceDefinition", "neutronmetadataagents.neutron.openstack.c5c3.io"),
+}
 
 
 def accepted(api, *arguments):
@@ -21,6 +39,17 @@ def test_the_hosts_open_vswitch_takes_the_place_of_one_daemon_set(api):
     assert ours.keys() ^ hosts.keys() == {("DaemonSet", "ovenbird-ovs")}
     volumes = hosts[AGENT]["spec"]["template"]["spec"]["volumes"]
     assert "/run/openvswitch" in [volume.get("hostPath", {}).get("path") for volume in volumes]
+
+
+@pytest.mark.parametrize(("has_ovs", "owner"), [("true", "chart"), ("false", "host")])
+def test_a_cleaner_takes_the_place_of_the_agents(api, has_ovs, owner):
+    installed = accepted(api, SERVER)[AGENT]["spec"]
+    values = f"--set=podNetwork.uninstall=true,ovs.enabled={has_ovs}"
+    objects = accepted(api, SERVER, WITH_OPERATOR, values)
+    assert objects.keys() == OPERATOR_OBJECTS | {AGENT}
+    assert objects[AGENT]["spec"]["selector"] == installed["selector"]
+    [cleaner] = objects[AGENT]["spec"]["template"]["spec"]["initContainers"]
+    assert cleaner["command"] == ["ovenbird", "clean-host", f"--switch={owner}"]
 
 
 def test_the_admission_policy_can_be_left_out(api):
@@ -81,6 +110,12 @@ def test_values_reach_the_agent(api, host):
         "clusterSubnet={10.244.0.0/16/24}",
         "ovs.enabled=no",
         "cni.timeoutSeconds=0",
+        "podNetwork.enabled=no",
+        "ovnOperator.replicas=-1",
+        "ovnOperator.sharedSwitch=auto",
+        "ovnOperator.image=ovn",
+        "neutronOperator.replicas=-1",
+        "neutronOperator.image=neutron",
     ],
 )
 def test_the_schema_refuses(setting):
@@ -94,3 +129,97 @@ def test_the_api_server_has_to_be_named():
     done = attempt(*helm_template())
     assert done.returncode == 1
     assert "set apiServer to the API server's own URL" in done.stderr
+
+
+def test_the_operator_comes_beside_the_pod_network(api):
+    objects = accepted(api, SERVER, WITH_OPERATOR)
+    assert objects.keys() ^ accepted(api, SERVER).keys() == OPERATOR_OBJECTS
+    assert "--shared-switch=true" in containers(objects[OPERATOR])["ovn-operator"]["args"]
+
+
+def test_the_operators_come_alone_without_the_api_servers_name(api):
+    objects = accepted(api, "--values", OPERATORS_ONLY)
+    assert objects.keys() == OPERATOR_OBJECTS | NEUTRON_OPERATOR_OBJECTS
+    operator = containers(objects[OPERATOR])["ovn-operator"]
+    assert operator["command"] + operator["args"] == [
+        *("ovenbird", "ovn-operator", "--metrics-bind-address=:9412", "--log-level=info"),
+        *("--datapath=kernel", "--shared-switch=false"),
+        f"--ovn-image={operator['image']}",
+        f"--backup-image={operator['image']}",
+        "--image-pull-policy=IfNotPresent",
+    ]
+    for probe in ("readinessProbe", "livenessProbe"):
+        assert "host" not in operator[probe]["httpGet"]
+    for (kind, _), each in objects.items():
+        if kind == "CustomResourceDefinition":
+            assert each["metadata"]["annotations"]["helm.sh/resource-policy"] == "keep"
+
+
+def test_the_operators_suit_a_restricted_namespace(api):
+    labels = {"pod-security.kubernetes.io/warn": "restricted"}
+    api.call("POST", "/api/v1/namespaces", {"metadata": {"name": "restricted", "labels": labels}})
+    objects = accepted(api, "--values", OPERATORS_ONLY, "--namespace=restricted")
+    assert {OPERATOR, NEUTRON_OPERATOR} <= objects.keys()
+
+
+def test_values_reach_the_operator(api):
+    own = ["replicas=2", "ovnImage=example.org/ovn:1", "backupImage=example.org/rclone:2"]
+    own += ["sharedSwitch=false", "extraArgs={--lease-duration=30}", "nodeSelector.role=infra"]
+    own += ["tolerations[0].operator=Exists", "resources.limits.memory=64Mi"]
+    settings = ["datapath=userspace", "logLevel=debug", "image.pullPolicy=Never"]
+    settings += ["image.pullSecrets={registry}", *(f"ovnOperator.{each}" for each in own)]
+    objects = accepted(api, SERVER, WITH_OPERATOR, *(f"--set={each}" for each in settings))
+    operator = containers(objects[OPERATOR])["ovn-operator"]
+    assert operator["args"][1:] == [
+        *("--log-level=debug", "--datapath=userspace", "--shared-switch=false"),
+        *("--ovn-image=example.org/ovn:1", "--backup-image=example.org/rclone:2"),
+        *("--image-pull-policy=Never", "--lease-duration=30"),
+    ]
+    assert operator["resources"]["limits"] == {"memory": "64Mi"}
+    assert objects[OPERATOR]["spec"]["replicas"] == 2
+    pod = objects[OPERATOR]["spec"]["template"]["spec"]
+    assert pod["imagePullSecrets"] == [{"name": "registry"}]
+    assert pod["nodeSelector"]["role"] == "infra"
+    assert pod["tolerations"] == [{"operator": "Exists"}]
+
+
+def test_the_neutron_operator_comes_without_the_other_and_takes_its_values(api):
+    own = ["enabled=true", "replicas=2", "extraArgs={--lease-duration=30}"]
+    own += ["nodeSelector.role=infra", "tolerations[0].operator=Exists", "resources.limits.cpu=1"]
+    settings = ["podNetwork.enabled=false", *(f"neutronOperator.{each}" for each in own)]
+    objects = accepted(api, "--namespace=default", *(f"--set={each}" for each in settings))
+    assert objects.keys() == NEUTRON_OPERATOR_OBJECTS
+    operator = containers(objects[NEUTRON_OPERATOR])["neutron-operator"]
+    assert operator["command"] + operator["args"] == [
+        *("ovenbird", "neutron-operator", "--metrics-bind-address=:9413", "--log-level=info"),
+        *("--operator-namespace=default", "--lease-duration=30"),
+    ]
+    assert operator["resources"]["limits"] == {"cpu": "1"}
+    assert objects[NEUTRON_OPERATOR]["spec"]["replicas"] == 2
+    pod = objects[NEUTRON_OPERATOR]["spec"]["template"]["spec"]
+    assert pod["nodeSelector"]["role"] == "infra"
+    assert pod["tolerations"] == [{"operator": "Exists"}]
+
+
+def test_the_switch_can_belong_to_another_releases_pod_network():
+    shared = "--set=ovnOperator.sharedSwitch=true"
+    assert "--shared-switch=true" in run(*helm_template("--values", OPERATORS_ONLY, shared))
+
+
+def test_reused_values_that_know_no_operator_still_give_the_pod_network():
+    missing = "--set=podNetwork=null,ovnOperator=null,neutronOperator=null"
+    assert run(*helm_template(SERVER, missing)) == run(*helm_template(SERVER))
+
+
+def test_monitoring_brings_the_alerts_and_needs_an_address_that_can_be_reached(api):
+    for plural, kind in (("podmonitors", "PodMonitor"), ("prometheusrules", "PrometheusRule")):
+        path = define(api, plural, kind, "monitoring.coreos.com", "v1")
+        eventually(lambda p=path: "Established" in str(api.call("GET", p)["status"]))
+    settings = "--set=apiServer=https://192.0.2.1,monitoring.enabled=true,logFormat=json"
+    assert "set metricsAddress" in attempt(*helm_template(settings)).stderr
+    more = "--set=metricsAddress=0.0.0.0,monitoring.labels.release=kps"
+    made = api.apply(run(*helm_template(settings, more)), "--dry-run=server")
+    rule = made["PrometheusRule", "ovenbird-monitoring"]
+    assert rule["metadata"]["labels"]["release"] == "kps"
+    assert "{{ $labels.node }}" in str(rule["spec"]["groups"][0]["rules"])
+    assert "--log-format=json" in containers(made["DaemonSet", "ovenbird-node"])["agent"]["args"]

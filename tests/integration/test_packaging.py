@@ -3,9 +3,16 @@
 import json
 
 import pytest
-from rig import BUILD, OVENBIRD, helm_template, run
+from rig import OVENBIRD, helm_template, run
 
-from lab import paths
+from lab import build, paths
+
+BUILD = build.SHIPPED.folder
+
+
+@pytest.fixture(scope="module", autouse=True)
+def shipped():
+    build.build(*build.PROGRAMS)
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +45,7 @@ def test_it_holds_the_programs_the_chart_and_the_licence(prefix):
         f"share/ovenbird/{path.relative_to(paths.CHECKOUT)}" for path in paths.CHART.rglob("*.*")
     }
     programs = {"bin/ovenbird", "bin/ovenbird-cni", "bin/ovenbird-daemon"}
+    programs |= {"bin/kubectl-ovenbird", "bin/kubectl_complete-ovenbird"}
     files = {str(path.relative_to(prefix)) for path in prefix.rglob("*") if path.is_file()}
     assert files == programs | chart | {"share/doc/ovenbird/copyright"}
     assert all((prefix / name).stat().st_mode & 0o777 == 0o755 for name in programs)

@@ -1,4 +1,4 @@
-"""Faults in the underlay."""
+"""Faults in the underlay and the API server."""
 
 from contextlib import contextmanager
 
@@ -8,25 +8,53 @@ from lab import hosts, layout, steps
 @contextmanager
 def api_out_of_reach(node, family):
     """The API server's host resets the node's connections."""
+    table = f"table inet away{node.number}"
 
     def nft(script):
         steps.output(*hosts.command(layout.CONTROL_PLANE, "nft", script))
 
     source = f"{'ip6' if family.version == 6 else 'ip'} saddr {node.address(family)}"
     rule = f"type filter hook input priority 0; {source} tcp dport 6443 reject with tcp reset"
-    nft(f"table inet away {{ chain input {{ {rule}; }}; }}")
+    nft(f"{table} {{ chain input {{ {rule}; }}; }}")
     try:
         yield
     finally:
-        nft("delete table inet away")
+        nft(f"delete {table}")
+
+
+def restart_api_server(api):
+    """The next one has no history, so it answers a watch that resumes with 410."""
+
+    def run(*command):
+        return steps.output(*hosts.command(layout.CONTROL_PLANE, *command)).strip()
+
+    def pid():
+        return run("ps", "-C", "kube-apiserver", "-o", "pid=")
+
+    old = pid()
+    run("kill", "-KILL", old)
+    steps.wait_for("a new API server", lambda: pid() != old and api.request("GET", "/readyz"))
+
+
+def _on_switch(*command):
+    steps.output(*hosts.command(layout.SWITCH, *command))
+
+
+@contextmanager
+def without_tunnels(node, larger_than=0):
+    """The switch drops the GENEVE packets that the node sends."""
+    hook = f"type filter hook ingress device {node.switch_port()} priority 0"
+    rule = f"udp dport 6081 meta length > {larger_than} drop"
+    _on_switch("nft", f"table netdev geneve_off {{ chain from_node {{ {hook}; {rule}; }}; }}")
+    try:
+        yield
+    finally:
+        _on_switch("nft", "delete table netdev geneve_off")
 
 
 @contextmanager
 def cut_off(node, others):
     """The switch drops what passes between the node and those hosts, and nothing else."""
-
-    def nft(script):
-        steps.output(*hosts.command(layout.SWITCH, "nft", script))
 
     def chain(sender, receivers):
         ports = ", ".join(sender.switch_port(nic) for nic in (0, 1))
@@ -35,8 +63,8 @@ def cut_off(node, others):
         return f"chain from{sender.number} {{ {hook}; ether daddr {{ {macs} }} drop; }};"
 
     chains = [chain(node, others), *(chain(other, [node]) for other in others)]
-    nft(f"table netdev cut {{ {' '.join(chains)} }}")
+    _on_switch("nft", f"table netdev cut {{ {' '.join(chains)} }}")
     try:
         yield
     finally:
-        nft("delete table netdev cut")
+        _on_switch("nft", "delete table netdev cut")

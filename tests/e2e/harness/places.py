@@ -159,6 +159,11 @@ class Pod(Place):
         """Runs a command in the pod's container."""
         return kube.kubectl("exec", "-n", self.metadata["namespace"], self.name, "--", *command)
 
+    def run_inside(self, *command: str) -> str:
+        """Runs one of its node's programs on the pod's network."""
+        on_node = str(self.namespace).partition("/root")[2]
+        return self.node.run("nsenter", f"--net={on_node}", *command)
+
     def delete(self) -> None:
         self.close()
         self._api.delete(self.path)

@@ -1,6 +1,7 @@
 """Ovenbird's own parts on a node: its databases, its processes and its CNI plugin."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -69,9 +70,9 @@ class Zone:
         return self.api.items(f"{_PODS}?{selector}&fieldSelector=spec.nodeName%3D{self.node.name}")
 
     def pid(self, command: str) -> str:
-        """That of the node's one process whose command line starts like this."""
+        """That of the node's one process whose command line starts with that pattern."""
         listing = self.node.run("ps", "-e", "-o", "pid=,args=").splitlines()
-        found = [row[0] for line in listing if (row := line.split(None, 1))[1].startswith(command)]
+        found = [row[0] for line in listing if re.match(command, (row := line.split(None, 1))[1])]
         if len(found) != 1:
             raise steps.Failure(f"{self.node} has {len(found)} processes `{command}`")
         return found[0]
@@ -93,14 +94,18 @@ class Zone:
         ready = ("curl", "-s", "--fail-with-body", "http://127.0.0.1:9410/readyz")
         steps.wait_for(f"the agent on {self.node}", lambda: self.node.run(*ready), 120)
 
-    def kill_agent(self) -> None:
-        """Returns when the kubelet has started the next one."""
-        old = self.pid("ovenbird node")
+    def kill(self, command: str, *, wait: bool = True) -> None:
+        """It waits until the kubelet has started the next one."""
+        old = self.pid(command)
         self.node.run("kill", "-KILL", old)
-        steps.wait_for("a new agent", lambda: self.pid("ovenbird node") != old, 120)
+        if wait:
+            steps.wait_for(f"a new {command}", lambda: self.pid(command) != old, 120)
+
+    def has_unbound_port(self) -> bool:
+        ports = self.column("ovs", "Interface", "external_ids")
+        return any("sandbox=" in port and "ovn-installed=" not in port for port in ports)
 
     def replace_pod(self, component: str) -> None:
-        """It also ends the kubelet's back-off, which grows with each kill."""
         [old] = [pod["metadata"]["name"] for pod in self.pods(component)]
         self.api.delete(f"{_PODS}/{old}")
 

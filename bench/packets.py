@@ -1,0 +1,77 @@
+"""Real packets between pods of the measured node, which are plugged in already."""
+
+import socket
+import statistics
+import time
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+from bench import workload
+from lab import bare, hosts, kube, layout, netns, probe, steps
+
+EDITS = 20
+SECONDS = 3
+
+
+def _edit_to_packet(
+    api: kube.Api, load: workload.Workload, client: Path, backends: list[workload.Replica]
+) -> float:
+    """From before the API request to the first new connection that the new backend answers."""
+    app, seconds = load.apps - 1, []
+    address = layout.IPV4.service_address(256 + app)
+
+    def who_answers() -> str:
+        with (
+            suppress(OSError),
+            closing(probe.Connection(client, address, 80, timeout=1)) as connection,
+        ):
+            return connection.ask().who
+        return ""
+
+    for number in range(EDITS + 1):
+        backend, started = backends[number % 2], time.monotonic()
+        api.patch(load.slice_path(app), {"endpoints": [backend.endpoint()]})
+        while who_answers() != backend.name:
+            if time.monotonic() - started > 120:
+                raise steps.Failure("an edit of a slice has not reached the packets in 120 s")
+            time.sleep(0.002)
+        seconds.append(time.monotonic() - started)
+        time.sleep(0.2)
+    return statistics.median(seconds[1:])  # before the first, the backends are on no real node
+
+
+def _throughput(sender: Path, receiver: Path, address: str) -> float:
+    """Of one TCP connection, in Mbit/s."""
+    with netns.open_socket(receiver, socket.AF_INET, socket.SOCK_STREAM) as listener:
+        listener.bind((address, 5201))
+        listener.listen()
+        with (
+            netns.connect(sender, address, 5201, socket.SOCK_STREAM, 30) as out,
+            listener.accept()[0] as into,
+        ):
+
+            def send() -> None:
+                end = time.monotonic() + SECONDS
+                while time.monotonic() < end:
+                    out.sendall(bytes(1 << 18))
+                out.shutdown(socket.SHUT_WR)
+
+            started, sending, count = time.monotonic(), steps.Background(send), 0
+            while data := into.recv(1 << 20):
+                count += len(data)
+            sending.result()
+            return count * 8 / (time.monotonic() - started) / 1e6
+
+
+def run(cluster: bare.Cluster, load: workload.Workload, host: str) -> dict[str, object]:
+    def namespace(pod: workload.Replica) -> Path:
+        return Path(f"/proc/{hosts.require_pid(host)}/root/run/netns/{pod.name}")
+
+    unguarded = [each for each in load.pods if each.node == 0 and each.app >= load.size.policies]
+    client, *backends = unguarded[:3]
+    with ExitStack() as stack, steps.step("Send packets"):
+        for each in backends:
+            stack.enter_context(closing(probe.Server(namespace(each), each.name, [workload.PORT])))
+        edit = _edit_to_packet(kube.BusyApi(cluster.options), load, namespace(client), backends)
+        rate = _throughput(namespace(client), namespace(backends[0]), backends[0].address)
+    return {"slice_edit_to_packet_ms": round(edit * 1000, 1), "pod_to_pod_mbit_s": round(rate)}

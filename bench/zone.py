@@ -1,0 +1,279 @@
+"""What one node's agent costs in a large cluster, beside the least that the same work can cost."""
+
+import json
+import os
+import re
+import signal
+import statistics
+import time
+import urllib.parse
+from functools import partial
+from pathlib import Path
+
+from bench import packets, workload
+from lab import bare, chart, hosts, kube, layout, paths, steps, wiring
+
+CHANGES = 100  # of each kind
+_OPTIONS = layout.Options(nodes=1)
+_HOST = _OPTIONS.workers[0]
+_NAME = workload.node_name(0)
+_ELSEWHERE = "spec.nodeName!=,spec.hostNetwork=false,status.phase!=Succeeded,status.phase!=Failed"
+_WATCHES = (
+    *("/api/v1/nodes?", "/api/v1/namespaces?", "/apis/k8s.ovn.org/v1/egressips?"),
+    "/apis/networking.k8s.io/v1/networkpolicies?",
+    f"/api/v1/pods?fieldSelector=spec.nodeName={_NAME}&",
+    f"/api/v1/pods?fieldSelector={_ELSEWHERE},spec.nodeName!={_NAME}&",
+    "/api/v1/services?labelSelector=!service.kubernetes.io/service-proxy-name&",
+    "/apis/discovery.k8s.io/v1/endpointslices?labelSelector=!service.kubernetes.io/headless&",
+)
+
+
+def _run(*command: str) -> str:
+    return steps.output(*hosts.command(_HOST.name, *command), timeout=1800)
+
+
+def _settle() -> None:
+    _run("ovn-nbctl", "--wait=hv", "--timeout=1800", "sync")
+
+
+def _cpu(pid: int) -> float:
+    """Of all its threads, and of the programs that it has run."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    children = (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+    return time.clock_gettime(~pid << 3 | 2) + children
+
+
+def _child_of(parent: int) -> int:
+    return int(Path(f"/proc/{parent}/task/{parent}/children").read_text())
+
+
+def _northd() -> int:
+    """Its pid on the machine."""
+    own = Path(f"/proc/{hosts.require_pid(_HOST.name)}/ns/pid")
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            if (process / "comm").read_text() == "ovn-northd\n" and (process / "ns/pid").samefile(
+                own
+            ):
+                return int(process.name)
+        except OSError:
+            continue
+    raise steps.Failure("ovn-northd does not run")
+
+
+class Agent:
+    def __init__(self, cluster: bare.Cluster) -> None:
+        """Returns once it is ready for pods, and settled."""
+        command = cluster.agent_command(
+            _NAME, "--metrics-bind-address=127.0.0.1:9410", "--cni-timeout=110"
+        )
+        self._process = cluster.spawn("agent", *hosts.command(_HOST.name, *command))
+        log = paths.LOGS / "agent.log"
+        steps.wait_for("the agent", lambda: "ready for pods" in log.read_text(), 1800)
+        self.pid = _child_of(self._process.pid)
+        self.settle()
+
+    def metric(self, series: str) -> float:
+        text = _run("curl", "--silent", "--fail", "http://127.0.0.1:9410/metrics")
+        [value] = [line.split()[-1] for line in text.splitlines() if line.startswith(series + " ")]
+        return float(value)
+
+    def commits(self) -> int:
+        return int(self.metric('ovenbird_ovsdb_transactions_total{database="OVN_Northbound"}'))
+
+    def settle(self) -> None:
+        """Until it has committed everything, and OVN has followed."""
+        time.sleep(1)
+        steps.wait_for("the agent's commits", lambda: not self.metric("ovenbird_queue_depth"), 900)
+        _settle()
+
+    def mebibytes(self, field: str) -> float:
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return round(int(re.findall(rf"{field}:\s+(\d+)", status)[0]) / 1024, 1)
+
+    def stop(self) -> None:
+        os.kill(self.pid, signal.SIGTERM)
+        self._process.wait()
+
+
+def _floor_command() -> list[str]:
+    query = "watch=true&allowWatchBookmarks=true"
+    query += "&sendInitialEvents=true&resourceVersionMatch=NotOlderThan"
+    urls = [_OPTIONS.api_server + urllib.parse.quote(path, "/?=&") + query for path in _WATCHES]
+    return ["watch-floor", "/lab/pki/ca.crt", "/lab/admin.pem", *urls]
+
+
+def _watch_floor(load: workload.Workload) -> tuple[float, float]:
+    """The median of three runs: seconds of processor time, and MiB."""
+    runs = [_run(*_floor_command()).split() for _ in range(3)]
+    if min(int(run[0]) for run in runs) < len(load.pods) + 2 * load.apps:
+        raise steps.Failure(f"the floor has not read every object: {runs}")
+    return statistics.median(float(run[1]) for run in runs), int(runs[0][2]) / 1024
+
+
+def _check_complete(load: workload.Workload) -> None:
+    def rows(table: str) -> int:
+        return len(_run("ovn-nbctl", "--bare", "--columns=_uuid", "list", table).split())
+
+    least = {
+        "Load_Balancer": load.apps,
+        "Logical_Switch_Port": workload.PODS_PER_NODE + load.size.nodes,
+        "ACL": 10,
+        "NAT": 2,
+    }
+    for table, count in least.items():
+        if rows(table) < count:
+            raise steps.Failure(f"the table {table} has {rows(table)} rows, fewer than {count}")
+
+
+def _cost_of_changes(
+    cluster: bare.Cluster, load: workload.Workload, agent: Agent
+) -> tuple[dict[str, float], float]:
+    """Milliseconds for one change of each kind, and the floor's mean for the same changes.
+
+    They come singly, so none shares a commit.
+    """
+    api = kube.BusyApi(_OPTIONS)
+    follow = hosts.command(_HOST.name, "env", "FOLLOW=/run/ovn/ovnnb_db.sock", *_floor_command())
+    follower = cluster.spawn("floor", *follow)
+    steps.wait_for("the floor", (paths.LOGS / "floor.log").read_text, 900)
+    floor, floor_cpu = _child_of(follower.pid), 0.0
+
+    def folder(app: int) -> str:
+        return f"/api/v1/namespaces/{load.namespace(app)}/pods"
+
+    def edit_slice(app: int) -> None:
+        endpoints = load.endpoints(app)
+        endpoints[0]["addresses"] = [workload.pod_address(1023, 3 + app)]
+        api.patch(load.slice_path(app), {"endpoints": endpoints})
+
+    changes = {
+        "pod_added": lambda app: api.create(folder(app), workload.pod(f"new-{app}", app, 0)),
+        "pod_removed": lambda app: api.delete(f"{folder(app)}/new-{app}?gracePeriodSeconds=0"),
+        "slice_edited": edit_slice,
+    }
+    costs = {}
+    for name, change in changes.items():
+        commits, before = agent.commits(), _cpu(agent.pid)
+        floor_cpu -= _cpu(floor)
+        for app in range(CHANGES):
+            change(app)
+            time.sleep(0.05)
+        costs[name] = (_cpu(agent.pid) - before) / CHANGES * 1000
+        floor_cpu += _cpu(floor)
+        if agent.commits() - commits < 0.9 * CHANGES:
+            raise steps.Failure(
+                f"the agent has made only {agent.commits() - commits} commits for {name}"
+            )
+        _settle()
+    os.kill(floor, signal.SIGTERM)
+    return costs, floor_cpu / (CHANGES * len(changes)) * 1000
+
+
+def _cost_of_a_remote_pod(load: workload.Workload, agent: Agent) -> float:
+    """Milliseconds for one that comes to another node or goes, as most of a cluster's do."""
+    before = _cpu(agent.pid)
+    with load.visitors(CHANGES, at_once=1):
+        pass
+    return (_cpu(agent.pid) - before) / (2 * CHANGES) * 1000
+
+
+def _memory_through_churn(load: workload.Workload, agent: Agent) -> dict[str, float]:
+    """Resident MiB before 10,000 more pods, with them, and after them.
+
+    The agent gives free memory back once a minute.
+    """
+
+    def settled() -> float:
+        agent.settle()
+        return agent.mebibytes("VmRSS")
+
+    before = settled()
+    with load.visitors(10_000):
+        during = settled()
+    settled()
+    time.sleep(61)
+    return {
+        "rss_before_churn_mib": before,
+        "rss_in_churn_mib": during,
+        "rss_after_churn_mib": settled(),
+    }
+
+
+def _port_times(load: workload.Workload) -> dict[str, list[float]]:
+    local = [each for each in load.pods if each.node == 0]
+    _run(
+        "sh",
+        "-ec",
+        'for name; do ip netns add "$name"; done',
+        "sh",
+        "floor",
+        *(each.name for each in local),
+    )
+    pods = (f"{each.namespace}/{each.name}" for each in local)
+    return dict(json.loads(_run("port-times", _NAME, workload.pod_address(0, 250), *pods)))
+
+
+def _measure(cluster: bare.Cluster, load: workload.Workload) -> dict[str, object]:
+    with steps.step("Read the watches with nothing else"):
+        floor_cpu, floor_mib = _watch_floor(load)
+    with steps.step("Start the agent cold"):
+        northd = steps.wait_for("ovn-northd", _northd)
+        northd_cpu = -_cpu(northd)
+        agent = Agent(cluster)
+        cold_cpu, cold_commits = _cpu(agent.pid), agent.commits()
+        northd_cpu += _cpu(northd)
+        _check_complete(load)
+        peak = agent.mebibytes("VmHWM")
+        agent.stop()
+    with steps.step("Start it warm"):
+        agent = Agent(cluster)
+        warm_cpu, warm_writes = _cpu(agent.pid), agent.commits()
+    with steps.step("Change pods and slices"):
+        costs, change_floor = _cost_of_changes(cluster, load, agent)
+        remote = _cost_of_a_remote_pod(load, agent)
+    with steps.step("Plug in the node's pods"):
+        times = _port_times(load)
+        add, floor = statistics.median(times["add"]), statistics.median(times["floor"])
+    peak = max(peak, agent.mebibytes("VmHWM"))
+    sent = packets.run(cluster, load, _HOST.name)
+    with steps.step("Let pods come and go"):
+        churn = _memory_through_churn(load, agent)
+    return {
+        "floor_cpu_s": round(floor_cpu, 3),
+        "floor_rss_mib": round(floor_mib, 1),
+        "cold_cpu_s": round(cold_cpu, 3),
+        "warm_cpu_s": round(warm_cpu, 3),
+        "cold_cpu_over_floor": round(cold_cpu / floor_cpu, 2),
+        "warm_cpu_over_floor": round(warm_cpu / floor_cpu, 2),
+        "peak_rss_mib": peak,
+        "warm_nb_writes": warm_writes,
+        "cold_nb_commits": cold_commits,
+        "northd_cpu_s": round(northd_cpu, 2),
+        "cpu_per_change_ms": round(statistics.mean(costs.values()), 3),
+        "change_floor_ms": round(change_floor, 3),
+        **{f"cpu_per_{name}_ms": round(cost, 3) for name, cost in costs.items()},
+        "cpu_per_remote_pod_ms": round(remote, 3),
+        "cni_add_ms": round(add * 1000, 1),
+        "cni_floor_ms": round(floor * 1000, 1),
+        "cni_add_over_floor": round(add / floor, 2),
+        "cni_burst_p99_ms": round(sorted(times["burst"])[98] * 1000),
+        **sent,
+        **churn,
+    }
+
+
+def prepare(cluster: bare.Cluster, size: str) -> workload.Workload:
+    cluster.start(chart.datapath(), "watch-floor", "port-times")
+    load = workload.Workload(cluster, workload.SIZES[size])
+    with steps.step(f"Make {len(load.pods)} pods and {load.apps} Services"):
+        load.create()
+    connect = partial(wiring.connect, _HOST, _OPTIONS)
+    hosts.boot(_HOST.name, Path(":".join(cluster.layers)), "zone", connect)
+    return load
+
+
+def run(size: str) -> dict[str, object]:
+    with bare.Cluster(_OPTIONS, [f"{workload.POD_RANGE}/24"]) as cluster:
+        results = _measure(cluster, prepare(cluster, size))
+    return {"size": size, **results}

@@ -1,0 +1,8 @@
+"""The end-to-end tests' options. pytest reads this file before its command line, but not theirs."""
+
+
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="run the slow tests too")
+    parser.addoption("--survival-seed", type=int, default=0, help="chooses nodes and moments")
+    parser.addoption("--policy-sets", type=int, default=8, help="how many random sets to try")
+    parser.addoption("--policy-seed", type=int, default=0, help="the seed of the first of them")

@@ -1,0 +1,107 @@
+"""The lab's Neutron, as its users and its administrator see it."""
+
+import http.server
+import json
+import shlex
+import socket
+import subprocess
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from email.message import Message
+
+from harness.central import CORE, kubectl, until
+from harness.cluster import Cluster
+from harness.places import Host
+from lab import keystone, kube, netns, openstack
+
+NOVA_PORT = 8775
+
+
+def client(*commands: str) -> list[kube.Object]:
+    """Runs the real client once, since it is slow to start, and returns what it shows as JSON."""
+    done = subprocess.run(
+        openstack.client_command(),
+        input="\n".join(commands) + "\n",
+        env=kube.environment(),
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    # Its shell ends with status 1, whatever has happened.
+    assert done.stderr == "command terminated with exit code 1\n", done.stderr
+    text, shown, decoder = done.stdout, [], json.JSONDecoder()
+    while (start := text.find("{")) >= 0:
+        found, end = decoder.raw_decode(text, start)
+        shown.append(found)
+        text = text[end:]
+    wanted = sum("-f=json" in shlex.split(command) for command in commands)
+    assert len(shown) == wanted, f"the client showed {shown}"
+    return shown
+
+
+class Cloud:
+    def __init__(self, cluster: Cluster) -> None:
+        self.api, self.path = cluster.api, openstack.NEUTRON
+        for path in (self.path, openstack.AGENT):
+            openstack.wait_until_ready(self.api, path)
+        self.session = until("Keystone", lambda: keystone.Session(cluster.options))
+
+    def get(self) -> kube.Object:
+        return self.api.get(self.path)
+
+    def request(self, method: str, path: str, **body: object) -> kube.Object:
+        return self.session.request("neutron", 9696, method, f"/v2.0/{path}", body)
+
+    def pods(self, component: str = "") -> list[kube.Object]:
+        label = f"component%3D{component}" if component else "name%3Dneutron"
+        return self.api.items(f"{CORE}/pods?labelSelector=app.kubernetes.io/{label}")
+
+    def empty(self) -> None:
+        for router in self.request("GET", "routers")["routers"]:
+            owner = f"device_id={router['id']}"
+            for port in self.request("GET", f"ports?{owner}")["ports"]:
+                path = f"routers/{router['id']}/remove_router_interface"
+                self.request("PUT", path, port_id=port["id"])
+        for kind in ("routers", "ports", "networks", "security_groups"):
+            for each in self.request("GET", kind.replace("_", "-"))[kind]:
+                if each["name"] not in ("", "default"):
+                    self.request("DELETE", f"{kind.replace('_', '-')}/{each['id']}")
+
+
+def sql(statement: str) -> str:
+    words = ("mariadb", "-S", "/tmp/sock", "-uroot", "--default-character-set=utf8mb4", "-N")
+    return kubectl("exec", "--stdin", "mariadb-0", "--", *words, stdin=statement).strip()
+
+
+def listener(host: Host, address: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    sock = netns.open_socket(host.namespace, family, socket.SOCK_STREAM)
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    sock.bind((address, port))
+    sock.listen()
+    return sock
+
+
+@contextmanager
+def stand_in_nova(host: Host, address: str) -> Iterator[list[Message]]:
+    """Answers every request with its path, and yields the headers of those that came."""
+    seen: list[Message] = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            seen.append(self.headers)
+            self.send_response(200)
+            self.send_header("Content-Type", "text/plain")
+            self.send_header("Content-Length", str(len(self.path)))
+            self.end_headers()
+            self.wfile.write(self.path.encode())
+
+    with http.server.HTTPServer((address, NOVA_PORT), Handler, bind_and_activate=False) as server:
+        server.socket.close()
+        server.socket = listener(host, address, NOVA_PORT)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield seen
+        finally:
+            server.shutdown()

@@ -1,0 +1,94 @@
+"""The ovenbird command, as a user runs it, and the hops that each flow should show."""
+
+import json
+import subprocess
+
+from harness.places import Host, Outside, Place, Pod, Target
+from lab import kube, layout, paths
+
+_ROLES = {
+    "P": "pod",
+    "LS": "switch",
+    "CR": "cluster-router",
+    "TS": "transit-switch",
+    "JS": "join-switch",
+    "GR": "gateway-router",
+    "ES": "external-switch",
+    "BR": "bridge",
+    "MP": "management-port",
+    "H": "host",
+    "U": "underlay",
+    "X": "external",
+}
+_BY_ROUTER, _TO_HOST = "CR JS GR ES BR", "CR LS MP H"
+_IN_SHARED, _IN_LOCAL = "BR ES GR JS CR", "BR H BR ES GR JS CR"
+
+
+def expected_roles(flow: str, *, is_shared: bool, is_far: bool) -> list[str]:
+    """`is_far` says that the backend is not on the node where the packet sets out or enters."""
+    out = f"P LS {_BY_ROUTER}" if is_shared else f"P LS {_TO_HOST} BR"
+    to_backend = "TS CR LS P" if is_far else "LS P"
+    ways = {
+        "E1": "P LS P",
+        "E2 E3 E4 E5": f"P LS CR {to_backend}",
+        "E6": f"{out} U {_IN_SHARED if is_shared else _IN_LOCAL} LS P",
+        "E7 E9": f"P LS {_TO_HOST}",
+        "E8 E10 G5 G6": f"{out} U BR H",
+        "G1 G2": f"{out} X",
+        "G3": f"P LS {_BY_ROUTER} X",
+        "G4": f"P LS {_TO_HOST} X",
+        "G7": f"P LS CR TS {_BY_ROUTER} X",
+        "G8": f"P LS CR TS {_TO_HOST} X",
+        "I1 I2 I5": f"X {_IN_SHARED} {to_backend}",
+        "I3 I4": f"X {_IN_LOCAL} {to_backend}",
+        "I6": "X BR H MP LS CR LS P",
+        "I7": "X BR H MP LS P",
+    }
+    [way] = [way for flows, way in ways.items() if flow in flows.split()]
+    return [_ROLES[part] for part in way.split()]
+
+
+def command(*words: str) -> list[str]:
+    return [str(word) for word in kube.command(paths.BUILD / "bin/ovenbird", *words)]
+
+
+def ovenbird(*words: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        command(*words), env=kube.environment(), capture_output=True, text=True, timeout=300
+    )
+
+
+def end(place: Place, family: layout.Family) -> str:
+    if isinstance(place, Pod):
+        return f"pod/{place.metadata['namespace']}/{place.name}"
+    is_node = isinstance(place, Host) and not isinstance(place, Outside)
+    return f"node/{place.name}" if is_node else place.address(family)
+
+
+def trace(client: Place, target: Target, *flags: str) -> kube.Object:
+    via = [f"--via={target.via}"] if target.via and isinstance(client, Outside) else []
+    ends = end(client, target.family), layout.host_port(target.address, target.port)
+    done = ovenbird("trace", *ends, "-p", target.protocol, "-o", "json", *via, *flags)
+    assert done.returncode == 0, done.stderr
+    return dict(json.loads(done.stdout))
+
+
+def roles(traced: kube.Object) -> list[str]:
+    return [hop["role"] for hop in traced["hops"]]
+
+
+def steps_of(traced: kube.Object, action: str) -> list[kube.Object]:
+    return [step for hop in traced["hops"] for step in hop["steps"] if step["action"] == action]
+
+
+def expect_trace(flow: str, client: Place, target: Target, who: Place, *, is_shared: bool) -> None:
+    """Holds the hops against the table, and the addresses against a real packet's."""
+    __tracebackhide__ = True
+    traced, answer = trace(client, target), client.ask(target)
+    assert traced["verdict"] == "delivered", traced["summary"]
+    first = next(hop["node"] for hop in traced["hops"] if hop["node"])
+    assert roles(traced) == expected_roles(flow, is_shared=is_shared, is_far=who.node.name != first)
+    assert (traced["seen"]["source"], traced["seen"]["port"]) == (answer.source, answer.port)
+    if not isinstance(who, Outside):
+        last = traced["hops"][-1]
+        assert (last["name"].split("/")[-1], last["node"]) == (who.name, who.node.name)

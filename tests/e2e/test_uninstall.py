@@ -1,0 +1,39 @@
+"""The documented uninstall. Every pod loses its network, so it has a module of its own."""
+
+import pytest
+
+from harness import release
+from harness.checks import expect_answers
+from harness.egress import free_address
+from harness.host_state import network_of
+from lab import chart, kube, state
+from lab import cluster as lab
+
+pytestmark = [pytest.mark.ovenbird, pytest.mark.once]
+
+
+def test_a_host_is_left_as_a_boot_would_leave_it(cluster, make, client, node1, outside):
+    make.assignable(node1)
+    family = cluster.families[0]
+    address = free_address(family, 1)
+    make.egress_ip(address)
+    expect_answers(client, outside.world(family), outside, source=address)
+    installed = network_of(node1)
+    assert "alias bridge of eth0" in node1.run("ip", "link", "show", "breth0")
+
+    try:
+        release.upgrade("podNetwork.uninstall=true")
+        rollout = ("rollout", "status", "daemonset/ovenbird-node", "--timeout=300s")
+        kube.kubectl("--namespace", chart.NAMESPACE, *rollout)
+        kube.helm("uninstall", "ovenbird", "--namespace", chart.NAMESPACE)
+        left = [network_of(node) for node in cluster.nodes]
+        expect_answers(outside, node1.targets(), node1)
+        for node in cluster.nodes:
+            lab.stop_node(node.name)
+            lab.start_node(node.name)
+        booted = [network_of(node) for node in cluster.nodes]
+    finally:
+        lab.up(state.require().options)
+
+    assert left == booted
+    assert all(installed[part] != left[0][part] for part in installed)

@@ -1,0 +1,149 @@
+"""What the tests of the operators' CRDs share: values of the common types, and ways to try them."""
+
+import copy
+import itertools
+import json
+from contextlib import contextmanager
+
+from rig import eventually, helm_template, run
+
+from lab import paths
+
+NAMES = (f"each-{number}" for number in itertools.count())
+
+DIGEST = "sha256:" + "0" * 64
+IMAGE = {"repository": "example.org:5000/ovn", "tag": "1", "digest": DIGEST, "pullPolicy": "Never"}
+RESOURCES = {
+    "requests": {"cpu": "0.5", "memory": "1Gi"},
+    "limits": {"cpu": 2},
+    "claims": [{"name": "nic", "request": "one"}],
+}
+TOLERATIONS = [
+    {"key": "a", "operator": "Equal", "value": "b", "effect": "NoExecute", "tolerationSeconds": 5}
+]
+PLACEMENT = {
+    "nodeSelector": {"role": "network"},
+    "tolerations": TOLERATIONS,
+    "affinity": {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": []}},
+}
+SIZED = {"resources": RESOURCES, "priorityClassName": "high"}
+VERTICAL = {"verticalAutoscaling": {"updateMode": "Auto", "maxAllowed": {"cpu": "2"}}}
+COMMON = {"image": IMAGE, "suspend": True, "targetClusterRef": {"name": "edge"}}
+SPREAD = {"maxSkew": 2, "topologyKey": "rack", "whenUnsatisfiable": "DoNotSchedule"}
+READY = {
+    "type": "Ready",
+    "status": "True",
+    "reason": "AllReady",
+    "message": "",
+    "lastTransitionTime": "2026-01-01T00:00:00Z",
+    "observedGeneration": 1,
+}
+
+
+def edited(least, changes):
+    """A copy with the changes. Their keys are dotted paths, and None removes."""
+    spec = copy.deepcopy(least)
+    for path, value in changes.items():
+        *parents, last = path.split(".")
+        block = spec
+        for parent in parents:
+            block = block.setdefault(parent, {})
+        if value is None:
+            del block[last]
+        else:
+            block[last] = copy.deepcopy(value)
+    return spec
+
+
+def fields(schema, path=()):
+    """The path and the schema of each field, however deep."""
+    for name, field in schema.get("items", schema).get("properties", {}).items():
+        yield (*path, name), field
+        yield from fields(field, (*path, name))
+
+
+def has(value, path):
+    if isinstance(value, list) and path:
+        return any(has(item, path) for item in value)
+    return not path or (path[0] in value and has(value[path[0]], path[1:]))
+
+
+def identify(value):
+    return json.dumps(value)[:70] if isinstance(value, dict) else None
+
+
+class Kinds:
+    """One operator's kinds, in a namespace of their own."""
+
+    def __init__(self, api, version, plurals, namespace):
+        self.api, self.version, self.plurals, self.namespace = api, version, plurals, namespace
+
+    @contextmanager
+    def installed(self, operator):
+        templates = (f"--show-only=templates/{kind.lower()}-crd.yaml" for kind in self.plurals)
+        values = f"--set=podNetwork.enabled=false,{operator}.enabled=true"
+        self.api.apply(run(*helm_template(values, *templates)))
+        self.api.call("POST", "/api/v1/namespaces", {"metadata": {"name": self.namespace}})
+        collections = [self.collection(kind) for kind in self.plurals]
+        eventually(lambda: all(self.api.status_of("GET", each) == 200 for each in collections))
+        yield self
+        for each in collections:
+            self.api.call("DELETE", each)
+
+    def collection(self, kind):
+        return f"/apis/{self.version}/namespaces/{self.namespace}/{self.plurals[kind]}"
+
+    def apply(self, text):
+        return self.api.apply(text, f"--namespace={self.namespace}", "--dry-run=server")
+
+    def create(self, body):
+        path = f"{self.collection(body['kind'])}?fieldValidation=Strict"
+        return self.api.call("POST", path, body)
+
+    def set_status(self, stored, status):
+        path = f"{self.collection(stored['kind'])}/{stored['metadata']['name']}/status"
+        return self.api.call("PUT", f"{path}?fieldValidation=Strict", stored | {"status": status})
+
+    def refusal(self, body, method="POST"):
+        """Why the server would not take it, or None if it would."""
+        path = self.collection(body["kind"]) + (f"/{body['metadata']['name']}" * (method == "PUT"))
+        status, reply = self.api._send(method, f"{path}?fieldValidation=Strict&dryRun=All", body)
+        assert status in (200, 201, 400, 422), reply
+        return json.loads(reply)["message"] if status >= 400 else None
+
+    def refusal_of_change(self, before, after):
+        stored = self.create(before | {"metadata": {"name": next(NAMES)}})
+        return self.refusal(stored | {"spec": after["spec"]}, "PUT")
+
+    def columns(self, kind, name):
+        """The words of the head and of the row that kubectl prints."""
+        kubectl = "kubectl", "--kubeconfig", self.api.kubeconfig("admin", "admin-token")
+        kubectl += "--cache-dir", self.api.folder / "cache", "--namespace", self.namespace
+        return [line.split() for line in run(*kubectl, "get", kind.lower(), name).splitlines()]
+
+    def fields(self, kind):
+        name = f"{self.plurals[kind]}.{self.version.split('/')[0]}"
+        crd = self.api.call(
+            "GET", f"/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{name}"
+        )
+        return fields(crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"])
+
+    def unused_fields(self, kind, *objects):
+        unused = [path for path, _ in self.fields(kind) if not has(list(objects), path)]
+        # That of a spread constraint has to be empty.
+        return [path for path in unused if path[-2:] != ("labelSelector", "matchExpressions")]
+
+    def undocumented_fields(self, kind, *pages):
+        """Those that lack a description, or that none of the pages under docs/ names."""
+        reference = "".join((paths.CHECKOUT / "docs" / page).read_text() for page in pages)
+        of_kubernetes = {"tolerations", "conditions", "claims", "matchExpressions"}
+
+        def is_named(path):
+            exempt = not path[1:] or of_kubernetes & set(path[:-1])
+            return exempt or any(f"{path[-1]}{end}" in reference for end in "`.[")
+
+        return [
+            path
+            for path, field in self.fields(kind)
+            if not (field.get("description") and is_named(path))
+        ]

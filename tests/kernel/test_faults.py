@@ -1,0 +1,75 @@
+"""Daemons are killed under connections that depend on the kernel's connection tracking."""
+
+import socket
+from contextlib import closing
+
+import pytest
+
+from harness.places import OTHER_PORT
+from harness.services import NODE_PORT, ports
+from lab import netns, steps
+
+_RELAY = 'exec 3<>"/dev/tcp/$0/$1" 4<>"/dev/tcp/$2/$3" || exit; cat <&3 >&4 & cat <&4 >&3'
+_PATIENCE = 240
+
+
+def echoes(connection):
+    connection.sendall(b"?")
+    return connection.recv(1) == b"?"
+
+
+@pytest.fixture
+def connections(places, make):
+    """To an echo in `far`: by a NodePort, and by `client`, which calls out and uses a ClusterIP."""
+    outside, client, far = places["outside"], places["client"], places["far"]
+    service = make.service(type="NodePort", ports=ports(targetPort=OTHER_PORT)[:1])
+    service.set_backends(far, slice_ports=ports(OTHER_PORT)[:1])
+    make.callback(
+        far.node.end, far.start("busybox", "nc", "-ll", "-p", str(OTHER_PORT), "-e", "cat")
+    )
+
+    def enter(target):
+        where = (outside.namespace, target.address, target.port)
+        connection = make.enter_context(netns.connect(*where, socket.SOCK_STREAM, 5))
+        return echoes(connection) and connection
+
+    def be_called(target):
+        kind = socket.AF_INET6 if target.family.version == 6 else socket.AF_INET
+        with closing(netns.open_socket(outside.namespace, kind, socket.SOCK_STREAM)) as listener:
+            listener.bind((target.family.outside, 0))
+            listener.listen()
+            listener.settimeout(_PATIENCE)
+            ends = (*listener.getsockname()[:2], target.address, target.port)
+            client.start("bash", "-c", _RELAY, *map(str, ends))
+            return make.enter_context(listener.accept()[0])
+
+    found = [
+        steps.wait_for(str(target), lambda target=target: enter(target), _PATIENCE)
+        for target in service.targets(NODE_PORT, via=client.node)
+    ]
+    found += map(be_called, service.targets())
+    for connection in found:
+        connection.settimeout(_PATIENCE)
+    return found
+
+
+@pytest.mark.parametrize(
+    "name", ["ovenbird node ", "ovn-controller ", "ovs-vswitchd "], ids=str.strip
+)
+def test_connections_outlast_a_kill(places, connections, name):
+    """The outside speaks first, so a host that got its segments would reset them."""
+    node = places["node1"]
+    assert all(map(echoes, connections))
+    old, _ = node.process(name)
+    node.run("kill", "-KILL", old)
+    if name.startswith("ovenbird"):
+        assert all(map(echoes, connections))
+        node.start_agent(node.mode)
+    steps.wait_for(
+        f"a new {name}",
+        lambda: all(map(echoes, connections)) and node.process(name)[0] != old,
+        _PATIENCE,
+    )
+    assert all(map(echoes, connections))
+    node.wait_until_ready()
+    assert all(map(echoes, connections))
