@@ -18,7 +18,7 @@ inline constexpr Column kExternalIds{"external_ids", shared_map};
 inline constexpr Column kOtherConfig{"other_config", shared_map};
 
 // clang-format off
-inline constexpr auto kGlobal = std::to_array<Column>({{"nb_cfg", integer}});
+inline constexpr auto kGlobal = std::to_array<Column>({{"nb_cfg", counter}});
 inline constexpr auto kSwitch = std::to_array<Column>({
     kName, kExternalIds, {"other_config", map}, {"ports", members}, {"acls", members}, {"qos_rules", members},
     {"load_balancer_group", members}});
@@ -53,7 +53,7 @@ inline constexpr auto kEncap = std::to_array<Column>({
     kOptions, {"type", string}, {"ip", string}, {"chassis_name", string}});
 
 inline constexpr auto kVSwitch = std::to_array<Column>({
-    kExternalIds, {"bridges", members}, {"next_cfg", integer}, {"cur_cfg", integer}});
+    kExternalIds, {"bridges", members}, {"next_cfg", counter}, {"cur_cfg", integer}});
 inline constexpr auto kBridge = std::to_array<Column>({
     kName, kExternalIds, kOtherConfig, {"datapath_type", string}, {"ports", members}});
 inline constexpr auto kPort = std::to_array<Column>({kName, kOtherConfig, {"interfaces", set}});

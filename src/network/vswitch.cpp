@@ -58,7 +58,7 @@ Rows uplink_rows(const NodeConfig& config, const host::Uplink& uplink, const VSw
   const std::string datapath = config.datapath == Datapath::kernel ? "system" : "netdev";
   const RowId root{&ovs::kVSwitch, facts.root};
   Row& settings = rows.amend(root);
-  if (next_cfg != 0) settings.set("next_cfg", next_cfg);
+  settings.set("next_cfg", next_cfg);
   settings.set_map("external_ids",
                    {{"system-id", facts.chassis},
                     {"hostname", config.name},

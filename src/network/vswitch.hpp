@@ -29,7 +29,7 @@ struct VSwitchFacts {
 };
 
 // ovn-controller's settings, and the bridge with the uplink in it. These need nothing from the API.
-// A `next_cfg` of 0 leaves that column alone.
+// `next_cfg` is the least that this counter may be.
 ovsdb::Rows uplink_rows(const NodeConfig& config, const host::Uplink& uplink, const VSwitchFacts& facts,
                         std::int64_t next_cfg);
 

@@ -12,12 +12,10 @@ std::int64_t Barrier::raise() {
   return raised_;
 }
 
-// The number is wanted only until it is there, since ovn-nbctl --wait raises it too.
 void Barrier::follow() {
   if (raised_ == 0) return;
   ovsdb::Rows rows("barrier");
-  if (const ovsdb::Row* row = global(); row != nullptr && (*row)["nb_cfg"].integer() < raised_)
-    rows.amend(row->id()).set("nb_cfg", raised_);
+  if (const ovsdb::Row* row = global(); row != nullptr) rows.amend(row->id()).set("nb_cfg", raised_);
   northbound_.set(std::move(rows));
 }
 

@@ -19,13 +19,10 @@ std::int64_t NameReuse::claim(const std::string& veth) {
   if (!removed_ || removed_->contains(veth)) {
     removed_ = std::set<std::string>();
     raised_ = std::max(raised_, read("next_cfg")) + 1;
-    follow();
+    zone_.set_next_cfg(raised_);
   }
   return raised_;
 }
-
-// The number is wanted only until it is there, since ovs-vsctl raises it too.
-void NameReuse::follow() { zone_.set_next_cfg(read("next_cfg") < raised_ ? raised_ : 0); }
 
 std::int64_t NameReuse::read(std::string_view column) const {
   const ovsdb::Row* root = vswitch_.replica().find(network::ovs::kVSwitch);

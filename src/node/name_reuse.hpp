@@ -22,9 +22,6 @@ class NameReuse {
   std::int64_t claim(const std::string& veth);
   bool passed(std::int64_t number) const { return read("cur_cfg") >= number; }
 
-  // Call it whenever the Open vSwitch replica has changed.
-  void follow();
-
  private:
   std::int64_t read(std::string_view column) const;
 

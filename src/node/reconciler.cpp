@@ -96,7 +96,6 @@ void Reconciler::read_vswitch() {
   if (auto facts = network::VSwitchFacts::read(vswitch_.replica(), zone_.config(), zone_.uplink())) {
     zone_.set_vswitch(std::move(*facts));
   }
-  name_reuse_.follow();
   compile();
 }
 

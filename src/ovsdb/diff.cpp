@@ -108,10 +108,11 @@ class Differ {
     });
   }
 
-  void operate(std::string_view operation, const RowId& id, std::string_view rest) {
+  void operate(std::string_view operation, const RowId& id, std::string_view rest,
+               std::string_view condition = {}) {
     fmt::format_to(std::back_inserter(out_.operations),
-                   R"(,{{"op":"{}","table":"{}","where":[["_uuid","==",["uuid","{}"]]]{}}})", operation,
-                   id.table->name, id.uuid.str(), rest);
+                   R"(,{{"op":"{}","table":"{}","where":[["_uuid","==",["uuid","{}"]]{}]{}}})", operation,
+                   id.table->name, id.uuid.str(), condition, rest);
   }
 
   void compare_row(const Uuid& uuid) {
@@ -160,12 +161,21 @@ class Differ {
       if (column.kind == Kind::members || column.kind == Kind::observed || has_no_opinion) continue;
       if (column.kind == Kind::shared_map) {
         mutate_shared_map(mutations, column, wanted.at(i), actual.at(i));
+      } else if (column.kind == Kind::counter) {
+        if (wanted.at(i).integer() > actual.at(i).integer())
+          raise(wanted.id(), column, wanted.at(i).integer());
       } else if (wanted.at(i) != actual.at(i)) {
         write_column(columns, column, wanted.at(i));
       }
     }
     if (!columns.empty()) operate("update", wanted.id(), fmt::format(R"(,"row":{{{}}})", columns));
     if (!mutations.empty()) operate("mutate", wanted.id(), fmt::format(R"(,"mutations":[{}])", mutations));
+  }
+
+  // The server checks the number again, since it may have risen since the replica heard of it.
+  void raise(const RowId& id, const Column& column, std::int64_t number) {
+    operate("update", id, fmt::format(R"(,"row":{{"{}":{}}})", column.name, number),
+            fmt::format(R"(,["{}","<",{}])", column.name, number));
   }
 
   void compare_member(const Member& member) {

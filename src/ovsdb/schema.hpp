@@ -19,6 +19,8 @@ enum class Kind : std::uint8_t {
   shared_map,
   // A set that any owner adds to, changed one member at a time. References to other programs' rows stay.
   members,
+  // A number that other programs raise too. The row's owner names the least that it may be.
+  counter,
   // A single value that is only read.
   observed,
 };
@@ -28,7 +30,8 @@ struct Column {
   Kind kind;
 
   bool is_single() const {
-    return kind == Kind::string || kind == Kind::integer || kind == Kind::optional || kind == Kind::observed;
+    return kind == Kind::string || kind == Kind::integer || kind == Kind::optional || kind == Kind::counter ||
+           kind == Kind::observed;
   }
 };
 
