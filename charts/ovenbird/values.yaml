@@ -84,6 +84,11 @@ ovs:
   # A restart interrupts the node's traffic, so by default each pod is replaced only when you delete it.
   updateStrategy:
     type: OnDelete
+  # Keep these as wide as node.tolerations: an agent cannot work without Open vSwitch.
+  tolerations:
+    - operator: Exists
+  priorityClassName: system-node-critical
+  podAnnotations: {}
   resources:
     requests: {cpu: 50m, memory: 64Mi}
 
@@ -95,6 +100,11 @@ node:
   admissionPolicy: true
   updateStrategy:
     type: RollingUpdate
+  # A node whose taints are not tolerated gets no pod network. The pods of podNetwork.uninstall take these three too.
+  tolerations:
+    - operator: Exists
+  priorityClassName: system-node-critical
+  podAnnotations: {}
   # The agent's.
   resources:
     requests: {cpu: 20m, memory: 32Mi}
@@ -111,6 +121,16 @@ clusterManager:
   extraArgs: []
   nodeSelector:
     kubernetes.io/os: linux
+  # A list of your own replaces this one. Keep the first two, since no node is ready before the manager has run.
+  tolerations:
+    - {key: node.kubernetes.io/not-ready, operator: Exists}
+    - {key: node.kubernetes.io/network-unavailable, operator: Exists}
+    - {key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 30}
+    - {key: node.cloudprovider.kubernetes.io/uninitialized, operator: Exists}
+    - {key: node-role.kubernetes.io/control-plane, operator: Exists}
+    - {key: CriticalAddonsOnly, operator: Exists}
+  priorityClassName: system-cluster-critical
+  podAnnotations: {}
   resources:
     requests: {cpu: 10m, memory: 16Mi}
 
@@ -130,6 +150,8 @@ ovnOperator:
   nodeSelector:
     kubernetes.io/os: linux
   tolerations: []
+  priorityClassName: ""
+  podAnnotations: {}
   resources:
     requests: {cpu: 10m, memory: 32Mi}
 
@@ -144,5 +166,7 @@ neutronOperator:
   nodeSelector:
     kubernetes.io/os: linux
   tolerations: []
+  priorityClassName: ""
+  podAnnotations: {}
   resources:
     requests: {cpu: 10m, memory: 32Mi}

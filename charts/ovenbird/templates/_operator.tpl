@@ -2,7 +2,7 @@
 An operator's Deployment, account and roles. It takes a dict:
   root       $
   component  the subcommand of `ovenbird`, which also names the objects
-  values     its block of the values, with replicas, extraArgs, nodeSelector, tolerations and resources
+  values     its block of the values
   port       that of /metrics and the probes
   args       its own flags, as a list
   rules      those of its ClusterRole, as YAML text
@@ -23,13 +23,12 @@ spec:
       {{- include "ovenbird.selector" $self | nindent 6 }}
   template:
     metadata:
-      labels:
-        {{- include "ovenbird.labels" $self | nindent 8 }}
+      {{- include "ovenbird.podMetadata" (append $self .values.podAnnotations) | nindent 6 }}
     spec:
       {{- include "ovenbird.anyPod" .root | nindent 6 }}
       serviceAccountName: ovenbird-{{ .component }}
       nodeSelector: {{ toJson .values.nodeSelector }}
-      tolerations: {{ toJson .values.tolerations }}
+      {{- include "ovenbird.scheduling" (list .values dict) | nindent 6 }}
       securityContext: {runAsNonRoot: true, runAsUser: 65534, runAsGroup: 65534}
       containers:
         - name: {{ .component }}

@@ -1,3 +1,13 @@
+{{- define "ovenbird.managerDefaults" -}}
+priorityClassName: system-cluster-critical
+tolerations:
+  - {key: node.kubernetes.io/not-ready, operator: Exists}
+  - {key: node.kubernetes.io/network-unavailable, operator: Exists}
+  - {key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 30}
+  - {key: node.cloudprovider.kubernetes.io/uninitialized, operator: Exists}
+  - {key: node-role.kubernetes.io/control-plane, operator: Exists}
+  - {key: CriticalAddonsOnly, operator: Exists}
+{{- end }}
 {{- if include "ovenbird.podNetwork" . }}
 apiVersion: apps/v1
 kind: Deployment
@@ -13,21 +23,13 @@ spec:
     rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
   template:
     metadata:
-      labels:
-        {{- include "ovenbird.labels" (list . "cluster-manager") | nindent 8 }}
+      {{- include "ovenbird.podMetadata" (list . "cluster-manager" .Values.clusterManager.podAnnotations) | nindent 6 }}
     spec:
       {{- include "ovenbird.pod" . | nindent 6 }}
       serviceAccountName: ovenbird-cluster-manager
-      priorityClassName: system-cluster-critical
       nodeSelector: {{ toJson .Values.clusterManager.nodeSelector }}
-      # No node is ready before this has run. It does leave one that is unreachable.
-      tolerations:
-        - {key: node.kubernetes.io/not-ready, operator: Exists}
-        - {key: node.kubernetes.io/network-unavailable, operator: Exists}
-        - {key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 30}
-        - {key: node.cloudprovider.kubernetes.io/uninitialized, operator: Exists}
-        - {key: node-role.kubernetes.io/control-plane, operator: Exists}
-        - {key: CriticalAddonsOnly, operator: Exists}
+      {{- $defaults := include "ovenbird.managerDefaults" . | fromYaml }}
+      {{- include "ovenbird.scheduling" (list .Values.clusterManager $defaults) | nindent 6 }}
       securityContext: {runAsNonRoot: true, runAsUser: 65534, runAsGroup: 65534}
       containers:
         - name: cluster-manager

@@ -10,19 +10,16 @@ spec:
   updateStrategy: {{ toJson .Values.node.updateStrategy }}
   template:
     metadata:
-      labels:
-        {{- include "ovenbird.labels" (list . "node") | nindent 8 }}
-      annotations:
-        kubectl.kubernetes.io/default-container: agent
+      {{- $own := dict "kubectl.kubernetes.io/default-container" "agent" }}
+      {{- $annotations := merge dict (.Values.node.podAnnotations | default dict) $own }}
+      {{- include "ovenbird.podMetadata" (list . "node" $annotations) | nindent 6 }}
     spec:
       {{- include "ovenbird.pod" . | nindent 6 }}
       serviceAccountName: ovenbird-node
       # The OVN daemons end by raising SIGTERM again, which does nothing to a process 1.
       shareProcessNamespace: true
-      priorityClassName: system-node-critical
       nodeSelector: {{ toJson .Values.nodeSelector }}
-      tolerations:
-        - operator: Exists
+      {{- include "ovenbird.onEveryNode" .Values.node | nindent 6 }}
       containers:
         - name: agent
           {{- include "ovenbird.image" . | nindent 10 }}

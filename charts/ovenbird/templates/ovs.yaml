@@ -10,17 +10,14 @@ spec:
   updateStrategy: {{ toJson .Values.ovs.updateStrategy }}
   template:
     metadata:
-      labels:
-        {{- include "ovenbird.labels" (list . "ovs") | nindent 8 }}
+      {{- include "ovenbird.podMetadata" (list . "ovs" .Values.ovs.podAnnotations) | nindent 6 }}
     spec:
       {{- include "ovenbird.pod" . | nindent 6 }}
       automountServiceAccountToken: false
       # So that ovs-appctl on the host finds the daemons by their pid files.
       hostPID: true
-      priorityClassName: system-node-critical
       nodeSelector: {{ toJson .Values.nodeSelector }}
-      tolerations:
-        - operator: Exists
+      {{- include "ovenbird.onEveryNode" .Values.ovs | nindent 6 }}
       containers:
         - name: ovs
           {{- include "ovenbird.image" . | nindent 10 }}

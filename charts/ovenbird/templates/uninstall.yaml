@@ -13,17 +13,14 @@ spec:
     rollingUpdate: {maxUnavailable: 100%}
   template:
     metadata:
-      labels:
-        {{- include "ovenbird.labels" (list . "node") | nindent 8 }}
+      {{- include "ovenbird.podMetadata" (list . "node" .Values.node.podAnnotations) | nindent 6 }}
     spec:
       {{- include "ovenbird.pod" . | nindent 6 }}
       serviceAccountName: default
       automountServiceAccountToken: false
-      priorityClassName: system-node-critical
       terminationGracePeriodSeconds: 1
       nodeSelector: {{ toJson .Values.nodeSelector }}
-      tolerations:
-        - operator: Exists
+      {{- include "ovenbird.onEveryNode" .Values.node | nindent 6 }}
       initContainers:
         - name: clean
           {{- include "ovenbird.image" . | nindent 10 }}
