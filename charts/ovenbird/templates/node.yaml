@@ -67,6 +67,8 @@ spec:
           {{- include "ovenbird.image" $ | nindent 10 }}
           command: [ovenbird-daemon, {{ index . 1 }}]
           securityContext:
+            # SELinux does not let an ordinary container make or use sockets in the host's /run.
+            seLinuxOptions: {type: spc_t}
             {{- if $isController }}
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
