@@ -74,6 +74,11 @@ monitoring:
   # For those two objects, where your Prometheus selects by labels.
   labels: {}
 
+flowControl:
+  # API Priority and Fairness. It gives the agents a priority level of their own, so that they and other service
+  # accounts cannot starve each other, and sends the cluster manager's Lease requests to the level leader-election.
+  enabled: true
+
 # Which nodes get the pod network.
 nodeSelector:
   kubernetes.io/os: linux
