@@ -25,16 +25,19 @@ clusterSubnets:
 serviceCIDRs:
   - 10.96.0.0/12
 
-# The pods' MTU: at most the uplink's, less 58 bytes on an IPv4 underlay or 78 on an IPv6 one.
-mtu: 1400
+# The pods' MTU. With 0 or null, each node takes that of the link that carries its tunnels, less 100. Set it where nodes
+# differ: at most the smallest such link's, less 58 bytes on an IPv4 underlay or 78 on an IPv6 one. IPv6 needs 1280.
+mtu: 0
 # The tunnels' UDP port.
 encapPort: 6081
 # Open vSwitch's datapath. "userspace" is much slower, and is for kernels without the openvswitch and geneve modules.
 datapath: kernel
 
 gateway:
-  # shared: pods reach the outside through OVN. local: through the host's routes and firewall.
-  mode: shared
+  # routed: the uplink is left as it is, and pods reach the outside through the host's routes and firewall.
+  # shared: the uplink goes in an Open vSwitch bridge, and pods reach the outside through OVN.
+  # local: the uplink goes in such a bridge, and pods reach the outside through the host.
+  mode: routed
   # The uplink. When empty, the NIC with the default route.
   interface: ""
   # The uplink's routers, one for each family. When empty, those of the default routes.
@@ -99,6 +102,8 @@ ovs:
 
 node:
   metricsPort: 9410
+  # Where load balancers ask for /healthz and /livez, as they would ask kube-proxy. 0 turns it off.
+  healthzPort: 10256
   # More flags for `ovenbird node`.
   extraArgs: []
   # Lets each agent change only the network annotations of its own Node and of that node's pods.
@@ -119,8 +124,8 @@ node:
 
 clusterManager:
   # One leads, and the others stand by on other nodes. Egress IPs need a second to leave the leader's node quickly.
-  # On a cluster of one node, set 1.
-  replicas: 2
+  # When null, the leader keeps two, or one on a cluster of one node.
+  replicas: null
   metricsPort: 9411
   # More flags for `ovenbird cluster-manager`.
   extraArgs: []

@@ -3,6 +3,17 @@
 {{- if and (ne (toString (.Values.podNetwork).enabled) "false") (not (.Values.podNetwork).uninstall) }}true{{ end }}
 {{- end }}
 
+{{/* Empty if it is turned off. This value may be missing too. */}}
+{{- define "ovenbird.healthzPort" -}}
+{{- $port := .Values.node.healthzPort -}}
+{{- if kindIs "invalid" $port }}10256{{ else if $port }}{{ $port }}{{ end }}
+{{- end }}
+
+{{/* Not empty if the cluster manager chooses the number of its own replicas. */}}
+{{- define "ovenbird.scalesItself" -}}
+{{- if kindIs "invalid" .Values.clusterManager.replicas }}true{{ end }}
+{{- end }}
+
 {{/* These take (list $ COMPONENT). */}}
 {{- define "ovenbird.selector" -}}
 app.kubernetes.io/name: ovenbird

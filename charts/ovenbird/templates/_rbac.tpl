@@ -27,7 +27,7 @@ subjects:
   - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ (first .).Release.Namespace }}}
 {{- end }}
 
-{{/* Lets a component hold the Lease of its own name. It takes (list $ COMPONENT). */}}
+{{/* Lets a component hold the Lease of its own name. It takes (list $ COMPONENT), and then any further rules. */}}
 {{- define "ovenbird.leaseRole" -}}
 {{- $name := printf "ovenbird-%s" (index . 1) -}}
 ---
@@ -38,6 +38,9 @@ metadata:
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ $name }}], verbs: [get, update]}
+  {{- range slice . 2 }}
+  - {{ . }}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -14,7 +14,9 @@ kind: Deployment
 metadata:
   {{- include "ovenbird.metadata" (list . "cluster-manager") | nindent 2 }}
 spec:
+  {{- if not (include "ovenbird.scalesItself" .) }}
   replicas: {{ .Values.clusterManager.replicas }}
+  {{- end }}
   selector:
     matchLabels:
       {{- include "ovenbird.selector" (list . "cluster-manager") | nindent 6 }}
@@ -37,6 +39,9 @@ spec:
           command: [ovenbird, cluster-manager]
           args:
             {{- include "ovenbird.args" (list . .Values.clusterManager.metricsPort) | nindent 12 }}
+            {{- if include "ovenbird.scalesItself" . }}
+            - --scale-deployment=ovenbird-cluster-manager
+            {{- end }}
             {{- range .Values.clusterManager.extraArgs }}
             - {{ quote . }}
             {{- end }}

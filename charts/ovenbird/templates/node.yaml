@@ -1,4 +1,5 @@
 {{- if include "ovenbird.podNetwork" . }}
+{{- $bridgesUplink := ne .Values.gateway.mode "routed" }}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -29,7 +30,9 @@ spec:
             - --node-name=$(NODE_NAME)
             - --node-ip=$(NODE_IPS)
             - --datapath={{ .Values.datapath }}
-            - --mtu={{ .Values.mtu }}
+            {{- with .Values.mtu }}
+            - --mtu={{ . }}
+            {{- end }}
             - --encap-port={{ .Values.encapPort }}
             - --cni-timeout={{ .Values.cni.timeoutSeconds }}
             - --gateway-mode={{ .Values.gateway.mode }}
@@ -39,6 +42,10 @@ spec:
             {{- end }}
             {{- with .Values.gateway.nextHops }}
             - {{ printf "--gateway-nexthop=%s" (join "," .) | quote }}
+            {{- end }}
+            - "--healthz-bind-address={{ with include "ovenbird.healthzPort" . }}:{{ . }}{{ end }}"
+            {{- if $bridgesUplink }}
+            - --host-root=/host
             {{- end }}
             {{- range .Values.node.extraArgs }}
             - {{ quote . }}
@@ -56,6 +63,11 @@ spec:
             - {name: state, mountPath: /run/ovenbird}
             - {name: cni-bin, mountPath: /opt/cni/bin}
             - {name: cni-conf, mountPath: /etc/cni/net.d}
+            {{- if $bridgesUplink }}
+            # Before it takes a NIC, the agent looks here for what the host has tied to it.
+            - {name: host-run, mountPath: /host/run, readOnly: true}
+            - {name: host-defaults, mountPath: /host/etc/default, readOnly: true}
+            {{- end }}
         {{- $daemons := list
               (list "northbound" "northbound" "ovnnb_db")
               (list "southbound" "southbound" "ovnsb_db")
@@ -94,4 +106,8 @@ spec:
         - {name: cni-bin, hostPath: {path: {{ quote .Values.cni.binDir }}, type: DirectoryOrCreate}}
         - {name: cni-conf, hostPath: {path: {{ quote .Values.cni.confDir }}, type: DirectoryOrCreate}}
         - {name: tmp, emptyDir: {}}
+        {{- if $bridgesUplink }}
+        - {name: host-run, hostPath: {path: /run}}
+        - {name: host-defaults, hostPath: {path: /etc/default}}
+        {{- end }}
 {{- end }}

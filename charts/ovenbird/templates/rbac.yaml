@@ -8,7 +8,7 @@
 - {apiGroups: [""], resources: [namespaces, pods, services], verbs: [list, watch]}
 - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
 - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
-- {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list, watch]}
+- {apiGroups: [networking.k8s.io], resources: [networkpolicies, servicecidrs], verbs: [list, watch]}
 - {apiGroups: [ovenbird.io], resources: [inquiries], verbs: [list, watch, delete]}
 - {apiGroups: [ovenbird.io], resources: [inquiries/status], verbs: [patch]}
 {{- else }}
@@ -19,5 +19,9 @@
 {{- range list "node" "cluster-manager" }}
 {{ include "ovenbird.account" (list $ . (include "ovenbird.podNetworkRules" .)) }}
 {{- end }}
-{{ include "ovenbird.leaseRole" (list . "cluster-manager") }}
+{{- $role := list . "cluster-manager" }}
+{{- if include "ovenbird.scalesItself" . }}
+{{- $role = append $role "{apiGroups: [apps], resources: [deployments/scale], resourceNames: [ovenbird-cluster-manager], verbs: [get, patch]}" }}
+{{- end }}
+{{ include "ovenbird.leaseRole" $role }}
 {{- end }}
