@@ -14,16 +14,22 @@ podNetwork:
   # true takes the pod network off every node, and cuts off their pods. It is the step before `helm uninstall`.
   uninstall: false
 
-# The pod network requires the API server's own URL, such as https://192.0.2.1:6443. Its Service does not work until
-# Ovenbird does.
+# The next three are read from the cluster when they are empty. `helm template`, and tools such as Argo CD that use it,
+# cannot read the cluster: there, set apiServer and clusterSubnets.
+
+# The API server's own URL, such as https://192.0.2.1:6443. Its Service does not work until Ovenbird does. When empty,
+# the first of: the server in the ConfigMap kube-public/cluster-info, kubeadm's controlPlaneEndpoint, and the address
+# in the EndpointSlice default/kubernetes if it has only one.
 apiServer: ""
 
-# Pod ranges, each with the length of a node's part. Add an IPv6 range for dual stack; the first is the primary family.
-clusterSubnets:
-  - 10.244.0.0/16/24
-# The API server's --service-cluster-ip-range.
-serviceCIDRs:
-  - 10.96.0.0/12
+# Pod ranges, each with the length of a node's part, such as 10.244.0.0/16/24. Add an IPv6 range for dual stack; the
+# first is the primary family. When empty, the first of: the ranges that the release already runs with, kubeadm's
+# podSubnet, and 10.244.0.0/16/24. Of podSubnet a node gets a /24 or a /64. If the whole range is no larger than that,
+# it gets a quarter in IPv4 and a 256th in IPv6.
+clusterSubnets: []
+# Service ranges, besides the ServiceCIDRs that the agents watch. Kubernetes has none of those before 1.33: there, empty
+# means kubeadm's serviceSubnet, or else 10.96.0.0/12.
+serviceCIDRs: []
 
 # The pods' MTU. With 0 or null, each node takes that of the link that carries its tunnels, less 100. Set it where nodes
 # differ: at most the smallest such link's, less 58 bytes on an IPv4 underlay or 78 on an IPv6 one. IPv6 needs 1280.

@@ -70,10 +70,13 @@ seccompProfile: {type: RuntimeDefault}
 {{/* The flags that both programs take. It takes (list $ METRICS_PORT). */}}
 {{- define "ovenbird.args" -}}
 {{- $values := (first .).Values -}}
+{{- $network := include "ovenbird.network" (first .) | fromJson -}}
 {{- $host := ternary (printf "[%s]" $values.metricsAddress) $values.metricsAddress (contains ":" $values.metricsAddress) -}}
-- {{ printf "--k8s-apiserver=%s" (required "set apiServer to the API server's own URL, such as https://192.0.2.1:6443" $values.apiServer) | quote }}
-- {{ printf "--cluster-subnets=%s" (join "," $values.clusterSubnets) | quote }}
-- {{ printf "--k8s-service-cidrs=%s" (join "," $values.serviceCIDRs) | quote }}
+- {{ printf "--k8s-apiserver=%s" $network.apiServer.url | quote }}
+- {{ printf "--cluster-subnets=%s" (join "," $network.pods.ranges) | quote }}
+{{- with $network.serviceFlag }}
+- {{ printf "--k8s-service-cidrs=%s" (join "," .) | quote }}
+{{- end }}
 {{- range $family := list "v4" "v6" }}
 - {{ printf "--gateway-%s-join-subnet=%s" $family (get $values.internalSubnets.join $family) | quote }}
 - {{ printf "--gateway-%s-masquerade-subnet=%s" $family (get $values.internalSubnets.masquerade $family) | quote }}
