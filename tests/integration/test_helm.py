@@ -1,5 +1,7 @@
 """The chart's output, as a real API server and the programs take it."""
 
+import json
+
 import pytest
 from operator_rig import define
 from rig import OVENBIRD, Daemon, attempt, containers, eventually, helm_template, run
@@ -33,6 +35,16 @@ def accepted(api, *arguments):
     return api.apply(run(*helm_template(*arguments)), "--dry-run=server")
 
 
+def only(*templates):
+    """The server takes its time over each object, and longest over a CRD."""
+    return [f"--show-only=templates/{name}.yaml" for name in templates]
+
+
+def rights(role, resource):
+    rules = [rule for rule in role["rules"] if resource in rule["resources"]]
+    return [(rule["verbs"], rule.get("resourceNames")) for rule in rules]
+
+
 def test_the_hosts_open_vswitch_takes_the_place_of_one_daemon_set(api):
     ours = accepted(api, SERVER)
     hosts = accepted(api, SERVER, "--set=ovs.enabled=false")
@@ -58,6 +70,80 @@ def test_the_admission_policy_can_be_left_out(api):
         "ValidatingAdmissionPolicy",
         "ValidatingAdmissionPolicyBinding",
     }
+
+
+def test_flow_control_can_be_left_out():
+    assert "flowcontrol.apiserver.k8s.io" in run(*helm_template(SERVER))
+    without = run(*helm_template(SERVER, "--set=flowControl.enabled=false"))
+    assert "flowcontrol.apiserver.k8s.io" not in without
+
+
+def test_the_defaults_leave_the_uplink_alone_and_ask_the_cluster(api):
+    objects = accepted(api, SERVER, *only("node", "cluster-manager", "rbac"))
+    agent, *daemons = containers(objects[AGENT]).values()
+    assert {"--gateway-mode=routed", "--healthz-bind-address=:10256"} <= set(agent["args"])
+    names = {flag.split("=")[0] for flag in agent["args"]}
+    assert not names & {"--mtu", "--k8s-service-cidrs", "--host-root"}
+    assert not [each for each in agent["volumeMounts"] if each["mountPath"].startswith("/host")]
+    assert [port["name"] for port in agent["ports"]] == ["metrics"]
+    assert {each["securityContext"]["seLinuxOptions"]["type"] for each in daemons} == {"spc_t"}
+    assert rights(objects["ClusterRole", AGENT[1]], "servicecidrs") == [(["list", "watch"], None)]
+
+    flags = containers(objects[MANAGER])["cluster-manager"]["args"]
+    assert f"--scale-deployment={MANAGER[1]}" in flags
+    scaling = rights(objects["Role", MANAGER[1]], "deployments/scale")
+    assert scaling == [(["get", "patch"], [MANAGER[1]])]
+    # The server fills in a missing number, so only the chart's own output shows that it gives none.
+    assert "replicas:" not in run(*helm_template(SERVER, *only("cluster-manager")))
+
+
+def test_the_defaults_can_be_overruled(api):
+    values = "--set=gateway.mode=shared,node.healthzPort=0,clusterManager.replicas=0"
+    objects = accepted(api, SERVER, values, *only("node", "cluster-manager", "rbac"))
+    agent = containers(objects[AGENT])["agent"]
+    assert {"--host-root=/host", "--healthz-bind-address="} <= set(agent["args"])
+    volumes = {each["name"]: each for each in objects[AGENT]["spec"]["template"]["spec"]["volumes"]}
+    assert {
+        each["mountPath"]: volumes[each["name"]]["hostPath"]
+        for each in agent["volumeMounts"]
+        if each.get("readOnly")
+    } == {f"/host{path}": {"path": path, "type": ""} for path in ("/run", "/etc/default")}
+
+    assert objects[MANAGER]["spec"]["replicas"] == 0
+    assert "--scale-deployment" not in str(containers(objects[MANAGER]))
+    assert not rights(objects["Role", MANAGER[1]], "deployments/scale")
+
+
+@pytest.mark.parametrize("uninstall", [False, True])
+def test_each_workload_takes_its_own_pod_settings(api, uninstall):
+    blocks, templates = {AGENT: "node"}, ["uninstall", "ovn-operator"]
+    if not uninstall:
+        templates = ["node", "ovs", "cluster-manager", "ovn-operator", "neutron-operator"]
+        blocks |= {OPERATOR: "ovnOperator", NEUTRON_OPERATOR: "neutronOperator"}
+        blocks |= {MANAGER: "clusterManager", ("DaemonSet", "ovenbird-ovs"): "ovs"}
+    values = {
+        block: {
+            "tolerations": [{"key": block, "operator": "Exists"}],
+            "priorityClassName": block.lower(),
+            "podAnnotations": {"example.org/note": f"{block}: {{{{ # 'true'\n"},
+        }
+        for block in blocks.values()
+    }
+    flags = [f"--set-json={block}={json.dumps(own)}" for block, own in values.items()]
+    flags.append(f"--set=neutronOperator.enabled=true,podNetwork.uninstall={uninstall}")
+    objects = accepted(api, SERVER, WITH_OPERATOR, *flags, *only(*templates))
+    for workload, block in blocks.items():
+        pod, own = objects[workload]["spec"]["template"], values[block]
+        assert pod["spec"]["tolerations"] == own["tolerations"]
+        assert pod["spec"]["priorityClassName"] == own["priorityClassName"]
+        assert pod["metadata"]["annotations"].items() >= own["podAnnotations"].items()
+
+
+def test_an_empty_pod_setting_is_not_a_missing_one():
+    values = '--set-json=ovs={"tolerations": [], "priorityClassName": ""}'
+    manifest = run(*helm_template(SERVER, values, *only("ovs")))
+    assert "tolerations: []" in manifest
+    assert "priorityClassName" not in manifest
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
@@ -109,6 +195,7 @@ def test_values_reach_the_agent(api, host):
         "clusterSubnets=10.244.0.0/16/24",
         "clusterSubnet={10.244.0.0/16/24}",
         "ovs.enabled=no",
+        "node.podAnnotations.count=1",
         "cni.timeoutSeconds=0",
         "podNetwork.enabled=no",
         "ovnOperator.replicas=-1",
@@ -209,6 +296,15 @@ def test_the_switch_can_belong_to_another_releases_pod_network():
 def test_reused_values_that_know_no_operator_still_give_the_pod_network():
     missing = "--set=podNetwork=null,ovnOperator=null,neutronOperator=null"
     assert run(*helm_template(SERVER, missing)) == run(*helm_template(SERVER))
+
+
+def test_a_key_that_reused_values_lack_has_its_default():
+    keys = ["flowControl", "node.healthzPort"]
+    for block in ("node", "ovs", "clusterManager", "ovnOperator", "neutronOperator"):
+        keys += [f"{block}.{key}" for key in ("tolerations", "priorityClassName", "podAnnotations")]
+    everything = SERVER, WITH_OPERATOR, "--set=neutronOperator.enabled=true"
+    missing = (f"--set={key}=null" for key in keys)
+    assert run(*helm_template(*everything, *missing)) == run(*helm_template(*everything))
 
 
 def test_monitoring_brings_the_alerts_and_needs_an_address_that_can_be_reached(api):
