@@ -10,11 +10,11 @@
 namespace ovenbird::cli {
 namespace {
 
-void add_plan_flags(Flags& flags, network::AddressPlan& plan, const std::string& default_services) {
+void add_plan_flags(Flags& flags, network::AddressPlan& plan) {
   flags.add("--cluster-subnets", "CIDR/LENGTH,...", "10.244.0.0/16/24",
             "Pod ranges, each with the length of a node's part",
             [&](Text text) { plan.cluster_subnets = read_list<network::ClusterSubnet>(text); });
-  flags.add("--k8s-service-cidrs", "CIDR,...", default_services, "The API server's Service ranges",
+  flags.add("--k8s-service-cidrs", "CIDR,...", "", "Service ranges, besides the cluster's ServiceCIDRs",
             [&](Text text) { plan.service_subnets = read_list<Subnet>(text); });
   for (const Family family : kFamilies) {
     const auto add = [&](const char* before, const char* after, PerFamily<Subnet>& subnets,
@@ -56,13 +56,14 @@ void add_probe_flags(Flags& flags, network::ProbeConfig& probes) {
 
 void add_gateway_flags(Flags& flags, node::Options& options) {
   network::NodeConfig& config = options.network;
-  flags.add("--gateway-mode", "MODE", "shared",
-            "shared: pods reach the outside through OVN; local: through the host", [&](Text text) {
+  flags.add("--gateway-mode", "routed|shared|local", "routed",
+            "routed leaves the NIC alone; the other two put it into a bridge", [&](Text text) {
               using enum network::GatewayMode;
-              config.gateway_mode =
-                  read_choice<network::GatewayMode>(text, {{"shared", shared}, {"local", local}});
+              config.gateway_mode = read_choice<network::GatewayMode>(
+                  text, {{"routed", routed}, {"shared", shared}, {"local", local}});
             });
-  flags.add("--gateway-interface", "NIC", "", "The uplink; by default the NIC with the default route",
+  flags.add("--gateway-interface", "NIC", "",
+            "The uplink; by default the node's NIC in routed mode, and else the default route's",
             [&](Text text) { options.gateway_interface = text; });
   flags.add("--gateway-nexthop", "IP,...", "", "The uplink's router; by default that of the default route",
             [&](Text text) { options.next_hops = read_addresses(text); });
@@ -75,8 +76,8 @@ void add_gateway_flags(Flags& flags, node::Options& options) {
             [&](Text text) { options.encap_ip = IpAddress::from(text); });
   flags.add("--encap-port", "PORT", std::to_string(config.encap_port), "The tunnels' UDP port",
             [&](Text text) { config.encap_port = read_number(text, 1, 65535); });
-  flags.add("--mtu", "BYTES", std::to_string(config.mtu), "The pods' MTU",
-            [&](Text text) { config.mtu = read_number(text, 576, 65535); });
+  flags.add("--mtu", "BYTES", "", "The pods' MTU; by default 100 less than that of the tunnels' link",
+            [&](Text text) { options.mtu = read_number(text, 576, 65535); });
   flags.add("--datapath", "KIND", "kernel", "Open vSwitch's datapath: kernel or userspace", [&](Text text) {
     using enum network::Datapath;
     config.datapath = read_choice<network::Datapath>(text, {{"kernel", kernel}, {"userspace", userspace}});
@@ -94,7 +95,7 @@ void add_folder_flags(Flags& flags, node::Options& options) {
 }
 
 void add_node_flags(Flags& flags, node::Options& options) {
-  add_plan_flags(flags, options.network.plan, "10.96.0.0/12");
+  add_plan_flags(flags, options.network.plan);
   add_gateway_flags(flags, options);
   add_probe_flags(flags, options.probes);
   add_process_flags(flags, options.kube, options.metrics_address);
@@ -110,6 +111,11 @@ void add_node_flags(Flags& flags, node::Options& options) {
   add_remote("--nb-address", options.northbound, "This zone's Northbound database");
   add_remote("--sb-address", options.network.southbound, "This zone's Southbound database");
   add_folder_flags(flags, options);
+  flags.add("--host-root", "PATH", "", "In a container, the folder that has the host's /run and /etc/default",
+            [&](Text text) { options.host_root = read_absolute_path(text); });
+  flags.add("--healthz-bind-address", "ADDRESS:PORT", ":10256",
+            "Where load balancers ask for kube-proxy's /healthz",
+            [&](Text text) { options.healthz_address = read_bind_address(text); });
   flags.add("--cni-timeout", "SECONDS", std::to_string(options.cni_timeout.count()), "How long ADD may take",
             [&](Text text) { options.cni_timeout = std::chrono::seconds(read_number(text, 1, 110)); });
 }
@@ -126,9 +132,12 @@ void add_leader_flags(Flags& flags, Options& options) {
 }
 
 void add_manager_flags(Flags& flags, cluster::Options& options) {
-  add_plan_flags(flags, options.plan, "");
+  add_plan_flags(flags, options.plan);
   add_probe_flags(flags, options.probes);
   add_leader_flags(flags, options);
+  flags.add("--scale-deployment", "NAME", "",
+            "Its own Deployment, to keep at two replicas, or at one on a single node",
+            [&](Text text) { options.scaled_deployment = read_object_name(text); });
 }
 
 void add_ovn_operator_flags(Flags& flags, operators::ovn::Settings& settings) {

@@ -4,6 +4,7 @@
 #include "base/process.hpp"
 #include "cluster/allocator.hpp"
 #include "cluster/egress_assigner.hpp"
+#include "cluster/node_upkeep.hpp"
 #include "kube/annotator.hpp"
 #include "kube/events.hpp"
 #include "kube/lease.hpp"
@@ -24,16 +25,16 @@ class Manager {
   Manager(Loop& loop, const Options& options, const kube::Config& config)
       : loop_(loop),
         client_(loop, config),
-        lease_(client_,
-               {options.lease_namespace.empty() ? config.default_namespace : options.lease_namespace, kName},
-               kube::candidate_identity(), options.lease_duration),
+        name_space_(options.lease_namespace.empty() ? config.default_namespace : options.lease_namespace),
+        lease_(client_, {name_space_, kName}, kube::candidate_identity(), options.lease_duration),
         events_(client_, kName, host_name()),
         annotator_(client_, [this] { return lease_.held(); }),
         egress_(client_, events_, lease_, options.plan, options.probes),
         work_(loop),
         allocator_(options.plan),
         nodes_([this](const Node* before, const Node* after) { on_node(before, after); },
-               [this] { review(); }) {
+               [this] { review(); }),
+        upkeep_(client_, nodes_, {name_space_, options.scaled_deployment}) {
     if (options.metrics_address)
       metrics_.emplace(loop, *options.metrics_address, health_handler([this] { return not_ready(); }));
     loop.on_termination([this] { loop_.spawn(step_down()); });
@@ -74,12 +75,14 @@ class Manager {
     if (after != nullptr) dirty_.insert(after->key);
     // Any change may have freed what they wait for.
     dirty_.merge(waiting_);
+    upkeep_.on_change();
     work_.pull();
   }
 
   void review() {
     for (const auto& [key, node] : nodes_.all()) dirty_.insert(key);
     egress_.review();
+    upkeep_.on_change();
     work_.pull();
   }
 
@@ -114,6 +117,7 @@ class Manager {
 
   Loop& loop_;
   kube::Client client_;
+  std::string name_space_;
   kube::Lease lease_;
   kube::EventRecorder events_;
   kube::Annotator annotator_;
@@ -121,6 +125,7 @@ class Manager {
   Trigger work_;
   Allocator allocator_;
   kube::Store<Node> nodes_;
+  NodeUpkeep upkeep_;
   std::optional<kube::Watch> watch_;
   std::optional<HttpServer> metrics_;
   std::set<kube::Key> dirty_;

@@ -17,6 +17,8 @@ struct Options {
   std::string lease_namespace;  // That of the credentials when empty.
   std::chrono::seconds lease_duration{15};
   std::optional<SocketAddress> metrics_address;
+  // In the Lease's namespace.
+  std::string scaled_deployment;
 };
 
 // Runs the cluster manager until SIGTERM. Losing the Lease is an Error: the next start reads the Nodes

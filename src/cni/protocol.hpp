@@ -72,6 +72,9 @@ Request parse_request(const json::object& envelope);
 // The host's end of an attachment's veth pair. Running pods depend on this never changing.
 std::string veth_name(std::string_view container_id, std::string_view interface);
 
+// The agent touches this file once a minute while it is ready.
+inline std::string ready_mark(const std::string& socket) { return socket + ".ready"; }
+
 // In the version that the envelope asks for, as far as that can be told.
 json::object error_reply(const json::object& envelope, Code code, std::string_view message);
 

@@ -4,6 +4,7 @@
 #include <linux/rtnetlink.h>
 #include <net/if.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -24,6 +25,9 @@ using namespace std::chrono_literals;
 
 // Long enough for the agent's container to restart, which spares the pod the kubelet's longer back-off.
 constexpr auto kAddWaitsForAgent = 5s;
+// A runtime turns the Node NotReady when STATUS fails, which takes its pods out of their Services. A restart
+// or an upgrade of the agent must not do that.
+constexpr auto kStatusGrace = 5min;
 // The agent has deadlines of its own. This one is for an agent that hangs.
 constexpr timeval kReplyTimeout{.tv_sec = 150};
 
@@ -101,6 +105,13 @@ void remove_veth(const std::string& name) {
   }
 }
 
+bool was_ready_lately(const Request& request) {
+  struct stat mark{};
+  return stat(ready_mark(request.socket).c_str(), &mark) == 0 &&
+         std::chrono::system_clock::now() - std::chrono::system_clock::from_time_t(mark.st_mtime) <
+             kStatusGrace;
+}
+
 json::object version_reply(const std::string& input) {
   const std::string asked = trim(input).empty() ? "" : find_text(parse_object(input), {"cniVersion"});
   return {{"cniVersion", asked.empty() ? kVersions.back() : asked},
@@ -122,6 +133,7 @@ json::object call(json::object& envelope) {
     refuse(Code::undecodable, "cannot decode the network configuration: {}", error.what());
   }
   const Request request = parse_request(envelope);
+  if (request.verb == Verb::status && was_ready_lately(request)) return {};
 
   const Fd pod_namespace(
       request.netns.empty() ? -1 : open(request.netns.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));

@@ -6,6 +6,7 @@
 #include "base/containers.hpp"
 #include "host/routing.hpp"
 #include "host/sysctl.hpp"
+#include "host/uplink.hpp"
 
 namespace ovenbird::host {
 namespace {
@@ -43,11 +44,13 @@ std::vector<Route> table_for(const EgressAddress& held, std::vector<Route> route
                      .gateway = gateway,
                      .table = held.mark(),
                      .metric = kOurMetric,
+                     // systemd-networkd deletes other programs' routes from the links that it manages.
+                     .protocol = RTPROT_KERNEL,
                      .scope = static_cast<std::uint8_t>(on_link ? RT_SCOPE_LINK : RT_SCOPE_UNIVERSE),
                      .flags = flags});
   };
   for (const Route& route : routes) {
-    if (route.protocol == kOurProtocol || !everything.contains(route.destination)) continue;
+    if (route.is_ours() || !everything.contains(route.destination)) continue;
     const auto gateway = route.gateway_on(held.link);
     if (gateway || route.link == held.link) add(route.destination, gateway, route.flags);
   }
@@ -66,8 +69,7 @@ void configure_routes(Routing& routing, const std::set<EgressAddress>& held) {
       std::ranges::move(table_for(each, present), std::back_inserter(wanted));
   }
   for (const Route& route : present) {
-    if (route.protocol == kOurProtocol && route.table > kEgressLinkMark && std::erase(wanted, route) == 0)
-      routing.remove(route);
+    if (route.is_for_egress_ip() && std::erase(wanted, route) == 0) routing.remove(route);
   }
   for (const Route& route : wanted) routing.add(route);
   for (const MarkRule& rule : routing.rules()) {
@@ -76,8 +78,10 @@ void configure_routes(Routing& routing, const std::set<EgressAddress>& held) {
   for (const MarkRule& rule : rules) routing.add(rule);
 }
 
-// Replies come in on this link from addresses that the main table routes elsewhere.
-void loosen_reverse_path_check(const Link& link) {
+// Unless the link has the default route, replies come in on it from addresses that are routed elsewhere.
+void loosen_reverse_path_check(Routing& routing, const Link& link) {
+  const std::vector<Route> defaults = default_routes(routing);
+  if (!defaults.empty() && defaults.front().link == link.index) return;
   const std::string own = link_sysctl(Family::v4, link.name, "rp_filter");
   if (std::max(read_sysctl(own), read_sysctl(link_sysctl(Family::v4, "all", "rp_filter"))) == 1)
     ensure_sysctl(own, 2);
@@ -92,7 +96,7 @@ void configure_egress_links(Routing& routing, const std::set<EgressAddress>& hel
     const auto link = routing.link(each.link);
     if (!link || !link->up) continue;
     on_links.insert(each);
-    if (each.address.family() == Family::v4) loosen_reverse_path_check(*link);
+    if (each.address.family() == Family::v4) loosen_reverse_path_check(routing, *link);
   }
   configure_addresses(routing, on_links);
   configure_routes(routing, on_links);

@@ -1,10 +1,12 @@
 #include "host/monitor.hpp"
 
+#include <linux/netfilter/nf_tables.h>
 #include <linux/netfilter/nfnetlink.h>
 #include <linux/rtnetlink.h>
 
 #include "base/stream.hpp"
 #include "host/netlink.hpp"
+#include "host/nftables.hpp"
 
 namespace ovenbird::host {
 
@@ -28,11 +30,18 @@ void monitor(Loop& loop, std::function<void(const LinkEvent&)> on_event) {
   });
 }
 
-void monitor_nftables(Loop& loop, std::function<void()> on_change) {
+void monitor_nftables(Loop& loop, std::function<void(bool)> on_change) {
   const auto socket = std::make_shared<netlink::Socket>(NETLINK_NETFILTER, 1U << (NFNLGRP_NFTABLES - 1));
   watch_descriptor(loop, socket->fd(), [socket, on_change = std::move(on_change)] {
-    socket->drain([](const nlmsghdr&) {});
-    on_change();
+    bool is_foreign = false;
+    const bool complete = socket->drain([&](const nlmsghdr& message) {
+      if (NFNL_MSG_TYPE(message.nlmsg_type) == NFT_MSG_NEWGEN) return;
+      // Tables, chains, rules, sets and elements all have their table's name under this number.
+      netlink::read<nfgenmsg>(message, [&](netlink::Attribute attribute) {
+        if (attribute.type() == NFTA_TABLE_NAME) is_foreign |= !is_our_table(attribute.text());
+      });
+    });
+    on_change(is_foreign || !complete);
   });
 }
 

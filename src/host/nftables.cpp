@@ -8,6 +8,7 @@
 #include "base/digest.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 
 namespace ovenbird::host {
@@ -57,7 +58,7 @@ bool ensure_nftables(const std::string& body, const std::string& receipt_path) {
 void hold_back_resets(const std::string& nic, const std::string& bridge) {
   check_link_name(nic);
   const Outcome outcome = run(fmt::format(R"({0}table inet ovenbird_outage {{
-      set uplink {{ type ifname; timeout {1}s; elements = {{ "{2}", "{3}" }}; }}
+      set uplink {{ typeof oifname; timeout {1}s; elements = {{ "{2}", "{3}" }}; }}
       chain stray {{ ct status assured accept; drop; }}
       chain output {{ type filter hook output priority 0; oifname @uplink tcp flags == rst jump stray; }}
     }})",
@@ -74,6 +75,25 @@ std::string list_nftables() {
   Outcome outcome = run("list ruleset", NFT_CTX_OUTPUT_JSON);
   if (!outcome.ok) fail("cannot list the nftables rules: {}", trim(outcome.text));
   return std::move(outcome.text);
+}
+
+std::map<std::string, std::string> list_foreign_nftables() {
+  const Outcome listing = run("list tables", NFT_CTX_OUTPUT_JSON);
+  if (!listing.ok) fail("cannot list the nftables tables: {}", trim(listing.text));
+  const json::object all = parse_object(listing.text);
+  std::map<std::string, std::string> tables;
+  for (const json::value& item : find_array(all, {"nftables"})) {
+    const json::value* table = find_value(as_object(item), {"table"});
+    const std::string name = find_text(as_object(item), {"table", "name"});
+    if (table == nullptr || is_our_table(name)) continue;
+    // In JSON, since the name is another program's text.
+    const json::object list{{"list", json::object{{"table", *table}}}};
+    Outcome outcome =
+        run(json::serialize(json::object{{"nftables", json::array(1, list)}}), NFT_CTX_OUTPUT_JSON);
+    // One that fails has been deleted meanwhile.
+    if (outcome.ok) tables[find_text(as_object(*table), {"family"}) + " " + name] = std::move(outcome.text);
+  }
+  return tables;
 }
 
 }  // namespace ovenbird::host

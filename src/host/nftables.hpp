@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <string>
 
 namespace ovenbird::host {
@@ -27,5 +28,9 @@ void remove_nftables();
 
 // Every table of the host, as JSON. Blocks.
 std::string list_nftables();
+// Those of other programs, each as JSON, by its family and name. Blocks.
+std::map<std::string, std::string> list_foreign_nftables();
+
+inline bool is_our_table(std::string_view name) { return name == "ovenbird" || name == "ovenbird_outage"; }
 
 }  // namespace ovenbird::host

@@ -5,6 +5,7 @@
 #include <linux/veth.h>
 #include <net/if.h>
 #include <net/if_arp.h>
+#include <unistd.h>
 
 #include <cstring>
 
@@ -53,7 +54,15 @@ Link read_link(const nlmsghdr& message) {
   link.index = header.ifi_index;
   link.up = (header.ifi_flags & IFF_UP) != 0;
   link.is_ethernet = header.ifi_type == ARPHRD_ETHER;
+  link.is_loopback = (header.ifi_flags & IFF_LOOPBACK) != 0;
   return link;
+}
+
+template <class T>
+T read_struct(Attribute attribute) {
+  T value{};
+  std::memcpy(&value, attribute.bytes().data(), std::min(sizeof value, attribute.bytes().size()));
+  return value;
 }
 
 std::optional<Address> read_address(const nlmsghdr& message) {
@@ -65,6 +74,10 @@ std::optional<Address> read_address(const nlmsghdr& message) {
     if (attribute.type() == IFA_BROADCAST) address.broadcast = attribute.address();
     if (attribute.type() == IFA_FLAGS) address.flags = attribute.u32();
     if (attribute.type() == IFA_RT_PRIORITY) address.metric = attribute.u32();
+    if (attribute.type() != IFA_CACHEINFO) return;
+    const auto lifetimes = read_struct<ifa_cacheinfo>(attribute);
+    address.valid_for = lifetimes.ifa_valid;
+    address.preferred_for = lifetimes.ifa_prefered;
   });
   if (!family_of(header.ifa_family) || !address.peer) return std::nullopt;
   address.subnet = {local.value_or(*address.peer), header.ifa_prefixlen};
@@ -84,6 +97,10 @@ std::optional<Route> read_route(const nlmsghdr& message) {
     if (attribute.type() == RTA_PREFSRC) route.source = attribute.address();
     if (attribute.type() == RTA_TABLE) route.table = attribute.u32();
     if (attribute.type() == RTA_PRIORITY) route.metric = attribute.u32();
+    if (attribute.type() == RTA_CACHEINFO) {
+      if (const int ticks = read_struct<rta_cacheinfo>(attribute).rta_expires; ticks > 0)
+        route.valid_for = ticks / sysconf(_SC_CLK_TCK) + 1;
+    }
     const auto bytes = attribute.bytes();
     const bool is_default_preference = attribute.type() == RTA_PREF && bytes.front() == 0;
     if (contains(kRouteDetails, attribute.type()) && !is_default_preference) {
@@ -102,12 +119,13 @@ std::optional<Route> read_route(const nlmsghdr& message) {
 
 std::optional<MarkRule> read_our_rule(const nlmsghdr& message) {
   std::uint32_t mark = 0;
-  bool is_ours = false;
+  std::uint32_t priority = 0;
   const auto& header = netlink::read<fib_rule_hdr>(message, [&](Attribute attribute) {
     if (attribute.type() == FRA_FWMARK) mark = attribute.u32();
-    if (attribute.type() == FRA_PROTOCOL) is_ours = attribute.bytes().front() == kOurProtocol;
+    if (attribute.type() == FRA_PRIORITY) priority = attribute.u32();
   });
   const auto family = family_of(header.family);
+  const bool is_ours = priority == kOurMetric && is_egress_table(mark);
   return is_ours && family ? std::optional(MarkRule{*family, mark}) : std::nullopt;
 }
 
@@ -174,6 +192,7 @@ void describe(Message& message, const Route& route) {
   if (route.gateway) message.put(RTA_GATEWAY, *route.gateway);
   if (route.source) message.put(RTA_PREFSRC, *route.source);
   if (route.metric != 0) message.put(RTA_PRIORITY, route.metric);
+  if (route.valid_for != kForever) message.put(RTA_EXPIRES, route.valid_for);
   for (const auto& [type, bytes] : route.details) message.put(type, bytes);
 }
 
@@ -182,7 +201,6 @@ void describe(Message& message, const MarkRule& rule) {
   message.put(FRA_PRIORITY, kOurMetric);
   message.put(FRA_FWMARK, rule.mark);
   message.put(FRA_TABLE, rule.mark);
-  message.put(FRA_PROTOCOL, std::span(&kOurProtocol, 1));
 }
 
 ndmsg& describe(Message& message, int link, const IpAddress& address) {
@@ -310,11 +328,10 @@ void Routing::add(const Address& address) {
   message.put(IFA_FLAGS, no_wait | (address.flags & IFA_F_NOPREFIXROUTE));
   if (address.broadcast) message.put(IFA_BROADCAST, *address.broadcast);
   if (address.metric != 0) message.put(IFA_RT_PRIORITY, address.metric);
-  if ((address.flags & IFA_F_DEPRECATED) != 0) {
-    const ifa_cacheinfo lifetimes{.ifa_prefered = 0, .ifa_valid = UINT32_MAX};
-    message.put(IFA_CACHEINFO,
-                std::span(reinterpret_cast<const std::uint8_t*>(&lifetimes), sizeof lifetimes));
-  }
+  const ifa_cacheinfo lifetimes{
+      .ifa_prefered = (address.flags & IFA_F_DEPRECATED) != 0 ? 0 : address.preferred_for,
+      .ifa_valid = std::max(address.valid_for, 1U)};
+  message.put(IFA_CACHEINFO, std::span(reinterpret_cast<const std::uint8_t*>(&lifetimes), sizeof lifetimes));
   check(socket_->request(message), fmt::format("add the address {}", address.subnet), {EEXIST});
 }
 
@@ -344,6 +361,9 @@ std::vector<MarkRule> Routing::rules() { return dump<fib_rule_hdr>(*socket_, RTM
 void Routing::add(const MarkRule& rule) {
   Message message(RTM_NEWRULE, NLM_F_CREATE | NLM_F_EXCL);
   describe(message, rule);
+  // systemd-networkd deletes every rule that is not its own or the kernel's.
+  constexpr std::uint8_t kProtocol = RTPROT_KERNEL;
+  message.put(FRA_PROTOCOL, std::span(&kProtocol, 1));
   check(socket_->request(message), "add a routing rule", {EEXIST});
 }
 

@@ -24,14 +24,24 @@ struct Link {
   int mtu = 0;
   bool up = false;
   bool is_ethernet = false;
+  bool is_loopback = false;
   int master = 0;
   int parent = 0;
   int vlan = 0;
+
+  // A bridge's own port is a tap device in the user-space datapath.
+  bool may_be_ovs_bridge() const { return kind == "openvswitch" || kind == "tun"; }
 };
 
 // What marks an address and a route as ours.
 inline constexpr std::uint32_t kOurMetric = 176;
 inline constexpr std::uint8_t kOurProtocol = 176;
+
+// With a link's index added, the packet mark and the routing table that send a packet out of that link.
+inline constexpr std::uint32_t kEgressLinkMark = 0x00400000;
+constexpr bool is_egress_table(std::uint32_t table) { return table / kEgressLinkMark == 1; }
+
+inline constexpr std::uint32_t kForever = UINT32_MAX;
 
 struct Address {
   int link = 0;
@@ -41,8 +51,15 @@ struct Address {
   std::uint32_t flags = 0;  // IFA_F_*
   std::uint8_t scope = 0;
   std::uint32_t metric = 0;
+  // The seconds that are left.
+  std::uint32_t valid_for = kForever;
+  std::uint32_t preferred_for = kForever;
 
   bool is_ours() const { return metric == kOurMetric; }
+  // Neither ours, nor the IPv6 link-local address that the kernel gives every link.
+  bool is_hosts() const {
+    return !is_ours() && !(subnet.family() == Family::v6 && subnet.address.is_link_local());
+  }
 };
 
 struct Route {
@@ -55,9 +72,12 @@ struct Route {
   std::uint8_t protocol = kOurProtocol;
   std::uint8_t scope = 0;
   std::uint32_t flags = 0;
+  std::uint32_t valid_for = kForever;
   // By attribute type, as the kernel gave them: MTU and the like, several next hops, encapsulation.
   std::map<std::uint16_t, std::vector<std::uint8_t>> details;
 
+  bool is_ours() const { return protocol == kOurProtocol || is_for_egress_ip(); }
+  bool is_for_egress_ip() const { return is_egress_table(table) && metric == kOurMetric; }
   void set_mtu(std::uint32_t mtu);
   // The gateway that it reaches over a link. A route with several next hops is looked into.
   std::optional<IpAddress> gateway_on(int link_index) const;

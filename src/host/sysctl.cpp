@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <climits>
+#include <filesystem>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -28,6 +29,18 @@ void ensure_sysctl(const std::string& path, int value) {
   const Fd file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
   if (!file) fail_errno("cannot write {}", path);
   write_all(file, std::to_string(value), path);
+}
+
+void ensure_forwarding(Family family) {
+  const std::string forwarding = link_sysctl(family, "all", "forwarding");
+  if (family == Family::v6 && read_sysctl(forwarding) == 0) {
+    for (const auto& folder : std::filesystem::directory_iterator("/proc/sys/net/ipv6/conf")) {
+      const std::string accept_ra = folder.path() / "accept_ra";
+      if (read_sysctl(accept_ra) == 1 && read_sysctl(folder.path() / "forwarding") == 0)
+        ensure_sysctl(accept_ra, 2);
+    }
+  }
+  ensure_sysctl(forwarding, 1);
 }
 
 }  // namespace ovenbird::host

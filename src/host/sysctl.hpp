@@ -16,4 +16,7 @@ std::optional<int> read_sysctl(const std::string& path);
 // Writes only a value that differs, and only a setting that exists.
 void ensure_sysctl(const std::string& path, int value);
 
+// Makes the host a router. Its links go on taking router advertisements, which Linux would stop.
+void ensure_forwarding(Family family);
+
 }  // namespace ovenbird::host

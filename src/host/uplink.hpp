@@ -5,46 +5,53 @@
 #include <string>
 #include <vector>
 
-#include "base/ip.hpp"
+#include "host/routing.hpp"
 
 namespace ovenbird::host {
 
-class Routing;
+// The gateway bridge of the routed mode, which has no NIC in it.
+inline constexpr const char* kRoutedBridge = "ovenbird-gw";
 
 // The host's way to the outside, wherever between the NIC and its bridge the addresses now are.
 struct Uplink {
+  enum class Attachment {
+    none,        // The NIC is the host's alone.
+    taken,       // The agent puts it into the bridge, and moves its addresses there.
+    host_bridge  // The host has done so.
+  };
+
   std::string name;
   std::string bridge;
+  Attachment attachment = Attachment::taken;
   Mac mac;
   int mtu = 0;
   PerFamily<std::optional<Subnet>> address;
   PerFamily<std::optional<IpAddress>> next_hop;
   // Every address at which the host can be reached, on any link, but for our own. Sorted.
   std::vector<Subnet> host_addresses;
-  // The networks of its other links, each with that link's index.
+  // Those that mean something on this host alone, such as a node-local DNS cache's. Sorted.
+  std::vector<IpAddress> local_addresses;
+  // The networks that the host reaches without the bridge, each with its link's index.
   std::map<Subnet, int> other_networks;
+  // With the NIC in a bridge: the host's routes, each with whether it leads where the gateway router would
+  // send anyway, to the uplink's network or next hop.
+  std::map<Subnet, bool> routes;
 
+  bool is_bridged() const { return attachment != Attachment::none; }
   bool operator==(const Uplink&) const = default;
 };
 
-// "br" and the NIC's name, cut to the length that Linux allows.
-std::string bridge_name(const std::string& nic);
+// Those of the main table, in the order of preference: IPv4 first, then by metric.
+std::vector<Route> default_routes(Routing& routing);
 
-// The NIC's name, from its own or its bridge's; without either, the one with the default route. With a VLAN
-// id other than 0, the VLAN device on top of that NIC. A NIC that cannot be an uplink is an Error.
-std::string choose_uplink(Routing& routing, const std::string& name, int vlan);
+// The link of that name; without one, the link with the first of `addresses` that is on a NIC, or else the
+// one with the default route. A bridge that has taken a NIC stands for that NIC. With a VLAN id other than 0,
+// it is the VLAN device on top of the link.
+Link choose_uplink(Routing& routing, const std::string& name, const std::vector<IpAddress>& addresses,
+                   int vlan);
 
-// Of several addresses in a family, one in `preferred` is taken.
-Uplink inspect_uplink(Routing& routing, const std::string& nic, const std::vector<IpAddress>& preferred);
-
-// Moves the NIC's addresses and routes to its bridge. Each is added before it is removed, so a run that is
-// cut short loses nothing, and the next one finishes it. True when it moved something.
-bool take_uplink(Routing& routing, const std::string& nic);
-
-// The NICs that have a bridge of their name and MAC address.
-std::vector<std::string> bridged_uplinks(Routing& routing);
-
-// The way back, for one of those. Open vSwitch must have let go of it. True when it moved something.
-bool release_uplink(Routing& routing, const std::string& nic);
+// Fills in all but the name, the bridge and the attachment. Of several addresses in a family, one in
+// `preferred` is taken.
+Uplink inspect_uplink(Routing& routing, const Uplink& chosen, const std::vector<IpAddress>& preferred);
 
 }  // namespace ovenbird::host

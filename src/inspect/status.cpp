@@ -20,6 +20,7 @@ json::object node_status(const Document& node, const Document& answer) {
   out["daemons"] = answer["daemons"].object();
   operators::object_at(out, "daemons")["agent"] = agent ? "ok" : "down";
   operators::set_text(out, "problem", answer["error"].text(agent["problem"].text()));
+  if (!answer["findings"].items().empty()) out["findings"] = answer["findings"].value();
   return out;
 }
 
@@ -81,9 +82,12 @@ std::string status_screen(const Document& status) {
   });
   if (parts.empty()) parts.emplace_back("No node runs Ovenbird's pod network.\n");
   for (const Document& node : status["nodes"].items()) {
-    if (node["problem"])
-      parts.back() += fmt::format("  {} {}: {}\n", styled(kRed, "!"), node["name"].text(),
-                                  printable(node["problem"].text()));
+    const auto warn = [&](const Document& text) {
+      parts.back() +=
+          fmt::format("  {} {}: {}\n", styled(kRed, "!"), node["name"].text(), printable(text.text()));
+    };
+    if (node["problem"]) warn(node["problem"]);
+    for (const Document& finding : node["findings"].items()) warn(finding["message"]);
   }
   add("egressIPs", {"EGRESS IP", "ADDRESS", "HELD BY"}, [](const Document& each) {
     return std::vector{each["name"].text(), each["address"].text(), each["node"].text("no node")};

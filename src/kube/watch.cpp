@@ -4,10 +4,13 @@
 
 namespace ovenbird::kube {
 
+constexpr auto kAbsentKindInterval = 10min;
+
 Watch::Watch(Client& client, const Resource& resource, Sink& sink, WatchOptions options)
     : client_(client),
       options_(std::move(options)),
       url_(resource.path(options_.name_space) + "?"),
+      sink_(sink),
       decoder_(sink),
       trouble_(fmt::format("watching {}", resource.plural)),
       failures_("ovenbird_watch_failures_total", "Watches and lists that ended in an error.",
@@ -44,6 +47,13 @@ Task<> Watch::run() {
 }
 
 Duration Watch::on_refusal(const ApiError& error) {
+  if (options_.is_optional && error.status == kNotFound) {
+    sink_.begin_list();
+    sink_.end_list();
+    decoder_.forget_position();
+    trouble_.clear();
+    return kAbsentKindInterval;
+  }
   const bool was_initial = decoder_.resource_version().empty() && streams_initial_events_;
   // A server without the feature calls the parameters invalid. One whose etcd is too old for it fails inside.
   if (was_initial && (error.status == 400 || error.status == 422 || error.status == 500)) {
@@ -68,16 +78,23 @@ void Watch::report(const Error& error) {
   trouble_.report(error.what());
 }
 
+// The first list comes from the server's cache, so that many nodes that start at once do not load etcd. The
+// cache sends it as one page. A later one must not be older than what the sink has.
 Task<> Watch::list() {
   std::string token;
   do {
-    const Request request{
-        .path = fmt::format("{}limit={}&continue={}", url_, options_.page_size, url_escape(token)),
-        .patience = options_.patience};
-    const std::string page = co_await client_.send(request);
-    if (stopping_) fail("stopped");
-    token = decoder_.read_page(page, token.empty());
+    const std::string from =
+        token.empty() && !has_listed_ ? "resourceVersion=0" : "continue=" + url_escape(token);
+    const Request request{.path = fmt::format("{}limit={}&{}", url_, options_.page_size, from),
+                          .patience = options_.patience};
+    decoder_.begin_page(token.empty());
+    co_await client_.stream(request, [this](std::string_view bytes) {
+      if (stopping_) fail("stopped");
+      decoder_.feed_page(bytes);
+    });
+    token = decoder_.end_page();
   } while (!token.empty());
+  has_listed_ = true;
   trouble_.clear();
 }
 
@@ -94,7 +111,9 @@ Task<> Watch::follow() {
     if (stopping_) fail("stopped");
     decoder_.feed(bytes);
     // A watch that resumes may have nothing to say for a minute, so being accepted is enough.
-    if (!decoder_.resource_version().empty()) trouble_.clear();
+    if (decoder_.resource_version().empty()) return;
+    has_listed_ = true;
+    trouble_.clear();
   });
 }
 

@@ -16,6 +16,8 @@ struct WatchOptions {
   // The server sends a bookmark every minute, so a longer silence means that the connection is dead.
   Duration patience = 90s;
   int page_size = 250;
+  // A kind that the server does not have counts as empty.
+  bool is_optional = false;
 };
 
 // Keeps a Sink equal to a collection until it is stopped, through every kind of failure.
@@ -47,8 +49,10 @@ class Watch {
   Client& client_;
   WatchOptions options_;
   std::string url_;
+  Sink& sink_;
   WatchDecoder decoder_;
   bool streams_initial_events_ = true;
+  bool has_listed_ = false;
   bool stopping_ = false;
   bool stopped_ = false;
   Deadline current_until_ = Deadline::min();

@@ -118,12 +118,56 @@ Head WatchDecoder::upsert(JsonValue object) {
 }
 
 std::string WatchDecoder::read_page(std::string_view page, bool first) {
+  begin_page(first);
+  feed_page(page);
+  return end_page();
+}
+
+void WatchDecoder::begin_page(bool first) {
+  page_ = {};
   if (first) sink_.begin_list();
+}
+
+// A list has no array at its top but `items`.
+void WatchDecoder::feed_page(std::string_view bytes) {
+  const auto in_item = [this] { return page_.open.starts_with("{[{"); };
+  std::size_t start = 0;
+  const auto keep = [&](std::string& text, std::size_t end) {
+    text += bytes.substr(start, end - start);
+    start = end;
+    if (text.size() > kLongestEvent) fail("an item of a list is larger than 16 MiB");
+  };
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    const char c = bytes[at];
+    if (page_.in_string) {
+      page_.in_string = page_.escaped || c != '"';
+      page_.escaped = !page_.escaped && c == '\\';
+    } else if (c == '"') {
+      page_.in_string = true;
+    } else if (page_.open == "{[" && (c == ',' || c == '{')) {
+      keep(page_.frame, at);
+      if (c == ',') ++start;
+      if (c == '{') page_.open += c;
+    } else if (c == '{' || c == '[') {
+      if (page_.open.size() == kLongestEvent) fail("a list is nested too deeply");
+      page_.open += c;
+    } else if ((c == '}' || c == ']') && !page_.open.empty()) {
+      const bool ends_item = page_.open == "{[{";
+      page_.open.pop_back();
+      if (!ends_item) continue;
+      keep(page_.item, at + 1);
+      parser_.parse(std::exchange(page_.item, {}), [&](JsonValue object) { upsert(object); });
+    }
+  }
+  keep(in_item() ? page_.item : page_.frame, bytes.size());
+}
+
+std::string WatchDecoder::end_page() {
+  if (!page_.open.empty()) fail("a list breaks off");
   Head head;
   std::string next;
-  parser_.parse(page, [&](JsonValue list) {
+  parser_.parse(page_.frame, [&](JsonValue list) {
     list.fields([&](std::string_view field, JsonValue value) {
-      if (field == "items") value.elements([&](JsonValue object) { upsert(object); });
       if (field != "metadata") return;
       value.fields([&](std::string_view name, JsonValue entry) {
         if (!head.read(name, entry) && name == "continue") next = entry.text();

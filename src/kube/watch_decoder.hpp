@@ -22,7 +22,12 @@ class WatchDecoder {
   // An ERROR event is an ApiError. A line that is malformed or longer than 16 MiB is an Error.
   void feed(std::string_view bytes);
 
-  // One page of a list. Returns the token for the next, or nothing after the last.
+  // One page of a list, in pieces, of which it holds no more than an item at a time.
+  void begin_page(bool first);
+  void feed_page(std::string_view bytes);
+  // Returns the token for the next page, or nothing after the last.
+  std::string end_page();
+  // All three.
   std::string read_page(std::string_view page, bool first);
 
  private:
@@ -36,6 +41,17 @@ class WatchDecoder {
   std::string resource_version_;
   std::string partial_line_;
   bool listing_ = false;
+
+  struct Page {
+    // Its text without the items.
+    std::string frame;
+    std::string item;
+    // The brackets that are open.
+    std::string open;
+    bool in_string = false;
+    bool escaped = false;
+  };
+  Page page_;
 };
 
 }  // namespace ovenbird::kube

@@ -164,7 +164,7 @@ kube::Annotations agent_annotations(const NodeConfig& config, const host::Uplink
     masquerade.push_back(config.plan.masquerade[family]);
     if (uplink.next_hop[family]) next_hops.push_back(*uplink.next_hop[family]);
   }
-  json::object gateway{{"mode", config.gateway_mode == GatewayMode::shared ? "shared" : "local"},
+  json::object gateway{{"mode", mode_name(config.gateway_mode)},
                        {"bridge-id", uplink.bridge},
                        {"interface-id", uplink.bridge + "_" + config.name},
                        {"mac-address", uplink.mac.str()},

@@ -57,6 +57,15 @@ class FlowBuilder {
         to_router_(fmt::format("output:{}", ports.patch)),
         readdress_(fmt::format("set_field:{}->eth_dst,", site.uplink.mac)) {}
 
+  // The bridge is a plain link between the host and the router.
+  std::string build_routed() && {
+    add(kClassify, 10, "in_port=LOCAL", to_router_);
+    add(kClassify, 10, from_router_, "LOCAL");
+    for (const Family family : plan_.families()) drop_untranslated(family);
+    if (site_.host_forwards_tunnels()) add_forwarded_tunnels();
+    return std::move(flows_);
+  }
+
   std::string build(std::span<const Entry* const> entries, const HostEgress& egress) && {
     add(kClassify, 0, "", "NORMAL");
     add(kClassify, 10, "in_port=LOCAL", to_uplink_);
@@ -77,6 +86,7 @@ class FlowBuilder {
       add_connections(family);
       add_host_to_services(family);
       add_egress_guard(family);
+      add_host_routes(family);
     }
     for (const host::EgressAddress& held : egress.held) {
       if (held.is_on_uplink()) add_egress_address(held.address);
@@ -101,6 +111,59 @@ class FlowBuilder {
     add(kClassify, 200, "in_port=LOCAL," + geneve, to_uplink_);
   }
 
+  // Open vSwitch puts a tunnel's packet into the bridge as if the host had sent it, and takes one out when it
+  // is output to the host with the addresses of the uplink.
+  void add_forwarded_tunnels() {
+    const IpAddress& own = site_.config->encap_ip;
+    const Family family = own.family();
+    const Spelling is(family);
+    const std::string geneve = fmt::format("in_port=LOCAL,{},tp_dst={}", is.udp, site_.config->encap_port);
+    add(kClassify, 200, fmt::format("{},{}={}", geneve, is.source, own),
+        fmt::format("set_field:{}->eth_src,set_field:{}->eth_dst,IN_PORT",
+                    routed_mac(plan_, Masquerade::router), routed_mac(plan_, Masquerade::host)));
+    add(kClassify, 210,
+        fmt::format("{},{}={}", geneve, is.destination, plan_.address(Masquerade::next_hop, family)),
+        fmt::format("set_field:{}->{},{}IN_PORT", own, is.destination, readdress_));
+    // It asks for the router's MAC address from the tunnel's, to which the router would not answer.
+    add(kClassify, 200, fmt::format("in_port=LOCAL,{}", by_family(family, "arp", kSolicitation)),
+        fmt::format("set_field:{}->{},{}", plan_.address(Masquerade::host, family),
+                    by_family(family, "arp_spa", "ipv6_src"), to_router_));
+  }
+
+  // The router lets a packet that conntrack finds invalid pass without NAT.
+  void drop_untranslated(Family family) {
+    const Spelling is(family);
+    for (const ClusterSubnet& pods : plan_.cluster_subnets) {
+      if (pods.family() == family)
+        add(kClassify, 300, fmt::format("{},{},{}={}", from_router_, is.ip, is.source, pods.range), "drop");
+    }
+  }
+
+  // The router knows only the uplink's network and next hop. Whom the host routes to by another way, the host
+  // talks to: it forwards what the router sends there, and serves the clients from there.
+  void add_host_routes(Family family) {
+    const Spelling is(family);
+    for (const auto& [destination, by_uplink] : site_.uplink.routes) {
+      if (by_uplink || destination.family() != family) continue;
+      std::vector<Subnet> longer;
+      for (const auto& [other, ignored] : site_.uplink.routes) {
+        if (other != destination && destination.contains(other)) longer.push_back(other);
+      }
+      for (const Subnet& range : subtract(destination, longer)) {
+        add(kClassify, 240,
+            fmt::format("{},{},{}={},{}={}", from_router_, is.ip, is.source, site_.node_address(family),
+                        is.destination, range),
+            to_host_as_router(family));
+        add(kInbound, 220, fmt::format("{},ct_state=+trk+new-rel,{}={}", is.ip, is.source, range), "LOCAL");
+      }
+    }
+  }
+
+  std::string to_host_as_router(Family family) const {
+    return fmt::format("ct(commit,zone={},nat(src={}),table={})", kHairpinZone,
+                       plan_.address(Masquerade::router, family), +kToHost);
+  }
+
   // When user space translates the router's "packet too big" back to an entry's address, it garbles the MTU
   // in it. The host knows the entries too, and says the same correctly.
   void add_size_check() {
@@ -122,11 +185,7 @@ class FlowBuilder {
     for (const char* state : {"est", "rel"}) {
       add(kInbound, 100, fmt::format("{},ct_state=+trk+{},ct_mark={}", is.ip, state, kRouters), to_router_);
     }
-    // The router lets a packet that conntrack finds invalid pass without NAT.
-    for (const ClusterSubnet& pods : plan_.cluster_subnets) {
-      if (pods.family() == family)
-        add(kClassify, 300, fmt::format("{},{},{}={}", from_router_, is.ip, is.source, pods.range), "drop");
-    }
+    drop_untranslated(family);
 
     if (site_.config->datapath != Datapath::userspace) return;
     // User space has a connection table of its own, so the host's source ports have to be booked in it too.
@@ -139,7 +198,7 @@ class FlowBuilder {
     const Spelling is(family);
     // The router sends a refusal to the MAC address that asked, which must not be its own.
     const Mac stand_in = Mac::for_address(plan_.address(Masquerade::next_hop, family));
-    for (const Subnet& services : plan_.service_subnets) {
+    for (const Subnet& services : site_.service_ranges) {
       if (services.family() != family) continue;
       add(kClassify, 500, fmt::format("in_port=LOCAL,{},{}={}", is.ip, is.destination, services),
           fmt::format("set_field:{}->eth_src,{}{}", stand_in, readdress_, to_router_));
@@ -151,7 +210,7 @@ class FlowBuilder {
     for (IpAddress host : site_.host_addresses(family)) {
       if (host == site_.node_address(family)) host = plan_.address(Masquerade::host, family);
       add(kClassify, 400, fmt::format("{},{},{}={}", from_router_, is.ip, is.destination, host),
-          fmt::format("ct(commit,zone={},nat(src={}),table={})", kHairpinZone, router, +kToHost));
+          to_host_as_router(family));
     }
     add(kClassify, 400, fmt::format("in_port=LOCAL,{},{}={}", is.ip, is.destination, router),
         fmt::format("ct(zone={},nat,table={})", kHairpinZone, +kToRouter));
@@ -216,7 +275,8 @@ class FlowBuilder {
 
 std::string bridge_flows(const Site& site, const BridgePorts& ports, std::span<const Entry* const> entries,
                          const HostEgress& egress) {
-  return FlowBuilder(site, ports).build(entries, egress);
+  FlowBuilder builder(site, ports);
+  return site.is_routed() ? std::move(builder).build_routed() : std::move(builder).build(entries, egress);
 }
 
 }  // namespace ovenbird::network

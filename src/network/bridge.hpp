@@ -8,7 +8,7 @@
 
 namespace ovenbird::network {
 
-// OpenFlow port numbers in the uplink's bridge.
+// OpenFlow port numbers in the gateway bridge. In routed mode it has no uplink.
 struct BridgePorts {
   std::int64_t uplink = 0;
   std::int64_t patch = 0;
@@ -16,8 +16,8 @@ struct BridgePorts {
   bool operator==(const BridgePorts&) const = default;
 };
 
-// The bridge's flows, in ovs-ofctl's syntax. The host and the gateway router share one MAC and one IP address
-// there, and these tell which of the two a packet is for.
+// The gateway bridge's flows, in ovs-ofctl's syntax. With the uplink in it, the host and the gateway router
+// share one MAC and one IP address there, and these tell which of the two a packet is for.
 std::string bridge_flows(const Site& site, const BridgePorts& ports, std::span<const Entry* const> entries,
                          const HostEgress& egress);
 

@@ -34,6 +34,7 @@ enum class Masquerade { router = 1, host = 2, local_traffic = 3, next_hop = 4, h
 // The address ranges that the cluster manager and every node must agree on.
 struct AddressPlan {
   std::vector<ClusterSubnet> cluster_subnets;
+  // Only those that were given. A Site has the cluster's too.
   std::vector<Subnet> service_subnets;
   PerFamily<Subnet> join{Subnet::from("100.64.0.0/16"), Subnet::from("fd98::/64")};
   PerFamily<Subnet> transit{Subnet::from("100.88.0.0/16"), Subnet::from("fd97::/64")};
@@ -56,7 +57,11 @@ struct AddressPlan {
   void check_clear_of(const Subnet& network, std::string_view link) const;
 };
 
-enum class GatewayMode { shared, local };
+enum class GatewayMode { routed, shared, local };
+constexpr const char* mode_name(GatewayMode mode) {
+  return mode == GatewayMode::routed ? "routed" : mode == GatewayMode::shared ? "shared" : "local";
+}
+
 enum class Datapath { kernel, userspace };
 
 inline constexpr std::uint16_t kGenevePort = 6081;
@@ -76,7 +81,7 @@ struct ProbeConfig {
 struct NodeConfig {
   AddressPlan plan;
   std::string name;
-  GatewayMode gateway_mode = GatewayMode::shared;
+  GatewayMode gateway_mode = GatewayMode::routed;
   Datapath datapath = Datapath::kernel;
   int mtu = 1400;
   IpAddress encap_ip;

@@ -11,7 +11,7 @@ std::string pod_set_name(const std::string& name, Family family) {
   return fmt::format("{}_{}", set_name("egress", name), ovn_ip(family));
 }
 
-// The gateway router translates to an address on the uplink's network, and the host to any other.
+// A gateway router that shares the uplink translates to an address on its network, and the host to any other.
 IpAddress way_out(const Site& site, const host::EgressAddress& held) {
   const Family family = held.address.family();
   return (held.is_on_uplink() ? site.join_address(family) : site.management_address(family)).address;
@@ -78,12 +78,12 @@ std::optional<host::EgressAddress> egress_claim(const Site& site, const EgressIp
   if (contains(site.host_addresses(address.family()), address) ||
       !any_contains(site.uplink.host_addresses, address))
     return std::nullopt;
-  if (!site.uplink.address[address.family()]->contains(address)) {
+  if (site.is_routed() || !site.uplink.address[address.family()]->contains(address)) {
     for (const auto& [network, link] : site.uplink.other_networks) {
       if (network.contains(address)) return host::EgressAddress{address, link};
     }
   }
-  return host::EgressAddress{address};
+  return site.is_routed() ? std::nullopt : std::optional(host::EgressAddress{address});
 }
 
 void add_egress_ip(const Site& site, const EgressIp& egress, const std::optional<host::EgressAddress>& held,

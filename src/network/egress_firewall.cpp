@@ -23,17 +23,18 @@ void add_egress_rules(const Site& site, Family family, const HostEgress& egress,
   }
 
   const char* ip = nft_ip(family);
-  const std::string address = nft_address_type(family);
+  // nft 1.0.6 crashes when it lists a set of one `type` that libnftables 1.1 has written. `typeof` is safe.
+  const std::string address = fmt::format("{} saddr", ip);
   const auto set = [&](std::string_view name, const std::vector<std::string>& elements) {
-    return table.declare("set", name, family, "type " + address, elements);
+    return table.declare("set", name, family, "typeof " + address, elements);
   };
   const auto map = [&](std::string_view name, const std::string& to,
                        const std::vector<std::string>& elements) {
-    return table.declare("map", name, family, fmt::format("type {} : {}", address, to), elements);
+    return table.declare("map", name, family, fmt::format("typeof {} : {}", address, to), elements);
   };
   const std::string to_outside = fmt::format("{} daddr != {}", ip, set("nodes", nodes));
-  table.steer +=
-      fmt::format("{} meta mark set {} saddr map {}\n", to_outside, ip, map("egress_marks", "mark", marks));
+  table.steer += fmt::format("{} meta mark set {} saddr map {}\n", to_outside, ip,
+                             map("egress_marks", "meta mark", marks));
   table.postrouting += fmt::format("meta mark & {0:#x} != 0 snat {1} to {1} saddr map {2}\n",
                                    host::kEgressLinkMark, ip, map("egress_sources", address, sources));
 

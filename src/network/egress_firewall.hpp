@@ -6,7 +6,7 @@
 
 namespace ovenbird::network {
 
-// Gives pods the egress IPs of the host's other links, and drops what would leave under any other address.
+// Gives pods the egress IPs that the host holds, and drops what would leave under any other address.
 // These rules go ahead of masquerading.
 void add_egress_rules(const Site& site, Family family, const HostEgress& egress, NftTable& table);
 

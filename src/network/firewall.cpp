@@ -91,15 +91,24 @@ class FamilyRules {
   }
 
   void add_masquerading(NftTable& table) const {
-    // The gateway router knows a backend at the node's address by the host's stand-in.
     const IpAddress host = plan_.address(Masquerade::host, family_);
-    table.prerouting +=
-        fmt::format("{0} saddr {1} {0} daddr {2} dnat {0} to {3}\n", ip_,
-                    plan_.address(Masquerade::router, family_), host, site_.node_address(family_));
+    const IpAddress router = plan_.address(Masquerade::router, family_);
+    // A gateway router that has the node's address knows a backend there by the host's stand-in.
+    if (!site_.is_routed()) {
+      table.prerouting += fmt::format("{0} saddr {1} {0} daddr {2} dnat {0} to {3}\n", ip_, router, host,
+                                      site_.node_address(family_));
+    }
     // Into OVN, the source must be one that OVN routes back here.
-    for (const Subnet& services : plan_.service_subnets) {
+    for (const Subnet& services : site_.service_ranges) {
       if (services.family() == family_)
         table.postrouting += fmt::format("{0} daddr {1} snat {0} to {2}\n", ip_, services, host);
+    }
+    // A pod's reply comes back through the host, so a neighbour that routes to it keeps its own address.
+    if (!site_.is_shared_gateway()) {
+      table.postrouting +=
+          fmt::format(R"(oifname "{0}" ct original {1} daddr {2} fib saddr type != local accept)"
+                      "\n",
+                      kManagementPort, ip_, site_.subnet(family_));
     }
     // A pod's node may always reach it, and what the node only passes on must not count as the node's.
     table.postrouting += fmt::format(R"(oifname "{0}" {1} daddr {2} fib saddr type != local snat {1} to {3})"
@@ -109,10 +118,27 @@ class FamilyRules {
     table.postrouting += fmt::format(R"(oifname "{0}" {1} saddr != {2} snat {1} to {2})"
                                      "\n",
                                      kManagementPort, ip_, site_.management_address(family_).address);
+    // What the gateway router has left to the host's routes.
+    table.postrouting += fmt::format(R"(iifname "{}" {} saddr {} masquerade)"
+                                     "\n",
+                                     site_.uplink.bridge, ip_, router);
     if (site_.is_shared_gateway()) return;
     table.postrouting += fmt::format(R"(iifname "{}" {} saddr {} masquerade)"
                                      "\n",
                                      kManagementPort, ip_, site_.subnet(family_));
+  }
+
+  // A reply from another node's pod would not come back here, so only this node's address could stand for the
+  // sender, and policies would take it for the node. Nor may the sender pass for a pod or a router.
+  void add_forwarding(NftTable& table) const {
+    std::vector<Subnet> inside = {plan_.join[family_]};
+    for (const ClusterSubnet& pods : plan_.cluster_subnets) {
+      if (pods.family() != family_) continue;
+      inside.push_back(pods.range);
+      table.to_pods += fmt::format("ct original {0} daddr {1} {0} daddr != {2} drop\n", ip_, pods.range,
+                                   site_.subnet(family_));
+    }
+    table.to_pods += fmt::format("{} saddr {{ {} }} drop\n", ip_, join(inside, ", "));
   }
 
  private:
@@ -134,6 +160,16 @@ std::string chain(std::string_view name, std::string_view hook, const std::strin
 
 std::string datapath_chains(const Site& site) {
   const NodeConfig& config = *site.config;
+  const char* ip = nft_ip(config.encap_ip.family());
+  if (site.host_forwards_tunnels()) {
+    // Open vSwitch is behind the gateway bridge, whose flows put the address back.
+    return chain("tunnels", "type filter hook prerouting priority -300",
+                 fmt::format(R"(udp dport {0} iifname "{1}" {2} saddr {3} notrack accept
+udp dport {0} iifname != {{ "{1}", "{4}" }} {2} daddr {3} {2} daddr set {5} notrack
+)",
+                             config.encap_port, site.uplink.bridge, ip, config.encap_ip, kManagementPort,
+                             config.plan.address(Masquerade::next_hop, config.encap_ip.family())));
+  }
   if (config.datapath == Datapath::userspace) {
     // The kernel sees each frame on the NIC too. The rule stops matching once the NIC has its routes back.
     return chain("duplicates", "type filter hook prerouting priority -450",
@@ -141,8 +177,7 @@ std::string datapath_chains(const Site& site) {
   }
   // Each flow in a tunnel has a source port of its own, and none is ever answered.
   const auto untracked = [&](std::string_view field) {
-    return fmt::format("udp dport {} {} {} {} notrack\n", config.encap_port, nft_ip(config.encap_ip.family()),
-                       field, config.encap_ip);
+    return fmt::format("udp dport {} {} {} {} notrack\n", config.encap_port, ip, field, config.encap_ip);
   };
   return chain("tunnel_in", "type filter hook prerouting priority -300", untracked("daddr")) +
          chain("tunnel_out", "type filter hook output priority -300", untracked("saddr"));
@@ -158,23 +193,28 @@ std::string firewall_table(const Site& site, std::span<const Entry* const> entri
   // What the host has sent elsewhere by DNAT stays on the host, or is on its way back into OVN.
   const std::string only_from_pods = fmt::format(
       "iifname != \"{}\" accept\nct direction reply accept\nct status dnat accept\n", kManagementPort);
-  NftTable table{.prerouting = "jump guard\n",
-                 .output = "jump guard\n",
-                 .steer = only_from_pods,
-                 .postrouting = fmt::format(
-                     "meta mark & {0:#x} != 0 meta mark set meta mark ^ {0:#x} accept\n", kKeepSource),
-                 // The host's own neighbour solicitations count as coming in on the link that they leave by.
-                 .leaks = fmt::format("oifname \"{}\" accept\n", kManagementPort) + only_from_pods};
+  NftTable table{
+      .prerouting = "jump guard\n",
+      .output = "jump guard\n",
+      .steer = only_from_pods,
+      .to_pods = fmt::format("oifname != \"{0}\" accept\niifname \"{0}\" accept\nct direction reply accept\n",
+                             kManagementPort),
+      .postrouting =
+          fmt::format("meta mark & {0:#x} != 0 meta mark set meta mark ^ {0:#x} accept\n", kKeepSource),
+      // The host's own neighbour solicitations count as coming in on the link that they leave by.
+      .leaks = fmt::format("oifname \"{}\" accept\n", kManagementPort) + only_from_pods};
   for (const Family family : site.plan().families()) {
     const FamilyRules rules(site, family);
     rules.add_entries(elements[family], table);
     add_egress_rules(site, family, egress, table);
+    rules.add_forwarding(table);
     rules.add_masquerading(table);
   }
   return table.sets + datapath_chains(site) + chain("guard", "", table.guard) +
          chain("prerouting", "type nat hook prerouting priority -100", table.prerouting) +
          chain("output", "type nat hook output priority -100", table.output) +
          chain("steer", "type filter hook prerouting priority -90", table.steer) +
+         chain("to_pods", "type filter hook forward priority -10", table.to_pods) +
          chain("postrouting", "type nat hook postrouting priority 100", table.postrouting) +
          chain("leaks", "type filter hook postrouting priority 200", table.leaks);
 }

@@ -20,16 +20,21 @@ std::vector<host::LinkConfig> host_links(const Site& site) {
           {Subnet::host(plan.address(Masquerade::local_traffic, family)), router, own.address});
     }
 
-    // Nothing answers for these two. The bridge picks the packets out by their IP addresses.
+    // Nothing answers for the next hop. Where the uplink is in the bridge, its flows pick the packets out by
+    // their IP addresses.
     const IpAddress next_hop = plan.address(Masquerade::next_hop, family);
-    for (const IpAddress& neighbor : {next_hop, plan.address(Masquerade::router, family)}) {
-      bridge.neighbors[neighbor] = Mac::for_address(neighbor);
+    const IpAddress gateway_router = plan.address(Masquerade::router, family);
+    for (const IpAddress& neighbor : {next_hop, gateway_router}) {
+      bridge.neighbors[neighbor] =
+          site.is_routed() ? routed_mac(plan, Masquerade::router) : Mac::for_address(neighbor);
     }
     const IpAddress host = plan.address(Masquerade::host, family);
     bridge.addresses.push_back({host, plan.masquerade[family].length});
-    for (const Subnet& services : plan.service_subnets) {
+    for (const Subnet& services : site.service_ranges) {
       if (services.family() == family) bridge.routes.push_back({services, next_hop, host});
     }
+    // A UDP server that listens on every address answers from the source of its route.
+    bridge.routes.push_back({Subnet::host(gateway_router), next_hop, site.node_address(family)});
   }
   return {std::move(management), std::move(bridge)};
 }

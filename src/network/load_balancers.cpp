@@ -22,8 +22,9 @@ struct Group {
 std::vector<SocketAddress> backends_in_ovn(const Site& site, const Vip& vip) {
   std::vector<SocketAddress> backends = vip.backends;
   for (SocketAddress& backend : backends) {
-    // The gateway router has the node's address itself, and so knows the host by another.
-    if (vip.place != Vip::Place::node_switch && backend.address == site.node_address(backend.family())) {
+    // A gateway router that has the node's address itself knows the host by another.
+    if (!site.is_routed() && vip.place != Vip::Place::node_switch &&
+        backend.address == site.node_address(backend.family())) {
       backend.address = site.plan().address(Masquerade::host, backend.family());
     }
   }

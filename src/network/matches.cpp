@@ -1,5 +1,6 @@
 #include "network/matches.hpp"
 
+#include "base/containers.hpp"
 #include "ovsdb/datum.hpp"
 
 namespace ovenbird::network {
@@ -43,6 +44,16 @@ std::vector<Subnet> subtract(const Subnet& range, const std::vector<Subnet>& hol
   std::vector<Subnet> parts;
   add_uncovered(range, holes, parts);
   return parts;
+}
+
+std::vector<Subnet> outermost(const std::vector<Subnet>& ranges, Family family) {
+  std::vector<Subnet> kept;
+  for (const Subnet& range : ranges) {
+    const auto is_wider = [&](const Subnet& other) { return other != range && other.contains(range); };
+    if (range.family() == family && std::ranges::none_of(ranges, is_wider)) kept.push_back(range);
+  }
+  sort_unique(kept);
+  return kept;
 }
 
 }  // namespace ovenbird::network

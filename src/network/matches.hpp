@@ -20,4 +20,7 @@ std::string ports_match(const std::vector<PortRange>& ranges);
 // The fewest subnets that cover the range but for the holes. OVN's own != multiplies out with each hole.
 std::vector<Subnet> subtract(const Subnet& range, const std::vector<Subnet>& holes);
 
+// The ranges of a family that no other contains. Sorted.
+std::vector<Subnet> outermost(const std::vector<Subnet>& ranges, Family family);
+
 }  // namespace ovenbird::network

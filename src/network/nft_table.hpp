@@ -17,6 +17,8 @@ struct NftTable {
   std::string output;
   // After DNAT, for what comes from the management port.
   std::string steer;
+  // For what comes from any other link and is routed into the management port.
+  std::string to_pods;
   std::string postrouting;
   // After SNAT, for what pods send out through the host.
   std::string leaks;

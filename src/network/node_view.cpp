@@ -19,6 +19,7 @@ void read_condition(JsonValue condition, Node& node) {
     if (field == "status") status = value.text();
     if (field == "message") message = value.text();
   });
+  if (type == "NetworkUnavailable") node.network_unavailable = status == "True";
   if (type != "Ready") return;
   node.ready = status == "True";
   node.awaits_agent = status == "False" && message.starts_with("container runtime network not ready");
@@ -43,12 +44,18 @@ Node Node::read(JsonValue object, kube::Head& head) {
     if (section == "metadata") {
       if (field == "uid") node.uid = value.text();
       if (field == "creationTimestamp") node.created = value.text();
+      if (field == "deletionTimestamp") node.is_leaving = true;
       if (field == "labels")
         value.fields([&](std::string_view name, JsonValue text) { read_label(name, text, node); });
       if (field == "annotations") {
         value.fields(
             [&](std::string_view name, JsonValue text) { read_node_annotation(name, text.text(), node); });
       }
+    } else if (section == "spec" && field == "taints") {
+      value.elements([&](JsonValue taint) {
+        taint.field(
+            "key", [&](JsonValue key) { node.is_leaving |= key.text() == "ToBeDeletedByClusterAutoscaler"; });
+      });
     } else if (section == "status") {
       if (field == "conditions")
         value.elements([&](JsonValue condition) { read_condition(condition, node); });

@@ -44,7 +44,8 @@ void add_host_ports(const Site& site, const Pod& pod, const Lease& lease, ovsdb:
   add_load_balancers(site, "HostPort_" + pod.key.str(), vips, 0, rows, host);
 }
 
-std::vector<host::PodLink::Path> pod_routes(const AddressPlan& plan, const PodAddresses& pod) {
+std::vector<host::PodLink::Path> pod_routes(const Site& site, const PodAddresses& pod) {
+  const AddressPlan& plan = site.plan();
   std::vector<host::PodLink::Path> routes;
   for (const Subnet& address : pod.addresses) {
     const Family family = address.family();
@@ -55,20 +56,21 @@ std::vector<host::PodLink::Path> pod_routes(const AddressPlan& plan, const PodAd
     };
     add(Subnet::everything(family));
     for (const ClusterSubnet& pods : plan.cluster_subnets) add(pods.range);
-    for (const Subnet& services : plan.service_subnets) add(services);
+    for (const Subnet& services : site.service_ranges) add(services);
     add(Subnet::host(plan.address(Masquerade::hairpin, family)));
     add(plan.join[family]);
   }
   return routes;
 }
 
-host::PodLink pod_link(const NodeConfig& config, const Sandbox& sandbox) {
+host::PodLink pod_link(const Site& site, const Sandbox& sandbox) {
+  const NodeConfig& config = *site.config;
   return {.host_name = sandbox.veth,
           .pod_name = sandbox.interface,
           .mac = sandbox.lease.held.mac,
           .mtu = config.mtu,
           .addresses = sandbox.lease.held.addresses,
-          .routes = pod_routes(config.plan, sandbox.lease.held),
+          .routes = pod_routes(site, sandbox.lease.held),
           .software_checksums = config.datapath == Datapath::userspace};
 }
 

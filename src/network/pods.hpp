@@ -17,8 +17,8 @@ void add_host_ports(const Site& site, const Pod& pod, const Lease& lease, ovsdb:
 
 // The default route, and the cluster's own ranges, which must stay on this interface if another plugin moves
 // it.
-std::vector<host::PodLink::Path> pod_routes(const AddressPlan& plan, const PodAddresses& pod);
+std::vector<host::PodLink::Path> pod_routes(const Site& site, const PodAddresses& pod);
 
-host::PodLink pod_link(const NodeConfig& config, const Sandbox& sandbox);
+host::PodLink pod_link(const Site& site, const Sandbox& sandbox);
 
 }  // namespace ovenbird::network

@@ -10,16 +10,6 @@ namespace {
 
 using enum Vip::Place;
 
-std::vector<Subnet> outermost(const std::vector<Subnet>& ranges, Family family) {
-  std::vector<Subnet> kept;
-  for (const Subnet& range : ranges) {
-    const auto is_wider = [&](const Subnet& other) { return other != range && other.contains(range); };
-    if (range.family() == family && std::ranges::none_of(ranges, is_wider)) kept.push_back(range);
-  }
-  sort_unique(kept);
-  return kept;
-}
-
 // One port of a Service in one family.
 class PortTranslator {
  public:
@@ -92,7 +82,7 @@ class PortTranslator {
   }
 
   // With the Local policy the source is kept, so a reply finds its way back only along the backend's default
-  // route: through the gateway router in shared mode, and through the host in local mode.
+  // route: through the gateway router in shared mode, and through the host in the others.
   Outside route_outside_traffic() {
     const bool shared = site_.is_shared_gateway();
     if (!service_.external_policy_local || backends_.cluster.empty()) return {.via_router = shared};

@@ -34,16 +34,21 @@ struct Site {
   Symbol topology_zone;
   host::Uplink uplink;
   std::string chassis;
+  // Where ClusterIPs come from. None overlaps another.
+  std::vector<Subnet> service_ranges;
 
   const AddressPlan& plan() const { return config->plan; }
   const std::string& name() const { return config->name; }
   bool is_shared_gateway() const { return config->gateway_mode == GatewayMode::shared; }
+  bool is_routed() const { return config->gateway_mode == GatewayMode::routed; }
+  // The user-space datapath then sends and receives its tunnels' packets through the gateway bridge.
+  bool host_forwards_tunnels() const { return is_routed() && config->datapath == Datapath::userspace; }
 
   const Subnet& subnet(Family family) const { return *first_of(allocation.subnets, family); }
   Subnet router_address(Family family) const { return subnet(family).at(kRouterOffset); }
   Subnet management_address(Family family) const { return subnet(family).at(kManagementOffset); }
   Subnet join_address(Family family) const { return plan().join[family].at(allocation.id); }
-  // The one that the gateway router shares with the host.
+  // Unless the mode is routed, the gateway router shares it with the host.
   IpAddress node_address(Family family) const { return uplink.address[family]->address; }
 
   std::vector<IpAddress> host_addresses(Family family) const {
@@ -70,6 +75,11 @@ struct Site {
 inline Mac mac_for(const std::vector<Subnet>& addresses) {
   const Subnet* v4 = first_of(addresses, Family::v4);
   return Mac::for_address((v4 != nullptr ? *v4 : addresses.front()).address);
+}
+
+// In routed mode: of the gateway router's or the host's end of the link between the two.
+inline Mac routed_mac(const AddressPlan& plan, Masquerade end) {
+  return Mac::for_address(plan.address(end, Family::v4));
 }
 
 }  // namespace ovenbird::network

@@ -78,7 +78,7 @@ class TopologyBuilder {
 
     // What no load balancer took is dropped before it is tracked. A UDP client that starts ahead of its
     // Service would otherwise stay stuck in a flow without NAT.
-    for (const Subnet& services : plan_.service_subnets) {
+    for (const Subnet& services : site_.service_ranges) {
       add_drop(rows_, services.str(), fmt::format("{}.dst == {}", ovn_ip(services.family()), services))
           .set_map("options", {{"apply-after-lb", "true"}});
     }
@@ -115,15 +115,15 @@ class TopologyBuilder {
   }
 
   void add_gateway_router() {
-    const ovsdb::StringMap options = {
+    ovsdb::StringMap options = {
         {"chassis", site_.chassis},
         // Replies from a backend on any node have to come back through this router.
         {"lb_force_snat_ip", "router_ip"},
-        // It shares the node's address with the host, so the two pick source ports from one table.
-        {"snat-ct-zone", "0"},
         {"always_learn_from_arp_request", "false"},
         {"mac_binding_age_threshold", "300"},
     };
+    // Where it shares the node's address with the host, the two pick source ports from one table.
+    if (!site_.is_routed()) options["snat-ct-zone"] = "0";
     gateway_ = rows_.add(nb::kRouter, gateway_name_).set_map("options", options).id();
     rows_.add(gateway_, "load_balancer_group", nb::kLoadBalancerGroup, kRouterLoadBalancers);
 
@@ -136,8 +136,11 @@ class TopologyBuilder {
 
     const RowId external = rows_.add(nb::kSwitch, "ext_" + site_.name()).id();
     connect(gateway_, external, "e", gateway_name_, site_.per_family([&](Family family) {
-      return *site_.uplink.address[family];
-    })).router_port.set("mac", site_.uplink.mac.str());
+      return site_.is_routed() ? plan_.masquerade[family].at(static_cast<int>(Masquerade::router))
+                               : *site_.uplink.address[family];
+    }))
+        .router_port.set(
+            "mac", (site_.is_routed() ? routed_mac(plan_, Masquerade::router) : site_.uplink.mac).str());
     rows_.add(external, "ports", nb::kSwitchPort, localnet_port_name(site_.name(), site_.uplink.bridge))
         .set("type", "localnet")
         .set("addresses", "unknown")
@@ -160,10 +163,13 @@ class TopologyBuilder {
   void add_policies(Family family) {
     const char* ip = ovn_ip(family);
     // Pods reach their own host through the management port, under their own address.
-    add_routing_policy(rows_, anchors().cluster_router, kToHostPriority,
-                       fmt::format(R"(inport == "rtos-{}" && {}.dst == {{{}}})", site_.name(), ip,
-                                   join(site_.host_addresses(family), ", ")),
-                       "reroute")
+    std::vector<IpAddress> own = site_.host_addresses(family);
+    std::ranges::copy_if(site_.uplink.local_addresses, std::back_inserter(own),
+                         [&](const IpAddress& address) { return address.family() == family; });
+    add_routing_policy(
+        rows_, anchors().cluster_router, kToHostPriority,
+        fmt::format(R"(inport == "rtos-{}" && {}.dst == {{{}}})", site_.name(), ip, join(own, ", ")),
+        "reroute")
         .set("nexthops", site_.management_address(family).address.str());
 
     // Egress IPs are for the connections that pods open to the outside.
@@ -189,29 +195,41 @@ class TopologyBuilder {
                        fmt::format(R"(inport == "rtots-{}" && {})", site_.name(), ip), "drop");
   }
 
-  void add_gateway_routes(Family family) {
+  void add_routes_out(Family family) {
     const std::string port = "rtoe-" + gateway_name_;
     const auto route_out = [&](const Subnet& prefix, const IpAddress& next_hop) {
       add_route(rows_, gateway_, prefix, next_hop.str()).set("output_port", port);
     };
+    const auto bind = [&](const IpAddress& address, const Mac& mac) {
+      rows_.add(nb::kMacBinding, family_name(family))
+          .set("logical_port", port)
+          .set("ip", address.str())
+          .set("mac", mac.str());
+    };
+    if (site_.is_routed()) {
+      const IpAddress host = plan_.address(Masquerade::host, family);
+      bind(host, routed_mac(plan_, Masquerade::host));
+      route_out(Subnet::everything(family), host);
+      return;
+    }
     // The bridge hands these packets to the host by their IP addresses, so any next hop that resolves will
     // do.
     const IpAddress stand_in = plan_.address(Masquerade::next_hop, family);
-    rows_.add(nb::kMacBinding, family_name(family))
-        .set("logical_port", port)
-        .set("ip", stand_in.str())
-        .set("mac", Mac::for_address(stand_in).str());
+    bind(stand_in, Mac::for_address(stand_in));
     route_out(plan_.masquerade[family], stand_in);
     for (const IpAddress& address : site_.host_addresses(family)) {
       if (address != site_.node_address(family)) route_out(Subnet::host(address), stand_in);
     }
     route_out(Subnet::everything(family), site_.uplink.next_hop[family].value_or(stand_in));
+  }
 
+  void add_gateway_routes(Family family) {
+    add_routes_out(family);
     for (const ClusterSubnet& pods : plan_.cluster_subnets) {
       if (pods.family() == family)
         add_route(rows_, gateway_, pods.range, plan_.join[family].at(1).address.str());
     }
-    for (const Subnet& services : plan_.service_subnets) {
+    for (const Subnet& services : site_.service_ranges) {
       if (services.family() == family) add_route(rows_, gateway_, services, "discard");
     }
     if (!site_.is_shared_gateway()) return;

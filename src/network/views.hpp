@@ -22,6 +22,10 @@ struct Node {
   bool ready = false;
   // The kubelet runs and lacks only its network plugin, as it may while the agent restarts.
   bool awaits_agent = false;
+  // A cloud's controller or an earlier network plugin has set the condition NetworkUnavailable.
+  bool network_unavailable = false;
+  // It is being deleted, or the cluster autoscaler has said that it will be.
+  bool is_leaving = false;
   // From its status and its agent. Sorted.
   std::vector<IpAddress> addresses;
 
@@ -131,6 +135,14 @@ struct Service {
   static Service read(JsonValue object, kube::Head& head);
   kube::Reference reference() const { return {&kube::kServices, key, uid}; }
   bool operator==(const Service&) const = default;
+};
+
+struct ServiceCidr {
+  kube::Key key;
+  std::vector<Subnet> ranges;
+
+  static ServiceCidr read(JsonValue object, kube::Head& head);
+  bool operator==(const ServiceCidr&) const = default;
 };
 
 struct Endpoint {

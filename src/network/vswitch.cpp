@@ -71,13 +71,16 @@ Rows uplink_rows(const NodeConfig& config, const host::Uplink& uplink, const VSw
                     {"ovn-bridge-mappings",
                      fmt::format("{}{}:{}", facts.other_bridge_mappings, kPhysicalNetwork, uplink.bridge)}});
 
+  using enum host::Uplink::Attachment;
+  if (uplink.attachment == host_bridge) return rows;
   Row& bridge = facts.foreign_bridge ? rows.amend({&ovs::kBridge, *facts.foreign_bridge})
                                      : rows.add(root, "bridges", ovs::kBridge, uplink.bridge);
-  bridge.set("datapath_type", datapath).set_map("other_config", {{"hwaddr", uplink.mac.str()}});
+  const Mac mac = uplink.attachment == taken ? uplink.mac : routed_mac(config.plan, Masquerade::host);
+  bridge.set("datapath_type", datapath).set_map("other_config", {{"hwaddr", mac.str()}});
   add_port(rows, facts, bridge.id(), uplink.bridge).set("type", "internal").set("mtu_request", uplink.mtu);
   // Open vSwitch's start-up can drop transient ports, so that it does not seize the NIC before the agent
   // runs.
-  add_port(rows, facts, bridge.id(), uplink.name, {{"transient", "true"}});
+  if (uplink.attachment == taken) add_port(rows, facts, bridge.id(), uplink.name, {{"transient", "true"}});
   return rows;
 }
 

@@ -28,7 +28,7 @@ struct VSwitchFacts {
   bool operator==(const VSwitchFacts&) const = default;
 };
 
-// ovn-controller's settings, and the bridge with the uplink in it. These need nothing from the API.
+// ovn-controller's settings, and the gateway bridge. These need nothing from the API.
 // `next_cfg` is the least that this counter may be.
 ovsdb::Rows uplink_rows(const NodeConfig& config, const host::Uplink& uplink, const VSwitchFacts& facts,
                         std::int64_t next_cfg);

@@ -3,6 +3,7 @@
 #include "network/annotations.hpp"
 #include "network/peers.hpp"
 #include "network/pods.hpp"
+#include "network/service_ranges.hpp"
 #include "network/services.hpp"
 #include "network/topology.hpp"
 
@@ -31,6 +32,7 @@ Zone::Zone(NodeConfig config, host::Uplink uplink, Outputs outputs)
                [this] { mark_self(); }),
       slices([this](const EndpointSlice* before, const EndpointSlice* after) { on_slice(before, after); },
              [this] { mark_self(); }),
+      service_cidrs([this](const ServiceCidr*, const ServiceCidr*) { mark_self(); }, [this] { mark_self(); }),
       config_(std::move(config)),
       outputs_(std::move(outputs)),
       uplink_(std::move(uplink)),
@@ -134,7 +136,8 @@ void Zone::compile() {
 }
 
 bool Zone::synced() const {
-  return nodes.synced() && pods.synced() && services.synced() && slices.synced() && guards_.synced();
+  return nodes.synced() && pods.synced() && services.synced() && slices.synced() && service_cidrs.synced() &&
+         guards_.synced();
 }
 
 std::string Zone::allocation_problem(const Node& node) const {
@@ -163,21 +166,32 @@ std::string Zone::waiting_for() const {
 
 void Zone::compile_self() {
   outputs_.vswitch(uplink_rows(config_, uplink_, *vswitch_, next_cfg_));
+  if (!service_cidrs.synced()) return;
+  auto [ranges, problem] = find_service_ranges(config_.plan, uplink_, service_cidrs);
+  host::Uplink uplink = uplink_;
+  // A ClusterIP that the host holds is no way to reach the host.
+  std::erase_if(uplink.host_addresses,
+                [&ranges = ranges](const Subnet& own) { return any_contains(ranges, own.address); });
   const Node* self = nodes.find({.name = config_.name});
   if (self != nullptr) {
-    const kube::Annotations wanted = agent_annotations(config_, uplink_, vswitch_->chassis);
+    const kube::Annotations wanted = agent_annotations(config_, uplink, vswitch_->chassis);
     outputs_.annotate(self->reference(),
                       digest(wanted) == self->agent_annotations_digest ? kube::Annotations() : wanted);
+    if (!problem.empty()) outputs_.warn(self->reference(), "ServiceRangeUnusable", problem);
   }
-  if (synced()) update_site(self);
+  if (synced()) update_site(self, std::move(uplink), std::move(ranges));
   if (site_) outputs_.vswitch(management_port_rows(*site_, *vswitch_));
 }
 
-void Zone::update_site(const Node* self) {
+void Zone::update_site(const Node* self, host::Uplink uplink, std::vector<Subnet> service_ranges) {
   const bool usable = self != nullptr && allocation_problem(*self).empty();
   if (!usable && !site_) return;
-  const Site site{&config_, usable ? self->allocation : site_->allocation,
-                  self != nullptr ? self->topology_zone : site_->topology_zone, uplink_, vswitch_->chassis};
+  const Site site{&config_,
+                  usable ? self->allocation : site_->allocation,
+                  self != nullptr ? self->topology_zone : site_->topology_zone,
+                  std::move(uplink),
+                  vswitch_->chassis,
+                  std::move(service_ranges)};
   if (site == site_) return;
   site_ = site;
   ++host_revision_;
@@ -225,7 +239,7 @@ void Zone::compile_pod(const kube::Key& key) {
     if (lease != nullptr && pod->needs_port) {
       add_host_ports(*site_, *pod, *lease, rows, needs);
       if (pod->annotated != lease->held)
-        missing = pod_annotations(lease->held, pod_routes(config_.plan, lease->held));
+        missing = pod_annotations(lease->held, pod_routes(*site_, lease->held));
       if (!pod->problem.empty())
         outputs_.warn(pod->reference(), "MalformedAnnotation", pod->problem + "; it is written anew");
     }
@@ -276,7 +290,7 @@ void Zone::set_udp_paths(const std::string& owner, std::set<UdpPath> paths) {
   for (const UdpPath& path : paths) {
     // Until now, what was sent to this address went on without NAT. That to a ClusterIP was dropped.
     if (!path.backend && !before.contains(path) &&
-        !any_contains(config_.plan.service_subnets, path.address.address)) {
+        !any_contains(site_->service_ranges, path.address.address)) {
       forget({{.sent_to = path.address, .taken_to = path.address}});
     }
   }

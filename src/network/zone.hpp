@@ -41,6 +41,7 @@ class Zone {
   kube::Store<Pod> pods;
   kube::Store<Service> services;
   kube::Store<EndpointSlice> slices;
+  kube::Store<ServiceCidr> service_cidrs;
   Guards& guards() { return guards_; }
   void set_uplink(host::Uplink uplink);
   void set_vswitch(VSwitchFacts facts);
@@ -78,7 +79,7 @@ class Zone {
   bool synced() const;
   std::string allocation_problem(const Node& node) const;
   void compile_self();
-  void update_site(const Node* self);
+  void update_site(const Node* self, host::Uplink uplink, std::vector<Subnet> service_ranges);
   void compile_peer(const kube::Key& key);
   void compile_sandbox(const kube::Key& key);
   void compile_pod(const kube::Key& key);

@@ -1,14 +1,17 @@
 #include <malloc.h>
 
+#include <filesystem>
+
 #include "base/process.hpp"
 #include "host/affinity_flows.hpp"
 #include "host/flush_alarm.hpp"
 #include "host/monitor.hpp"
+#include "host/uplink_record.hpp"
 #include "network/tables.hpp"
-#include "node/answerer.hpp"
 #include "node/attachments.hpp"
 #include "node/cni_install.hpp"
 #include "node/cni_server.hpp"
+#include "node/host_audit.hpp"
 #include "node/run_lock.hpp"
 
 namespace ovenbird::node {
@@ -19,18 +22,20 @@ class Agent {
   Agent(Loop& loop, const Options& options, const Setting& setting)
       : loop_(loop),
         options_(options),
-        lock_(lock_run_dir(options.run_dir)),
-        metrics_(options.metrics_address
-                     ? std::make_unique<HttpServer>(loop, *options.metrics_address,
-                                                    health_handler([this] { return not_ready(); }))
-                     : nullptr),
+        fallback_(setting.fallback),
+        metrics_(options.metrics_address ? std::make_unique<HttpServer>(
+                                               loop, *options.metrics_address,
+                                               [this](std::string_view path) { return serve_metrics(path); })
+                                         : nullptr),
         reconciler_(loop, options, setting),
-        host_(loop, options, reconciler_),
+        health_checks_(loop, options.healthz_address, [this] { return health(); }),
+        host_(loop, options, reconciler_, health_checks_),
         affinity_(loop, options.bridge_socket("br-int")),
         flush_alarm_(loop, options.ovs_run_dir),
         attachments_(loop, options, reconciler_, host_, [this] { return not_ready(); }),
         server_(loop, options.cni_socket(), attachments_),
-        answerer_(loop, options, reconciler_, [this] { return describe(); }) {
+        answerer_(loop, options, reconciler_, [this] { return describe(); }),
+        audit_(loop, options, reconciler_, answerer_) {
     install_cni_plugin(options);
     host::monitor(loop, [this](const host::LinkEvent& event) {
       if (!event.name.starts_with(cni::kVethPrefix)) {
@@ -38,6 +43,10 @@ class Agent {
       } else if (event.removed) {
         attachments_.forget_vanished(event.name);
       }
+    });
+    host::monitor_nftables(loop, [this](bool is_foreign) {
+      host_.on_nftables_change();
+      if (is_foreign) audit_.on_foreign_rules();
     });
     loop.spawn(announce());
     loop.spawn(tidy());
@@ -55,12 +64,25 @@ class Agent {
     return "ovn-controller has not bound the management port yet";
   }
 
+  HttpReply serve_metrics(std::string_view path) {
+    reconciler_.report_positions();
+    Gauge("ovenbird_host_pending", "1 while the host's rules lack a change.", {})
+        .set(host_.reached(reconciler_.zone().host_revision()) ? 0 : 1);
+    return health_handler([this] { return not_ready(); })(path);
+  }
+
+  HealthChecks::NodeState health() {
+    const network::Node* self = reconciler_.zone().nodes.find({.name = options_.network.name});
+    return {not_ready().empty(), self == nullptr || !self->is_leaving};
+  }
+
   json::object describe() {
-    const network::NodeConfig& config = options_.network;
+    const network::NodeConfig& config = reconciler_.zone().config();
     const std::string trouble = not_ready();
     const std::string lag = reconciler_.lag();
     return {{"version", version()},
-            {"mode", config.gateway_mode == network::GatewayMode::shared ? "shared" : "local"},
+            {"mode", network::mode_name(config.gateway_mode)},
+            {"fallback", fallback_},
             {"datapath", config.datapath == network::Datapath::kernel ? "kernel" : "userspace"},
             {"pods", reconciler_.zone().addresses().sandboxes().size()},
             {"sync", !trouble.empty() ? "not ready"
@@ -77,6 +99,7 @@ class Agent {
       log::warning("not ready: {}", not_ready());
     }
     announced_ = true;
+    mark_ready(options_);
     install_cni_config(options_);
     log::info("ready for pods in {}", join(reconciler_.zone().site()->allocation.subnets, " and "));
   }
@@ -86,23 +109,43 @@ class Agent {
       co_await loop_.sleep(60s);
       // The kernel drops link events when they come faster than we read.
       attachments_.forget_vanished();
+      if (not_ready().empty()) mark_ready(options_);
       malloc_trim(0);
     }
   }
 
   Loop& loop_;
   const Options& options_;
-  Fd lock_;
+  std::string fallback_;
   std::unique_ptr<HttpServer> metrics_;
   Reconciler reconciler_;
+  HealthChecks health_checks_;
   HostKeeper host_;
   host::AffinityFlows affinity_;
   host::FlushAlarm flush_alarm_;
   Attachments attachments_;
   CniServer server_;
   Answerer answerer_;
+  HostAudit audit_;
   bool announced_ = false;
 };
+
+void run_with_setting(const Options& options) {
+  // The lock comes ahead of the checks only where there is something to put back.
+  Fd lock = std::filesystem::exists(options.uplink_record()) ? lock_run_dir(options.run_dir) : Fd();
+  if (host::Routing routing; lock) host::restore_uplink(routing, options.uplink_record());
+  const Setting setting = preflight(options);
+  if (!lock) lock = lock_run_dir(options.run_dir);
+  leave_earlier_setting(options, setting);
+
+  Loop loop;
+  loop.on_termination([&loop] { loop.stop(); });
+  Agent agent(loop, options, setting);
+  log::info("node {} starts on the uplink {}, with tunnels from {}, in {} mode with the MTU {}",
+            setting.config.name, setting.uplink.name, setting.config.encap_ip,
+            network::mode_name(setting.config.gateway_mode), setting.config.mtu);
+  loop.run();
+}
 
 }  // namespace
 
@@ -111,13 +154,15 @@ void run(const Options& options) {
   // frees.
   mallopt(M_MMAP_THRESHOLD, 256 * 1024);
   mallopt(M_ARENA_MAX, 1);
-  const Setting setting = preflight(options);
-  Loop loop;
-  loop.on_termination([&loop] { loop.stop(); });
-  Agent agent(loop, options, setting);
-  log::info("node {} starts on the uplink {}, with tunnels from {}", setting.config.name, setting.uplink.name,
-            setting.config.encap_ip);
-  loop.run();
+  // It does not end and leave this to the kubelet, which may wait for minutes.
+  for (;;) {
+    try {
+      run_with_setting(options);
+      return;
+    } catch (const StaleSetting& change) {
+      log::warning("starting over: {}", change.what());
+    }
+  }
 }
 
 }  // namespace ovenbird::node

@@ -56,22 +56,33 @@ Task<> Answerer::run() {
   }
 }
 
+Task<json::object> Answerer::ask(json::object question) {
+  const network::Zone& zone = reconciler_.zone();
+  json::object request{{"question", std::move(question)}, {"agent", describe_()}};
+  json::array addresses;
+  if (const network::Site* site = zone.site())
+    addresses = text_array(site->per_family([&](Family family) { return site->management_address(family); }));
+  request["node"] = {{"name", options_.network.name},
+                     {"uplink", zone.uplink().name},
+                     {"bridge", zone.uplink().bridge},
+                     {"managementAddresses", std::move(addresses)},
+                     {"ovsRunDir", options_.ovs_run_dir},
+                     {"northbound", options_.northbound},
+                     {"southbound", options_.network.southbound}};
+  const Command command{
+      .arguments = {"/proc/self/exe", "answer"}, .input = json::serialize(request), .timeout = 15s};
+  json::object reply;
+  const std::function<void()> work = [&] { reply = parse_object(run_command(command)); };
+  co_await loop_.offload(work);
+  co_return reply;
+}
+
 Task<> Answerer::answer(Inquiry inquiry) {
   json::object reply;
   try {
     if (inquiry.question.size() > kLargestQuestion)
       fail("the question is longer than {} bytes", kLargestQuestion);
-    json::object request{{"question", parse_object(inquiry.question.empty() ? "{}" : inquiry.question)},
-                         {"agent", describe_()}};
-    request["node"] = {{"name", options_.network.name},
-                       {"bridge", reconciler_.zone().uplink().bridge},
-                       {"ovsRunDir", options_.ovs_run_dir},
-                       {"northbound", options_.northbound},
-                       {"southbound", options_.network.southbound}};
-    const Command command{
-        .arguments = {"/proc/self/exe", "answer"}, .input = json::serialize(request), .timeout = 15s};
-    const std::function<void()> work = [&] { reply = parse_object(run_command(command)); };
-    co_await loop_.offload(work);
+    reply = co_await ask(parse_object(inquiry.question.empty() ? "{}" : inquiry.question));
   } catch (const Error& error) {
     reply["error"] = error.what();
   }

@@ -15,6 +15,9 @@ class Answerer {
   Answerer(Loop& loop, const Options& options, Reconciler& reconciler,
            std::function<json::object()> describe);
 
+  // What an Inquiry with that question would get.
+  Task<json::object> ask(json::object question);
+
  private:
   struct Inquiry {
     kube::Key key;

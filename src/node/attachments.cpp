@@ -144,7 +144,7 @@ Task<json::object> Attachments::attach(const cni::Request& request, const Fd& po
   Deadline start = Clock::now();
   files_.save(sandbox);
   zone_.put_sandbox(sandbox);
-  const host::PodLink link = network::pod_link(zone_.config(), sandbox);
+  const host::PodLink link = network::pod_link(*zone_.site(), sandbox);
   Mac host_mac;
   co_await loop_.offload([&] { host_mac = host::create_pod_link(pod_namespace, link); });
   start = end_stage("veth", start);
@@ -241,7 +241,8 @@ Task<> Attachments::check(const cni::Request& request, const Fd& pod_namespace) 
     refuse(Code::unknown_container, "the container {} has no {} of ours", request.container_id,
            request.interface);
   const Sandbox sandbox = *found;
-  host::PodLink link = network::pod_link(zone_.config(), sandbox);
+  if (zone_.site() == nullptr) refuse(Code::try_again_later, "{}", zone_.waiting_for());
+  host::PodLink link = network::pod_link(*zone_.site(), sandbox);
   hold_against_result(request.previous_result, link);
   co_await loop_.offload([&] { host::verify_pod_link(pod_namespace, link); });
   if (const std::string stage = awaiting_port(sandbox); !stage.empty())

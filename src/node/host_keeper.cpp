@@ -1,7 +1,6 @@
 #include "node/host_keeper.hpp"
 
 #include "host/conntrack.hpp"
-#include "host/monitor.hpp"
 #include "host/nftables.hpp"
 #include "host/sysctl.hpp"
 #include "network/firewall.hpp"
@@ -15,8 +14,6 @@ namespace {
 constexpr auto kCheckInterval = 60s;
 // Another program may write to nftables all the time.
 constexpr auto kShortestRecheck = 1s;
-// Open vSwitch forgets a tunnel neighbour after 15 idle minutes.
-constexpr auto kResolveInterval = 10min;
 
 std::int64_t port_number(const ovsdb::Database& vswitch, const std::string& name) {
   const ovsdb::Row* interface =
@@ -46,17 +43,18 @@ std::set<IpAddress> changed_keys(const Map& before, const Map& after) {
 
 }  // namespace
 
-HostKeeper::HostKeeper(Loop& loop, const Options& options, Reconciler& reconciler)
+HostKeeper::HostKeeper(Loop& loop, const Options& options, Reconciler& reconciler,
+                       HealthChecks& health_checks)
     : loop_(loop),
       options_(options),
       reconciler_(reconciler),
       zone_(reconciler.zone()),
       work_(loop),
       bridge_(loop, options.bridge_socket(zone_.uplink().bridge), [this] { doubt(doubts_flows_); }),
-      health_checks_(loop),
+      uplink_(loop, options, reconciler),
+      health_checks_(health_checks),
       fence_(loop, options.probes, reconciler),
       announcer_(loop, [this](const IpAddress& address) { fence_.on_rival(address); }) {
-  host::monitor_nftables(loop, [this] { doubt(doubts_table_); });
   loop.spawn(run());
   loop.spawn(follow_inputs());
 }
@@ -74,7 +72,7 @@ void HostKeeper::doubt(bool& what) {
 HostKeeper::Inputs HostKeeper::inputs() const {
   const host::Uplink& uplink = zone_.uplink();
   return {bridge_.session(),
-          {port_number(reconciler_.vswitch(), uplink.name),
+          {uplink.is_bridged() ? port_number(reconciler_.vswitch(), uplink.name) : 0,
            port_number(reconciler_.vswitch(), network::patch_port_name(zone_.config().name, uplink.bridge))},
           zone_.host_revision()};
 }
@@ -119,28 +117,24 @@ Task<> HostKeeper::run() {
 Task<std::string> HostKeeper::pass() {
   if (host_changed_) held_.reset();
   if (zone_.site() != nullptr) follow_egress_links();
-  if (notices_outage() && !hold_again_at_) hold_again_at_ = Clock::now();
-  if (hold_again_at_ && Clock::now() >= *hold_again_at_) co_await hold_back_resets();
+  co_await uplink_.watch_for_outage(bridge_.session(), applied_session_);
   if (std::exchange(host_changed_, false)) {
     configured_site_.reset();
-    follow_uplink();
+    uplink_.follow();
   }
   const Inputs now = inputs();
   const host::Uplink& uplink = zone_.uplink();
-  if (now.bridge_session == 0 || now.ports.uplink == 0) {
-    co_return fmt::format("ovs-vswitchd is not running the bridge {} with {} in it", uplink.bridge,
-                          uplink.name);
-  }
+  if (now.bridge_session == 0) co_return "ovs-vswitchd is not running the bridge " + uplink.bridge;
+  if (uplink.is_bridged() && now.ports.uplink == 0)
+    co_return fmt::format("ovs-vswitchd does not have {} in the bridge {}", uplink.name, uplink.bridge);
   if (std::exchange(applied_session_, now.bridge_session) != now.bridge_session) {
     configured_site_.reset();
     applied_flows_.clear();
-    resolve_again_at_.clear();
+    uplink_.forget_tunnels();
   }
   // Until this is done the host may be cut off from the API server, so it comes first and needs nothing from
   // there.
-  if (!configured_site_ && host::take_uplink(routing_, uplink.name)) {
-    log::info("moved the addresses and routes of {} to {}", uplink.name, uplink.bridge);
-  }
+  if (!configured_site_) uplink_.take();
   if (zone_.site() == nullptr) co_return zone_.waiting_for();
   if (!routing_.link(network::kManagementPort))
     co_return fmt::format("Open vSwitch has not made {} yet", network::kManagementPort);
@@ -153,8 +147,10 @@ Task<std::string> HostKeeper::pass() {
   const network::HostEgress egress = zone_.host_egress();
   std::string flows = network::bridge_flows(site, now.ports, entries, egress);
   std::vector<network::HealthCheck> checks;
+  std::set<IpAddress> peers;
   for (const auto& [owner, needs] : zone_.host_needs()) {
     if (needs.health_check) checks.push_back(*needs.health_check);
+    if (needs.tunnel_endpoint) peers.insert(*needs.tunnel_endpoint);
   }
   std::string table = network::firewall_table(site, entries, egress);
   UdpTargets udp_targets = udp_targets_of(entries);
@@ -167,29 +163,10 @@ Task<std::string> HostKeeper::pass() {
   announce(egress.held);
   co_await apply_firewall(std::move(table), std::move(udp_targets), egress.pods);
   health_checks_.serve(checks);
-  resolve_peers(site);
+  if (site.config->datapath == network::Datapath::userspace) co_await uplink_.prepare_tunnels(site, peers);
   applied_revision_ = now.revision;
-  hold_again_at_.reset();
+  uplink_.end_outage();
   co_return std::string();
-}
-
-// After a boot there are no sandboxes, and the host's resets are right.
-bool HostKeeper::notices_outage() const {
-  if (applied_session_ != 0) return applied_session_ != bridge_.session();
-  return bridge_.session() == 0 && Clock::now() >= first_session_due_ &&
-         !zone_.addresses().sandboxes().empty();
-}
-
-// `release-uplink` does the same once, but nothing runs that for the host's own Open vSwitch.
-Task<> HostKeeper::hold_back_resets() {
-  const host::Uplink uplink = zone_.uplink();
-  try {
-    co_await loop_.offload([&uplink] { host::hold_back_resets(uplink.name, uplink.bridge); });
-    hold_again_at_ = after(host::kResetHold / 6);
-    hold_trouble_.clear();
-  } catch (const Error& error) {
-    hold_trouble_.report(error.what());
-  }
 }
 
 // It needs nothing of Open vSwitch, whose failure may be why an address has to go. Nor does a failure here
@@ -210,24 +187,21 @@ void HostKeeper::follow_egress_links() {
   }
 }
 
-void HostKeeper::follow_uplink() {
-  host::Uplink uplink = read_uplink(routing_, zone_.uplink().name, options_);
-  if (const IpAddress& encap_ip = zone_.config().encap_ip; !has_address(uplink, encap_ip)) {
-    // Not an Error, so it ends the process. The next one picks the new address.
-    throw std::runtime_error(fmt::format("the tunnels' address {} has left this host", encap_ip));
-  }
-  zone_.set_uplink(std::move(uplink));
-  reconciler_.compile();
-}
-
 void HostKeeper::configure_links(const network::Site& site) {
-  for (const Family family : site.plan().families()) {
-    host::ensure_sysctl(host::link_sysctl(family, "all", "forwarding"), 1);
+  for (const Family family : site.plan().families()) host::ensure_forwarding(family);
+  std::vector<std::string> own_links = {network::kManagementPort};
+  if (site.is_routed()) own_links.push_back(site.uplink.bridge);
+  for (const std::string& link : own_links) {
+    // No pod is the host's router.
+    host::ensure_sysctl(host::link_sysctl(Family::v6, link, "accept_ra"), 0);
+    if (site.plan().has(Family::v6))
+      host::ensure_sysctl(host::link_sysctl(Family::v6, link, "disable_ipv6"), 0);
+    // OVN's routers send their ICMP errors through here, from addresses that the host routes elsewhere.
+    host::ensure_sysctl(host::link_sysctl(Family::v4, link, "rp_filter"), 2);
   }
-  if (site.plan().has(Family::v6))
-    host::ensure_sysctl(host::link_sysctl(Family::v6, network::kManagementPort, "disable_ipv6"), 0);
-  // OVN's routers send their ICMP errors through this port, from addresses that the host routes elsewhere.
-  host::ensure_sysctl(host::link_sysctl(Family::v4, network::kManagementPort, "rp_filter"), 2);
+  // The tunnels' packets come out of the bridge with the host's own address.
+  if (site.host_forwards_tunnels())
+    host::ensure_sysctl(host::link_sysctl(Family::v4, site.uplink.bridge, "accept_local"), 1);
   for (const host::LinkConfig& link : network::host_links(site)) host::configure(routing_, link);
   configured_site_ = site;
 }
@@ -258,23 +232,6 @@ void HostKeeper::announce(const std::set<host::EgressAddress>& held) {
     if (link && link->is_ethernet) links[each.address] = *link;
   }
   announcer_.hold(links);
-}
-
-// The user-space datapath drops the packet that makes it look for a peer's MAC address. It also learns them
-// from the answers that the host gets, so the host asks ahead.
-void HostKeeper::resolve_peers(const network::Site& site) {
-  std::erase_if(resolve_again_at_, [now = Clock::now()](const auto& entry) { return entry.second <= now; });
-  for (const auto& [owner, needs] : zone_.host_needs()) {
-    if (!needs.tunnel_endpoint) continue;
-    const Family family = needs.tunnel_endpoint->family();
-    const bool on_link = site.uplink.address[family]->contains(*needs.tunnel_endpoint);
-    const auto neighbor = on_link ? needs.tunnel_endpoint : site.uplink.next_hop[family];
-    if (!neighbor || !resolve_again_at_.try_emplace(*neighbor, after(kResolveInterval)).second) continue;
-    const auto bridge = routing_.link(site.uplink.bridge);
-    const auto is_static = [&](const host::Neighbor& entry) { return entry.address == *neighbor; };
-    if (bridge && std::ranges::none_of(routing_.permanent_neighbors(), is_static))
-      routing_.resolve_afresh(bridge->index, *neighbor);
-  }
 }
 
 }  // namespace ovenbird::node

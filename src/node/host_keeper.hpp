@@ -9,7 +9,7 @@
 #include "network/bridge.hpp"
 #include "node/egress_fence.hpp"
 #include "node/health_checks.hpp"
-#include "node/reconciler.hpp"
+#include "node/uplink_keeper.hpp"
 
 namespace ovenbird::node {
 
@@ -18,10 +18,11 @@ namespace ovenbird::node {
 // state.
 class HostKeeper {
  public:
-  HostKeeper(Loop& loop, const Options& options, Reconciler& reconciler);
+  HostKeeper(Loop& loop, const Options& options, Reconciler& reconciler, HealthChecks& health_checks);
 
   // A link, an address or a route has changed.
   void on_host_change();
+  void on_nftables_change() { doubt(doubts_table_); }
 
   // Whether the host has what the zone wanted at that Zone::host_revision().
   bool reached(std::uint64_t revision) const { return applied_revision_ >= revision; }
@@ -45,14 +46,10 @@ class HostKeeper {
   Task<> run();
   // What it has to wait for, or nothing when it is through.
   Task<std::string> pass();
-  bool notices_outage() const;
-  Task<> hold_back_resets();
   void follow_egress_links();
-  void follow_uplink();
   void configure_links(const network::Site& site);
   Task<> apply_firewall(std::string table, UdpTargets udp_targets, EgressPods egress_pods);
   void announce(const std::set<host::EgressAddress>& held);
-  void resolve_peers(const network::Site& site);
 
   Loop& loop_;
   const Options& options_;
@@ -61,16 +58,13 @@ class HostKeeper {
   host::Routing routing_;
   Trigger work_;
   host::BridgeFlows bridge_;
-  HealthChecks health_checks_;
+  UplinkKeeper uplink_;
+  HealthChecks& health_checks_;
   EgressFence fence_;
   host::Announcer announcer_;
   log::Trouble trouble_{"setting up the host"};
-  log::Trouble egress_trouble_{"setting up egress IPs on other NICs"};
-  log::Trouble hold_trouble_{"keeping connections across an outage of Open vSwitch"};
+  log::Trouble egress_trouble_{"setting up egress IPs on the host"};
   std::string state_ = "the host has not been looked at yet";
-  const Deadline first_session_due_ = after(2s);
-  // From an outage of Open vSwitch until the bridge has its flows again.
-  std::optional<Deadline> hold_again_at_;
 
   // What the last pass left. A pass skips a step whose input is the same.
   bool host_changed_ = true;
@@ -84,7 +78,6 @@ class HostKeeper {
   std::optional<std::set<host::EgressAddress>> held_;
   UdpTargets udp_targets_;
   EgressPods egress_pods_;
-  std::map<IpAddress, Deadline> resolve_again_at_;
 };
 
 }  // namespace ovenbird::node

@@ -22,6 +22,7 @@ struct Options {
   std::vector<IpAddress> next_hops;
   std::vector<IpAddress> node_ips;
   std::optional<IpAddress> encap_ip;
+  std::optional<int> mtu;
 
   std::string northbound = "unix:/run/ovn/ovnnb_db.sock";
   std::string ovs_run_dir = "/run/openvswitch";
@@ -30,8 +31,12 @@ struct Options {
   std::string cni_conf_dir = "/etc/cni/net.d";
   std::chrono::seconds cni_timeout{30};
   std::optional<SocketAddress> metrics_address;
+  std::optional<SocketAddress> healthz_address;
+  // Where the host's /run and /etc are below, in a container.
+  std::string host_root;
 
   std::string cni_socket() const { return run_dir + "/cni.sock"; }
+  std::string uplink_record() const { return run_dir + "/uplink.json"; }
   std::string bridge_socket(const std::string& bridge) const { return ovs_run_dir + "/" + bridge + ".mgmt"; }
 };
 

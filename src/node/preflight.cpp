@@ -3,8 +3,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
+#include "host/takeover.hpp"
+#include "node/gateway.hpp"
 
 namespace ovenbird::node {
 namespace {
@@ -12,15 +16,21 @@ namespace {
 // An outer IP header, UDP, GENEVE with OVN's option, and the inner Ethernet header.
 constexpr int tunnel_overhead(Family family) { return by_family(family, 20, 40) + 8 + 16 + 14; }
 
+constexpr int kSmallestIpv6Mtu = 1280;
+// It covers the tunnel in either family, and gives the 1400 that OVN-Kubernetes has on Ethernet.
+constexpr int kMtuHeadroom = 100;
+
 bool is_on_uplink(const host::Uplink& uplink, const IpAddress& address) {
   const auto& own = uplink.address[address.family()];
   return own && own->contains(address);
 }
 
 IpAddress choose_encap_ip(const Options& options, const host::Uplink& uplink) {
-  // The user-space datapath can end a tunnel only on one of its own bridges.
+  // The user-space datapath can end a tunnel only at the MAC address that its bridge's flows know.
   const auto usable = [&](const IpAddress& address) {
-    return options.network.datapath == network::Datapath::kernel || is_on_uplink(uplink, address);
+    return options.network.datapath == network::Datapath::kernel ||
+           (is_on_uplink(uplink, address) &&
+            (uplink.is_bridged() || options.network.plan.has(address.family())));
   };
   if (const auto& given = options.encap_ip) {
     if (!has_address(uplink, *given)) fail("--encap-ip {} is not an address of this host", *given);
@@ -34,21 +44,24 @@ IpAddress choose_encap_ip(const Options& options, const host::Uplink& uplink) {
   return uplink.address[options.network.plan.families().front()]->address;
 }
 
-void check_mtu(const network::NodeConfig& config, const host::Uplink& uplink) {
-  if (config.plan.has(Family::v6) && config.mtu < 1280)
-    fail("--mtu {} is below the 1280 that IPv6 needs", config.mtu);
-  const int overhead = is_on_uplink(uplink, config.encap_ip) ? tunnel_overhead(config.encap_ip.family()) : 0;
-  if (config.mtu + overhead > uplink.mtu) {
-    fail(
-        "--mtu {} does not fit the uplink {}, whose MTU is {}; with the tunnel's headers it can be {} at most",
-        config.mtu, uplink.name, uplink.mtu, uplink.mtu - overhead);
-  }
-}
+// While this file is there, the node runs in routed mode in the place of another, and may have pods.
+std::string fallback_mark(const Options& options) { return options.run_dir + "/uplink-returned"; }
 
-void check_plan(const network::AddressPlan& plan) {
-  plan.validate();
-  if (plan.service_subnets.empty())
-    fail("--k8s-service-cidrs is empty; give the API server's range, such as 10.96.0.0/12");
+// A NIC that something is tied to is never taken. If it has been, it is given back, and the pods go on.
+void avoid_obstacle(host::Routing& routing, const Options& options, Setting& setting) {
+  const host::Uplink& uplink = setting.uplink;
+  const std::string obstacle = find_obstacle(routing, uplink, options);
+  if (obstacle.empty()) return;
+  const auto nic = routing.link(uplink.name);
+  if (!(nic && host::taking_bridge(routing, *nic)) && !std::filesystem::exists(fallback_mark(options))) {
+    fail(
+        "{}; use gateway.mode=routed, or have netplan or NetworkManager make an Open vSwitch bridge such as br-ex: docs/install.md#shared-gateway",
+        obstacle);
+  }
+  const Gateway gateway = fall_back(uplink.name, options, obstacle);
+  setting.config.gateway_mode = gateway.mode;
+  setting.fallback = gateway.fallback;
+  setting.uplink = read_uplink(routing, gateway.uplink, options);
 }
 
 }  // namespace
@@ -57,36 +70,54 @@ bool has_address(const host::Uplink& uplink, const IpAddress& address) {
   return std::ranges::find(uplink.host_addresses, address, &Subnet::address) != uplink.host_addresses.end();
 }
 
-host::Uplink read_uplink(host::Routing& routing, const std::string& nic, const Options& options) {
-  host::Uplink uplink = host::inspect_uplink(routing, nic, options.node_ips);
+int choose_mtu(host::Routing& routing, const Options& options, const host::Uplink& uplink,
+               const IpAddress& encap_ip) {
+  const host::Link link = is_on_uplink(uplink, encap_ip) ? host::Link{.name = uplink.name, .mtu = uplink.mtu}
+                                                         : host::choose_uplink(routing, {}, {encap_ip}, 0);
+  const int largest = link.mtu - tunnel_overhead(encap_ip.family());
+  const int smallest = options.network.plan.has(Family::v6) ? kSmallestIpv6Mtu : 576;
+  const int mtu = options.mtu.value_or(std::max(link.mtu - kMtuHeadroom, smallest));
+  if (mtu < smallest) fail("--mtu {} is below the {} that IPv6 needs", mtu, smallest);
+  if (mtu > largest) {
+    fail("{} {} does not fit the uplink {}, whose MTU is {}; with the tunnel's headers it can be {} at most",
+         options.mtu ? "--mtu" : "the smallest MTU for pods,", mtu, link.name, link.mtu, largest);
+  }
+  return mtu;
+}
+
+host::Uplink read_uplink(host::Routing& routing, const host::Uplink& chosen, const Options& options) {
+  host::Uplink uplink = host::inspect_uplink(routing, chosen, options.node_ips);
   const network::AddressPlan& plan = options.network.plan;
   for (const Family family : plan.families()) {
     if (!uplink.address[family]) {
       fail(
           "the uplink {} has no {} address, which --cluster-subnets calls for; give it one, or choose another with --gateway-interface",
-          nic, family_name(family));
+          uplink.name, family_name(family));
     }
-    if (const IpAddress* next_hop = first_of(options.next_hops, family)) uplink.next_hop[family] = *next_hop;
+    if (const IpAddress* next_hop = first_of(options.next_hops, family);
+        next_hop != nullptr && uplink.is_bridged()) {
+      uplink.next_hop[family] = *next_hop;
+      uplink.routes[Subnet::everything(family)] = true;
+    }
   }
   // These were left by an earlier network plugin, and are no way to reach the host.
   std::erase_if(uplink.host_addresses, [&](const Subnet& subnet) {
-    return plan.is_pod_address(subnet.address) || any_contains(plan.service_subnets, subnet.address) ||
-           plan.masquerade[subnet.family()].contains(subnet.address);
+    return plan.is_pod_address(subnet.address) || plan.masquerade[subnet.family()].contains(subnet.address);
   });
   return uplink;
 }
 
 Setting preflight(const Options& options) {
-  check_plan(options.network.plan);
+  options.network.plan.validate();
   host::Routing routing;
-  const auto choose_uplink = [&] {
-    return host::choose_uplink(routing, options.gateway_interface, options.gateway_vlan);
-  };
   // A mistake in what the user gave is reported ahead of a default that does not work.
-  if (!options.gateway_interface.empty()) choose_uplink();
+  if (!options.gateway_interface.empty()) host::choose_uplink(routing, options.gateway_interface, {}, 0);
   Setting setting{.config = options.network, .kube = kube::load_config(options.kube)};
 
-  const host::Uplink& uplink = setting.uplink = read_uplink(routing, choose_uplink(), options);
+  const Gateway gateway = choose_gateway(routing, options);
+  setting.config.gateway_mode = gateway.mode;
+  setting.fallback = gateway.fallback;
+  const host::Uplink& uplink = setting.uplink = read_uplink(routing, gateway.uplink, options);
   for (const Family family : setting.config.plan.families())
     setting.config.plan.check_clear_of(*uplink.address[family], uplink.name);
   for (const IpAddress& next_hop : options.next_hops) {
@@ -95,9 +126,20 @@ Setting preflight(const Options& options) {
     }
   }
   setting.config.encap_ip = choose_encap_ip(options, uplink);
-  check_mtu(setting.config, uplink);
+  setting.config.mtu = choose_mtu(routing, options, uplink, setting.config.encap_ip);
   if (geteuid() != 0) fail("the node agent changes the host's network, and has to run as root");
+  if (uplink.attachment == host::Uplink::Attachment::taken) avoid_obstacle(routing, options, setting);
   return setting;
+}
+
+void leave_earlier_setting(const Options& options, const Setting& setting) {
+  if (setting.fallback.empty()) {
+    std::filesystem::remove(fallback_mark(options));
+  } else {
+    replace_file(fallback_mark(options), setting.fallback + "\n", 0600);
+  }
+  host::Routing routing;
+  leave_bridges(routing, options, setting.uplink.bridge);
 }
 
 }  // namespace ovenbird::node

@@ -1,9 +1,14 @@
 #include "node/reconciler.hpp"
 
+#include "network/service_ranges.hpp"
 #include "network/tables.hpp"
 
 namespace ovenbird::node {
 namespace {
+
+constexpr std::array kGuardWatchNames = {"namespaces", "networkpolicies", "egressips"};
+constexpr std::array kOtherWatchNames = {"nodes", "remote-pods", "services", "endpointslices",
+                                         "servicecidrs"};
 
 std::string pods_elsewhere(const std::string& node) {
   return "spec.nodeName!=,spec.hostNetwork=false,status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!=" +
@@ -54,6 +59,7 @@ Reconciler::Reconciler(Loop& loop, const Options& options, const Setting& settin
            kube::kEndpointSlices,
            zone_.slices,
            {.label_selector = "!service.kubernetes.io/headless"}},
+          {client_, network::kServiceCidrs, zone_.service_cidrs, {.is_optional = true}},
       }} {
   loop.spawn(run());
 }
@@ -103,10 +109,14 @@ void Reconciler::report_refusal(std::string_view database, const std::string& ow
                                 const std::string& reason) {
   const std::string message = fmt::format("the {} database refuses {}: {}", database,
                                           owner.empty() ? "a removal" : "the rows of " + owner, reason);
+  warn_on_node("RowsRefused", message);
+}
+
+void Reconciler::warn_on_node(std::string_view reason, std::string_view message) {
   const network::Node* self = zone_.nodes.find({.name = zone_.config().name});
   events_.warn(
       self != nullptr ? self->reference() : kube::Reference{&kube::kNodes, {.name = zone_.config().name}},
-      "RowsRefused", message);
+      reason, message);
 }
 
 void Reconciler::compile() {
@@ -129,6 +139,18 @@ void Reconciler::count_addresses() {
                     {{"family", family_name(subnet.family())}});
     gauge->set(zone_.addresses().free_in(subnet));
   }
+}
+
+void Reconciler::report_positions() const {
+  const auto report = [](const char* name, const kube::Watch& watch) {
+    Gauge("ovenbird_watch_resource_version", "How far the agent has read.", {{"watch", name}})
+        .set(parse_integer(watch.position(), 0, INT64_MAX).value_or(0));
+  };
+  report("local-pods", pod_watch_);
+  for (std::size_t at = 0; at < guard_watches_.size(); ++at)
+    report(kGuardWatchNames.at(at), guard_watches_[at]);
+  for (std::size_t at = 0; at < other_watches_.size(); ++at)
+    report(kOtherWatchNames.at(at), other_watches_[at]);
 }
 
 Task<> Reconciler::run() {

@@ -33,6 +33,11 @@ class Reconciler {
   // While this is on, nothing is removed from Open vSwitch. It has effect only before the first removal.
   void spare_interfaces(bool on) { spares_interfaces_ = on; }
 
+  void warn_on_node(std::string_view reason, std::string_view message);
+
+  // Brings the gauges of how far each watch has come up to date.
+  void report_positions() const;
+
   // Notified after each compile, each commit, and each change to Open vSwitch's database.
   Signal& progress() { return progress_; }
 
@@ -70,7 +75,7 @@ class Reconciler {
   PerFamily<std::optional<Gauge>> free_addresses_;
   kube::Watch pod_watch_;
   std::array<kube::Watch, 3> guard_watches_;
-  std::array<kube::Watch, 4> other_watches_;
+  std::array<kube::Watch, 5> other_watches_;
 };
 
 }  // namespace ovenbird::node

@@ -51,6 +51,19 @@ bool watch_into(kube::Store<View>& store, std::string_view input) {
   const bool cut =
       accepts([&] { in_pieces(input, 7, [&](std::string_view piece) { decoder.feed(piece); }); });
   promise(whole == cut && store.all() == other.all(), "a watch reads the same however it is cut");
+  const auto list = [&](std::size_t size) {
+    kube::Store<View> listed;
+    kube::WatchDecoder pages(listed);
+    const bool ok = accepts([&] {
+      pages.begin_page(true);
+      in_pieces(input, size, [&](std::string_view piece) { pages.feed_page(piece); });
+      pages.end_page();
+    });
+    return std::pair(ok, listed.all());
+  };
+  const auto listed = list(input.size());
+  promise(listed == list(3), "a list reads the same however it is cut");
+  if (listed.first) return true;
   return whole;
 }
 
@@ -63,9 +76,9 @@ bool watch_alone(std::string_view input) {
 // Every kind reads the same objects, and the translators get whatever comes of that.
 bool watch_stream(std::string_view input) {
   if (!gets_zone(input))
-    return watch_alone<Pod, Service, EndpointSlice, Namespace, RemotePod, NetworkPolicy, EgressIp, Node>(
-        input);
-  TestZone test(test_config(input.size() % 2 == 0 ? GatewayMode::shared : GatewayMode::local));
+    return watch_alone<Pod, Service, EndpointSlice, Namespace, RemotePod, NetworkPolicy, EgressIp, Node,
+                       ServiceCidr>(input);
+  TestZone test(test_config(static_cast<GatewayMode>(input.size() % 3)));
   Zone& zone = test.zone;
   test.sync();
   const Node self = *zone.nodes.find({.name = "here"});

@@ -119,8 +119,7 @@ class Planner {
   }
 
   static std::string unless_mode(const Post& post, bool shared) {
-    return post.is_shared() == shared ? ""
-                                      : fmt::format("the gateway mode is {}", shared ? "local" : "shared");
+    return post.is_shared() == shared ? "" : "the gateway mode is " + post.mode();
   }
 
   Case& add_outward(const char* flow, const char* title, std::string skipped) {
@@ -226,8 +225,8 @@ class Planner {
 
 }  // namespace
 
-bool Post::is_shared() const {
-  return ovn_annotation(node, "l3-gateway-config")["default"]["mode"].text() != "local";
+std::string Post::mode() const {
+  return ovn_annotation(node, "l3-gateway-config")["default"]["mode"].text("shared");
 }
 
 IpAddress address_in(const std::vector<IpAddress>& addresses, Family family) {

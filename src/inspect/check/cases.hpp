@@ -17,7 +17,9 @@ struct Post {
   Document by_address;  // With an external IP.
   Document direct;      // Local, on the node's own address, and without node ports.
 
-  bool is_shared() const;
+  std::string mode() const;
+  // The routed mode has the flows of the local one.
+  bool is_shared() const { return mode() == "shared"; }
 };
 
 struct Case {

@@ -44,6 +44,25 @@ std::vector<Document> choose_nodes(Session& session, const CheckOptions& options
   return chosen;
 }
 
+// A changed gateway mode is left to `status`, since the traffic is none the worse for it.
+void check_hosts(Session& session, const std::vector<Document>& nodes, std::vector<Case>& cases) {
+  std::vector<Document> answers;
+  try {
+    answers = session.ask_all(nodes, {{"findings", true}});
+  } catch (const Error& error) {
+    progress(fmt::format("The hosts' firewalls are not looked at: {}", error.what()));
+  }
+  for (std::size_t at = 0; at < answers.size(); ++at) {
+    for (const Document& finding : answers[at]["findings"].items()) {
+      if (finding["reason"].text() == "GatewayModeChanged") continue;
+      cases.push_back({.flow = "Host",
+                       .title = "Nothing on the host is in the pods' way",
+                       .client = nodes[at].name(),
+                       .outcome = {finding["message"].text()}});
+    }
+  }
+}
+
 class SelfTest {
  public:
   SelfTest(Session& session, Stage& stage, const CheckOptions& options)
@@ -311,6 +330,7 @@ int run_check(const CommonOptions& common, const CheckOptions& options) {
   if (agents.empty()) fail("Ovenbird's pod network is not installed in this cluster");
   std::vector<Case> cases;
   const std::vector<Document> nodes = choose_nodes(session, options, cases);
+  check_hosts(session, nodes, cases);
 
   Stage stage(session, common.name_space, agents.front(), options.port);
   const auto clean_up = [&] {

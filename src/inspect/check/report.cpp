@@ -12,7 +12,7 @@ const char* result_of(const Case& each) {
 }
 
 std::string way_of(const Case& each) {
-  if (each.flow == "Pod") return "on " + each.client;
+  if (each.flow == "Pod" || each.flow == "Host") return "on " + each.client;
   return fmt::format("{} to {}, {}", each.client.empty() ? "this machine" : each.client,
                      each.target.empty() ? "the outside" : each.target,
                      family_name(each.attempt.target.family()));
@@ -42,7 +42,7 @@ std::string conclusion(const Case& each) {
 }
 
 std::pair<std::size_t, std::string> order_of(const Case& each) {
-  const auto group = std::string_view("NPEGIMD").find(each.flow[0]);
+  const auto group = std::string_view("NHPEGIMD").find(each.flow[0]);
   return {group * 100 + parse_integer(each.flow.substr(1), 0, 99).value_or(0), each.title};
 }
 
@@ -94,7 +94,8 @@ json::object report_json(const std::vector<Case>& cases) {
                      {"result", result_of(each)},
                      {"from", each.client},
                      {"to", each.target}};
-    if (each.flow != "Pod" && each.flow != "Node") out["family"] = family_name(each.attempt.target.family());
+    if (each.flow != "Pod" && each.flow != "Node" && each.flow != "Host")
+      out["family"] = family_name(each.attempt.target.family());
     operators::set_text(out, "reason", each.has_failed() ? each.outcome.failure : each.skipped);
     operators::set_text(out, "source", each.outcome.source);
     operators::set_text(out, "hint", each.trace_failure.empty() ? conclusion(each) : each.trace_failure);

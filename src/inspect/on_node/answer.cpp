@@ -4,6 +4,7 @@
 
 #include "host/control_socket.hpp"
 #include "inspect/blocking.hpp"
+#include "inspect/on_node/interference.hpp"
 #include "inspect/on_node/leg.hpp"
 
 namespace ovenbird::inspect {
@@ -37,8 +38,8 @@ json::object daemon_health(Loop& loop, const Premises& premises) {
 std::string answer(std::string_view request) {
   const Document given = parse_document(request);
   const Document node = given["node"];
-  const Premises premises{node["name"].text(), node["bridge"].text(), node["ovsRunDir"].text(),
-                          node["northbound"].text(), node["southbound"].text()};
+  const Premises premises{node["name"].text(),      node["uplink"].text(),     node["bridge"].text(),
+                          node["ovsRunDir"].text(), node["northbound"].text(), node["southbound"].text()};
   Loop loop;
   json::object reply;
   try {
@@ -46,7 +47,15 @@ std::string answer(std::string_view request) {
       Programmed programmed(loop, premises);
       reply["leg"] = to_json(follow_on_node(programmed, read_arrival(arrival)));
     } else {
-      reply["daemons"] = daemon_health(loop, premises);
+      if (!given["question"]["findings"]) reply["daemons"] = daemon_health(loop, premises);
+      std::vector<Subnet> own;
+      for (const Document& each : node["managementAddresses"].items())
+        own.push_back(Subnet::from(each.text()));
+      json::array& findings = reply["findings"].emplace_array();
+      if (const std::string fallback = given["agent"]["fallback"].text(); !fallback.empty())
+        findings.push_back({{"reason", "GatewayModeChanged"}, {"message", fallback}});
+      for (const Finding& finding : find_interference(premises, own))
+        findings.push_back({{"reason", finding.reason}, {"message", finding.message}});
     }
   } catch (const Error& error) {
     reply["error"] = error.what();

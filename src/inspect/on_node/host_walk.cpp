@@ -3,22 +3,10 @@
 #include "base/process.hpp"
 #include "host/nftables.hpp"
 #include "inspect/blocking.hpp"
+#include "inspect/on_node/interference.hpp"
 
 namespace ovenbird::inspect {
 namespace {
-
-RouteOracle kernel_routes() {
-  return {
-      .is_local =
-          [](const IpAddress& address) { return look_up_route(address).value_or(HostRoute()).is_local; },
-      .link_to = [](const IpAddress& address) { return look_up_route(address).value_or(HostRoute()).link; },
-      .masquerade_address =
-          [](const HostPacket& packet) {
-            const auto route = look_up_route(packet.now.destination.address,
-                                             {"oif", packet.out_link, "mark", std::to_string(packet.mark)});
-            return route ? route->preferred_source : packet.now.source.address;
-          }};
-}
 
 std::optional<HostRoute> route_for(const HostPacket& packet, Leg& leg) {
   std::vector<std::string> conditions{"mark", std::to_string(packet.mark)};
@@ -65,6 +53,19 @@ std::optional<HostRoute> look_up_route(const IpAddress& destination,
                    route["type"].text() == "local"};
 }
 
+RouteOracle kernel_routes() {
+  return {
+      .is_local =
+          [](const IpAddress& address) { return look_up_route(address).value_or(HostRoute()).is_local; },
+      .link_to = [](const IpAddress& address) { return look_up_route(address).value_or(HostRoute()).link; },
+      .masquerade_address =
+          [](const HostPacket& packet) {
+            const auto route = look_up_route(packet.now.destination.address,
+                                             {"oif", packet.out_link, "mark", std::to_string(packet.mark)});
+            return route ? route->preferred_source : packet.now.source.address;
+          }};
+}
+
 std::string link_with(const IpAddress& address) {
   const Command command{{"ip", "-json", "address", "show", "to", address.str()}};
   for (const Document& link : parse_document(run_command(command)).items()) {
@@ -109,7 +110,11 @@ bool HostWalk::passes(std::string_view hook, HostPacket& packet, Leg& leg) {
     if (step.action == "snat" && packet.mark != 0) step.object = last_steering(leg);
     leg.add(std::move(step));
   }
-  if (leg.drop && leg.drop->rule.ends_with(" inet ovenbird")) explain_own_rule(packet, *leg.drop);
+  if (leg.drop && leg.drop->rule.ends_with(" inet ovenbird")) {
+    explain_own_rule(packet, *leg.drop);
+  } else if (leg.drop && hook == "forward" && leg.drop->rule.starts_with("the policy ")) {
+    leg.drop->message += " " + forwarding_advice(programmed_.premises());
+  }
   return !leg.drop;
 }
 
@@ -126,6 +131,12 @@ void HostWalk::explain_own_rule(const HostPacket& packet, Drop& drop) {
             spoken(service) + " has no ready endpoints on this node, and its traffic policy is Local.",
             {service},
             drop.rule};
+  } else if (drop.rule.contains(" chain to_pods ")) {
+    drop = {
+        "no-route",
+        "A host forwards from outside only to its own pods, and nothing that has a pod's address as its source.",
+        {},
+        drop.rule};
   } else if (drop.rule.contains(" chain leaks ")) {
     drop = {"no-egress-ip", "The pod's packet would leave without its egress IP.", {}, drop.rule};
   }

@@ -15,6 +15,7 @@ struct HostRoute {
 // The kernel's own answer. `conditions` are further words of `ip route get`.
 std::optional<HostRoute> look_up_route(const IpAddress& destination,
                                        const std::vector<std::string>& conditions = {});
+RouteOracle kernel_routes();
 // The link that has an address, or nothing.
 std::string link_with(const IpAddress& address);
 

@@ -4,6 +4,7 @@
 #include "inspect/on_node/causes.hpp"
 #include "inspect/on_node/host_walk.hpp"
 #include "inspect/on_node/switch_walk.hpp"
+#include "network/site.hpp"
 
 namespace ovenbird::inspect {
 namespace {
@@ -66,8 +67,10 @@ class NodeWalk {
   }
 
   void from_wire(const std::string& link) {
+    const std::string& uplink = programmed_.premises().uplink;
     const std::string& bridge = programmed_.premises().bridge;
-    if (!link.empty() && link != bridge) return through_host(link);
+    if (bridge == host::kRoutedBridge) return through_host(link.empty() ? uplink : link);
+    if (!link.empty() && link != bridge && link != uplink) return through_host(link);
     const Document nic = interface_where([&](const Document& row) {
       return row["type"].text().empty() && programmed_.bridge_of(row) == bridge;
     });
@@ -97,8 +100,8 @@ class NodeWalk {
     through_switch(interface, fields);
   }
 
-  // Whether the tunnel's own packet gets out of this node, or into it. In user space it never meets the
-  // host's rules.
+  // Whether the tunnel's own packet gets out of this node, or into it. In user space it is no packet of the
+  // host's own.
   bool carries(const Tunnel& tunnel, Arrival::Way way) {
     const Arrival outer{way, {"udp", {tunnel.from, 49152}, {tunnel.to, tunnel.port}}, {}, tunnel.to};
     NodeWalk walk(programmed_, outer);
@@ -124,7 +127,7 @@ class NodeWalk {
     if (!route && skips_host_) leg_.drop = {"no-route", "The host has no route to its other end."};
     if (!route) return;
     const Document interface = programmed_.interface_named(route->link);
-    if (interface["type"].text() != "internal") {
+    if (route->link != programmed_.premises().bridge && route->link != network::kManagementPort) {
       if (!skips_host_) leg_.add({"route", "Out by " + route->link});
       leg_.is_on_wire = true;
       return;

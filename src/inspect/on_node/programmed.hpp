@@ -7,6 +7,7 @@ namespace ovenbird::inspect {
 // What the agent tells of its node.
 struct Premises {
   std::string node;
+  std::string uplink;
   std::string bridge;
   std::string ovs_run_dir;
   std::string northbound;

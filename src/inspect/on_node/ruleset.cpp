@@ -282,6 +282,16 @@ Ruleset::Ruleset(const Document& listing, RouteOracle routes) : routes_(std::mov
 
 std::optional<Drop> Ruleset::run_hook(std::string_view hook, HostPacket& packet,
                                       std::vector<Step>& steps) const {
+  return run_chains(hook, packet, steps, true);
+}
+
+std::string Ruleset::find_stop(std::string_view hook, HostPacket& packet) const {
+  std::vector<Step> steps;
+  return run_chains(hook, packet, steps, false).value_or(Drop()).rule;
+}
+
+std::optional<Drop> Ruleset::run_chains(std::string_view hook, HostPacket& packet, std::vector<Step>& steps,
+                                        bool only_if_certain) const {
   std::multimap<std::int64_t, const std::pair<const Name, Chain>*> hooked;
   for (const auto& chain : chains_) {
     const std::string& family = chain.first[0];
@@ -301,7 +311,7 @@ std::optional<Drop> Ruleset::run_hook(std::string_view hook, HostPacket& packet,
     } else if (verdict != Run::Verdict::drop) {
       continue;
     }
-    if (run.may_have_escaped) {
+    if (run.may_have_escaped && only_if_certain) {
       steps.push_back(
           {"note",
            fmt::format("May be stopped by {}, unless an earlier rule that cannot be judged lets it pass",

@@ -33,6 +33,8 @@ class Ruleset {
   Ruleset(const Document& listing, RouteOracle routes);
 
   std::optional<Drop> run_hook(std::string_view hook, HostPacket& packet, std::vector<Step>& steps) const;
+  // The rule or policy that drops the packet unless one that cannot be judged lets it pass, or nothing.
+  std::string find_stop(std::string_view hook, HostPacket& packet) const;
 
  private:
   class Run;
@@ -42,6 +44,9 @@ class Ruleset {
     Document head;
     std::vector<Document> rules;
   };
+
+  std::optional<Drop> run_chains(std::string_view hook, HostPacket& packet, std::vector<Step>& steps,
+                                 bool only_if_certain) const;
 
   std::map<Name, Chain> chains_;
   std::map<Name, Document> sets_;

@@ -51,7 +51,7 @@ std::string owners_that_differ(const ovsdb::Desired& one, const ovsdb::Desired& 
 class World : RandomViews {
  public:
   explicit World(unsigned seed)
-      : RandomViews(seed), config_(test_config(seed % 2 == 0 ? GatewayMode::shared : GatewayMode::local)) {
+      : RandomViews(seed), config_(test_config(static_cast<GatewayMode>(seed % 3))) {
     nodes_.truth[{.name = "here"}] = test_node("here", 2, 27);
     restart();
   }
@@ -138,7 +138,7 @@ class World : RandomViews {
   void restart() {
     live_ = std::make_unique<TestZone>(config_, uplink_);
     for (const auto& [key, sandbox] : sandboxes_) live_->zone.put_sandbox(sandbox);
-    nodes_.watched = pods_.watched = services_.watched = slices_.watched = false;
+    nodes_.watched = pods_.watched = services_.watched = slices_.watched = service_cidrs_.watched = false;
     namespaces_.watched = remote_pods_.watched = policies_.watched = egress_ips_.watched = false;
     if (chance()) relist();
   }
@@ -149,6 +149,7 @@ class World : RandomViews {
     if (chance()) compile();
     services_.relist(live_->zone.services);
     slices_.relist(live_->zone.slices);
+    service_cidrs_.relist(live_->zone.service_cidrs);
     Guards& guards = live_->zone.guards();
     policies_.relist(guards.policies);
     egress_ips_.relist(guards.egress_ips);
@@ -197,13 +198,16 @@ class World : RandomViews {
   }
 
   void change_host() {
-    uplink_ = test_uplink();
+    uplink_ = test_uplink(config_.gateway_mode);
     if (chance()) {
       uplink_.host_addresses.push_back(Subnet::from("198.51.100.2/24"));
       uplink_.other_networks[Subnet::from("198.51.100.0/24")] = 3;
     }
     sort_unique(uplink_.host_addresses);
     live_->zone.set_uplink(uplink_);
+    if (chance()) return;
+    const Subnet range = Subnet::from(chance() ? "10.97.0.0/16" : "198.51.0.0/16");
+    service_cidrs_.put(live_->zone.service_cidrs, {{.name = "more"}, {range}});
   }
 
   void start_sandbox() {
@@ -247,11 +251,12 @@ class World : RandomViews {
   }
 
   NodeConfig config_;
-  host::Uplink uplink_ = test_uplink();
+  host::Uplink uplink_ = test_uplink(config_.gateway_mode);
   Collection<Node> nodes_;
   Collection<Pod> pods_;
   Collection<Service> services_;
   Collection<EndpointSlice> slices_;
+  Collection<ServiceCidr> service_cidrs_;
   Collection<Namespace> namespaces_;
   Collection<RemotePod> remote_pods_;
   Collection<NetworkPolicy> policies_;

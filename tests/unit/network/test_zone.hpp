@@ -20,16 +20,21 @@ inline NodeConfig test_config(GatewayMode mode = GatewayMode::shared) {
           .encap_ip = IpAddress::from("192.0.2.2")};
 }
 
-inline host::Uplink test_uplink() {
+inline host::Uplink test_uplink(GatewayMode mode = GatewayMode::shared) {
   const Subnet v4 = Subnet::from("192.0.2.2/24");
   const Subnet v6 = Subnet::from("2001:db8::2/64");
-  return {.name = "eth0",
-          .bridge = "breth0",
-          .mac = *Mac::parse("02:00:00:00:00:02"),
-          .mtu = 1500,
-          .address = {v4, v6},
-          .next_hop = {IpAddress::from("192.0.2.1"), std::nullopt},
-          .host_addresses = {v4, v6}};
+  host::Uplink uplink{.name = "eth0",
+                      .bridge = "breth0",
+                      .mac = *Mac::parse("02:00:00:00:00:02"),
+                      .mtu = 1500,
+                      .address = {v4, v6},
+                      .next_hop = {IpAddress::from("192.0.2.1"), std::nullopt},
+                      .host_addresses = {v4, v6}};
+  if (mode != GatewayMode::routed) return uplink;
+  uplink.bridge = host::kRoutedBridge;
+  uplink.attachment = host::Uplink::Attachment::none;
+  uplink.other_networks = {{v4.network(), 2}, {v6.network(), 2}};
+  return uplink;
 }
 
 inline Node test_node(const std::string& name, int id, int length = 24) {
@@ -55,7 +60,8 @@ void list_into(kube::Store<View>& store, const std::map<kube::Key, View>& views)
 
 // A Zone, and everything that it has put out.
 struct TestZone {
-  explicit TestZone(const NodeConfig& config, const host::Uplink& uplink = test_uplink())
+  explicit TestZone(const NodeConfig& config) : TestZone(config, test_uplink(config.gateway_mode)) {}
+  TestZone(const NodeConfig& config, const host::Uplink& uplink)
       : zone(config, uplink,
              {.on_dirty = [] {},
               .on_pod = [](const kube::Key&, bool) {},
@@ -81,6 +87,7 @@ struct TestZone {
     list_into(zone.pods, zone.pods.all());
     list_into(zone.services, {});
     list_into(zone.slices, {});
+    list_into(zone.service_cidrs, zone.service_cidrs.all());
     Guards& guards = zone.guards();
     list_into(guards.namespaces, guards.namespaces.all());
     list_into(guards.remote_pods, guards.remote_pods.all());

@@ -71,7 +71,8 @@ TEST(Views, AMalformedAnnotationIsNamedAndNotUsed) {
 TEST(Views, APodsAnnotationReadsBackAndAMirrorPodGoesByItsHash) {
   const PodAddresses held{*Mac::parse("0a:58:0a:f4:02:03"),
                           {Subnet::from("10.244.2.3/24"), Subnet::from("fd00:244:0:2::3/64")}};
-  const auto pod = with_annotations<Pod>(pod_annotations(held, pod_routes(test_config().plan, held)));
+  const NodeConfig config = test_config();
+  const auto pod = with_annotations<Pod>(pod_annotations(held, pod_routes(Site{&config}, held)));
   EXPECT_EQ(pod.annotated, held);
   EXPECT_EQ(pod.runtime_uid, "api-uid");
   EXPECT_EQ(with_annotations<Pod>({{"kubernetes.io/config.mirror", "0123abcd"}}).runtime_uid, "0123abcd");

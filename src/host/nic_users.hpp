@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "host/uplink.hpp"
+
+// What on the host is tied to a NIC by its name or index, and would break with that NIC in a bridge. Each
+// function says what it has found as a clause that begins with the NIC's name, or gives nothing.
+namespace ovenbird::host {
+
+// A lease, or an address that was given to the NIC after its own had moved.
+std::string find_tied_address(Routing& routing, const Uplink& uplink);
+
+// A resolver, a VRRP daemon or a firewall rule. `host_root` is where the host's /run is below. Blocks.
+std::string find_tied_program(Routing& routing, const Uplink& uplink, const std::string& host_root);
+
+}  // namespace ovenbird::host

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "host/uplink.hpp"
+
+// A copy, in a file, of the addresses and routes that a NIC has lent to its bridge. They would be lost with
+// that bridge.
+namespace ovenbird::host {
+
+// Does nothing unless the bridge is up and has the uplink's addresses.
+void record_uplink(Routing& routing, const Uplink& uplink, const std::string& path);
+
+// Puts them back if the bridge has been deleted or taken down since. True when it did.
+bool restore_uplink(Routing& routing, const std::string& path);
+
+}  // namespace ovenbird::host

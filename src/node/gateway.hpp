@@ -1,0 +1,30 @@
+#pragma once
+
+#include "host/uplink.hpp"
+#include "node/options.hpp"
+
+// Which NIC and bridge the gateway uses, and what becomes of those that it used before. Every call blocks.
+namespace ovenbird::node {
+
+struct Gateway {
+  network::GatewayMode mode = network::GatewayMode::routed;
+  // Only its name, bridge and attachment.
+  host::Uplink uplink;
+  // Why the mode is routed although another was asked for, or nothing.
+  std::string fallback;
+};
+
+// Changes nothing. A link that cannot be the uplink is an Error.
+Gateway choose_gateway(host::Routing& routing, const Options& options);
+
+// The routed mode on that link.
+Gateway fall_back(const std::string& link, const Options& options, const std::string& cause);
+
+// What would break with the uplink in its bridge, or nothing.
+std::string find_obstacle(host::Routing& routing, const host::Uplink& uplink, const Options& options);
+
+// Takes the gateway off every bridge but `kept`. A NIC that was taken gets its addresses and routes back
+// first.
+void leave_bridges(host::Routing& routing, const Options& options, const std::string& kept);
+
+}  // namespace ovenbird::node
