@@ -65,7 +65,9 @@ class Agent:
     def __init__(self, cluster: bare.Cluster) -> None:
         """Returns once it is ready for pods, and settled."""
         command = cluster.agent_command(
-            _NAME, "--metrics-bind-address=127.0.0.1:9410", "--cni-timeout=110"
+            _NAME,
+            *("--gateway-mode=shared", "--metrics-bind-address=127.0.0.1:9410"),
+            "--cni-timeout=110",
         )
         self._process = cluster.spawn("agent", *hosts.command(_HOST.name, *command))
         log = paths.LOGS / "agent.log"

@@ -42,7 +42,7 @@ def _parser() -> argparse.ArgumentParser:
 
     up, default = add("up", help="start the lab, or bring it up to date"), layout.Options()
     up.add_argument("--nodes", type=_node_count, default=default.nodes, metavar="N")
-    up.add_argument("--gateway-mode", choices=("shared", "local"), default=default.gateway_mode)
+    up.add_argument("--gateway-mode", choices=layout.GATEWAY_MODES, default=default.gateway_mode)
     up.add_argument("--ip-family", choices=layout.FAMILIES, default=default.ip_family)
     up.add_argument(
         "--cni",

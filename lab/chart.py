@@ -19,16 +19,14 @@ def datapath() -> str:
 
 
 def _values(options: layout.Options, image: oci.Image) -> dict[str, object]:
-    values: dict[str, object] = {
-        "image": {"repository": image.repository, "tag": image.tag, "pullPolicy": "Never"},
-        "apiServer": options.api_server,
-        "clusterSubnets": [f"{family.pods}/{family.node_length}" for family in options.families],
-        "serviceCIDRs": [family.services for family in options.families],
-        "mtu": layout.POD_MTU,
-        "gateway": {"mode": options.gateway_mode, "interface": "eth0"},
-        "datapath": datapath(),
-        "podNetwork": {"enabled": options.cni == "ovenbird"},
-    }
+    """Only what a user would set: the image, and what differs from the defaults."""
+    values: dict[str, object] = {"image": {"repository": image.repository, "tag": image.tag}}
+    if options.gateway_mode != layout.Options().gateway_mode:
+        values["gateway"] = {"mode": options.gateway_mode}
+    if datapath() == "userspace":
+        values["datapath"] = "userspace"
+    if options.cni != "ovenbird":
+        values["podNetwork"] = {"enabled": False}
     if options.openstack:
         ovn = images.ovn().name
         values["ovnOperator"] = {"enabled": True, "ovnImage": ovn, "backupImage": ovn}
@@ -66,7 +64,10 @@ def _rolled_out(workload: kube.Object, nodes: int) -> bool:
         return False
     if "updateStrategy" not in spec:  # a Deployment
         counts = ("replicas", "updatedReplicas", "readyReplicas")
-        return all(status.get(count) == spec["replicas"] for count in counts)
+        # The cluster manager starts as one replica, and then scales itself.
+        is_manager = workload["metadata"]["name"] == "ovenbird-cluster-manager"
+        wanted = min(nodes, 2) if is_manager else spec["replicas"]
+        return all(status.get(count) == wanted for count in counts)
     updated = status.get("updatedNumberScheduled") == nodes
     on_delete = spec["updateStrategy"]["type"] == "OnDelete"
     return bool(status.get("numberReady") == nodes and (updated or on_delete))

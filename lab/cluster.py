@@ -79,6 +79,9 @@ def _create(options: layout.Options, root: Path) -> None:
             "the controller manager",
             lambda: api.get("/api/v1/namespaces/default/serviceaccounts/default"),
         )
+        # What kubeadm knows of the cluster is where the chart finds the pod ranges.
+        upload = ("init", "phase", "upload-config", "kubeadm", "--config", config.KUBEADM)
+        steps.run(*kube.command("kubeadm", *upload, "--kubeconfig", paths.KUBECONFIG))
         manifest = string.Template((paths.MANIFESTS / "cluster.yaml").read_text())
         kube.apply(manifest.substitute(dns_address=json.dumps(options.dns_address)))
 

@@ -10,6 +10,7 @@ import shutil
 from lab import layout, paths, steps, tools
 
 ADMIN_IDENTITY = paths.CONFIG / "admin.pem"
+KUBEADM = paths.CONFIG / "kubeadm.yaml"
 CA = paths.CONFIG / "pki/ca.crt"
 
 
@@ -18,7 +19,7 @@ def _service_cidrs(options: layout.Options) -> str:
 
 
 def _write_credentials(options: layout.Options) -> None:
-    kubeadm, settings = tools.BIN / "kubeadm", paths.CONFIG / "kubeadm.yaml"
+    kubeadm, settings = tools.BIN / "kubeadm", KUBEADM
     documents = [
         {
             "kind": "InitConfiguration",
@@ -32,7 +33,10 @@ def _write_credentials(options: layout.Options) -> None:
             "controlPlaneEndpoint": layout.host_port(options.api_address, 6443),
             "certificatesDir": str(CA.parent),
             "encryptionAlgorithm": "ECDSA-P256",
-            "networking": {"serviceSubnet": _service_cidrs(options)},
+            "networking": {
+                "serviceSubnet": _service_cidrs(options),
+                "podSubnet": ",".join(family.pods for family in options.families),
+            },
         },
     ]
     version = {"apiVersion": "kubeadm.k8s.io/v1beta4"}

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 SWITCH = "switch"
 EXTERNAL = "external"
 CONTROL_PLANE = "control-plane"
-POD_MTU = 1400
+GATEWAY_MODES = ("routed", "shared", "local")
+POD_MTU = 1400  # what Ovenbird makes of the links' 1500
 MAX_NODES = 200
 TUNNEL_NIC = 2  # for the guests' tunnels, in a lab with OpenStack
 
@@ -73,7 +74,7 @@ def host_port(address: str, port: int) -> str:
 @dataclass(frozen=True)
 class Options:
     nodes: int = 2
-    gateway_mode: str = "shared"
+    gateway_mode: str = "routed"
     ip_family: str = "ipv4"
     cni: str = "ovenbird"
     openstack: bool = False
@@ -87,6 +88,10 @@ class Options:
     @property
     def has_chart(self) -> bool:
         return self.cni == "ovenbird" or self.openstack
+
+    @property
+    def gateway_bridge(self) -> str:
+        return "ovenbird-gw" if self.gateway_mode == "routed" else "breth0"
 
     @property
     def nics(self) -> range:

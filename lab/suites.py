@@ -1,29 +1,46 @@
-"""`./dev test`: runs the suites, quickest first, and counts their results."""
+"""`./dev test`: runs the suites, quickest first, until one fails."""
 
 import argparse
 import os
 import platform
 import subprocess
 import sys
+import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
-from lab import apt, build, cache, cluster, images, layout, paths, rootfs, state, steps, tools
+from lab import (
+    apt,
+    build,
+    cache,
+    cluster,
+    images,
+    layout,
+    paths,
+    postmortem,
+    rootfs,
+    state,
+    steps,
+    tools,
+)
 
 HELP = (
-    "unit and integration run under ASan and UBSan, or with --optimised on the shipped build. "
-    "e2e takes --long, for every test and a long survival run; --current, to use the lab that is "
-    "up instead of starting its own; and --cni reference."
+    "unit, integration and zone run under ASan and UBSan, or with --optimised on the shipped build. "
+    "e2e takes --long, for every test in every mode and a long survival run; --current, to use the "
+    "lab that is up instead of starting its own; and --cni reference."
 )
-_TESTS = paths.CHECKOUT / "tests"
 _FROM_DEBIAN_13 = (
     *("etcd", "ovsdb-server", "ovsdb-tool", "ovsdb-client", "ovs-vsctl", "ovs-ofctl"),
     *("ovn-northd", "ovn-nbctl", "ovn-sbctl", "ovn-trace"),
 )
 _PYTEST_FOUND_NOTHING = 5
+_PYTEST = ("python3-pytest", "python3-pytest-xdist")
+# The tests mostly wait, so there are more processes than a small machine has cores.
+_IN_PARALLEL = ("--numprocesses=3", "--dist=loadfile")
+_SHARES_LAB = "parallel and not alone"
 
 Tally = Counter[str]
 
@@ -60,12 +77,13 @@ def _ctest(
 
 
 def _pytest(suite: str, arguments: Sequence[str], env: Mapping[str, str] | None = None) -> Tally:
-    apt.install("the tests", ["python3-pytest"])
+    apt.install("the tests", _PYTEST)
     with cache.scratch(f"report-{os.getpid()}") as folder:
         report = folder / "junit.xml"
         # As `testpaths`, the folder gives way to any files that the arguments name.
         command = [sys.executable, "-m", "pytest", "-o", f"testpaths=tests/{suite}"]
-        command += [f"--junitxml={report}", *arguments]
+        # After a few failures, the rest are mostly the same fault with a deadline each.
+        command += [f"--junitxml={report}", "--maxfail=5", *arguments]
         status = subprocess.call(command, env=env, cwd=paths.CHECKOUT)
         return count(report, 0 if status == _PYTEST_FOUND_NOTHING else status)
 
@@ -81,8 +99,9 @@ def _both_runners(
     tally = Tally()
     if "-k" not in arguments:
         tally += _ctest(tree, label, arguments, env)
-    if (not arguments or "-k" in arguments) and any((_TESTS / python_suite).glob("test_*.py")):
-        tally += _pytest(python_suite, arguments, env)
+    if (not arguments or "-k" in arguments) and not tally["failed"]:
+        in_parallel = _IN_PARALLEL if label == "integration" else ()
+        tally += _pytest(python_suite, arguments or in_parallel, env)
     return tally
 
 
@@ -102,7 +121,8 @@ def _integration(arguments: list[str]) -> Tally:
         raise CannotRun("making the Debian 13 root with its servers needs root")
     tree, arguments = _choose_tree(arguments)
     servers = partial(tools.need, "kube-apiserver", "kubectl", "helm")
-    steps.parallel(partial(build.build, tree=tree), rootfs.host, servers)
+    shipped = partial(build.build, *build.PROGRAMS)  # for the tests of the packages
+    steps.parallel(partial(build.build, tree=tree), shipped, rootfs.host, servers)
     root = rootfs.host()
     environment = {
         **os.environ,
@@ -113,33 +133,52 @@ def _integration(arguments: list[str]) -> Tally:
     return _both_runners(tree, "integration", "integration", arguments, environment)
 
 
+def _require_namespaces() -> None:
+    if os.geteuid() != 0:
+        raise CannotRun("the lab needs root")
+    trial = ["unshare", "--net", "--mount", "--pid", "--cgroup", "--fork", "true"]
+    if refusal := subprocess.run(trial, capture_output=True, text=True).stderr.strip():
+        raise CannotRun(f"the lab needs namespaces, which this machine refuses ({refusal})")
+
+
+def _zone(arguments: list[str]) -> Tally:
+    _require_namespaces()
+    tree, arguments = _choose_tree(arguments)
+    build.build(*build.PROGRAMS, tree=tree)
+    return _pytest("zone", ["-v", *arguments], {**os.environ, "OVENBIRD_BUILD": str(tree.folder)})
+
+
 def _labs(cni: str, *, long: bool) -> list[tuple[layout.Options, str]]:
     """Each with the markers of the tests that run on it."""
     lab = partial(layout.Options, cni=cni)
-    labs = [
-        (lab(ip_family="dual"), ""),
-        (
-            lab(ip_family="dual", gateway_mode="local"),
-            "not once" if long else "routed and not once",
-        ),
-        (lab(ip_family="ipv6"), "smoke"),
-        (lab(openstack=True), "openstack"),
-    ]
-    if long:
-        # The operators without Ovenbird's pod network, and on the other family.
-        labs.append((lab(openstack=True, cni="reference", ip_family="ipv6"), "openstack and smoke"))
+    if not long:
+        labs = [
+            (lab(ip_family="dual"), ""),
+            (lab(ip_family="ipv6"), "smoke"),
+            (lab(gateway_mode="shared"), "smoke"),
+        ]
+    else:
+        labs = [
+            (lab(ip_family="dual"), ""),
+            (lab(ip_family="dual", gateway_mode="shared"), "not once"),
+            (lab(ip_family="dual", gateway_mode="local"), "not once"),
+            (lab(ip_family="ipv6"), "smoke"),
+            (lab(ip_family="ipv6", gateway_mode="shared"), "smoke"),
+            (lab(openstack=True), "openstack"),
+            # The operators without Ovenbird's pod network, and on the other family.
+            (lab(openstack=True, cni="reference", ip_family="ipv6"), "openstack and smoke"),
+        ]
     # The reference network has no gateway modes.
-    return [each for each in labs if (cni, each[0].gateway_mode) != ("reference", "local")]
+    return [each for each in labs if cni != "reference" or each[0].gateway_mode == "routed"]
 
 
-def _ahead(work: Callable[[], object]) -> steps.Background[object]:
-    """In the processor time that the tests before it leave."""
-
-    def humbly() -> object:
-        os.nice(15)  # Linux applies it to this thread and its children
-        return work()
-
-    return steps.Background(humbly)
+def _on_lab(markers: str, arguments: list[str]) -> Tally:
+    """First, side by side, the tests that can share the lab, and then the others one by one."""
+    chosen = f"({markers}) and " if markers else ""
+    tally = _pytest("e2e", ["-v", *_IN_PARALLEL, "-m", chosen + _SHARES_LAB, *arguments])
+    if not tally["failed"]:
+        tally += _pytest("e2e", ["-v", "-m", f"{chosen}not ({_SHARES_LAB})", *arguments])
+    return tally
 
 
 def _e2e(arguments: list[str]) -> Tally:
@@ -147,27 +186,24 @@ def _e2e(arguments: list[str]) -> Tally:
     parser.add_argument("--current", action="store_true")
     parser.add_argument("--cni", choices=("ovenbird", "reference"), default="ovenbird")
     args, for_pytest = parser.parse_known_args(arguments)
-    if os.geteuid() != 0:
-        raise CannotRun("the lab needs root")
-    trial = ["unshare", "--net", "--mount", "--pid", "--cgroup", "--fork", "true"]
-    if refusal := subprocess.run(trial, capture_output=True, text=True).stderr.strip():
-        raise CannotRun(f"the lab needs namespaces, which this machine refuses ({refusal})")
+    _require_namespaces()
     if args.current:
         state.require()
         return _pytest("e2e", ["-v", *for_pytest])
 
     tally = Tally()
-    for number, (options, markers) in enumerate(_labs(args.cni, long="--long" in for_pytest)):
-        cluster.up(options)
-        if number == 0:
-            ahead = _ahead(images.for_openstack)
-        tally += _pytest("e2e", ["-v", "-m", markers, *for_pytest])
-        if tally["failed"] and not build.in_ci():
+    for options, markers in _labs(args.cni, long="--long" in for_pytest):
+        try:
+            cluster.up(options)
+        except steps.Failure:
+            postmortem.keep()
+            raise
+        tally += _on_lab(markers, for_pytest)
+        if tally["failed"]:
+            postmortem.keep()
             steps.say("The lab stays up for a look; ./dev test e2e --current runs on it again.")
-            break
-    else:
-        cluster.down()
-    ahead.result()
+            return tally
+    cluster.down()
     return tally
 
 
@@ -177,22 +213,34 @@ def _kernel(arguments: list[str]) -> Tally:
     return _pytest("kernel", ["-v", *arguments])
 
 
-SUITES = {"unit": _unit, "integration": _integration, "e2e": _e2e, "kernel": _kernel}
-_BY_DEFAULT = ("unit", "integration", "e2e")
+SUITES = {"unit": _unit, "integration": _integration, "zone": _zone, "e2e": _e2e, "kernel": _kernel}
+_BY_DEFAULT = ("unit", "integration", "zone", "e2e")
 
 
 def _summary(tally: Tally) -> str:
     return ", ".join(f"{tally[outcome]} {outcome}" for outcome in ("passed", "failed", "skipped"))
 
 
+def _prepare() -> None:
+    """All that keeps the processor busy, so that none of it runs beside a test with a deadline."""
+    steps.parallel(
+        partial(build.build, tree=build.SANITIZED),
+        images.ovenbird,
+        rootfs.host,
+        partial(tools.need, *tools.FOR_LAB),
+    )
+
+
 def run(suite: str | None, arguments: list[str]) -> bool:
     total, lines = Tally(), []
+    if not suite and os.geteuid() == 0:
+        _prepare()
     for name in [suite] if suite else _BY_DEFAULT:
-        if not suite and name == "integration" and os.geteuid() == 0:
-            _ahead(images.ovenbird)  # the lab makes it again if this fails
+        started = time.monotonic()
         try:
             tally = SUITES[name](arguments if suite or name == "e2e" else [])
-            lines.append(f"{name}: {_summary(tally) if tally else 'no test was selected'}")
+            outcome = _summary(tally) if tally else "no test was selected"
+            lines.append(f"{name}: {outcome}, in {time.monotonic() - started:.0f} s")
         except CannotRun as reason:
             tally = Tally(["failed" if build.in_ci() else "skipped"])
             lines.append(f"{name}: skipped, because {reason}")
@@ -201,5 +249,7 @@ def run(suite: str | None, arguments: list[str]) -> bool:
             tally = Tally(["failed"])
             lines.append(f"{name}: {str(error).splitlines()[0]}")
         total += tally or Tally(["failed"])
+        if total["failed"]:
+            break
     print("", *lines, _summary(total), sep="\n")
     return not total["failed"]

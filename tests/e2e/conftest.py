@@ -8,6 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness import worker  # noqa: E402
 from harness.central import Central  # noqa: E402
 from harness.cluster import Cluster, Factory  # noqa: E402
 from harness.guests import Chassis  # noqa: E402
@@ -53,12 +54,17 @@ def applies(item):
         return False
     # The reference network has no modes, so it checks the tests of both.
     mode = marked("gateway")
-    return not mode or options.cni == "reference" or mode.args[0] == options.gateway_mode
+    return not mode or options.cni == "reference" or options.gateway_mode in mode.args
 
 
+@pytest.hookimpl(tryfirst=True)  # ahead of -m
 def pytest_collection_modifyitems(config, items):
     config.hook.pytest_deselected(items=[item for item in items if not applies(item)])
     items[:] = filter(applies, items)
+    for item in items:
+        if {"zone1", "zone2"} & set(item.fixturenames):
+            item.add_marker("alone")
+    items.sort(key=lambda item: bool(item.get_closest_marker("destructive")))
 
 
 @pytest.fixture(scope="session")
@@ -101,7 +107,7 @@ def node2(cluster):
 
 @pytest.fixture(scope="module")
 def outside(cluster):
-    yield from serving(cluster.outside, SERVICE_PORT)
+    yield from serving(cluster.outside, *([] if worker.NUMBER else [SERVICE_PORT]))
 
 
 @pytest.fixture(scope="module")
@@ -156,14 +162,14 @@ def flow(request, cluster, family, protocol):
     Over TCP, a test that is named after one flow also holds `ovenbird trace` against it.
     """
     named = re.match(r"test_([EGI]\d+)_[a-z]", request.node.name)
-    is_shared = cluster.options.gateway_mode == "shared"
+    mode = cluster.options.gateway_mode
 
     def expect(client, targets, **expected):
         __tracebackhide__ = True
         chosen = [t for t in targets if (t.family, t.protocol) == (family, protocol)]
         expect_flow(cluster, client, chosen, **expected)
         if named and cluster.is_ovenbird and protocol == "TCP":
-            expect_trace(named[1], client, chosen[0], expected["who"], is_shared=is_shared)
+            expect_trace(named[1], client, chosen[0], expected["who"], mode=mode)
 
     return expect
 

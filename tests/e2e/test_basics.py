@@ -13,7 +13,7 @@ from harness.places import PORT, Target
 from harness.services import ENTRIES, NODE_PORT, VIPS
 from lab import config, kube, layout, steps
 
-pytestmark = pytest.mark.routed
+pytestmark = pytest.mark.parallel
 
 IP_MTU_DISCOVER, IPV6_MTU_DISCOVER, NEVER_FRAGMENT = 10, 23, 2
 IP_MTU, IPV6_MTU = 14, 24
@@ -153,6 +153,7 @@ def test_fragmented_udp_between_pods(place, client, family, backend):
 
 
 @pytest.mark.ovenbird
+@pytest.mark.alone
 @pytest.mark.gateway("shared")
 @pytest.mark.parametrize("path", ["pod_to_service", "host_to_service", "entry", "pod_to_outside"])
 def test_fragmented_udp_on_a_flow_that_has_begun(

@@ -25,7 +25,7 @@ NORTHBOUND = {
 
 def state_of(zone):
     node = zone.node
-    flows = node.run("ovs-ofctl", "--no-stats", "dump-flows", "breth0")
+    flows = node.run("ovs-ofctl", "--no-stats", "dump-flows", zone.bridge)
     return {
         **{table: zone.column("nb", table, columns) for table, columns in NORTHBOUND.items()},
         "flows": sorted(flows.splitlines()),
@@ -40,14 +40,14 @@ def test_a_change_of_gateway_mode_leaves_nothing_of_the_old_one(
     cluster, make, zone1, client, near, outside
 ):
     """The node started in the lab's mode, so on its way back it has to arrive at the same state."""
-    other = "local" if cluster.options.gateway_mode == "shared" else "shared"
+    other = {"routed": "shared", "shared": "local", "local": "routed"}[cluster.options.gateway_mode]
     everywhere = make.load_balancer(near)
     local = make.load_balancer(near, externalTrafficPolicy="Local")
 
     def expect_mode(mode):
         expect_answers(outside, everywhere.targets(*ENTRIES, via=zone1.node), near, source=HIDDEN)
         expect_answers(outside, local.targets(*ENTRIES, via=zone1.node), near, source=outside)
-        way = {"underlay": [BARE], "management_port": mode == "local"}
+        way = {"underlay": [BARE], "management_port": mode != "shared"}
         expect_flow(
             cluster, client, outside.targets(SERVICE_PORT), who=outside, source=zone1.node, **way
         )
@@ -56,7 +56,7 @@ def test_a_change_of_gateway_mode_leaves_nothing_of_the_old_one(
     started = state_of(zone1)
     with values(cluster, f"gateway.mode={other}"):
         expect_mode(other)
-        assert state_of(zone1) != started
+        assert zone1.node.run("nft", "list", "table", "inet", "ovenbird") != started["nftables"]
     expect_mode(cluster.options.gateway_mode)
     assert state_of(zone1) == started
 

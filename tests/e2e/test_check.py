@@ -53,7 +53,6 @@ def witness(address):
 
 
 @pytest.mark.smoke
-@pytest.mark.routed
 def test_a_sound_network_passes_every_flow_that_applies(cluster, make, node1):
     family = cluster.families[0]
     make.assignable(node1)
@@ -61,9 +60,8 @@ def test_a_sound_network_passes_every_flow_that_applies(cluster, make, node1):
     with witness(family.outside) as outside:
         checks = check(f"--external={outside}", f"--egress-ip={address}")
     assert not [each for each in checks if each["result"] == "failed"]
-    by_mode = {"shared": "G1 G5 I1 I2 I5", "local": "G2 G6 I3 I4 I6 I7"}[
-        cluster.options.gateway_mode
-    ]
+    is_shared = cluster.options.gateway_mode == "shared"
+    by_mode = "G1 G5 I1 I2 I5" if is_shared else "G2 G6 I3 I4 I6 I7"
     always = [f"E{number}" for number in range(1, 11)] + ["G3", "G7", "MTU", "DNS"]
     assert flows(checks, "passed") == {*always, *by_mode.split()}
     assert {each["source"] for each in checks if each["flow"] == "G7" and "source" in each} == {
@@ -85,7 +83,7 @@ def test_a_broken_tunnel_is_named(node1, node2):
         "passed",
         "passed",
     ]
-    assert re.search(r"^G1 .* passed", done.stdout, re.M)
+    assert re.search(r"^G[12] .* passed", done.stdout, re.M)
     assert f"E2 failed Pod to pod, other node, {node1} to {node2}, " in done.stdout
     ends = (node.address(node.families[0]) for node in (node1, node2))
     assert "is lost in the tunnel from {} to {}".format(*ends) in done.stdout

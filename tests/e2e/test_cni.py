@@ -187,11 +187,11 @@ def test_a_pod_cannot_send_from_another_address(sandbox, near, node1, family):
             assert listener.recvfrom(100)[1][0] == box.address(family)
 
 
-def test_the_host_takes_nothing_from_a_veth_directly(sandbox, zone1, node1):
+def test_the_host_takes_nothing_from_a_veth_directly(sandbox, zone1, node1, client):
     """In user space the kernel sees a pod's frames too, which must not be a way around OVN."""
     box = sandbox().add()
     expect_answers(box, node1.targets(), node1)
     host_end = box.result["interfaces"][0]
     for ip in box.result["ips"]:
         box.ip("neighbor", "replace", ip["gateway"], "lladdr", host_end["mac"], "dev", "eth0")
-    expect_no_answer(box, node1.targets())
+    expect_no_answer(box, node1.targets(), control=client)

@@ -126,7 +126,9 @@ def test_without_a_holder_traffic_is_dropped_once_there_has_been_one(
     expect_answers(client, world, outside, source=egress.addresses[0])
     cluster.label(node2.path, {ASSIGNABLE: None})
     egress.wait_for_holders()
-    expect_no_answer(client, [t for each in cluster.families for t in outside.world(each)])
+    expect_no_answer(
+        client, [t for each in cluster.families for t in outside.world(each)], control=node2
+    )
     expect_answers(client, node2.targets(), node2)
     expect_answers(near, world, outside, source=node1)
 
@@ -194,7 +196,6 @@ def test_a_pod_waits_for_an_object_that_has_no_status_yet(
 
 
 @each_nic
-@pytest.mark.routed
 def test_nothing_leaks_while_the_holder_lags(make, primary, client, outside, zone2, nic):
     """The pod's node reroutes at once, and the holder has no SNAT yet."""
     make.assignable(zone2.node)
@@ -202,9 +203,9 @@ def test_nothing_leaks_while_the_holder_lags(make, primary, client, outside, zon
     watch = make.enter_context(closing(Watch(outside)))
     with zone2.paused("ovenbird node"):
         make.egress_ip(address).wait_for_holders(zone2.node)
-        expect_no_answer(client, outside.world(primary))
+        expect_no_answer(client, outside.world(primary), control=zone2.node, lagging=[zone2.node])
         make.enter_context(chatter(client))
-        expect_no_answer(client, outside.world(primary))
+        expect_no_answer(client, outside.world(primary), control=zone2.node, lagging=[zone2.node])
         assert not watch.sources()
     watch.wait_for_more(address)
     assert set(watch.sources()) == {address}
@@ -225,7 +226,7 @@ def test_nothing_leaks_from_a_pod_that_is_deleted_by_force(
         zone1.api.delete(f"{box.pod.path}?gracePeriodSeconds=0")
         steps.wait_for("its quarantine", lambda: zone1.column("nb", "Port_Group", "name"), 30)
         expect_answers(zone1.node, box.targets(), box)
-    expect_no_answer(box, outside.world(primary))
+    expect_no_answer(box, outside.world(primary), control=(zone1.node, outside.world(primary)))
     assert set(watch.sources()) == {address}
 
 

@@ -6,7 +6,7 @@ from harness.checks import HIDDEN
 from harness.services import CLUSTER_IP, EXTERNAL_IP, LOAD_BALANCER, NODE_PORT, VIPS
 from lab.capture import BARE, GENEVE
 
-pytestmark = pytest.mark.routed
+pytestmark = pytest.mark.parallel
 
 BACKENDS = pytest.mark.parametrize(
     ("backend", "underlay"), [("near", []), ("far", [GENEVE])], ids=["same_node", "other_node"]
@@ -15,8 +15,8 @@ BACKENDS = pytest.mark.parametrize(
 
 @pytest.fixture
 def via_host(cluster):
-    """In local gateway mode, whatever leaves the node bare goes through the host."""
-    return cluster.options.gateway_mode == "local"
+    """Unless the gateway mode is shared, whatever leaves the node bare goes through the host."""
+    return cluster.options.gateway_mode != "shared"
 
 
 @pytest.fixture

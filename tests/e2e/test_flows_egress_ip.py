@@ -7,7 +7,7 @@ from harness.egress import free_address
 from harness.services import ENTRIES
 from lab.capture import BARE, GENEVE
 
-pytestmark = [pytest.mark.ovenbird, pytest.mark.routed]
+pytestmark = pytest.mark.ovenbird
 
 
 @pytest.fixture
@@ -25,8 +25,9 @@ def egress_on(make, family, client, outside):
 
 
 @pytest.mark.smoke
-def test_G3_egress_ip_on_this_node(flow, egress_on, world, client, node1, outside):
-    flow(client, world, who=outside, source=egress_on(node1), underlay=[BARE])
+def test_G3_egress_ip_on_this_node(flow, egress_on, cluster, world, client, node1, outside):
+    way = {"underlay": [BARE], "management_port": cluster.options.gateway_mode == "routed"}
+    flow(client, world, who=outside, source=egress_on(node1), **way)
 
 
 @pytest.mark.smoke
@@ -42,7 +43,7 @@ def test_G5_to_a_node_by_the_gateway_router(flow, egress_on, client, node1, node
     flow(client, node2.targets(), who=node2, source=node1, underlay=[BARE])
 
 
-@pytest.mark.gateway("local")
+@pytest.mark.gateway("routed", "local")
 @pytest.mark.parametrize("nic", [0, 1])
 def test_G6_to_a_node_by_the_host(flow, egress_on, client, node1, node2, nic):
     egress_on(node1, nic)
@@ -50,8 +51,12 @@ def test_G6_to_a_node_by_the_host(flow, egress_on, client, node1, node2, nic):
 
 
 @pytest.mark.smoke
-def test_G7_egress_ip_on_another_node(flow, egress_on, world, client, node2, outside):
-    flow(client, world, who=outside, source=egress_on(node2), underlay=[GENEVE])
+def test_G7_egress_ip_on_another_node(flow, egress_on, cluster, world, client, node2, outside):
+    way = {
+        "underlay": [GENEVE],
+        "management_port": cluster.options.gateway_mode == "routed" and node2,
+    }
+    flow(client, world, who=outside, source=egress_on(node2), **way)
 
 
 @pytest.mark.smoke
@@ -66,7 +71,7 @@ def test_I5_I6_replies_keep_their_way(
 ):
     egress_on(place(holder), nic)
     targets = service_of(near, externalTrafficPolicy="Local").targets(*ENTRIES, via=node1)
-    way = {"underlay": [BARE], "management_port": cluster.options.gateway_mode == "local"}
+    way = {"underlay": [BARE], "management_port": cluster.options.gateway_mode != "shared"}
     flow(outside, targets, who=near, source=outside, **way)
 
 

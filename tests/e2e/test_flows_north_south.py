@@ -6,10 +6,10 @@ from harness.checks import HIDDEN
 from harness.services import ENTRIES, EXTERNAL_IP, LOAD_BALANCER
 from lab.capture import BARE, GENEVE
 
-pytestmark = pytest.mark.routed
+pytestmark = pytest.mark.parallel
 
 shared = pytest.mark.gateway("shared")
-local = pytest.mark.gateway("local")
+local = pytest.mark.gateway("routed", "local")
 each_entry = pytest.mark.parametrize("kind", ENTRIES)
 
 

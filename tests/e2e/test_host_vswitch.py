@@ -10,7 +10,7 @@ from harness.zone import Zone
 from lab import chart
 from lab import cluster as lab
 
-pytestmark = [pytest.mark.ovenbird, pytest.mark.once]
+pytestmark = [pytest.mark.ovenbird, pytest.mark.once, pytest.mark.destructive]
 
 MAPPINGS = "external_ids:ovn-bridge-mappings"
 START = """
@@ -58,7 +58,7 @@ def test_the_hosts_open_vswitch_carries_the_pods_and_outlasts_them(hosts_run_it,
     for zone in hosts_run_it:
         assert zone.column("sb", "Chassis", "name") == [f"own-{z.node}" for z in hosts_run_it]
         mappings = zone.ctl("ovs", "get", "Open_vSwitch", ".", MAPPINGS)
-        assert mappings == '"theirs:br-theirs,physnet:breth0"'
+        assert mappings == f'"theirs:br-theirs,physnet:{zone.bridge}"'
 
     release.upgrade("ovs.enabled=false", "podNetwork.uninstall=true")
     chart.wait_until_ready(cluster.options)

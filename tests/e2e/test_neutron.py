@@ -74,7 +74,7 @@ def test_guests_reach_each_other_across_the_router_while_a_rule_allows_it(cloud,
 
     rules = cloud.request("GET", f"security-group-rules?port_range_min={OTHER_PORT}")
     client("security group rule delete " + " ".join(r["id"] for r in rules["security_group_rules"]))
-    expect_no_answer(red, blue.targets(OTHER_PORT))
+    expect_no_answer(red, blue.targets(OTHER_PORT), control=blue)
     expect_answers(red, blue.targets(), blue, source=red)
 
 
@@ -116,7 +116,7 @@ def test_repair_mends_what_has_drifted(cluster, cloud, guests):
         'external_ids:"neutron:network_name"=x',
     )
     nb("lsp-del", blue.port["id"])
-    expect_no_answer(red, blue.targets())
+    expect_no_answer(red, blue.targets(), control=(blue, blue.targets()))
 
     kubectl("delete", "job", "repair", "--ignore-not-found")
     kubectl("create", "job", "repair", "--from=cronjob/neutron-ovn-db-sync")

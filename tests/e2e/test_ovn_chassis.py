@@ -70,8 +70,8 @@ def test_neither_network_disturbs_the_other(cluster, nb, chassis, guest, make, c
     make.policy({"podSelector": {}, "ingress": [{"ports": [{"port": PORT}]}]})
     for_pods, for_guests = far.targets(PORT)[0], two.targets(OTHER_PORT)[0]
     expect_answers(one, [for_guests], two, source=one)
-    expect_no_answer(one, [for_pods])
-    expect_no_answer(client, [for_guests])
+    expect_no_answer(one, [for_pods], control=(one, [for_guests]))
+    expect_no_answer(client, [for_guests], control=(client, [for_pods]))
 
     with open_flow(client, for_pods, far) as pods, open_flow(one, for_guests, two) as guests:
         bridges = client.node.run("ovs-vsctl", "list-ports", "br-int")

@@ -36,22 +36,23 @@ def test_a_service_is_judged_by_its_real_backend_and_port(make, client, near, fa
     rule = {"to": [named("far")], "ports": only_port(PORT)}
     make.policy(named("client") | {"policyTypes": ["Egress"], "egress": [rule]})
     make.policy(named("far") | {"ingress": [{"from": [named("client")]}]})
-    expect_no_answer(client, to_near.targets(*VIPS) + wrong_port.targets())
-    expect_no_answer(near, to_far.targets(*VIPS))
+    expect_no_answer(client, to_near.targets(*VIPS) + wrong_port.targets(), control=far)
+    expect_no_answer(near, to_far.targets(*VIPS), control=(client, to_far.targets(*VIPS)))
     expect_answers(client, to_far.targets(*VIPS), far)
 
 
 @pytest.mark.smoke
-@pytest.mark.routed
 def test_only_its_own_node_reaches_an_isolated_pod(make, near, node1, node2, outside):
     service = make.load_balancer(near)
     routed = [Target(t.address, t.port, t.protocol, via=node1) for t in near.targets()]
     from_outside = routed + service.targets(*ENTRIES, via=node1)
     expect_answers(outside, from_outside, near)
     make.policy(named("near") | {"policyTypes": BOTH})
-    expect_no_answer(node2, near.targets())
-    expect_no_answer(outside, from_outside)
-    expect_no_answer(near, node1.targets() + node2.targets() + outside.targets())
+    expect_no_answer(node2, near.targets(), control=(node1, near.targets()))
+    expect_no_answer(outside, from_outside, control=node1)
+    expect_no_answer(
+        near, node1.targets() + node2.targets() + outside.targets(), control=(node1, near.targets())
+    )
     expect_answers(node1, near.targets(), near)
 
 
@@ -59,7 +60,7 @@ def test_a_block_sees_the_client_of_a_local_policy_service(make, near, node1, ou
     targets = make.load_balancer(near, externalTrafficPolicy="Local").targets(*ENTRIES, via=node1)
     expect_answers(outside, targets, near)
     make.policy(named("near"))
-    expect_no_answer(outside, targets)
+    expect_no_answer(outside, targets, control=node1)
     cidrs = [f"{outside.address(f)}/{32 if f.version == 4 else 128}" for f in outside.families]
     make.policy(named("near") | {"ingress": [{"from": [{"ipBlock": {"cidr": c}} for c in cidrs]}]})
     expect_answers(outside, targets, near, source=outside)
@@ -71,7 +72,7 @@ def test_a_host_port_is_no_way_around(make, client, near, node1):
     server = make.pod("hosted", node1, container=container)
     expect_answers(near, node1.targets(7180), server)
     make.policy(named("hosted") | {"ingress": [{"from": [named("client")]}]})
-    expect_no_answer(near, node1.targets(7180))
+    expect_no_answer(near, node1.targets(7180), control=(client, node1.targets(7180)))
     expect_answers(client, node1.targets(7180), server, source=client)
     expect_answers(node1, node1.targets(7180), server)
 
@@ -94,11 +95,11 @@ def test_an_allowed_connection_outlasts_new_policies_and_a_restart(make, zone1, 
     flows = [make.enter_context(open_flow(client, target, far)) for target in far.targets()]
     rule = {"to": [named("far")], "ports": only_port(PORT)}
     make.policy(named("client") | {"policyTypes": BOTH, "egress": [rule]})
-    expect_no_answer(client, far.targets(OTHER_PORT))
+    expect_no_answer(client, far.targets(OTHER_PORT), control=far)
     zone1.replace_pod("node")
     assert zone1.metric("ovenbird_ovsdb_transactions_total") == 0
     assert {flow.ask().who for flow in flows} == {far.name}
-    expect_no_answer(client, far.targets(OTHER_PORT))
+    expect_no_answer(client, far.targets(OTHER_PORT), control=far)
 
 
 def expect_one_try(box, allowed, denied):
@@ -200,7 +201,9 @@ def test_a_sandbox_that_outlives_its_pod_is_cut_off(make, sandbox, zone1, client
     box = sandbox().add()
     expect_answers(box, client.targets(), client)
     zone1.api.delete(f"{box.pod.path}?gracePeriodSeconds=0")
-    expect_no_answer(box, client.targets() + client.targets(OTHER_PORT))
+    expect_no_answer(
+        box, client.targets() + client.targets(OTHER_PORT), control=(zone1.node, client.targets())
+    )
 
 
 @pytest.mark.once
@@ -214,8 +217,8 @@ def test_rows_are_shared_and_only_where_they_are_needed(
     same = {"matchExpressions": [{"key": "name", "operator": "In", "values": ["far"]}]}
     make.policy(named("client") | {"ingress": [{"from": [named("far")]}]})
     make.policy(named("near") | {"ingress": [{"from": [{"podSelector": same}]}]})
-    expect_no_answer(near, client.targets())
-    expect_no_answer(client, near.targets())
+    expect_no_answer(near, client.targets(), control=(far, client.targets()))
+    expect_no_answer(client, near.targets(), control=(far, near.targets()))
     # A group for each policy, one for hairpin traffic, and one set for each family.
     assert rows(zone1) == (3, len(cluster.families))
     assert rows(zone2) == (0, 0)
@@ -266,6 +269,6 @@ def test_the_example_applies(make, client, near, far):
     make.callback(kube.kubectl, "delete", *example)
     kube.kubectl("apply", *example)
     tcp = [target for target in database.targets() if target.protocol == "TCP"]
-    expect_no_answer(client, tcp)
+    expect_no_answer(client, tcp, control=(near, tcp))
     expect_answers(near, tcp, database)
     assert "kubernetes.default" in client.run("nslookup", "kubernetes.default.svc.cluster.local")

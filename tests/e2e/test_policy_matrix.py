@@ -6,7 +6,7 @@ from harness import random_policies
 from harness.matrix import NAMESPACES, Matrix
 from harness.places import OTHER_PORT, PORT
 
-pytestmark = [pytest.mark.ovenbird, pytest.mark.once]
+pytestmark = [pytest.mark.ovenbird, pytest.mark.once, pytest.mark.parallel]
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,9 @@ from harness.zone import port_name
 from lab import cluster as lab
 from lab import layout, netns, steps
 
-pytestmark = [pytest.mark.ovenbird, pytest.mark.once]
+pytestmark = pytest.mark.ovenbird
+once = pytest.mark.once
+bridged = pytest.mark.gateway("shared")
 
 TCP_REPAIR = 19
 DATABASES = ("nb", "sb", "ovs")
@@ -36,8 +38,8 @@ def writes(zone):
     }
 
 
-def youngest_flow_age(node):
-    flows = node.run("ovs-ofctl", "dump-flows", "breth0").split("duration=")[1:]
+def youngest_flow_age(zone):
+    flows = zone.node.run("ovs-ofctl", "dump-flows", zone.bridge).split("duration=")[1:]
     return min(float(flow.partition("s")[0]) for flow in flows)
 
 
@@ -48,7 +50,7 @@ def test_a_restart_writes_nothing_and_breaks_nothing(make, zone1, client, far, o
         routes = [(client, t) for t in far.targets() + service.targets()]
         routes += [(outside, t) for t in service.targets(NODE_PORT, via=zone1.node)]
         flows = [stack.enter_context(open_flow(source, target, far)) for source, target in routes]
-        before, age = writes(zone1), youngest_flow_age(zone1.node)
+        before, age = writes(zone1), youngest_flow_age(zone1)
         assert all(before.values())
 
         if what == "the agent":
@@ -60,10 +62,11 @@ def test_a_restart_writes_nothing_and_breaks_nothing(make, zone1, client, far, o
         assert zone1.metric("ovenbird_ovsdb_connections_total") == len(DATABASES)
         assert zone1.metric("ovenbird_ovsdb_transactions_total") == 0
         assert writes(zone1) == before
-        assert youngest_flow_age(zone1.node) > age
+        assert youngest_flow_age(zone1) > age
         assert {flow.ask().who for flow in flows} == {far.name}
 
 
+@once
 def test_another_programs_rows_are_left_alone(make, zone1, near):
     node = zone1.node.name
     rows = {
@@ -91,6 +94,7 @@ def test_another_programs_rows_are_left_alone(make, zone1, near):
     assert zone1.ctl("ovs", "get", "Open_vSwitch", ".", "external_ids:theirs") == '"1"'
 
 
+@once
 def test_a_pod_deleted_while_the_agent_is_down_gives_way_to_its_heir(make, zone1, far):
     old = make.pod("old", zone1.node)
     claim = {
@@ -99,6 +103,9 @@ def test_a_pod_deleted_while_the_agent_is_down_gives_way_to_its_heir(make, zone1
     [old_port] = zone1.column("nb", "Logical_Switch_Port", "_uuid", f"name={port_name(old)}")
 
     with zone1.without_agent():
+        # The Node stays Ready through a restart, but not for ever.
+        assert call(zone1.node, "STATUS", network()).code == 0
+        zone1.node.run("touch", "--date=6 minutes ago", "/run/ovenbird/cni.sock.ready")
         assert call(zone1.node, "STATUS", network()).code == 50
         old.delete()
         listed = old.path.rpartition("/")[0]
@@ -118,6 +125,7 @@ def test_a_pod_deleted_while_the_agent_is_down_gives_way_to_its_heir(make, zone1
     assert removed <= added
 
 
+@once
 def test_a_deleted_node_is_dropped_and_returns_whole(cluster, zone1, node2, client, far):
     def traces():
         return [
@@ -148,6 +156,7 @@ HALF_DONE = {
 }
 
 
+@bridged
 def test_takeover_completes_from_a_half_done_state_without_the_api(zone2, outside):
     node, family = zone2.node, layout.IPV4
     address = f"ip address add {node.address(family)}/24 dev"
@@ -179,6 +188,7 @@ def test_open_vswitch_can_be_replaced(zone2, make, client, far, outside):
     expect_answers(zone2.node, service.targets(), far)
 
 
+@bridged
 def test_an_outage_keeps_the_host_from_resetting_what_it_does_not_know(zone2, outside):
     node = zone2.node
 

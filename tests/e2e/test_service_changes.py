@@ -24,6 +24,8 @@ from harness.services import (
     ports,
 )
 
+pytestmark = pytest.mark.parallel
+
 
 @pytest.fixture
 def moves(client, node1, outside, far):
@@ -41,7 +43,7 @@ def moves(client, node1, outside, far):
         change()
         for origin, targets in reachable().items():
             expect_answers(origin, targets, far)
-            expect_no_answer(origin, set(before[origin]) - set(targets))
+            expect_no_answer(origin, set(before[origin]) - set(targets), control=(origin, targets))
 
     return check
 
@@ -83,7 +85,7 @@ def test_type_changes(make, cluster, client, outside, node1, far):
     entries = service.targets(NODE_PORT, LOAD_BALANCER, via=node1)
     expect_answers(outside, entries, far)
     service.update(type="ClusterIP")
-    expect_no_answer(outside, entries)
+    expect_no_answer(outside, entries, control=node1)
     expect_answers(client, service.targets(), far)
 
 
@@ -135,7 +137,7 @@ def test_live_service_turns_dual_stack_and_back(make, client, node1, outside, fa
         expect_answers(origin, targets, far)
     service.update(clusterIPs=service.spec["clusterIPs"][:1], **single)
     for origin, targets in reachable().items():
-        expect_no_answer(origin, set(dual[origin]) - set(targets))
+        expect_no_answer(origin, set(dual[origin]) - set(targets), control=node1)
         expect_answers(origin, targets, far)
 
 
@@ -203,7 +205,7 @@ def test_deleted_service_answers_no_more(make, client, node1, outside, far):
         expect_answers(origin, targets, far)
     service.delete()
     for origin, targets in cases.items():
-        expect_no_answer(origin, targets)
+        expect_no_answer(origin, targets, control=node1)
 
 
 @pytest.mark.ovenbird  # kube-proxy 1.34 lets them go on

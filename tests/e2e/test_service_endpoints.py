@@ -6,6 +6,8 @@ from harness.checks import BATCH, expect_answers, expect_refusal, for_each, open
 from harness.places import OTHER_PORT, PORT
 from harness.services import ENTRIES, SERVICE_PORT, Endpoint, ports, terminating
 
+pytestmark = pytest.mark.parallel
+
 
 def expect_listeners(origin, targets, listeners):
     """Each backend answers, on its own port."""

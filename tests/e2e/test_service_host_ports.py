@@ -5,7 +5,7 @@ import pytest
 from harness.checks import expect_answers, expect_no_answer
 from harness.places import PORT, PROTOCOLS
 
-pytestmark = pytest.mark.routed
+pytestmark = pytest.mark.parallel
 
 HOST_PORT = 7090
 
@@ -27,7 +27,7 @@ def test_host_port(place, host_port_pod, node1, origin):
 def test_host_port_is_on_its_node_only_and_goes_with_the_pod(make, outside, node1, node2):
     pod = make.pod("passing", node1, container=host_ports(HOST_PORT + 1))
     expect_answers(outside, node1.targets(HOST_PORT + 1), pod)
-    expect_no_answer(outside, node2.targets(HOST_PORT + 1))
+    expect_no_answer(outside, node2.targets(HOST_PORT + 1), control=node2)
     pod.delete()
     node1.serve(HOST_PORT + 1)  # hidden for as long as the port is still mapped
     expect_answers(outside, node1.targets(HOST_PORT + 1), node1)

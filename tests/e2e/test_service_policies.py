@@ -18,7 +18,7 @@ from harness.services import (
     terminating,
 )
 
-pytestmark = pytest.mark.routed
+pytestmark = pytest.mark.parallel
 
 ZONE = "topology.kubernetes.io/zone"
 
@@ -61,7 +61,7 @@ def test_external_local_forwards_nothing_from_a_node_without_backends(
     service = make.load_balancer(near, far, externalTrafficPolicy="Local")
     expect_answers(outside, service.targets(*ENTRIES, via=node1), near)
     service.set_backends(far)
-    expect_no_answer(outside, service.targets(*ENTRIES, via=node1))
+    expect_no_answer(outside, service.targets(*ENTRIES, via=node1), control=node1)
     expect_answers(outside, service.targets(*ENTRIES, via=node2), far)
 
 
@@ -80,7 +80,7 @@ def test_external_local_prefers_its_terminating_backends_to_ready_ones_elsewhere
     expect_answers(client, service.targets(), far)  # so node1 knows of the change
     expect_answers(outside, service.targets(*ENTRIES, via=node1), near, source=outside)
     service.set_backends(terminating(near, serving=False), far)
-    expect_no_answer(outside, service.targets(*ENTRIES, via=node1))
+    expect_no_answer(outside, service.targets(*ENTRIES, via=node1), control=node1)
 
 
 def test_health_check_node_port_counts_ready_local_backends(
@@ -133,7 +133,7 @@ def test_internal_local_forwards_nothing_without_local_backends(make, place, nea
     service = make.service(near, far, internalTrafficPolicy="Local")
     expect_answers(place(origin), service.targets(), near)
     service.set_backends(far)
-    expect_no_answer(place(origin), service.targets())
+    expect_no_answer(place(origin), service.targets(), control=far)
 
 
 @pytest.mark.parametrize("origin", ["client", "node1", "outside"])
@@ -156,7 +156,12 @@ def test_source_ranges_guard_the_load_balancer_ip_only(make, cluster, outside, n
     underlay = [f"{f.nic_prefixes[0]}0/{f.nic_length}" for f in cluster.families]
     service.update(loadBalancerSourceRanges=underlay)
     for family in cluster.families:
-        expect_no_answer(outside, [t for t in guarded if t.family == family], family.outside)
+        expect_no_answer(
+            outside,
+            [t for t in guarded if t.family == family],
+            family.outside,
+            control=(outside, [t for t in node1.targets() if t.family == family]),
+        )
     expect_answers(outside, guarded, near)
     for_each(outside, service.targets(NODE_PORT, EXTERNAL_IP, via=node1), answered_from_afar)
     service.update(loadBalancerSourceRanges=None)

@@ -13,7 +13,7 @@ from harness.services import (
     ports,
 )
 
-pytestmark = pytest.mark.routed
+pytestmark = pytest.mark.parallel
 
 ORIGINS = ["client", "node1", "node2", "outside"]
 
@@ -64,10 +64,11 @@ def test_services_share_an_external_ip_on_different_ports(make, outside, node1, 
     expect_answers(outside, second.targets(EXTERNAL_IP, via=node1), far)
     gone = first.targets(EXTERNAL_IP, via=node1)
     first.delete()
-    expect_no_answer(outside, gone)
+    expect_no_answer(outside, gone, control=(outside, second.targets(EXTERNAL_IP, via=node1)))
     expect_answers(outside, second.targets(EXTERNAL_IP, via=node1), far)
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("origin", ["client", "node1"])
 def test_ip_mode_proxy_leaves_the_address_to_the_load_balancer(make, place, outside, far, origin):
     service = make.load_balancer(far)
@@ -83,7 +84,11 @@ def test_a_port_that_the_service_lacks_is_not_forwarded(service_of, client, near
     service = service_of(near)
     expect_answers(client, service.targets(), near)
     addresses = service.addresses(CLUSTER_IP)
-    expect_no_answer(client, [Target(ip, PORT, p) for ip in addresses for p in PROTOCOLS])
+    expect_no_answer(
+        client,
+        [Target(ip, PORT, p) for ip in addresses for p in PROTOCOLS],
+        control=(client, service.targets()),
+    )
 
 
 @pytest.mark.once
@@ -105,7 +110,7 @@ def test_external_name_service_is_left_to_dns(make, client, near):
     before = service.targets()
     expect_answers(client, before, near)
     service.update(type="ExternalName", externalName=other.dns_name)
-    expect_no_answer(client, before)
+    expect_no_answer(client, before, control=near)
 
     def attempt(_):
         assert other.spec["clusterIP"] in client.run("nslookup", service.dns_name).split()
@@ -121,7 +126,7 @@ def test_service_of_another_proxy_is_left_alone(make, client, node1, outside, fa
         expect_answers(origin, targets, far)
     service.label({"service.kubernetes.io/service-proxy-name": "another"})
     for origin, targets in cases:
-        expect_no_answer(origin, targets)
+        expect_no_answer(origin, targets, control=node1)
     service.label({"service.kubernetes.io/service-proxy-name": None})
     for origin, targets in cases:
         expect_answers(origin, targets, far)

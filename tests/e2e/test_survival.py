@@ -40,7 +40,7 @@ def rounds(request, chance, zone1, zone2):
 @pytest.fixture(scope="module")
 def policy(make_for_module, client, near, far):
     make_for_module.policy(POLICY)
-    expect_no_answer(client, near.targets(CLOSED_PORT) + far.targets(CLOSED_PORT))
+    expect_no_answer(client, near.targets(CLOSED_PORT) + far.targets(CLOSED_PORT), control=far)
 
 
 @pytest.fixture
@@ -205,7 +205,7 @@ def test_the_host_is_flushed(traffic, rounds, routes, zone1, zone2):
         for family in ("-4", "-6"):
             zone.node.run("ip", family, "route", "flush", "protocol", "176")
         zone.node.run("ip", "-4", "address", "flush", "dev", "ovn-k8s-mp0")
-        for bridge in ("breth0", "br-int"):
+        for bridge in (zone.bridge, "br-int"):
             zone.node.run("ovs-ofctl", "del-flows", bridge)
         traffic.wait_until_whole()
         eventually(lambda _, zone=zone: zone.node.run("nft", "list", "table", "inet", "ovenbird"))

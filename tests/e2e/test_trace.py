@@ -54,7 +54,7 @@ def test_a_drop_names_every_policy_that_isolates(make, client, far, node1, node2
     selector = {"podSelector": {"matchLabels": {"name": "far"}}}
     deny = make.policy(selector)
     allow = make.policy(selector | {"ingress": [{"ports": [{"port": OTHER_PORT}]}]})
-    expect_no_answer(client, [shut])
+    expect_no_answer(client, [shut], control=(client, far.targets(OTHER_PORT)[:1]))
     drop = expect_drop(client, shut, "policy", node2)
     assert drop["objects"] == sorted([object_of(deny), object_of(allow)])
     assert f"for ingress, and no rule lets in tcp port {PORT}" in drop["message"]
@@ -184,7 +184,7 @@ def test_what_someone_has_added_by_hand_shows(client, far, node1, node2):
     match = f"ip4.dst == {target.address} /* <script>alert(1)</script> */"
     acl = (node2.name, "to-lport", "3000", match)
     with by_hand(node2, ("ovn-nbctl", "acl-add", *acl, "drop"), ("ovn-nbctl", "acl-del", *acl)):
-        expect_no_answer(client, [target])
+        expect_no_answer(client, [target], control=node2)
         assert (
             f"ACL with priority 3000: drop ({match})"
             in expect_drop(client, target, "foreign-rule", node2)["message"]

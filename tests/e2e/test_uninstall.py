@@ -9,7 +9,7 @@ from harness.host_state import network_of
 from lab import chart, kube, state
 from lab import cluster as lab
 
-pytestmark = [pytest.mark.ovenbird, pytest.mark.once]
+pytestmark = [pytest.mark.ovenbird, pytest.mark.once, pytest.mark.destructive]
 
 
 def test_a_host_is_left_as_a_boot_would_leave_it(cluster, make, client, node1, outside):
@@ -19,7 +19,7 @@ def test_a_host_is_left_as_a_boot_would_leave_it(cluster, make, client, node1, o
     make.egress_ip(address)
     expect_answers(client, outside.world(family), outside, source=address)
     installed = network_of(node1)
-    assert "alias bridge of eth0" in node1.run("ip", "link", "show", "breth0")
+    assert cluster.options.gateway_bridge in installed["links"]
 
     try:
         release.upgrade("podNetwork.uninstall=true")

@@ -1,7 +1,6 @@
 """Assertions about traffic.
 
-Nothing says when a change has reached every node, so each check repeats until it holds or its
-deadline passes. To hold, it has to be true of a whole batch of new connections in a row.
+Each check repeats until it holds or its deadline passes. To hold, it has to be true of a whole batch of new connections in a row.
 """
 
 import time
@@ -10,6 +9,7 @@ from contextlib import closing
 from functools import partial
 from typing import TypeVar
 
+from harness import barrier
 from harness.places import Place, Target
 from lab import probe, steps
 
@@ -101,26 +101,46 @@ def expect_refusal(client: Place, targets: Iterable[Target]) -> None:
     for_each(client, targets, attempt)
 
 
-def expect_no_answer(client: Place, targets: Iterable[Target], source: str | None = None) -> None:
-    """Refused or dropped. That is also true of a Service not yet set up, so show it work first."""
+def expect_no_answer(
+    client: Place,
+    targets: Iterable[Target],
+    source: str | None = None,
+    *,
+    control: Place | tuple[Place, Iterable[Target]],
+    lagging: Iterable[Place] = (),
+) -> None:
+    """Refused or dropped, once every change is in force on all nodes but the `lagging` ones.
+
+    The `control` is asked at the same moment, and has to answer in half the time that the silence
+    lasts. It is a place that the client can reach, or another client with its targets.
+    """
     __tracebackhide__ = True
     targets = list(targets)
-    assert targets, "there is nothing to check"
+    witness, open_targets = (client, control.targets()) if isinstance(control, Place) else control
+    open_targets = list(open_targets)
+    assert targets and open_targets, "there is nothing to check"
 
-    def who_answers(target: Target) -> str | None:
+    def who_answers(asker: Place, target: Target, timeout: float) -> str | None:
         try:
-            return client.ask(target, 0.7, source).who
+            return asker.ask(target, timeout, source if asker is client else None).who
         except OSError:
             return None
 
-    def attempt(_: float) -> None:
-        # Side by side, since silence takes the whole timeout.
-        asked = [(t, steps.Background(partial(who_answers, t))) for t in targets * 3]
-        assert not {target: task.result() for target, task in asked if task.result()}
+    def attempt(timeout: float) -> None:
+        def ask_all(asker: Place, some: list[Target], seconds: float) -> list[tuple]:
+            return [(t, steps.Background(partial(who_answers, asker, t, seconds))) for t in some]
 
-    for target in targets:
-        client.prepare(target)
-    eventually(attempt, f"{client} gets answers")
+        # Side by side, since silence takes the whole timeout.
+        shut = ask_all(client, targets * 3, 2 * timeout)
+        controls = ask_all(witness, open_targets, timeout)
+        assert not {target: task.result() for target, task in shut if task.result()}
+        assert not [target for target, task in controls if not task.result()], "silent controls"
+
+    for asker, some in ((client, targets), (witness, open_targets)):
+        for target in some:
+            asker.prepare(target)
+    barrier.wait([place.name for place in lagging])
+    eventually(attempt, f"{client} gets answers, or its control none")
 
 
 def open_flow(client: Place, target: Target, backend: Place) -> closing[probe.Connection]:

@@ -2,12 +2,13 @@
 
 from contextlib import ExitStack, suppress
 
+from harness import worker
 from harness.egress import ASSIGNABLE, EGRESS_IPS, EgressIp
 from harness.places import Host, Outside, Place, Pod
 from harness.services import Endpoint, Service
 from lab import images, kube, layout, steps
 
-NAMESPACE = "e2e"
+NAMESPACE = f"e2e{worker.NUMBER or ''}"
 # Pid 1 ignores SIGTERM unless it has a handler, and the pod would then be slow to delete.
 _IDLE = ["sh", "-c", "trap exit TERM; sleep infinity & wait"]
 
@@ -21,7 +22,7 @@ class Cluster:
         self.options, self.families = options, options.families
         self.is_ovenbird = options.cni == "ovenbird"
         self.api = kube.Api(options)
-        self.nodes = [Host(worker, options.families) for worker in options.workers]
+        self.nodes = [Host(host, options.families) for host in options.workers]
         self.outside = Outside(options.families)
 
     def clear(self) -> None:

@@ -5,10 +5,11 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness import worker
 from lab import hosts, kube, layout, netns, probe, steps
 
-PORT = 7080
-OTHER_PORT = 7081
+PORT = 7080 + 200 * worker.NUMBER
+OTHER_PORT = PORT + 1
 PROTOCOLS = ("TCP", "UDP")
 
 

@@ -3,6 +3,7 @@
 import itertools
 from dataclasses import dataclass, field
 
+from harness import worker
 from harness.places import PORT, PROTOCOLS, Host, Place, Pod, Target
 from lab import kube, layout
 
@@ -19,7 +20,7 @@ _numbers = itertools.count()
 
 def fresh_addresses(families: tuple[layout.Family, ...]) -> list[str]:
     """One unused address for each family, from the ranges kept for documentation."""
-    block, host = divmod(next(_numbers) % 500, 250)
+    block, host = divmod(next(_numbers) % 100 + 100 * worker.NUMBER, 250)
     ipv4 = f"{('192.0.2', '198.51.100')[block]}.{host + 1}"
     return [ipv4 if f.version == 4 else f"2001:db8:1:{block}::{host + 1}" for f in families]
 

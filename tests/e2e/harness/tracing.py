@@ -21,28 +21,30 @@ _ROLES = {
     "X": "external",
 }
 _BY_ROUTER, _TO_HOST = "CR JS GR ES BR", "CR LS MP H"
-_IN_SHARED, _IN_LOCAL = "BR ES GR JS CR", "BR H BR ES GR JS CR"
+_FROM_BRIDGE = "BR ES GR JS CR"
 
 
-def expected_roles(flow: str, *, is_shared: bool, is_far: bool) -> list[str]:
+def expected_roles(flow: str, *, mode: str, is_far: bool) -> list[str]:
     """`is_far` says that the backend is not on the node where the packet sets out or enters."""
-    out = f"P LS {_BY_ROUTER}" if is_shared else f"P LS {_TO_HOST} BR"
+    uplink = "" if mode == "routed" else "BR"
+    out = f"P LS {_BY_ROUTER}" if mode == "shared" else f"P LS {_TO_HOST} {uplink}"
+    into = _FROM_BRIDGE if mode == "shared" else f"{uplink} H {_FROM_BRIDGE}"
+    with_egress_ip = _TO_HOST if mode == "routed" else _BY_ROUTER
     to_backend = "TS CR LS P" if is_far else "LS P"
     ways = {
         "E1": "P LS P",
         "E2 E3 E4 E5": f"P LS CR {to_backend}",
-        "E6": f"{out} U {_IN_SHARED if is_shared else _IN_LOCAL} LS P",
+        "E6": f"{out} U {into} LS P",
         "E7 E9": f"P LS {_TO_HOST}",
-        "E8 E10 G5 G6": f"{out} U BR H",
+        "E8 E10 G5 G6": f"{out} U {uplink} H",
         "G1 G2": f"{out} X",
-        "G3": f"P LS {_BY_ROUTER} X",
+        "G3": f"P LS {with_egress_ip} X",
         "G4": f"P LS {_TO_HOST} X",
-        "G7": f"P LS CR TS {_BY_ROUTER} X",
+        "G7": f"P LS CR TS {with_egress_ip} X",
         "G8": f"P LS CR TS {_TO_HOST} X",
-        "I1 I2 I5": f"X {_IN_SHARED} {to_backend}",
-        "I3 I4": f"X {_IN_LOCAL} {to_backend}",
-        "I6": "X BR H MP LS CR LS P",
-        "I7": "X BR H MP LS P",
+        "I1 I2 I3 I4 I5": f"X {into} {to_backend}",
+        "I6": f"X {uplink} H MP LS CR LS P",
+        "I7": f"X {uplink} H MP LS P",
     }
     [way] = [way for flows, way in ways.items() if flow in flows.split()]
     return [_ROLES[part] for part in way.split()]
@@ -81,13 +83,13 @@ def steps_of(traced: kube.Object, action: str) -> list[kube.Object]:
     return [step for hop in traced["hops"] for step in hop["steps"] if step["action"] == action]
 
 
-def expect_trace(flow: str, client: Place, target: Target, who: Place, *, is_shared: bool) -> None:
+def expect_trace(flow: str, client: Place, target: Target, who: Place, *, mode: str) -> None:
     """Holds the hops against the table, and the addresses against a real packet's."""
     __tracebackhide__ = True
     traced, answer = trace(client, target), client.ask(target)
     assert traced["verdict"] == "delivered", traced["summary"]
     first = next(hop["node"] for hop in traced["hops"] if hop["node"])
-    assert roles(traced) == expected_roles(flow, is_shared=is_shared, is_far=who.node.name != first)
+    assert roles(traced) == expected_roles(flow, mode=mode, is_far=who.node.name != first)
     assert (traced["seen"]["source"], traced["seen"]["port"]) == (answer.source, answer.port)
     if not isinstance(who, Outside):
         last = traced["hops"][-1]

@@ -26,6 +26,7 @@ def port_name(pod: Pod) -> str:
 class Zone:
     def __init__(self, cluster: Cluster, node: Host) -> None:
         self.cluster, self.api, self.node = cluster, cluster.api, node
+        self.bridge = cluster.options.gateway_bridge
 
     def ctl(self, database: str, *words: str) -> str:
         return self.node.run(_PROGRAMS[database], "--timeout=20", *words).strip()

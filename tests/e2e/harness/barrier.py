@@ -1,0 +1,82 @@
+"""Waiting until all that has been written to the API is in force on the nodes."""
+
+import functools
+import http.client
+import re
+import socket
+import uuid
+from collections.abc import Container
+from contextlib import closing, suppress
+
+from harness.egress import EGRESS_IPS
+from lab import demo, hosts, kube, netns, state, steps
+
+_DEMO = f"namespaces/{demo.NAMESPACE}"
+_POLICIES = f"/apis/networking.k8s.io/v1/{_DEMO}/networkpolicies"
+_SLICES = f"/apis/discovery.k8s.io/v1/{_DEMO}/endpointslices"
+_NOBODY = {"podSelector": {"matchLabels": {"selects": "nobody"}}}
+
+
+@functools.cache
+def _api() -> kube.Api:
+    api = kube.Api(state.require().options)
+    for folder, content in ((_POLICIES, {"spec": _NOBODY}), (_SLICES, {"addressType": "IPv4"})):
+        with suppress(kube.ApiError):  # it exists; any other trouble shows when it is written to
+            api.create(folder, {"metadata": {"name": "barrier"}, **content})
+    return api
+
+
+def _touch(path: str) -> kube.Object:
+    return _api().patch(path, {"metadata": {"annotations": {"barrier": uuid.uuid4().hex}}})
+
+
+def _marks(node: str, touched: dict[str, kube.Object]) -> dict[str, int]:
+    """By watch, a resourceVersion that comes after every earlier write that the watch gets."""
+    marks = {}
+    for name, item in touched.items():
+        if name in ("client", "server"):
+            name = "local-pods" if item["spec"]["nodeName"] == node else "remote-pods"
+        marks[name] = int(item["metadata"]["resourceVersion"])
+    return marks
+
+
+def _metrics(node: str) -> dict[str, float]:
+    with closing(http.client.HTTPConnection("127.0.0.1")) as connection:
+        connection.sock = netns.connect(
+            hosts.network(node), "127.0.0.1", 9410, socket.SOCK_STREAM, 10
+        )
+        connection.request("GET", "/metrics")
+        text = connection.getresponse().read().decode()
+    found = re.findall(r'^ovenbird_(\w+)(?:\{watch="(.*)"\})? (\S+)$', text, re.M)
+    return {watch or name: float(value) for name, watch, value in found}
+
+
+def _wait_on(node: str, marks: dict[str, int]) -> None:
+    def has_committed() -> bool:
+        now = _metrics(node)
+        if late := [watch for watch, mark in marks.items() if now[watch] < mark]:
+            raise steps.Failure(f"it is behind on {', '.join(late)}")
+        return not now["queue_depth"] and not now["host_pending"]
+
+    steps.wait_for(f"the agent on {node} to catch up", has_committed, 60)
+    steps.output(*hosts.command(node, "ovn-nbctl", "--timeout=60", "--wait=hv", "sync"))
+
+
+def wait(lagging: Container[str] = ()) -> None:
+    """A watch keeps its order, so an agent that has read a later write has read the test's."""
+    options = state.require().options
+    if options.cni != "ovenbird":  # kube-proxy tells nothing of the kind
+        return
+    paths = {
+        "namespaces": f"/api/v1/{_DEMO}",
+        "services": f"/api/v1/{_DEMO}/services/server",
+        "endpointslices": f"{_SLICES}/barrier",
+        "networkpolicies": f"{_POLICIES}/barrier",
+        "client": f"/api/v1/{_DEMO}/pods/client",
+        "server": f"/api/v1/{_DEMO}/pods/server",
+    }
+    for egress in _api().items(EGRESS_IPS)[:1]:
+        paths["egressips"] = f"{EGRESS_IPS}/{egress['metadata']['name']}"
+    touched = {name: _touch(path) for name, path in paths.items()}
+    nodes = [node.name for node in options.workers if node.name not in lagging]
+    steps.parallel(*(functools.partial(_wait_on, node, _marks(node, touched)) for node in nodes))
