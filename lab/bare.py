@@ -31,15 +31,15 @@ class Cluster(ExitStack):
         # For the agents and the cluster manager. With no probes, a Node that is Ready is alive.
         self.flags = [
             f"--cluster-subnets={','.join(pods)}",
-            f"--k8s-service-cidrs={','.join(family.services for family in options.families)}",
             "--egressip-reachability-total-timeout=0",
         ]
 
-    def start(self, datapath: str, *more_programs: str) -> None:
+    def start(self, datapath: str, *more_programs: str, tree: build.Tree = build.SHIPPED) -> None:
         steps.require_root("the lab")
         apt.install("the lab", (*rootfs.PACKAGES, *wiring.PACKAGES))
         steps.parallel(
             lambda: build.build(*build.PROGRAMS, *more_programs),
+            lambda: build.build(*build.PROGRAMS, tree=tree),
             lambda: tools.need(*tools.FOR_LAB),
             *(rootfs.host, rootfs.image_base),
         )
@@ -48,7 +48,8 @@ class Cluster(ExitStack):
         with steps.step("Start an API server"):
             cluster.boot_all_but_nodes(self.options, rootfs.host(), "api")
             (paths.CONFIG / "datapath").write_text(datapath)
-            images.install(self._tree, *(paths.BUILD / "bin" / name for name in more_programs))
+            more = (paths.BUILD / "bin" / name for name in more_programs)
+            images.install(self._tree, *more, built=tree.folder)
             self.api = kube.Api(self.options)
             steps.wait_for("the API server", lambda: self.api.request("GET", "/readyz"))
             kinds = [f"--show-only=templates/{name}.yaml" for name in ("egressip-crd", "inquiries")]

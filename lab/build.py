@@ -17,6 +17,12 @@ class Tree:
     settings: tuple[str, ...]
     packages: tuple[str, ...] = ()
 
+    @property
+    def source(self) -> Path:
+        """A link to the checkout. Seen from the tree, every checkout's files have the same paths,
+        so that they share the compiler's cache."""
+        return self.folder / "source"
+
 
 def _sanitized(
     name: str, optimisation: str, *settings: str, packages: tuple[str, ...] = ()
@@ -52,11 +58,11 @@ def _packages() -> list[str]:
     ]
 
 
-def _environment() -> dict[str, str]:
+def _environment(tree: Tree) -> dict[str, str]:
     return {
         **os.environ,
         "CCACHE_DIR": str(paths.CACHE / "ccache"),
-        "CCACHE_BASEDIR": str(paths.CHECKOUT),
+        "CCACHE_BASEDIR": str(tree.folder),
         "CCACHE_NOHASHDIR": "1",  # or debug information keeps checkouts from sharing results
     }
 
@@ -65,8 +71,9 @@ def configure(tree: Tree = SHIPPED, *, again: bool = False) -> None:
     """Ninja configures again by itself when it has to; `again` is for readers of its output."""
     apt.install("the build", [*_packages(), *tree.packages])
     arguments = [
-        *("-G", "Ninja", "-S", str(paths.CHECKOUT), "-B", str(tree.folder)),
+        *("-G", "Ninja", "-S", str(tree.source), "-B", str(tree.folder)),
         *(f"-D{setting}" for setting in tree.settings),
+        f"-DCMAKE_CXX_FLAGS=-fmacro-prefix-map={tree.source}/=",
         "-DCMAKE_INSTALL_PREFIX=/usr",
         "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
         "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache",
@@ -78,7 +85,11 @@ def configure(tree: Tree = SHIPPED, *, again: bool = False) -> None:
         if again or not stamp.exists() or stamp.read_text() != cache.key(*arguments):
             with steps.step("Configure the build"):
                 stamp.unlink(missing_ok=True)
-                steps.run("cmake", *arguments, env=_environment())
+                if not tree.source.is_symlink():
+                    cache.remove(tree.folder)
+                    tree.folder.mkdir()
+                    tree.source.symlink_to(paths.CHECKOUT)
+                steps.run("cmake", *arguments, env=_environment(tree))
                 cache.write(stamp, cache.key(*arguments))
 
 
@@ -87,4 +98,4 @@ def build(*targets: str, tree: Tree = SHIPPED) -> None:
     configure(tree)
     jobs = str(len(os.sched_getaffinity(0)))
     with cache.lock(tree.folder.name), steps.step(tree.step):
-        steps.run("ninja", "-C", tree.folder, "-j", jobs, *targets, env=_environment())
+        steps.run("ninja", "-C", tree.folder, "-j", jobs, *targets, env=_environment(tree))

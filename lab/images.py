@@ -99,11 +99,9 @@ def for_openstack() -> list[oci.Image]:
     ]
 
 
-def install(tree: Path, *more: Path) -> None:
+def install(tree: Path, *more: Path, built: Path = paths.BUILD) -> None:
     """Puts the product, and more programs, where they run on top of the image's base."""
-    steps.run(
-        "cmake", "--install", paths.BUILD, "--strip", env={**os.environ, "DESTDIR": str(tree)}
-    )
+    steps.run("cmake", "--install", built, "--strip", env={**os.environ, "DESTDIR": str(tree)})
     for program in more:
         shutil.copy(program, tree / "usr/bin")
     for file in sorted(tree.rglob("*")):

@@ -28,7 +28,7 @@ from lab import (
 )
 
 HELP = (
-    "unit, integration and zone run under ASan and UBSan, or with --optimised on the shipped build. "
+    "unit, integration and zone run under the sanitizers, or with --optimised as they ship. "
     "e2e takes --long, for every test in every mode and a long survival run; --current, to use the "
     "lab that is up instead of starting its own; and --cni reference."
 )

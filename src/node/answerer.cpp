@@ -82,7 +82,8 @@ Task<> Answerer::answer(Inquiry inquiry) {
   try {
     if (inquiry.question.size() > kLargestQuestion)
       fail("the question is longer than {} bytes", kLargestQuestion);
-    reply = co_await ask(parse_object(inquiry.question.empty() ? "{}" : inquiry.question));
+    const json::object question = parse_object(inquiry.question.empty() ? "{}" : inquiry.question);
+    reply = co_await ask(question);
   } catch (const Error& error) {
     reply["error"] = error.what();
   }

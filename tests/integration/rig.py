@@ -219,6 +219,9 @@ def containers(workload):
     return {each["name"]: each for each in workload["spec"]["template"]["spec"]["containers"]}
 
 
+_HOST_TOOLS = ("ip", "nft", "iptables-legacy", "iptables-legacy-save")
+
+
 class Host:
     """Network and mount namespaces with an empty /run and one NIC, whose cable leads nowhere."""
 
@@ -243,7 +246,8 @@ class Host:
         self.folder = folder
         self.disk = folder / "disk"
         self.disk.mkdir()
-        tools = rootfs.wrappers(Path(os.environ["OVENBIRD_TEST_ROOT"]), ("ip", "nft"))
+        self._root = Path(os.environ["OVENBIRD_TEST_ROOT"])
+        tools = rootfs.wrappers(self._root, _HOST_TOOLS)
         self._path = f"PATH={tools}:{ENVIRONMENT['PATH']}"
         self.kubeconfig = write_kubeconfig(
             folder / "kubeconfig", {"server": "https://127.0.0.1:6443"}, "unused"
@@ -255,7 +259,11 @@ class Host:
         with Daemon(self.folder / "host.log", *start) as holder:
             holder.until(lambda: holder.log() == "ready\n")
             self.enter = ("nsenter", f"--target={holder.process.pid}", "--net", "--mount")
-            self.enter += ("env", self._path)
+            self.enter += (
+                "env",
+                self._path,
+                f"XTABLES_LIBDIR={self._root / rootfs.LIBRARIES}/xtables",
+            )
             eventually(lambda: "state UP" in self.run("ip", "link", "show", "eth0"))
             yield self
 

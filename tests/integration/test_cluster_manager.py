@@ -218,6 +218,47 @@ def test_a_malformed_node_gets_an_event_and_is_skipped_alone(cluster):
     assert cluster.annotations("bad") == {SUBNETS: "{"}
 
 
+def test_network_unavailable_is_cleared_once_the_node_is_ready(cluster):
+    def conditions(name):
+        found = cluster.api.call("GET", f"{NODES}/{name}")["status"]["conditions"]
+        return {each["type"]: each["status"] for each in found}
+
+    def report(name, ready):
+        listed = [
+            {"type": "NetworkUnavailable", "status": "True"},
+            {"type": "Ready", "status": ready},
+        ]
+        cluster.api.call("PATCH", f"{NODES}/{name}/status", {"status": {"conditions": listed}})
+
+    cluster.leader()
+    with_agent = {"k8s.ovn.org/node-chassis-id": "chassis"}
+    for name, annotations, ready in (
+        ("a-without-agent", None, "True"),
+        ("b-not-ready", with_agent, "False"),
+        ("c-ready", with_agent, "True"),
+    ):
+        cluster.add(name, annotations)
+        cluster.allocation(name)
+        report(name, ready)
+    eventually(lambda: conditions("c-ready") == {"NetworkUnavailable": "False", "Ready": "True"})
+    for name in ("a-without-agent", "b-not-ready"):
+        assert conditions(name)["NetworkUnavailable"] == "True"
+
+
+def test_it_has_a_second_replica_only_where_there_is_a_second_node(cluster):
+    def has_replicas(count):
+        path = f"/apis/apps/v1/namespaces/{NAMESPACE}/deployments/{NAME}"
+        return lambda: cluster.api.call("GET", path)["spec"]["replicas"] == count
+
+    cluster.leader()
+    for name in ("a", "b", "c"):
+        cluster.join(name)
+    eventually(has_replicas(2))
+    for name in ("b", "c"):
+        cluster.delete(name)
+    eventually(has_replicas(1))
+
+
 def test_a_leader_that_is_told_to_stop_hands_over(cluster):
     """The term is longer than the tests' patience, so the Lease has to be given up, not lost."""
     first = cluster.leader("--lease-duration=3600")

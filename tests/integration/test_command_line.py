@@ -32,6 +32,7 @@ OF_THE_AGENT = {
     "--gateway-interface=eth9": '--gateway-interface "eth9" does not exist; this host has lo, ',
     "--gateway-interface=lo": "lo cannot be the uplink",
     "--gateway-interface=far": "the uplink far has no IPv4 address",
+    "--healthz-bind-address=10256": '--healthz-bind-address: "10256" is not an address',
     "--gateway-vlanid=7": "eth0 has no device for that VLAN",
     "--gateway-nexthop=198.51.100.1": "is not on the network of the uplink eth0",
     "--encap-ip=192.0.2.9": "--encap-ip 192.0.2.9 is not an address of this host",
@@ -61,6 +62,42 @@ def test_the_agent_refuses(host, flag):
 def test_the_cluster_manager_refuses(host, flag):
     command = (*host.enter, OVENBIRD, "cluster-manager", f"--kubeconfig={host.kubeconfig}", flag)
     assert OF_BOTH[flag] in refusal(host, command)
+
+
+RULE = "type filter hook input priority 0; iifname {} tcp dport 7000 drop"
+TIED_TO_THE_NIC = {
+    "ip address change 192.0.2.2/24 dev eth0 valid_lft 600 preferred_lft 600": (
+        "eth0 has its address 192.0.2.2/24 on a lease, from DHCP or SLAAC"
+    ),
+    "ip route add 198.18.0.0/24 via 192.0.2.1 proto dhcp": "its route to 198.18.0.0/24 from DHCP",
+    "ip address add 2001:db8::77/128 dev eth0": "eth0 has the further address 2001:db8::77/128",
+    f"nft 'table inet mine {{ chain c {{ {RULE.format('eth0')}; }}; }}'": "table inet mine",
+    f"""nft 'table ip mine {{ chain c {{ {RULE.format('"eth*"')}; }}; }}'""": "table ip mine",
+    """nft 'table inet mine { set s { type ifname; elements = { "eth0" }; }; }'""": "inet mine",
+    "iptables-legacy -A INPUT -i eth+ -j DROP": "eth0 is named in iptables-legacy",
+    "mkdir -p /run/systemd/resolve /run/systemd/netif/links; "
+    "echo DNS=192.0.2.1 >/run/systemd/netif/links/$(ip -o link show eth0 | cut -d: -f1)": (
+        "eth0 has DNS servers in systemd-resolved"
+    ),
+}
+
+
+@pytest.mark.parametrize("script", TIED_TO_THE_NIC, ids=TIED_TO_THE_NIC.values())
+def test_a_nic_that_something_is_tied_to_is_only_routed_through(host, script):
+    host.run("sh", "-ec", script)
+    for mode in ("shared", "local"):
+        message = refusal(host, host.agent(f"--gateway-mode={mode}"))
+        assert TIED_TO_THE_NIC[script] in message
+        assert "use gateway.mode=routed, or have netplan or NetworkManager make" in message
+    with host.started() as agent:
+        assert "in routed mode with the MTU 1400" in agent.log()
+
+
+@pytest.mark.parametrize("links", ['"eth1"', '{ "eth0", "breth0" }'])
+def test_a_rule_that_holds_in_the_bridge_too_is_no_obstacle(host, links):
+    host.run("nft", f"table inet eth0 {{ chain eth0 {{ {RULE.format(links)}; }}; }}")
+    with host.started("--gateway-mode=shared") as agent:
+        assert "in shared mode" in agent.log()
 
 
 def test_a_host_without_a_default_route_needs_its_uplink_named(host):

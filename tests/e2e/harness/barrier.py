@@ -9,25 +9,20 @@ from collections.abc import Container
 from contextlib import closing, suppress
 
 from harness.egress import EGRESS_IPS
-from lab import demo, hosts, kube, netns, state, steps
+from lab import demo, hosts, kube, layout, netns, steps
 
 _DEMO = f"namespaces/{demo.NAMESPACE}"
 _POLICIES = f"/apis/networking.k8s.io/v1/{_DEMO}/networkpolicies"
 _SLICES = f"/apis/discovery.k8s.io/v1/{_DEMO}/endpointslices"
 _NOBODY = {"podSelector": {"matchLabels": {"selects": "nobody"}}}
 
-
-@functools.cache
-def _api() -> kube.Api:
-    api = kube.Api(state.require().options)
-    for folder, content in ((_POLICIES, {"spec": _NOBODY}), (_SLICES, {"addressType": "IPv4"})):
-        with suppress(kube.ApiError):  # it exists; any other trouble shows when it is written to
-            api.create(folder, {"metadata": {"name": "barrier"}, **content})
-    return api
+# Of the lab under test, which has the objects of lab/manifests/demo.yaml.
+options: layout.Options | None = None
 
 
-def _touch(path: str) -> kube.Object:
-    return _api().patch(path, {"metadata": {"annotations": {"barrier": uuid.uuid4().hex}}})
+def _touch(api: kube.Api, path: str) -> kube.Object:
+    change = {"annotations": {"barrier": uuid.uuid4().hex}}
+    return api.patch(path, {"metadata": change})
 
 
 def _marks(node: str, touched: dict[str, kube.Object]) -> dict[str, int]:
@@ -62,11 +57,21 @@ def _wait_on(node: str, marks: dict[str, int]) -> None:
     steps.output(*hosts.command(node, "ovn-nbctl", "--timeout=60", "--wait=hv", "sync"))
 
 
+@functools.cache
+def _prepared_api(options: layout.Options) -> kube.Api:
+    api = kube.Api(options)
+    for folder, content in ((_POLICIES, {"spec": _NOBODY}), (_SLICES, {"addressType": "IPv4"})):
+        with suppress(kube.ApiError):  # it exists; any other trouble shows when it is written to
+            api.create(folder, {"metadata": {"name": "barrier"}, **content})
+    return api
+
+
 def wait(lagging: Container[str] = ()) -> None:
     """A watch keeps its order, so an agent that has read a later write has read the test's."""
-    options = state.require().options
+    assert options, "no Cluster has been made"
     if options.cni != "ovenbird":  # kube-proxy tells nothing of the kind
         return
+    api = _prepared_api(options)
     paths = {
         "namespaces": f"/api/v1/{_DEMO}",
         "services": f"/api/v1/{_DEMO}/services/server",
@@ -75,8 +80,8 @@ def wait(lagging: Container[str] = ()) -> None:
         "client": f"/api/v1/{_DEMO}/pods/client",
         "server": f"/api/v1/{_DEMO}/pods/server",
     }
-    for egress in _api().items(EGRESS_IPS)[:1]:
+    for egress in api.items(EGRESS_IPS)[:1]:
         paths["egressips"] = f"{EGRESS_IPS}/{egress['metadata']['name']}"
-    touched = {name: _touch(path) for name, path in paths.items()}
+    touched = {name: _touch(api, path) for name, path in paths.items()}
     nodes = [node.name for node in options.workers if node.name not in lagging]
     steps.parallel(*(functools.partial(_wait_on, node, _marks(node, touched)) for node in nodes))

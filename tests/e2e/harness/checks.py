@@ -1,6 +1,7 @@
 """Assertions about traffic.
 
-Each check repeats until it holds or its deadline passes. To hold, it has to be true of a whole batch of new connections in a row.
+Each check repeats until it holds or its deadline passes. To hold, it has to be true of a whole
+batch of new connections in a row.
 """
 
 import time

@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack, suppress
 
-from harness import worker
+from harness import barrier, worker
 from harness.egress import ASSIGNABLE, EGRESS_IPS, EgressIp
 from harness.places import Host, Outside, Place, Pod
 from harness.services import Endpoint, Service
@@ -20,6 +20,7 @@ def policies_in(namespace: str) -> str:
 class Cluster:
     def __init__(self, options: layout.Options) -> None:
         self.options, self.families = options, options.families
+        barrier.options = options
         self.is_ovenbird = options.cni == "ovenbird"
         self.api = kube.Api(options)
         self.nodes = [Host(host, options.families) for host in options.workers]

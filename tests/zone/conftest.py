@@ -1,0 +1,75 @@
+"""Two nodes. The first is booted anew for each test, and the second runs on in routed mode."""
+
+import os
+import string
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness", "zone_rig")
+
+from zone_rig import Node, start_pod  # noqa: E402
+
+from harness.cluster import NAMESPACE, Cluster, Factory  # noqa: E402
+from lab import bare, build, chart, kube, layout, paths  # noqa: E402
+
+OPTIONS = layout.Options(ip_family="dual")
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    folder = Path(os.environ["OVENBIRD_BUILD"])
+    [tree] = [tree for tree in (build.SANITIZED, build.SHIPPED) if tree.folder == folder]
+    with bare.Cluster(OPTIONS) as lab:
+        lab.start(chart.datapath(), tree=tree)
+        lab.add_namespace(NAMESPACE, {})
+        made = Cluster(OPTIONS)
+        made.nodes = first, second = [Node(lab, worker) for worker in OPTIONS.workers]
+        demo = string.Template((paths.MANIFESTS / "demo.yaml").read_text())
+        kube.apply(demo.substitute(client_node=first.name, server_node=second.name))
+        second.boot().start_agent()
+        with closing(second):
+            yield made
+            second.stop_agent()
+
+
+@pytest.fixture(scope="session")
+def outside(cluster):
+    with closing(cluster.outside):
+        cluster.outside.serve()
+        yield cluster.outside
+
+
+@pytest.fixture(scope="session")
+def node2(cluster):
+    return cluster.nodes[1]
+
+
+@pytest.fixture(scope="session")
+def far(cluster, node2):
+    """A pod on node2."""
+    with Factory(cluster) as factory:
+        yield start_pod(factory, "far", node2)
+
+
+@pytest.fixture
+def node(cluster):
+    """Just booted, with Open vSwitch and OVN but no agent."""
+    first = cluster.nodes[0].boot()
+    cluster.api.delete("/api/v1/namespaces/default/events")
+    yield first
+    print(first.log())
+    first.stop_agent()
+
+
+@pytest.fixture
+def make(cluster, node):
+    with Factory(cluster) as factory:
+        yield factory
+
+
+@pytest.fixture
+def world(cluster, outside):
+    """Targets beyond the nodes' networks."""
+    return [target for family in cluster.families for target in outside.world(family)]

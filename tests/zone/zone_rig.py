@@ -1,0 +1,102 @@
+"""Nodes without kubelets: the real agent, OVN and Open vSwitch, with the test as the runtime."""
+
+import os
+import signal
+import subprocess
+from functools import partial
+from pathlib import Path
+
+from harness.places import Host
+from harness.runtime import Sandbox
+from lab import bare, cache, cgroups, hosts, kube, paths, steps, wiring
+
+SANITIZER_FINDINGS = ("Sanitizer", "runtime error: ")
+
+
+class Node(Host):
+    def __init__(self, lab, worker):
+        super().__init__(worker, lab.options.families)
+        self.lab, self._agent = lab, None
+        self.addresses = [self.address(family) for family in self.families]
+        self._log = paths.LOGS / f"agent-{self.name}.log"
+        lab.api.create("/api/v1/nodes", bare.node_object(self.name, self.addresses))
+
+    def boot(self, role="zone"):
+        """With a new disk."""
+        self.power_off()
+        self._log.unlink(missing_ok=True)
+        cache.remove(hosts.logs(self.name).parent)
+        connect = partial(wiring.connect, self._host, self.lab.options)
+        hosts.boot(self.name, Path(":".join(self.lab.layers)), role, connect)
+        if role == "zone":
+            steps.wait_for("Open vSwitch", lambda: self.run("ovs-appctl", "version"))
+        self.serve()
+        return self
+
+    def power_off(self):
+        self.close()
+        wiring.disconnect(self._host, self.lab.options)
+        hosts.kill(self.name)
+        cgroups.remove(self.name)
+        if self._agent:
+            self._agent.wait()
+        self._agent = None
+
+    def sh(self, script):
+        return self.run("sh", "-ec", script)
+
+    def _agent_command(self, *flags):
+        own = "--metrics-bind-address=127.0.0.1:9410", f"--node-ip={','.join(self.addresses)}"
+        return hosts.command(self.name, *self.lab.agent_command(self.name, *own, *flags))
+
+    def start_agent(self, mode="routed", *flags):
+        """In the place of the one that runs. Returns once it is ready."""
+        self.stop_agent()
+        command = self._agent_command(f"--gateway-mode={mode}", *flags)
+        self._agent = self.lab.spawn(self._log.stem, *command)
+
+        def is_ready():
+            assert self._agent.poll() is None, self.log()
+            return "ready for pods" in self.log()
+
+        steps.wait_for(f"the agent on {self}", is_ready, 60)
+
+    def refusal(self, mode, *flags):
+        """What an agent says that does not start."""
+        command = self._agent_command(f"--gateway-mode={mode}", *flags)
+        done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+        assert done.returncode == 1, done.stderr
+        return done.stderr
+
+    def stop_agent(self):
+        if not self._agent:
+            return
+        children = Path(f"/proc/{self._agent.pid}/task/{self._agent.pid}/children")
+        os.kill(int(children.read_text()), signal.SIGTERM)
+        status, self._agent = self._agent.wait(60), None
+        assert status == 0, self.log()
+        assert not any(finding in self.log() for finding in SANITIZER_FINDINGS), self.log()
+
+    def log(self):
+        return self._log.read_text() if self._log.exists() else ""
+
+    def wait_until_ready(self):
+        ready = ("curl", "-s", "--fail-with-body", "http://127.0.0.1:9410/readyz")
+        steps.wait_for(f"the agent on {self}", lambda: self.run(*ready), 60)
+
+    def warnings(self, reason):
+        selector = f"involvedObject.name%3D{self.name},reason%3D{reason}"
+        events = self.lab.api.items(f"/api/v1/events?fieldSelector={selector}")
+        return [event["message"] for event in events]
+
+
+def start_pod(make, name, node, **arguments):
+    """A sandbox with a server in it, whose Pod is Running."""
+    pod = make.pending_pod(name, node, **arguments)
+    api: kube.Api = node.lab.api
+    make.callback(api.delete, f"{pod.path}?gracePeriodSeconds=0")
+    box = Sandbox(pod).add()
+    make.callback(box.close)
+    ips = [{"ip": box.address(family)} for family in box.families]
+    api.patch(f"{pod.path}/status", {"status": {"phase": "Running", "podIPs": ips}})
+    return box
