@@ -51,7 +51,10 @@ def _parser() -> argparse.ArgumentParser:
         help="reference is the stock bridge plugin with kube-proxy",
     )
     up.add_argument(
-        "--with", dest="extra", choices=("openstack",), help="add the operators and what they run"
+        "--with",
+        dest="extra",
+        choices=("openstack", "managed-hosts"),
+        help="the operators and what they run, or nodes with DHCP and firewalls",
     )
     add("down", help="remove the lab")
     for client in _CLIENTS:
@@ -117,7 +120,8 @@ def _run(words: list[str]) -> bool:
     match args.command:
         case "up":
             network = (args.gateway_mode, args.ip_family, args.cni)
-            cluster.up(layout.Options(args.nodes, *network, openstack=args.extra == "openstack"))
+            extras = (args.extra == "openstack", args.extra == "managed-hosts")
+            cluster.up(layout.Options(args.nodes, *network, *extras))
         case "down":
             cluster.down()
         case "exec":

@@ -60,7 +60,8 @@ def boot_all_but_nodes(options: layout.Options, root: Path, api_role: str) -> No
     paths.STATE.mkdir(mode=0o700)
     config.write(options)
     hosts.boot(layout.SWITCH, root, "idle", partial(wiring.make_switch, options))
-    for host, role in ((layout.API_HOST, api_role), (layout.GATEWAY, "idle")):
+    gateway_role = "dhcp" if options.managed_hosts else "idle"
+    for host, role in ((layout.API_HOST, api_role), (layout.GATEWAY, gateway_role)):
         hosts.boot(host.name, root, role, partial(wiring.connect, host, options))
 
 
@@ -71,7 +72,7 @@ def _create(options: layout.Options, root: Path) -> None:
             _boot_worker(worker, options, root)
     with steps.step("Start Kubernetes"):
         steps.note(f"each host's logs are in {hosts.logs('HOST')}")
-        _load(images.for_cluster(root), options)
+        _load(images.for_cluster(rootfs.host()), options)
         api = kube.Api(options)
         steps.wait_for("the API server", lambda: api.request("GET", "/readyz"))
         steps.wait_for("the kubelets", lambda: len(api.items("/api/v1/nodes")) == options.nodes)
@@ -88,9 +89,9 @@ def _create(options: layout.Options, root: Path) -> None:
 
 def _ensure_cluster(options: layout.Options) -> None:
     steps.parallel(rootfs.host, lambda: tools.need(*tools.FOR_LAB))
-    root = rootfs.host()
+    root = rootfs.managed_host() if options.managed_hosts else rootfs.host()
     inputs = (paths.HOST_SCRIPTS, paths.MANIFESTS, rootfs.NEUTRON_RECIPE)
-    recipe = cache.key(root.name, tools.BIN.name, *inputs)
+    recipe = cache.key(str(root), tools.BIN.name, *inputs)
     lab = state.load()
     if lab is None or (lab.options, lab.recipe) != (options, recipe):
         _destroy()
@@ -105,6 +106,8 @@ def up(options: layout.Options) -> None:
     started = time.monotonic()
     if options.cni == "reference":
         reference.check_machine()
+    if options.managed_hosts and options.ip_family != "ipv4":
+        raise steps.Failure("--with managed-hosts has DHCP for IPv4 alone")
     with cache.lock("lab"):
         apt.install("the lab", (*rootfs.PACKAGES, *wiring.PACKAGES))
         if not options.has_chart:

@@ -97,6 +97,7 @@ def write(options: layout.Options) -> None:
             "SERVICE_CIDRS": _service_cidrs(options),
             "POD_CIDRS": ",".join(family.pods for family in options.families),
             "CNI": options.cni,
+            "MANAGED": str(host.number) if options.managed_hosts else "",
         }
         lines = (f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
         (paths.CONFIG / f"{host.name}.env").write_text("".join(lines))

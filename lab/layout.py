@@ -78,12 +78,14 @@ class Options:
     ip_family: str = "ipv4"
     cni: str = "ovenbird"
     openstack: bool = False
+    managed_hosts: bool = False  # see lab/host/managed.sh
 
     def __str__(self) -> str:
+        extras = {"openstack": self.openstack, "managed-hosts": self.managed_hosts}
         return (
             f"--nodes {self.nodes} --gateway-mode {self.gateway_mode} "
             f"--ip-family {self.ip_family} --cni {self.cni}"
-        ) + (" --with openstack" if self.openstack else "")
+        ) + "".join(f" --with {name}" for name, is_wanted in extras.items() if is_wanted)
 
     @property
     def has_chart(self) -> bool:

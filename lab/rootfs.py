@@ -19,6 +19,10 @@ _HOST_PACKAGES = (
     *("conntrack", "curl", "ethtool", "iproute2", "iptables", "iputils-ping", "nftables"),
     *("tcpdump", "openvswitch-switch", "ovn-central"),
 )
+_MANAGED_PACKAGES = (
+    *("dbus", "dnsmasq-base", "firewalld", "keepalived", "network-manager", "systemd"),
+    *("systemd-resolved", "ufw"),
+)
 # Hosts get Open vSwitch for its client tools. They must not all start with one system id.
 _HOST_HOOK = """cd "$1"
 rm -rf etc/openvswitch var/lib/openvswitch var/lib/ovn etc/cni/net.d
@@ -67,6 +71,11 @@ def _bootstrap(
 
 def host() -> Path:
     return _bootstrap("host", _HOST_PACKAGES, _HOST_HOOK)
+
+
+def managed_host() -> Path:
+    """The layers of a host that has what lab/host/managed.sh runs."""
+    return Path(f"{additions('managed', host(), _MANAGED_PACKAGES)}:{host()}")
 
 
 def _listed(folder: Path) -> list[str]:

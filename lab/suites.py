@@ -164,6 +164,7 @@ def _labs(cni: str, *, long: bool) -> list[tuple[layout.Options, str]]:
             (lab(ip_family="dual", gateway_mode="local"), "not once"),
             (lab(ip_family="ipv6"), "smoke"),
             (lab(ip_family="ipv6", gateway_mode="shared"), "smoke"),
+            (lab(managed_hosts=True), ""),
             (lab(openstack=True), "openstack"),
             # The operators without Ovenbird's pod network, and on the other family.
             (lab(openstack=True, cni="reference", ip_family="ipv6"), "openstack and smoke"),

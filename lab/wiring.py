@@ -42,18 +42,21 @@ def make_switch(options: layout.Options) -> None:
 def settings(host: layout.Host, options: layout.Options) -> list[str]:
     """The lines for `ip -batch` that set up the host's NICs."""
     lines = ["link set lo up"]
+    has_lease = options.managed_hosts and host in options.workers
     for nic in options.nics:
         # The same MAC at every boot, as on real hardware.
         lines.append(f"link set eth{nic} address 02:00:00:00:{nic:02x}:{host.number:02x} up")
         for family in options.families:
             flags = "nodad" if family.version == 6 else ""
             address = f"{host.address(family, nic)}/{family.nic_length}"
-            lines.append(f"address add {address} dev eth{nic} {flags}")
+            if not (has_lease and (nic, family) == (0, layout.IPV4)):
+                lines.append(f"address add {address} dev eth{nic} {flags}")
     for family in options.families:
         if host == layout.GATEWAY:
             lines.append(f"address add {family.outside} dev lo")
         else:
-            lines.append(f"route add default via {layout.GATEWAY.address(family)} dev eth0")
+            if not (has_lease and family == layout.IPV4):
+                lines.append(f"route add default via {layout.GATEWAY.address(family)} dev eth0")
             # For what is steered out of the second NIC, as egress IPs on its network are.
             lines.append(f"route add default via {layout.GATEWAY.address(family, 1)} table 20")
     return lines

@@ -9,7 +9,7 @@ supervise() {
   while true; do
     "$@" || true
     sleep 1
-  done >>"/var/log/$1.log" 2>&1 &
+  done >>"/var/log/${1##*/}.log" 2>&1 &
 }
 
 # A client that starts too early backs off, which takes longer than waiting here.

@@ -3,6 +3,9 @@
 # shellcheck source=lab/host/common.sh
 . /lab/common.sh
 
+# shellcheck source=lab/host/managed.sh
+[ -z "$MANAGED" ] || . /lab/managed.sh
+
 supervise containerd --config /lab/containerd.toml
 await_api
 supervise kubelet --config /lab/kubelet.json --kubeconfig "/lab/$HOSTNAME.conf" \

@@ -46,16 +46,6 @@ Link require_link(Routing& routing, const std::string& name) {
   fail("the interface {} is missing", name);
 }
 
-void turn_off_checksum_offload(const std::string& name) {
-  const Fd socket(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
-  ethtool_value off{.cmd = ETHTOOL_STXCSUM, .data = 0};
-  ifreq request{};
-  name.copy(request.ifr_name, IFNAMSIZ - 1);
-  request.ifr_data = reinterpret_cast<char*>(&off);
-  if (ioctl(socket.get(), SIOCETHTOOL, &request) != 0)
-    fail_errno("cannot turn off checksum offload on {}", name);
-}
-
 // In the user-space datapath the host's own stack also gets each frame that a pod sends, past port security
 // and ACLs. It must take none: the link has no ARP and no IPv6, and with no address any reverse-path check
 // fails.
@@ -81,6 +71,16 @@ void configure_pod_end(const PodLink& wanted) {
 }
 
 }  // namespace
+
+void turn_off_checksum_offload(const std::string& name) {
+  const Fd socket(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  ethtool_value off{.cmd = ETHTOOL_STXCSUM, .data = 0};
+  ifreq request{};
+  name.copy(request.ifr_name, IFNAMSIZ - 1);
+  request.ifr_data = reinterpret_cast<char*>(&off);
+  if (ioctl(socket.get(), SIOCETHTOOL, &request) != 0)
+    fail_errno("cannot turn off checksum offload on {}", name);
+}
 
 void check_pod_namespace(const Fd& pod_namespace) {
   if (ioctl(pod_namespace.get(), NS_GET_NSTYPE) != CLONE_NEWNET) fail("it is not a network namespace");

@@ -37,4 +37,7 @@ Mac create_pod_link(const Fd& pod_namespace, const PodLink& link);
 // An Error that says what differs.
 void verify_pod_link(const Fd& pod_namespace, const PodLink& link);
 
+// Of a link in the calling thread's namespace.
+void turn_off_checksum_offload(const std::string& name);
+
 }  // namespace ovenbird::host

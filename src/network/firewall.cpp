@@ -133,12 +133,10 @@ class FamilyRules {
   void add_forwarding(NftTable& table) const {
     std::vector<Subnet> inside = {plan_.join[family_]};
     for (const ClusterSubnet& pods : plan_.cluster_subnets) {
-      if (pods.family() != family_) continue;
-      inside.push_back(pods.range);
-      table.to_pods += fmt::format("ct original {0} daddr {1} {0} daddr != {2} drop\n", ip_, pods.range,
-                                   site_.subnet(family_));
+      if (pods.family() == family_) inside.push_back(pods.range);
     }
     table.to_pods += fmt::format("{} saddr {{ {} }} drop\n", ip_, join(inside, ", "));
+    table.to_pods += fmt::format("{} daddr {} accept\n", ip_, site_.subnet(family_));
   }
 
  private:
@@ -214,7 +212,8 @@ std::string firewall_table(const Site& site, std::span<const Entry* const> entri
          chain("prerouting", "type nat hook prerouting priority -100", table.prerouting) +
          chain("output", "type nat hook output priority -100", table.output) +
          chain("steer", "type filter hook prerouting priority -90", table.steer) +
-         chain("to_pods", "type filter hook forward priority -10", table.to_pods) +
+         chain("to_pods", "type filter hook forward priority -10",
+               table.to_pods + "ct status dnat accept\ndrop\n") +
          chain("postrouting", "type nat hook postrouting priority 100", table.postrouting) +
          chain("leaks", "type filter hook postrouting priority 200", table.leaks);
 }

@@ -143,6 +143,14 @@ std::string find_obstacle(host::Routing& routing, const host::Uplink& uplink, co
   return cause;
 }
 
+bool holds_nic(host::Routing& routing, const Options& options, const host::Link& bridge) {
+  if (host::taken_nic(routing, bridge)) return true;
+  // An agent may have ended between putting the NIC in and giving the bridge its alias.
+  const VSwitchTool vsctl(options);
+  return bridge.name.starts_with("br") && !bridge.name.starts_with("br-") && vsctl.answers() &&
+         vsctl.rows("Bridge")[bridge.name];
+}
+
 void leave_bridges(host::Routing& routing, const Options& options, const std::string& kept) {
   const std::vector<host::Address> addresses = routing.addresses();
   for (const host::Link& link : routing.links()) {
@@ -151,7 +159,7 @@ void leave_bridges(host::Routing& routing, const Options& options, const std::st
     const bool has_our_address = std::ranges::any_of(addresses, [&](const host::Address& address) {
       return address.link == link.index && address.is_ours() && address.subnet.size() > 1;
     });
-    if (has_our_address || link.name == host::kRoutedBridge || host::taken_nic(routing, link))
+    if (has_our_address || link.name == host::kRoutedBridge || holds_nic(routing, options, link))
       leave_bridge(routing, options, link);
   }
 }

@@ -23,6 +23,9 @@ Gateway fall_back(const std::string& link, const Options& options, const std::st
 // What would break with the uplink in its bridge, or nothing.
 std::string find_obstacle(host::Routing& routing, const host::Uplink& uplink, const Options& options);
 
+// Whether an agent has put a NIC into the bridge.
+bool holds_nic(host::Routing& routing, const Options& options, const host::Link& bridge);
+
 // Takes the gateway off every bridge but `kept`. A NIC that was taken gets its addresses and routes back
 // first.
 void leave_bridges(host::Routing& routing, const Options& options, const std::string& kept);

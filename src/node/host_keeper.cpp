@@ -2,6 +2,7 @@
 
 #include "host/conntrack.hpp"
 #include "host/nftables.hpp"
+#include "host/pod_link.hpp"
 #include "host/sysctl.hpp"
 #include "network/firewall.hpp"
 #include "network/host_links.hpp"
@@ -198,6 +199,12 @@ void HostKeeper::configure_links(const network::Site& site) {
       host::ensure_sysctl(host::link_sysctl(Family::v6, link, "disable_ipv6"), 0);
     // OVN's routers send their ICMP errors through here, from addresses that the host routes elsewhere.
     host::ensure_sysctl(host::link_sysctl(Family::v4, link, "rp_filter"), 2);
+  }
+  // User space garbles the checksum of a UDP packet that comes from the bridge unfinished and goes back to
+  // it.
+  if (site.config->datapath == network::Datapath::userspace &&
+      site.uplink.attachment != host::Uplink::Attachment::host_bridge) {
+    host::turn_off_checksum_offload(site.uplink.bridge);
   }
   // The tunnels' packets come out of the bridge with the host's own address.
   if (site.host_forwards_tunnels())

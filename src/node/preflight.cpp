@@ -7,7 +7,6 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "host/takeover.hpp"
 #include "node/gateway.hpp"
 
 namespace ovenbird::node {
@@ -52,8 +51,8 @@ void avoid_obstacle(host::Routing& routing, const Options& options, Setting& set
   const host::Uplink& uplink = setting.uplink;
   const std::string obstacle = find_obstacle(routing, uplink, options);
   if (obstacle.empty()) return;
-  const auto nic = routing.link(uplink.name);
-  if (!(nic && host::taking_bridge(routing, *nic)) && !std::filesystem::exists(fallback_mark(options))) {
+  const auto bridge = routing.link(uplink.bridge);
+  if (!(bridge && holds_nic(routing, options, *bridge)) && !std::filesystem::exists(fallback_mark(options))) {
     fail(
         "{}; use gateway.mode=routed, or have netplan or NetworkManager make an Open vSwitch bridge such as br-ex: docs/install.md#shared-gateway",
         obstacle);

@@ -50,6 +50,8 @@ def applies(item):
         return False
     if marked("openstack") and not options.openstack:
         return False
+    if bool(marked("managed_hosts")) != options.managed_hosts:  # their firewalls stop the others
+        return False
     if marked("dual_stack") and len(options.families) < 2:
         return False
     # The reference network has no modes, so it checks the tests of both.

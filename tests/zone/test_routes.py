@@ -3,14 +3,15 @@
 import json
 import socket
 from contextlib import closing
+from functools import partial
 
 import pytest
 from zone_rig import start_pod
 
-from harness.checks import expect_answers, expect_no_answer
+from harness.checks import expect_answers, expect_no_answer, for_each
 from harness.egress import free_address
 from harness.places import PORT, PROTOCOLS, Target
-from harness.services import NODE_PORT
+from harness.services import CLUSTER_IP, NODE_PORT, ports
 from harness.tracing import trace
 from lab import layout, netns, steps
 
@@ -33,12 +34,33 @@ def test_what_the_host_routes_by_another_nic_leaves_by_it(make, node, node2, out
         expect_answers(pod, outside.world(family), outside, source=second)
         expect_answers(pod, [t for t in node2.targets() if t.family == family], node2, source=node)
         # A client that is answered by the second NIC still enters by the first.
-        for target in to_pod.targets(NODE_PORT, via=node):
-            if target.family == family:
-                asked = lambda t=target, f=family: outside.ask(t, 2, f.outside)  # noqa: E731
-                assert steps.wait_for(str(target), asked, 30).who == pod.name
+        entries = [t for t in to_pod.targets(NODE_PORT, via=node) if t.family == family]
+        for_each(outside, entries, partial(outside.ask, source=family.outside))
     traced = trace(node, to_pod.targets()[0])
     assert traced["verdict"] == "delivered", traced["summary"]
+
+
+@each_mode
+def test_a_udp_backend_on_every_address_of_the_host_is_heard(make, node, outside, mode):
+    """Such a server answers from the address that its route gives, not the one that was asked."""
+    node.start_agent(mode)
+    service = make.service(type="NodePort", ports=ports(targetPort=PORT + 9))
+    service.set_backends(node, slice_ports=ports(PORT + 9))
+    server = make.enter_context(
+        netns.open_socket(node.namespace, socket.AF_INET6, socket.SOCK_DGRAM)
+    )
+    server.bind(("::", PORT + 9))
+
+    def attempt(client, target, timeout):
+        server.settimeout(timeout)
+        with closing(client.connect(target, timeout)) as connection:
+            connection.socket.send(b"echo")
+            server.sendto(*server.recvfrom(100))
+            assert connection.socket.recv(100) == b"echo"
+
+    for client, kind in ((node, CLUSTER_IP), (outside, NODE_PORT)):
+        targets = [t for t in service.targets(kind, via=node) if t.protocol == "UDP"]
+        for_each(client, targets, partial(attempt, client))
 
 
 def test_an_internal_ip_on_the_second_nic_carries_the_tunnels(make, node, far):
@@ -62,6 +84,12 @@ def test_a_neighbour_that_routes_to_pods_is_never_taken_for_a_node(make, node, f
     source = None if mode == "shared" else outside
     expect_answers(outside, through_node(pod), pod, source=source)
     expect_no_answer(outside, through_node(far), control=(node, far.targets()))
+
+    # The host sends this address to a Service's local backends, for its own DNAT alone.
+    local = make.load_balancer(pod, externalTrafficPolicy="Local")
+    expect_answers(outside, local.targets(NODE_PORT, via=node), pod, source=outside)
+    inner = [Target("fd69::3", p["nodePort"], p["protocol"], node) for p in local.spec["ports"]]
+    expect_no_answer(outside, inner, control=node)
 
     # Nor for a pod. The honest packet comes last, so the first to arrive shows whether that did.
     for family in node.families:

@@ -42,6 +42,9 @@ class NodeWalk {
 
   // A neighbour that OVN has no port for would never answer, which the switch then shows.
   std::string mac_for(const IpAddress& neighbor) {
+    for (const host::Neighbor& known : host::Routing().permanent_neighbors()) {
+      if (known.address == neighbor) return known.mac.str();
+    }
     return programmed_.mac_of(neighbor).value_or(Mac::for_address(neighbor)).str();
   }
 

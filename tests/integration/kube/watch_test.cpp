@@ -97,6 +97,17 @@ TEST_F(Api, WatchLeavesASilentConnection) {
   EXPECT_EQ(items.lists, 1);
 }
 
+TEST_F(Api, AnOptionalKindThatTheServerLacksIsEmpty) {
+  constexpr Resource kAbsent{"example.org/v1", "absents", "Absent"};
+  Items optional;
+  Items required;
+  const Watch optional_watch(admin, kAbsent, optional, {.is_optional = true});
+  const Watch required_watch(admin, kAbsent, required);
+  ASSERT_TRUE(eventually([&] { return optional.store.synced() && !required_watch.trouble().empty(); }));
+  EXPECT_EQ(optional_watch.trouble(), "");
+  EXPECT_FALSE(required.store.synced());
+}
+
 TEST_F(Api, WatchSaysWhenItIsForbidden) {
   Client client(loop, plane.config("alice-token"));
   Items items;
@@ -147,18 +158,26 @@ class ApiWithoutInitialEvents : public Api {
   bool sends_initial_events() const override { return false; }
 };
 
-TEST_F(ApiWithoutInitialEvents, WatchListsInPagesAndThenFollows) {
-  for (const char* name : {"a", "b", "c", "d", "e"}) put(name, "1");
+TEST_F(ApiWithoutInitialEvents, WatchListsFromTheCacheFirstAndInPagesLater) {
+  for (const char* name : {"a", "b", "c", "d", "e", "f"}) put(name, "1");
+  Client far(loop, through_relay());
   Items items;
-  const Watch watch(admin, kConfigMaps, items, {.name_space = name_space, .page_size = 2});
-  ASSERT_TRUE(eventually([&] { return items.store.synced(); }));
-  EXPECT_EQ(items.str(), "a=1 b=1 c=1 d=1 e=1");
-  EXPECT_EQ(plane.requests(item_path() + "?limit=2"), 3);
+  const Watch watch(far, kConfigMaps, items, {.name_space = name_space, .page_size = 2});
+  ASSERT_TRUE(eventually([&] { return items.str() == "a=1 b=1 c=1 d=1 e=1 f=1"; }));
+  EXPECT_EQ(plane.requests(item_path() + "?limit=2"), 1);
   EXPECT_EQ(watch.trouble(), "");
 
   remove(item_path("c"));
-  EXPECT_TRUE(eventually([&] { return items.str() == "a=1 b=1 d=1 e=1"; }));
+  ASSERT_TRUE(eventually([&] { return items.str() == "a=1 b=1 d=1 e=1 f=1"; }));
   EXPECT_EQ(items.lists, 1);
+
+  relay.set_down(true);
+  put("a", "2");
+  plane.stop();
+  plane.start();
+  relay.set_down(false);
+  ASSERT_TRUE(eventually([&] { return items.str() == "a=2 b=1 d=1 e=1 f=1"; }));
+  EXPECT_GE(plane.requests(item_path() + "?limit=2"), 1 + 3);
 }
 
 }  // namespace

@@ -124,6 +124,18 @@ TEST_F(Watching, PagesMakeOneList) {
   EXPECT_EQ(store.all().size(), 1U);
 }
 
+TEST_F(Watching, AListIsReadAnItemAtATime) {
+  const std::string list =
+      fmt::format(R"({{"items":[{} , {}],"note":"[{{\"","metadata":{{"resourceVersion":"8"}}}})",
+                  object("a", 1), object("b", 2));
+  decoder.begin_page(true);
+  for (const char& byte : list) decoder.feed_page({&byte, 1});
+  EXPECT_EQ(decoder.end_page(), "");
+  EXPECT_EQ(news(), "+a +b synced ");
+  EXPECT_EQ(error_of([&] { decoder.read_page(list.substr(0, list.size() - 1), true); }), "a list breaks off");
+  EXPECT_EQ(store.all().size(), 2U);
+}
+
 TEST_F(Watching, AnUnreadableObjectIsSkippedAlone) {
   decoder.read_page(fmt::format(R"({{"items":[{},{},{}],"metadata":{{"resourceVersion":"3"}}}})",
                                 object("a", 1), object("bad", 2, R"({"deep":[1]})"), object("c", 3)),
