@@ -121,8 +121,12 @@ def up(options: layout.Options) -> None:
             chart.install(state.require(), product.result())
         with steps.step("Wait for the pod network"):
             wait_until_ready(options)
-        with steps.step("Try a few connections"):
-            lines = demo.run(options)
+        if options.managed_hosts:
+            demo.create(options)
+            lines = ["The nodes' firewalls are still closed to pods: see ./dev ovenbird status"]
+        else:
+            with steps.step("Try a few connections"):
+                lines = demo.run(options)
         if options.openstack:
             lines += openstack.install(options)
     print("", *lines, "", sep="\n")

@@ -46,11 +46,16 @@ def _pod(api: kube.Api, name: str) -> tuple[Path, dict[int, str]]:
         raise
 
 
+def create(options: layout.Options) -> None:
+    manifest = string.Template((paths.MANIFESTS / "demo.yaml").read_text())
+    nodes = {"client_node": options.workers[0].name, "server_node": options.workers[:2][-1].name}
+    kube.apply(manifest.substitute(nodes))
+
+
 def run(options: layout.Options) -> list[str]:
     """Returns a line for each connection, made of what was observed."""
     api, here, there = kube.Api(options), options.workers[0], options.workers[:2][-1]
-    manifest = string.Template((paths.MANIFESTS / "demo.yaml").read_text())
-    kube.apply(manifest.substitute(client_node=here.name, server_node=there.name))
+    create(options)
     (client, client_ips), (server, server_ips) = _pod(api, "client"), _pod(api, "server")
     way = capture.GENEVE if options.cni == "ovenbird" else capture.BARE
     between_pods, to_outside = [], []

@@ -19,7 +19,7 @@ using Descriptor = asio::posix::stream_descriptor;
 
 // One of libcurl's sockets, which it opens and closes itself.
 struct Socket {
-  Socket(asio::io_context& context, int fd) : descriptor(context, fd) {}
+  explicit Socket(asio::io_context& context) : descriptor(context) {}
   ~Socket() { descriptor.release(); }
 
   Descriptor descriptor;
@@ -171,7 +171,15 @@ int Http::State::on_socket(CURL* /*easy*/, curl_socket_t fd, int what, void* sel
     return 0;
   }
   auto& socket = state.sockets[fd];
-  if (!socket) socket = std::make_shared<Socket>(state.loop.context(), fd);
+  if (!socket) {
+    socket = std::make_shared<Socket>(state.loop.context());
+    // A loop that has shut down refuses a socket that it knew, and libcurl offers one again for each of the
+    // transfers on it that are left.
+    if (boost::system::error_code refused; socket->descriptor.assign(fd, refused)) {
+      state.sockets.erase(fd);
+      return -1;
+    }
+  }
   socket->wanted = what;
   state.await(fd);
   return 0;

@@ -1,7 +1,6 @@
 """Two nodes. The first is booted anew for each test, and the second runs on in routed mode."""
 
 import os
-import string
 from contextlib import closing
 from pathlib import Path
 
@@ -12,7 +11,7 @@ pytest.register_assert_rewrite("harness", "zone_rig")
 from zone_rig import Node, start_pod  # noqa: E402
 
 from harness.cluster import NAMESPACE, Cluster, Factory  # noqa: E402
-from lab import bare, build, chart, kube, layout, paths  # noqa: E402
+from lab import bare, build, chart, demo, layout  # noqa: E402
 
 OPTIONS = layout.Options(ip_family="dual")
 
@@ -25,9 +24,9 @@ def cluster():
         lab.start(chart.datapath(), tree=tree)
         lab.add_namespace(NAMESPACE, {})
         made = Cluster(OPTIONS)
-        made.nodes = first, second = [Node(lab, worker) for worker in OPTIONS.workers]
-        demo = string.Template((paths.MANIFESTS / "demo.yaml").read_text())
-        kube.apply(demo.substitute(client_node=first.name, server_node=second.name))
+        made.nodes = [Node(lab, worker) for worker in OPTIONS.workers]
+        second = made.nodes[1]
+        demo.create(OPTIONS)
         second.boot().start_agent()
         with closing(second):
             yield made

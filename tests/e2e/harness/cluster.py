@@ -30,9 +30,12 @@ class Cluster:
         """Leaves nothing of what an interrupted run may have left."""
         self.empty_namespace(NAMESPACE)
         if self.is_ovenbird:
-            self.api.delete(EGRESS_IPS)
-            for node in self.nodes:
-                self.label(node.path, {ASSIGNABLE: None})
+            self.clear_egress()
+
+    def clear_egress(self) -> None:
+        self.api.delete(EGRESS_IPS)
+        for node in self.nodes:
+            self.label(node.path, {ASSIGNABLE: None})
 
     def empty_namespace(self, name: str) -> None:
         """Namespaces are slow to delete, so they are used again."""
