@@ -4,7 +4,7 @@
 
 #include "base/containers.hpp"
 #include "base/error.hpp"
-#include "host/routing.hpp"
+#include "host/takeover.hpp"
 
 namespace ovenbird::host {
 namespace {
@@ -13,7 +13,11 @@ void configure_addresses(Routing& routing, const Link& link, const LinkConfig& c
   std::vector<Subnet> missing = config.addresses;
   for (const Address& address : routing.addresses()) {
     if (address.link != link.index) continue;
-    if (std::erase(missing, address.subnet) == 0 && address.is_ours()) routing.remove(address);
+    if (std::erase(missing, address.subnet) != 0 || !address.is_ours()) continue;
+    for (const Neighbor& neighbor : routing.permanent_neighbors()) {
+      if (neighbor.link == link.index && address.subnet.contains(neighbor.address)) routing.remove(neighbor);
+    }
+    routing.remove(address);
   }
   for (const Subnet& subnet : missing) {
     // IPv4 picks the address in the gateway's subnet anyway. IPv6 has to be told which one to avoid.
@@ -46,7 +50,8 @@ void configure_routes(Routing& routing, const Link& link, const LinkConfig& conf
 void configure(Routing& routing, const LinkConfig& config) {
   const auto link = routing.link(config.name);
   if (!link) fail("Open vSwitch has not made {} yet", config.name);
-  routing.set_up(*link);
+  // While it is down, that tells that the host's routes on it are lost.
+  if (!taken_nic(routing, *link)) routing.set_up(*link);
   configure_addresses(routing, *link, config);
   const std::vector<Neighbor> neighbors = routing.permanent_neighbors();
   for (const auto& [address, mac] : config.neighbors) {

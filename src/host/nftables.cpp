@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <mutex>
 
 #include "base/digest.hpp"
 #include "base/error.hpp"
@@ -25,6 +26,9 @@ struct Outcome {
 };
 
 Outcome run(const std::string& commands, unsigned output_flags = 0) {
+  // The library keeps caches outside its contexts.
+  static std::mutex one_at_a_time;
+  const std::scoped_lock lock(one_at_a_time);
   const std::unique_ptr<nft_ctx, decltype(&nft_ctx_free)> context(nft_ctx_new(NFT_CTX_DEFAULT), nft_ctx_free);
   nft_ctx_output_set_flags(context.get(), output_flags);
   nft_ctx_buffer_output(context.get());

@@ -69,28 +69,41 @@ void collect_words(const json::value& value, std::vector<std::string_view>& word
   }
 }
 
-// Rules that name the bridge as well were written for it.
-bool is_for_nic_alone(const std::vector<std::string_view>& words, const Uplink& uplink) {
-  const auto names = [&](const std::string& link) {
-    return std::ranges::any_of(words, [&](std::string_view word) { return names_link(word, link); });
-  };
-  return names(uplink.name) && !names(uplink.bridge);
+// The words of each chain or set.
+using Words = std::map<std::string, std::vector<std::string_view>>;
+
+// A chain that names the bridge as well was written for it.
+bool is_for_nic_alone(const Words& words, const Uplink& uplink) {
+  return std::ranges::any_of(words, [&](const auto& chain) {
+    const auto names = [&](const std::string& link) {
+      return std::ranges::any_of(chain.second, [&](std::string_view word) { return names_link(word, link); });
+    };
+    return names(uplink.name) && !names(uplink.bridge);
+  });
 }
 
 std::string find_rules(const Uplink& uplink) {
   for (const auto& [name, listing] : list_foreign_nftables()) {
-    const json::value table = parse_object(listing);
-    std::vector<std::string_view> words;
-    collect_words(table, words);
+    const json::object table = parse_object(listing);
+    Words words;
+    for (const json::value& item : find_array(table, {"nftables"})) {
+      for (const auto& field : as_object(item)) {
+        const char* group = field.key() == "rule" ? "chain" : "name";
+        collect_words(field.value(), words[find_text(as_object(field.value()), {group})]);
+      }
+    }
     if (is_for_nic_alone(words, uplink)) return "the nftables table " + name;
   }
   for (const Family family : kFamilies) {
     const std::string rules = list_legacy_iptables(family);
-    std::vector<std::string_view> links;
+    Words links;
+    std::string_view table;
     for (const std::string_view rule : split(rules, '\n')) {
+      if (rule.starts_with('*')) table = rule;
       const std::vector<std::string_view> words = split(rule, ' ');
       for (std::size_t at = 1; at < words.size(); ++at) {
-        if (words[at - 1] == "-i" || words[at - 1] == "-o") links.push_back(words[at]);
+        if (words[at - 1] == "-i" || words[at - 1] == "-o")
+          links[fmt::format("{} {}", table, words[1])].push_back(words[at]);
       }
     }
     if (is_for_nic_alone(links, uplink)) return legacy_iptables(family);
@@ -100,7 +113,7 @@ std::string find_rules(const Uplink& uplink) {
 
 }  // namespace
 
-std::string find_tied_address(Routing& routing, const Uplink& uplink) {
+std::string find_tied_address(Routing& routing, const Uplink& uplink, bool was_returned) {
   const auto nic = routing.link(uplink.name);
   if (!nic) return {};
   const LinkState state = LinkState::read(routing, *nic);
@@ -113,7 +126,7 @@ std::string find_tied_address(Routing& routing, const Uplink& uplink) {
     }
     const std::optional<Subnet>& own = uplink.address[subnet.family()];
     const bool has_moved = std::ranges::find(state.addresses, own, &Address::subnet) == state.addresses.end();
-    if (subnet != own && (has_moved || subnet.size() == 1)) {
+    if (subnet != own && (has_moved || was_returned || subnet.size() == 1)) {
       return fmt::format("{} has the further address {}, which its owner could not remove from a bridge",
                          nic->name, subnet);
     }

@@ -384,10 +384,14 @@ void Routing::add(const Neighbor& neighbor) {
   check(socket_->request(message), fmt::format("add the neighbour {}", neighbor.address));
 }
 
+void Routing::remove(const Neighbor& neighbor) {
+  Message message(RTM_DELNEIGH, 0);
+  describe(message, neighbor.link, neighbor.address);
+  check(socket_->request(message), fmt::format("forget the neighbour {}", neighbor.address), {ENOENT});
+}
+
 void Routing::resolve_afresh(int link, const IpAddress& address) {
-  Message forget(RTM_DELNEIGH, 0);
-  describe(forget, link, address);
-  check(socket_->request(forget), fmt::format("forget the neighbour {}", address), {ENOENT});
+  remove(Neighbor{.link = link, .address = address});
   Message ask(RTM_NEWNEIGH, NLM_F_CREATE);
   describe(ask, link, address).ndm_flags = NTF_USE;
   check(socket_->request(ask), fmt::format("resolve the neighbour {}", address));

@@ -35,6 +35,8 @@ void ensure_forwarding(Family family) {
   const std::string forwarding = link_sysctl(family, "all", "forwarding");
   if (family == Family::v6 && read_sysctl(forwarding) == 0) {
     for (const auto& folder : std::filesystem::directory_iterator("/proc/sys/net/ipv6/conf")) {
+      // A link that is made later may lead to a guest.
+      if (folder.path().filename() == "default" || folder.path().filename() == "all") continue;
       const std::string accept_ra = folder.path() / "accept_ra";
       if (read_sysctl(accept_ra) == 1 && read_sysctl(folder.path() / "forwarding") == 0)
         ensure_sysctl(accept_ra, 2);

@@ -16,13 +16,14 @@ namespace {
 constexpr std::string_view kAliasPrefix = "bridge of ";
 
 bool move_state(Routing& routing, const LinkState& state, const Link& from, const Link& to) {
+  if (state.addresses.empty() && state.routes.empty()) return false;
   state.add_to(routing, from.index, to);
   for (const Route& route : state.routes) {
     if (route.link != 0) routing.remove(route);
   }
   // Secondary addresses are listed last, and removing their primary first would take them along.
   for (const Address& address : state.addresses | std::views::reverse) routing.remove(address);
-  return !state.addresses.empty() || !state.routes.empty();
+  return true;
 }
 
 std::string ipv6_setting(const Link& link, const std::string& setting) {
@@ -60,8 +61,16 @@ LinkState LinkState::read(Routing& routing, const Link& link) {
 
 void LinkState::add_to(Routing& routing, int from, const Link& to) const {
   routing.set_up(to);
+  const std::vector<Address> present = routing.addresses();
   for (Address address : addresses) {
     address.link = to.index;
+    // It will be that one's secondary, and must not go with it.
+    const auto is_primary = [&](const Address& other) {
+      return other.link == to.index && other.subnet != address.subnet &&
+             other.subnet.network() == address.subnet.network();
+    };
+    if (std::ranges::any_of(present, is_primary))
+      ensure_sysctl(link_sysctl(Family::v4, to.name, "promote_secondaries"), 1);
     routing.add(address);
   }
   for (const Route& route : routes) routing.add(route.moved(from, to.index).value_or(route), route.link == 0);

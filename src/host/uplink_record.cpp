@@ -14,6 +14,8 @@ namespace ovenbird::host {
 namespace {
 
 constexpr int kRecordFormat = 1;
+// The record has this suffix while it is being restored, so that the next run finishes one that is cut short.
+constexpr const char* kRestoring = ".restoring";
 
 std::string text_of(const std::optional<IpAddress>& address) { return address ? address->str() : ""; }
 
@@ -88,6 +90,43 @@ json::array to_json_array(const std::vector<T>& items) {
   return out;
 }
 
+struct Record {
+  std::string nic;
+  int bridge_index = 0;
+  LinkState state;
+};
+
+Record parse_record(const std::string& text) {
+  const json::object fields = parse_object(text);
+  if (find_integer(fields, {"format"}) != kRecordFormat) fail("it is of another format");
+  Record record{.nic = find_text(fields, {"nic"})};
+  read_number(fields, "bridgeIndex", record.bridge_index);
+  for (const json::value& each : find_array(fields, {"addresses"}))
+    record.state.addresses.push_back(address_from(as_object(each)));
+  for (const json::value& each : find_array(fields, {"routes"}))
+    record.state.routes.push_back(route_from(as_object(each)));
+  return record;
+}
+
+// One by one, so that a route which the kernel refuses costs no other.
+void put_back(Routing& routing, const Record& record, const Link& to) {
+  log::warning("the bridge of {} was deleted or taken down, so its addresses and routes are put back on {}",
+               record.nic, to.name);
+  const auto add = [&](const LinkState& one) {
+    try {
+      one.add_to(routing, record.bridge_index, to);
+    } catch (const Error& error) {
+      log::warning("{}", error.what());
+    }
+  };
+  for (const Address& address : record.state.addresses) {
+    if (address.subnet.family() == Family::v6)
+      ensure_sysctl(link_sysctl(Family::v6, to.name, "disable_ipv6"), 0);
+    add({.addresses = {address}});
+  }
+  for (const Route& route : record.state.routes) add({.routes = {route}});
+}
+
 }  // namespace
 
 void record_uplink(Routing& routing, const Uplink& uplink, const std::string& path) {
@@ -105,44 +144,38 @@ void record_uplink(Routing& routing, const Uplink& uplink, const std::string& pa
   replace_file(path, json::serialize(record) + "\n", 0600);
 }
 
-bool restore_uplink(Routing& routing, const std::string& path) {
-  if (!std::filesystem::exists(path)) return false;
-  try {
-    const json::object record = parse_object(read_file(path));
-    if (find_integer(record, {"format"}) != kRecordFormat) fail("it is of another format");
-    const auto index = static_cast<int>(find_integer(record, {"bridgeIndex"}));
-    const auto bridge = routing.link(index);
-    if (bridge && bridge->up) return false;
+bool has_uplink_record(const std::string& path) {
+  return std::filesystem::exists(path) || std::filesystem::exists(path + kRestoring);
+}
 
-    const auto nic = routing.link(find_text(record, {"nic"}));
+bool restore_uplink(Routing& routing, const std::string& path) {
+  if (!has_uplink_record(path)) return false;
+  const std::string begun = path + kRestoring;
+  const bool resumes = std::filesystem::exists(begun);
+  bool restored = false;
+  try {
+    const Record record = parse_record(read_file(resumes ? begun : path));
+    const auto bridge = routing.link(record.bridge_index);
+    if (!resumes && bridge && bridge->up) return false;
+    const auto nic = routing.link(record.nic);
     if (!nic) fail("its NIC is gone");
-    LinkState lost;
-    for (const json::value& each : find_array(record, {"addresses"}))
-      lost.addresses.push_back(address_from(as_object(each)));
-    for (const json::value& each : find_array(record, {"routes"}))
-      lost.routes.push_back(route_from(as_object(each)));
     // The NIC has had them back, and what it has now is newer.
     const bool was_released =
-        std::ranges::any_of(LinkState::read(routing, *nic).addresses, [&](const auto& has) {
-          return std::ranges::find(lost.addresses, has.subnet, &Address::subnet) != lost.addresses.end();
+        std::ranges::any_of(LinkState::read(routing, *nic).addresses, [&](const Address& has) {
+          const std::vector<Address>& lost = record.state.addresses;
+          return std::ranges::find(lost, has.subnet, &Address::subnet) != lost.end();
         });
-    if (!was_released) {
-      const Link& to = bridge ? *bridge : *nic;
-      const auto is_ipv6 = [](const Address& address) { return address.subnet.family() == Family::v6; };
-      if (std::ranges::any_of(lost.addresses, is_ipv6))
-        ensure_sysctl(link_sysctl(Family::v6, to.name, "disable_ipv6"), 0);
-      lost.add_to(routing, index, to);
-      log::warning(
-          "the bridge of {} was deleted or taken down, so its addresses and routes are put back on {}",
-          nic->name, to.name);
+    if (resumes || !was_released) {
+      if (!resumes) std::filesystem::rename(path, begun);
+      put_back(routing, record, bridge ? *bridge : *nic);
+      restored = true;
     }
-    std::filesystem::remove(path);
-    return !was_released;
   } catch (const Error& error) {
     log::warning("cannot restore the uplink from {}: {}", path, error.what());
-    std::filesystem::remove(path);
-    return false;
   }
+  std::filesystem::remove(path);
+  std::filesystem::remove(begun);
+  return restored;
 }
 
 }  // namespace ovenbird::host

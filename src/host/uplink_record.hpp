@@ -14,4 +14,6 @@ void record_uplink(Routing& routing, const Uplink& uplink, const std::string& pa
 // Puts them back if the bridge has been deleted or taken down since. True when it did.
 bool restore_uplink(Routing& routing, const std::string& path);
 
+bool has_uplink_record(const std::string& path);
+
 }  // namespace ovenbird::host

@@ -129,9 +129,12 @@ class FamilyRules {
   }
 
   // A reply from another node's pod would not come back here, so only this node's address could stand for the
-  // sender, and policies would take it for the node. Nor may the sender pass for a pod or a router.
+  // sender, and policies would take it for the node. Nor may the sender pass for a pod, a router or a
+  // Service.
   void add_forwarding(NftTable& table) const {
-    std::vector<Subnet> inside = {plan_.join[family_]};
+    std::vector<Subnet> inside = {plan_.join[family_],
+                                  Subnet::host(plan_.address(Masquerade::hairpin, family_)),
+                                  Subnet::host(plan_.address(Masquerade::forwarded, family_))};
     for (const ClusterSubnet& pods : plan_.cluster_subnets) {
       if (pods.family() == family_) inside.push_back(pods.range);
     }

@@ -193,8 +193,11 @@ void Zone::update_site(const Node* self, host::Uplink uplink, std::vector<Subnet
                   vswitch_->chassis,
                   std::move(service_ranges)};
   if (site == site_) return;
-  site_ = site;
   ++host_revision_;
+  // The host's routes may change all the time, and only the bridge's flows follow them.
+  if (site_) site_->uplink.routes = site.uplink.routes;
+  if (site == site_) return;
+  site_ = site;
   outputs_.northbound(topology_rows(site));
   addresses_.set_subnets(site.per_family([&](Family family) { return site.subnet(family); }));
   mark_all(dirty_nodes_, nodes.all());

@@ -11,6 +11,7 @@
 #include "node/attachments.hpp"
 #include "node/cni_install.hpp"
 #include "node/cni_server.hpp"
+#include "node/gateway.hpp"
 #include "node/host_audit.hpp"
 #include "node/run_lock.hpp"
 
@@ -132,7 +133,7 @@ class Agent {
 
 void run_with_setting(const Options& options) {
   // The lock comes ahead of the checks only where there is something to put back.
-  Fd lock = std::filesystem::exists(options.uplink_record()) ? lock_run_dir(options.run_dir) : Fd();
+  Fd lock = host::has_uplink_record(options.uplink_record()) ? lock_run_dir(options.run_dir) : Fd();
   if (host::Routing routing; lock) host::restore_uplink(routing, options.uplink_record());
   const Setting setting = preflight(options);
   if (!lock) lock = lock_run_dir(options.run_dir);
@@ -145,6 +146,7 @@ void run_with_setting(const Options& options) {
             setting.config.name, setting.uplink.name, setting.config.encap_ip,
             network::mode_name(setting.config.gateway_mode), setting.config.mtu);
   loop.run();
+  abandon_takeover(options, setting.uplink);
 }
 
 }  // namespace

@@ -92,9 +92,9 @@ void leave_bridge(host::Routing& routing, const Options& options, const host::Li
   if (is_ours) {
     vsctl.run({"del-br", bridge.name});
   } else if (is_running && vsctl.rows("Bridge").contains(bridge.name)) {
-    run_command(
-        {.arguments = {"ovs-ofctl", "replace-flows", "unix:" + options.bridge_socket(bridge.name), "-"},
-         .input = "priority=0,actions=NORMAL"});
+    run_command({.arguments = {"ovs-ofctl", "--bundle", "replace-flows",
+                               "unix:" + options.bridge_socket(bridge.name), "-"},
+                 .input = "priority=0,actions=NORMAL"});
     routing.set_alias(bridge, host::taken_nic(routing, bridge) ? "" : bridge.alias);
   }
 }
@@ -132,8 +132,11 @@ Gateway choose_gateway(host::Routing& routing, const Options& options) {
           {.name = link.name, .bridge = bridge, .attachment = Attachment::taken}};
 }
 
+std::string fallback_mark(const Options& options) { return options.run_dir + "/uplink-returned"; }
+
 std::string find_obstacle(host::Routing& routing, const host::Uplink& uplink, const Options& options) {
-  std::string cause = host::find_tied_address(routing, uplink);
+  std::string cause =
+      host::find_tied_address(routing, uplink, std::filesystem::exists(fallback_mark(options)));
   if (cause.empty()) cause = host::find_tied_program(routing, uplink, options.host_root);
   if (cause.empty() && seizes_nic_at_boot(options)) {
     cause = fmt::format(
@@ -162,6 +165,18 @@ void leave_bridges(host::Routing& routing, const Options& options, const std::st
     if (has_our_address || link.name == host::kRoutedBridge || holds_nic(routing, options, link))
       leave_bridge(routing, options, link);
   }
+}
+
+void abandon_takeover(const Options& options, const host::Uplink& uplink) {
+  host::Routing routing;
+  const auto nic = routing.link(uplink.name);
+  if (uplink.attachment != Attachment::taken || !nic) return;
+  const bool has_address =
+      std::ranges::any_of(host::LinkState::read(routing, *nic).addresses, [&](const host::Address& address) {
+        return address.subnet == uplink.address[address.subnet.family()];
+      });
+  if (const VSwitchTool vsctl(options); has_address && vsctl.answers() && vsctl.rows("Port")[nic->name])
+    vsctl.run({"--no-wait", "del-port", nic->name});
 }
 
 }  // namespace ovenbird::node

@@ -20,6 +20,9 @@ Gateway choose_gateway(host::Routing& routing, const Options& options);
 // The routed mode on that link.
 Gateway fall_back(const std::string& link, const Options& options, const std::string& cause);
 
+// While this file is there, the node runs in routed mode in the place of another, and may have pods.
+std::string fallback_mark(const Options& options);
+
 // What would break with the uplink in its bridge, or nothing.
 std::string find_obstacle(host::Routing& routing, const host::Uplink& uplink, const Options& options);
 
@@ -29,5 +32,8 @@ bool holds_nic(host::Routing& routing, const Options& options, const host::Link&
 // Takes the gateway off every bridge but `kept`. A NIC that was taken gets its addresses and routes back
 // first.
 void leave_bridges(host::Routing& routing, const Options& options, const std::string& kept);
+
+// For an agent that ends: a NIC that still has its address must not be in the bridge.
+void abandon_takeover(const Options& options, const host::Uplink& uplink);
 
 }  // namespace ovenbird::node

@@ -30,8 +30,9 @@ Task<> HostAudit::run() {
     try {
       if (has_nic) co_await check_uplink();
       if (start >= findings_due) {
-        findings_due = after(kFindingsInterval);
+        findings_due = after(kUplinkAuditInterval);  // should this fail
         co_await report_findings();
+        findings_due = after(kFindingsInterval);
       }
       trouble_.clear();
     } catch (const Error& error) {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 
 #include "base/error.hpp"
@@ -43,9 +44,6 @@ IpAddress choose_encap_ip(const Options& options, const host::Uplink& uplink) {
   return uplink.address[options.network.plan.families().front()]->address;
 }
 
-// While this file is there, the node runs in routed mode in the place of another, and may have pods.
-std::string fallback_mark(const Options& options) { return options.run_dir + "/uplink-returned"; }
-
 // A NIC that something is tied to is never taken. If it has been, it is given back, and the pods go on.
 void avoid_obstacle(host::Routing& routing, const Options& options, Setting& setting) {
   const host::Uplink& uplink = setting.uplink;
@@ -62,6 +60,23 @@ void avoid_obstacle(host::Routing& routing, const Options& options, Setting& set
   setting.fallback = gateway.fallback;
   setting.uplink = read_uplink(routing, gateway.uplink, options);
 }
+
+class DeferredTermination {
+ public:
+  DeferredTermination() {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &signals, &before_);
+  }
+  DeferredTermination(const DeferredTermination&) = delete;
+  DeferredTermination& operator=(const DeferredTermination&) = delete;
+  ~DeferredTermination() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
 
 }  // namespace
 
@@ -132,6 +147,9 @@ Setting preflight(const Options& options) {
 }
 
 void leave_earlier_setting(const Options& options, const Setting& setting) {
+  // Between leaving its bridge and getting its address back, a NIC carries nothing, and the kubelet could
+  // not fetch the next agent.
+  const DeferredTermination deferred;
   if (setting.fallback.empty()) {
     std::filesystem::remove(fallback_mark(options));
   } else {

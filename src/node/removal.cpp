@@ -129,7 +129,9 @@ void clean_host(const Options& options, SwitchOwner owner) {
   } else {
     if (owner == SwitchOwner::chart) wait_for_charts_switch(options);
     // The chart's starts nothing where the host runs its own.
-    if (owner == SwitchOwner::host || vsctl.answers()) {
+    const bool has_charts_database = std::filesystem::exists(options.ovs_run_dir + "/conf.db");
+    if (owner == SwitchOwner::host || vsctl.answers() ||
+        (!has_charts_database && routing.link("ovs-system"))) {
       leave_hosts_switch(options, vsctl, routing);
     } else {
       remove_ended_switch(routing);

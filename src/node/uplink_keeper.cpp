@@ -1,5 +1,7 @@
 #include "node/uplink_keeper.hpp"
 
+#include <filesystem>
+
 #include "host/nftables.hpp"
 #include "host/nic_users.hpp"
 #include "host/takeover.hpp"
@@ -36,10 +38,13 @@ void UplinkKeeper::follow() {
 void UplinkKeeper::take() {
   const host::Uplink& uplink = zone_.uplink();
   if (!is_taken(uplink)) return;
-  if (const std::string obstacle = host::find_tied_address(routing_, uplink); !obstacle.empty())
+  if (const std::string obstacle = host::find_tied_address(routing_, uplink, false); !obstacle.empty())
     throw StaleSetting(obstacle);
   if (host::take_uplink(routing_, uplink))
     log::info("moved the addresses and routes of {} to {}", uplink.name, uplink.bridge);
+  if (const auto bridge = routing_.link(uplink.bridge);
+      bridge && !std::filesystem::exists(options_.uplink_record()))
+    routing_.set_up(*bridge);
   host::record_uplink(routing_, uplink, options_.uplink_record());
 }
 

@@ -30,7 +30,8 @@ FIREWALLS = ("ufw", "firewalld")
 CHECK_PORT = 7090
 OPEN_TEST_PORTS = (
     f"ufw allow in on eth0 to any port {PORT}; ufw allow {CHECK_PORT}",
-    f"firewall-cmd --permanent --add-port={{{PORT},{CHECK_PORT}}}/{{tcp,udp}}; firewall-cmd --reload",
+    f"firewall-cmd --permanent --add-port={{{PORT},{CHECK_PORT}}}/{{tcp,udp}}\n"
+    "firewall-cmd --reload",
 )
 
 

@@ -125,6 +125,7 @@ def test_router_advertisements_still_count_once_the_host_forwards(node, outside)
     assert "proto ra" in node.run("ip", "-6", "route", "show", "default")
     steps.wait_for("the route to be withdrawn", lambda: not has_route(0), 30)
     wanted = {"all.forwarding": "1", "eth0.accept_ra": "0", "ovn-k8s-mp0.accept_ra": "0"}
+    wanted["default.accept_ra"] = "1"
     assert {name: node.sh(f"sysctl -n net.ipv6.conf.{name}").strip() for name in wanted} == wanted
 
 

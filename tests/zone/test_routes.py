@@ -91,17 +91,18 @@ def test_a_neighbour_that_routes_to_pods_is_never_taken_for_a_node(make, node, f
     inner = [Target("fd69::3", p["nodePort"], p["protocol"], node) for p in local.spec["ports"]]
     expect_no_answer(outside, inner, control=node)
 
-    # Nor for a pod. The honest packet comes last, so the first to arrive shows whether that did.
+    # Nor for a pod, or its own Service. The honest packet comes last, and has to arrive first.
     for family in node.families:
         kind = socket.AF_INET6 if family.version == 6 else socket.AF_INET
+        forged = [far.address(family), "fd69::5" if family.version == 6 else "169.254.169.5"]
         with (
-            outside.holding([far.address(family)]),
+            outside.holding(forged),
             closing(netns.open_socket(pod.namespace, kind, socket.SOCK_DGRAM)) as listener,
         ):
             listener.bind((pod.address(family), 0))
             listener.settimeout(30)
             where = (outside.namespace, *listener.getsockname()[:2], socket.SOCK_DGRAM, 5)
-            for sender in (far.address(family), outside.address(family)):
+            for sender in (*forged, outside.address(family)):
                 with closing(netns.connect(*where, sender)) as sock:
                     sock.send(sender.encode())
             assert listener.recv(100).decode() == outside.address(family)

@@ -103,8 +103,11 @@ def test_a_deleted_bridge_loses_nothing(make, node, far, outside, world):
         node.sh(damage)
         eventually(expect_whole, damage)
 
+    # As if an agent had been killed after it had put back one address.
     node.stop_agent()
-    node.sh("ovs-vsctl del-br breth0")
+    node.sh("""ovs-vsctl del-br breth0
+        mv /run/ovenbird/uplink.json /run/ovenbird/uplink.json.restoring
+        ip address add 172.19.0.2/24 dev eth0""")
     node.start_agent("shared")
     expect_whole(0)
     expect_network(make, node, far, outside, world)
@@ -145,7 +148,8 @@ def test_a_lease_that_comes_later_expires(node, outside, mode):
 def test_a_rule_that_names_the_nic_holds(make, node, far, outside, world, mode):
     node.start_agent(mode)
     rule = f"type filter hook input priority 0; iifname eth0 th dport {OTHER_PORT} drop"
-    node.run("nft", f"table inet mine {{ chain input {{ {rule}; }}; }}")
+    unrelated = "chain other { iifname breth0 accept; }"
+    node.run("nft", f"table inet mine {{ chain input {{ {rule}; }}; {unrelated}; }}")
     wait_for_mode(node, "routed")
     expect_no_answer(outside, node.targets(OTHER_PORT), control=node)
     if mode == "shared":
@@ -154,6 +158,16 @@ def test_a_rule_that_names_the_nic_holds(make, node, far, outside, world, mode):
         node.start_agent(mode)  # it has pods by now, so it is not refused
         wait_for_mode(node, "routed")
     expect_network(make, node, far, outside, world)
+
+
+def test_a_further_address_stays_where_its_owner_put_it_across_a_restart(node):
+    node.start_agent("shared")
+    node.sh("ip address add 172.19.0.79/24 dev eth0")
+    wait_for_mode(node, "routed")
+    node.start_agent("shared")
+    assert "breth0" not in links(node)
+    node.sh("ip address delete 172.19.0.79/24 dev eth0")
+    assert ("172.19.0.2", 24) in configuration(node, "eth0")[0]
 
 
 def move_to(bridge):
@@ -174,7 +188,12 @@ def test_the_hosts_own_open_vswitch_bridge_is_used_as_it_is(make, node, far, out
         return rows, node.run("ovs-vsctl", "list", "Port", "eth0"), configuration(node, "br-ex")
 
     kind = "netdev" if "userspace" in node.sh("cat /lab/datapath") else "system"
-    node.sh(f"ovs-vsctl add-br br-ex -- set Bridge br-ex datapath_type={kind}")
+    mac = node.sh("cat /sys/class/net/eth0/address").strip()
+    settings = f"datapath_type={kind} other_config:hwaddr={mac}"
+    node.sh(f"ovs-vsctl add-br br-ex -- set Bridge br-ex {settings}")
+    # With the user-space datapath, the kernel sees each frame on the NIC too.
+    rule = "type filter hook prerouting priority -500; iifname eth0 drop"
+    node.run("nft", f"table inet mine {{ chain duplicates {{ {rule}; }}; }}")
     node.sh("ovs-vsctl add-port br-ex eth0" + move_to("br-ex"))
     before = bridge()
     node.start_agent("shared")
@@ -186,6 +205,7 @@ def test_the_hosts_own_open_vswitch_bridge_is_used_as_it_is(make, node, far, out
     node.start_agent()
     assert bridge() == before
     assert "169.254.169" not in node.run("ip", "address", "show", "br-ex")
+    assert "PERMANENT" not in node.run("ip", "neighbour", "show", "dev", "br-ex")
     assert node.sh("ovs-ofctl --no-stats dump-flows br-ex").split() == [
         "priority=0",
         "actions=NORMAL",

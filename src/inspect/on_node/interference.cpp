@@ -12,7 +12,6 @@ namespace {
 
 // The links that the host forwards the pods' and the Services' traffic from and to.
 std::vector<std::string> forwarded_links(const Premises& premises) {
-  if (premises.bridge != host::kRoutedBridge) return {network::kManagementPort};
   return {network::kManagementPort, premises.bridge};
 }
 
