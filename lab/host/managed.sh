@@ -24,7 +24,8 @@ start_networkd_and_ufw() {
 }
 
 start_network_manager_and_firewalld() {
-  printf '[main]\ndns=systemd-resolved\n[keyfile]\nunmanaged-devices=interface-name:eth1\n' \
+  # A udev rule of NetworkManager's keeps it off veths, but there is no udev here.
+  printf '[main]\ndns=systemd-resolved\n[keyfile]\nunmanaged-devices=driver:veth,except:interface-name:eth0\n' \
     >/etc/NetworkManager/conf.d/lab.conf
   install -m 600 /dev/stdin /etc/NetworkManager/system-connections/eth0.nmconnection <<END
 [connection]
@@ -36,7 +37,8 @@ method=auto
 [ipv6]
 method=link-local
 END
-  firewall-offline-cmd --add-port=10250/tcp --add-protocol=vrrp
+  firewall-offline-cmd --add-port=10250/tcp
+  firewall-offline-cmd --zone=public --add-protocol=vrrp
   supervise firewalld --nofork --nopid
   await firewall-cmd --state
   supervise NetworkManager --no-daemon

@@ -73,7 +73,7 @@ TIED_TO_THE_NIC = {
     "ip address add 2001:db8::77/128 dev eth0": "eth0 has the further address 2001:db8::77/128",
     f"nft 'table inet mine {{ chain c {{ {RULE.format('eth0')}; }}; }}'": "table inet mine",
     f"""nft 'table ip mine {{ chain c {{ {RULE.format('"eth*"')}; }}; }}'""": "table ip mine",
-    """nft 'table inet mine { set s { type ifname; elements = { "eth0" }; }; }'""": "inet mine",
+    """nft 'table inet mine { set s { typeof iifname; elements = { "eth0" }; }; }'""": "inet mine",
     "iptables-legacy -A INPUT -i eth+ -j DROP": "eth0 is named in iptables-legacy",
     "mkdir -p /run/systemd/resolve /run/systemd/netif/links; "
     "echo DNS=192.0.2.1 >/run/systemd/netif/links/$(ip -o link show eth0 | cut -d: -f1)": (

@@ -3,6 +3,7 @@
 #include "base/containers.hpp"
 #include "host/iptables.hpp"
 #include "host/nftables.hpp"
+#include "host/routing.hpp"
 #include "inspect/blocking.hpp"
 #include "inspect/on_node/host_walk.hpp"
 #include "network/site.hpp"
@@ -30,7 +31,11 @@ std::string find_nftables_drop(const Document& listing, const Premises& premises
       if (std::string rule = rules.find_stop("forward", packet); !rule.empty()) return rule;
     }
   }
-  return {};
+  // With the user-space datapath, the host forwards the tunnels too.
+  if (premises.bridge != host::kRoutedBridge || !host::Routing().link("ovs-netdev")) return {};
+  const Packet tunnel{"udp", outside, {outside.address, 6081}};
+  HostPacket packet{tunnel, tunnel, way_out, premises.bridge};
+  return rules.find_stop("forward", packet);
 }
 
 bool legacy_drops(const std::string& rules, const Premises& premises) {
