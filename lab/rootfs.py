@@ -46,9 +46,7 @@ rm -rf "$upper/var/cache" "$upper/var/lib/apt"
 find "$upper" -type c -delete # the marks of deleted files, which a layer spells otherwise"""
 
 
-def _bootstrap(
-    name: str, packages: Sequence[str], hook: str = "true", variant: str = "apt"
-) -> Path:
+def bootstrap(name: str, packages: Sequence[str], hook: str = "true", variant: str = "apt") -> Path:
     def fill(folder: Path) -> None:
         steps.require_root("making a Debian root")
         apt.install("Debian roots", PACKAGES)
@@ -70,7 +68,7 @@ def _bootstrap(
 
 
 def host() -> Path:
-    return _bootstrap("host", _HOST_PACKAGES, _HOST_HOOK)
+    return bootstrap("host", _HOST_PACKAGES, _HOST_HOOK)
 
 
 def managed_host() -> Path:
@@ -84,18 +82,18 @@ def _listed(folder: Path) -> list[str]:
 
 
 def image_base() -> Path:
-    return _bootstrap("image", _listed(paths.CHECKOUT / "images"))
+    return bootstrap("image", _listed(paths.CHECKOUT / "images"))
 
 
 def neutron() -> Path:
     script = shlex.quote((NEUTRON_RECIPE / "finish").read_text())
     hook = f'chroot "$1" env -u APT_CONFIG -u TMPDIR sh -c {script}'
-    return _bootstrap("neutron", _listed(NEUTRON_RECIPE), hook)
+    return bootstrap("neutron", _listed(NEUTRON_RECIPE), hook)
 
 
 def kernel() -> Path:
     """Debian's kernel and its modules, only unpacked."""
-    return _bootstrap("kernel", ["linux-image-amd64"], variant="extract")
+    return bootstrap("kernel", ["linux-image-amd64"], variant="extract")
 
 
 def additions(name: str, base: Path, packages: Sequence[str]) -> Path:
