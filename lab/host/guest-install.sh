@@ -1,0 +1,66 @@
+#!/bin/sh
+# Runs in a copy of a Debian 13 root that has a kernel's modules, kubeadm and the kubelet, and makes it a node's disk.
+set -eu
+export PATH=/usr/sbin:/usr/bin
+
+depmod "$(ls /usr/lib/modules)"
+rm -rf /etc/hostname /etc/resolv.conf /etc/cni/net.d /etc/openvswitch/conf.db /etc/openvswitch/system-id.conf
+: >/etc/machine-id
+: >/etc/resolv.conf
+printf '127.0.0.1 localhost\n::1 localhost\n' >/etc/hosts
+mkdir -p /etc/cni/net.d /etc/kubernetes/manifests /opt/cni/bin /var/lib/containerd
+cp /usr/lib/cni/loopback /opt/cni/bin/
+
+# kubeadm refuses a node that does not forward.
+cat >/etc/sysctl.d/kubernetes.conf <<'END'
+net.ipv4.ip_forward = 1
+net.ipv6.conf.all.forwarding = 1
+END
+
+cat >/etc/containerd/config.toml <<'END'
+version = 2
+
+[plugins."io.containerd.grpc.v1.cri"]
+sandbox_image = "localhost/pause:lab"
+
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+runtime_type = "io.containerd.runc.v2"
+options = {SystemdCgroup = true}
+END
+
+# `kubeadm join` writes the files that it names, and starts it.
+cat >/etc/systemd/system/kubelet.service <<'END'
+[Unit]
+Wants=containerd.service
+After=containerd.service
+ConditionPathExists=/var/lib/kubelet/config.yaml
+
+[Service]
+EnvironmentFile=/var/lib/kubelet/kubeadm-flags.env
+ExecStart=/usr/bin/kubelet --config=/var/lib/kubelet/config.yaml --kubeconfig=/etc/kubernetes/kubelet.conf \
+  --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf $KUBELET_KUBEADM_ARGS
+Restart=always
+RestartSec=5
+
+[Install]
+WantedBy=multi-user.target
+END
+
+cat >/etc/systemd/system/lab-guest.service <<'END'
+[Unit]
+Description=Runs the lab's commands
+
+[Service]
+WorkingDirectory=/opt
+ExecStart=/usr/bin/python3 -m lab.guest
+StandardError=journal+console
+Restart=always
+
+[Install]
+WantedBy=multi-user.target
+END
+
+systemctl enable containerd kubelet lab-guest systemd-networkd
+systemctl disable openvswitch-switch
+# Nobody logs in, and nothing should start by the clock in the middle of a test.
+systemctl mask getty.target systemd-logind.service timers.target
