@@ -4,13 +4,14 @@ import socket
 from contextlib import closing
 
 import pytest
+from installation import PLAIN, in_setups
 
-from harness.places import OTHER_PORT
 from harness.services import NODE_PORT, ports
 from lab import netns, steps
 
 _RELAY = 'exec 3<>"/dev/tcp/$0/$1" 4<>"/dev/tcp/$2/$3" || exit; cat <&3 >&4 & cat <&4 >&3'
 _PATIENCE = 240
+_ECHO_PORT = 7007
 
 
 def echoes(connection):
@@ -22,11 +23,10 @@ def echoes(connection):
 def connections(places, make):
     """To an echo in `far`: by a NodePort, and by `client`, which calls out and uses a ClusterIP."""
     outside, client, far = places["outside"], places["client"], places["far"]
-    service = make.service(type="NodePort", ports=ports(targetPort=OTHER_PORT)[:1])
-    service.set_backends(far, slice_ports=ports(OTHER_PORT)[:1])
-    make.callback(
-        far.node.end, far.start("busybox", "nc", "-ll", "-p", str(OTHER_PORT), "-e", "cat")
-    )
+    service = make.service(type="NodePort", ports=ports(targetPort=_ECHO_PORT)[:1])
+    service.set_backends(far, slice_ports=ports(_ECHO_PORT)[:1])
+    echo = far.start_inside("busybox", "nc", "-ll", "-p", str(_ECHO_PORT), "-e", "cat")
+    make.callback(far.node.run, "kill", echo)
 
     def enter(target):
         where = (outside.namespace, target.address, target.port)
@@ -40,7 +40,7 @@ def connections(places, make):
             listener.listen()
             listener.settimeout(_PATIENCE)
             ends = (*listener.getsockname()[:2], target.address, target.port)
-            client.start("bash", "-c", _RELAY, *map(str, ends))
+            client.start_inside("bash", "-c", _RELAY, *map(str, ends))
             return make.enter_context(listener.accept()[0])
 
     found = [
@@ -53,23 +53,23 @@ def connections(places, make):
     return found
 
 
+@in_setups(*PLAIN[:-1])
 @pytest.mark.parametrize(
     "name", ["ovenbird node ", "ovn-controller ", "ovs-vswitchd "], ids=str.strip
 )
-def test_connections_outlast_a_kill(places, connections, name):
+def test_connections_outlast_a_kill(installation, places, connections, name):
     """The outside speaks first, so a host that got its segments would reset them."""
     node = places["node1"]
     assert all(map(echoes, connections))
-    old, _ = node.process(name)
+    old = node.process(name)
     node.run("kill", "-KILL", old)
-    if name.startswith("ovenbird"):
-        assert all(map(echoes, connections))
-        node.start_agent(node.mode)
     steps.wait_for(
         f"a new {name}",
-        lambda: all(map(echoes, connections)) and node.process(name)[0] != old,
+        lambda: all(map(echoes, connections)) and node.process(name) != old,
         _PATIENCE,
     )
     assert all(map(echoes, connections))
-    node.wait_until_ready()
+    ready = ("curl", "-sS", "--fail-with-body", "http://127.0.0.1:9410/readyz")
+    steps.wait_for("the agent", lambda: node.run(*ready), _PATIENCE)
+    installation.wait_until_ready()
     assert all(map(echoes, connections))

@@ -1,27 +1,22 @@
-"""`ovenbird clean-host` with the kernel's datapath. Nothing works after it."""
+"""The documented uninstall, with the chart's Open vSwitch and with the hosts' own."""
 
-import pytest
+from installation import PLAIN, STACKED, in_setups
 
 from harness.checks import eventually
 from harness.host_state import network_of
+from lab import networkd
 
 
-@pytest.fixture
-def mode(cluster):
-    return cluster.nodes[0].mode or "shared"
+@in_setups(PLAIN[-1], STACKED[-1])
+def test_the_hosts_get_their_network_back(cluster, installation, places, setup):
+    installation.uninstall()
 
-
-def test_both_kinds_of_host_get_their_network_back(cluster, places):
-    for node, owner in zip(cluster.nodes, ("chart", "host"), strict=True):
-        node.stop_agent()
-        node.stop_daemon("ovn-controller ")
-        if owner == "chart":
-            node.stop_daemon("ovenbird-daemon switch")
-        node.run("ovenbird", "clean-host", f"--switch={owner}")
-
+    for node, kind, before in zip(
+        cluster.nodes, setup.uplinks, installation.untouched, strict=True
+    ):
         network = network_of(node)
-        assert set(network["links"]) == {"lo", "eth0", "eth1"}
-        assert network["links"]["eth0"] == node.addresses
+        assert network == before
+        assert network["links"][networkd.UPLINKS[kind]] == list(map(node.address, node.families))
         assert not network["our table"] and not network["files"]
         for family in cluster.families:
             target = cluster.outside.world(family)[0]

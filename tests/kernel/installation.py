@@ -1,0 +1,141 @@
+"""The ways in which Ovenbird is installed, and how the cluster gets from one to the next."""
+
+import json
+from typing import NamedTuple
+
+import pytest
+from emulated import PATIENCE, EmulatedPod
+
+from harness.cluster import NAMESPACE, Factory
+from harness.host_state import network_of
+from lab import chart, kube, kubeadm, networkd, paths, steps
+
+
+class Setup(NamedTuple):
+    mode: str
+    # The first node's uplink is a bond, the second's a VLAN, and each has its own Open vSwitch.
+    is_stacked: bool = False
+
+    def __str__(self):
+        return self.mode + "-stacked" * self.is_stacked
+
+    @property
+    def uplinks(self):
+        return ("bond", "vlan") if self.is_stacked else ("nic", "nic")
+
+
+# In the order of the run. The first is the chart's default, and there is no way back from stacked.
+PLAIN = (Setup("routed"), Setup("shared"), Setup("local"))
+STACKED = (Setup("routed", is_stacked=True), Setup("shared", is_stacked=True))
+DEFAULT = PLAIN[0]
+
+
+def in_setups(*setups):
+    """A mark that repeats a test in each. With none, a test runs on the chart's defaults."""
+    return pytest.mark.parametrize("setup", setups, ids=str)
+
+
+class Installation:
+    def __init__(self, cluster):
+        self._cluster, self._api = cluster, cluster.api
+        self._setup, self._is_stacked, self._broken = None, False, None
+        self.pods = {}
+        self.untouched = [network_of(node) for node in cluster.nodes]
+
+    def ensure(self, setup):
+        """The pods outlast a change of the gateway mode."""
+        if setup == self._setup:
+            return
+        if setup == self._broken:
+            pytest.fail(f"the setup {setup} has failed for an earlier test", pytrace=False)
+        self._broken = setup
+        if setup.is_stacked and not self._is_stacked:
+            self._rebuild_hosts(setup)
+        self._setup = None
+        self._helm_upgrade(setup)
+        self.wait_until_ready()
+        self.pods = self.pods or self._start_pods()
+        self._setup, self._broken = setup, None
+
+    def change(self, *settings):
+        """To the present setup's values, with those on top."""
+        self._helm_upgrade(self._setup, *settings)
+        self.wait_until_ready()
+
+    def _helm_upgrade(self, setup, *settings):
+        values = {"image": json.loads(kubeadm.IMAGE.read_text())}
+        if setup.mode != DEFAULT.mode:
+            values["gateway"] = {"mode": setup.mode}
+        if setup.is_stacked:
+            values["ovs"] = {"enabled": False}
+        file = paths.STATE / "values.json"
+        file.write_text(json.dumps(values))
+        kube.helm(
+            *("upgrade", "--install", "ovenbird", paths.CHART, "--namespace", chart.NAMESPACE),
+            *("--create-namespace", "--values", file, *(f"--set={each}" for each in settings)),
+        )
+
+    def _wait_for_rollouts(self):
+        where = ("--namespace", chart.NAMESPACE)
+        for name in kube.kubectl(*where, "get", "daemonsets,deployments", "-o", "name").split():
+            if not name.endswith("/ovenbird-ovs"):  # no rollout replaces its pods
+                status = kube.command("kubectl", *where, "rollout", "status", name)
+                steps.output(*status, env=kube.environment(), timeout=PATIENCE)
+
+    def wait_until_ready(self):
+        self._wait_for_rollouts()
+
+        def is_ready():
+            everything = self._api.items(f"/api/v1/namespaces/{chart.NAMESPACE}/pods")
+            everything += self._api.items("/api/v1/nodes")
+            late = [each["metadata"]["name"] for each in everything if not kube.is_ready(each)]
+            if late:
+                raise steps.Failure(f"not ready: {', '.join(late)}")
+            return True
+
+        steps.wait_for("Ovenbird's pods and the Nodes", is_ready, PATIENCE)
+
+    def _start_pods(self):
+        self._cluster.clear()
+        make, (first, second) = Factory(self._cluster), self._cluster.nodes
+        pods = {
+            name: EmulatedPod(self._api, make.pending_pod(name, node).get(), node)
+            for name, node in (("client", first), ("near", first), ("far", second))
+        }
+        for pod in pods.values():
+            pod.wait_until_running().serve()
+        return pods
+
+    def uninstall(self):
+        """The documented steps, from the drain on."""
+        for pod in self.pods.values():
+            pod.close()
+        names = [node.name for node in self._cluster.nodes]
+        kube.kubectl("drain", *names, "--ignore-daemonsets", "--force", "--delete-emptydir-data")
+        assert not self._api.items(f"/api/v1/namespaces/{NAMESPACE}/pods")
+        setup, self._setup, self.pods = self._setup, None, {}
+        self._helm_upgrade(setup, "podNetwork.uninstall=true")
+        self._wait_for_rollouts()
+        kube.helm("uninstall", "ovenbird", "--namespace", chart.NAMESPACE)
+        pods = f"/api/v1/namespaces/{chart.NAMESPACE}/pods"
+        steps.wait_for("Ovenbird's pods to go", lambda: not self._api.items(pods), PATIENCE)
+        kube.kubectl("uncordon", *names)
+
+    def _rebuild_hosts(self, setup):
+        if self._setup:
+            self.uninstall()
+
+        def rebuild(node, uplink):
+            networkd.configure(node.machine, self._cluster.options, uplink)
+            node.run("systemctl", "enable", "openvswitch-switch")
+            if uplink == "vlan":
+                networkd.make_trunk(node.machine.host)
+            node.machine.reboot()
+            networkd.wait_until_online(node.machine, uplink)
+            node.run("systemctl", "start", "openvswitch-switch", "kubelet")
+            node.serve()
+
+        pairs = zip(self._cluster.nodes, setup.uplinks, strict=True)
+        steps.parallel(*(lambda pair=pair: rebuild(*pair) for pair in pairs))
+        self._is_stacked = True
+        self.untouched = [network_of(node) for node in self._cluster.nodes]

@@ -1,0 +1,74 @@
+"""Datagrams that are larger than any link's MTU, which the kernel's datapath reassembles."""
+
+from contextlib import closing
+from functools import partial
+
+import pytest
+from flows import expect_silence
+from installation import PLAIN, in_setups
+
+from harness import checks
+from harness.places import OTHER_PORT, PORT
+from harness.services import CLUSTER_IP, NODE_PORT
+
+pytestmark = in_setups(*PLAIN)
+SIZE = 4000
+
+
+def udp(targets):
+    return [target for target in targets if target.protocol == "UDP"]
+
+
+def ask_in_fragments(client, target):
+    """One datagram from a new port, so it is the first of its flow. The reply is as large."""
+    if client.name != "external":
+        return client.ask(target, 30, size=SIZE)
+    with closing(client.connect(target, 30)) as connection:
+        return connection.ask(SIZE)
+
+
+def expect_first_datagrams(client, targets, backend):
+    lost = []
+    for target in udp(targets):
+        checks.eventually(partial(client.ask, target), f"{client} to {target}")
+        try:
+            assert ask_in_fragments(client, target).who == backend.name
+        except TimeoutError:
+            lost.append(target)
+    assert not lost
+
+
+def test_large_pings_are_answered(places):
+    for family in places["client"].families:
+        for address in (places["far"].address(family), family.outside):
+            ping = ("ping", "-c1", "-W10", f"-s{SIZE}", address)
+            checks.eventually(lambda _, ping=ping: places["client"].run_inside(*ping), address)
+
+
+@pytest.mark.parametrize("backend", ["near", "far"])
+def test_from_a_pod_to_a_pod(places, backend):
+    expect_first_datagrams(places["client"], places[backend].targets(), places[backend])
+
+
+@pytest.mark.parametrize("backend", ["near", "far"])
+@pytest.mark.parametrize(("client", "kind"), [("client", CLUSTER_IP), ("outside", NODE_PORT)])
+def test_to_a_service(places, make, client, kind, backend):
+    service = make.service(places[backend], type="NodePort")
+    places["outside"].forget_path_mtus()
+    targets = service.targets(kind, via=places["node1"])
+    expect_first_datagrams(places[client], targets, places[backend])
+
+
+def test_from_a_pod_to_the_outside(cluster, places):
+    outside = places["outside"]
+    outside.forget_path_mtus()
+    targets = [target for family in cluster.families for target in outside.world(family)]
+    expect_first_datagrams(places["client"], targets, outside)
+
+
+def test_through_a_policy_that_names_the_port(places, make):
+    client, far = places["client"], places["far"]
+    make.policy({"podSelector": {}, "ingress": [{"ports": [{"protocol": "UDP", "port": PORT}]}]})
+    expect_silence(client, udp(far.targets(OTHER_PORT)), control=udp(far.targets())[0])
+    expect_first_datagrams(client, far.targets(), far)
+    expect_silence(client, udp(far.targets(OTHER_PORT)), control=udp(far.targets())[0], size=SIZE)
