@@ -9,7 +9,7 @@ from lab import cache, cgroups, hosts, images, oci, paths, rootfs, steps, tools
 PACKAGES = ("e2fsprogs",)
 _ROOT_PACKAGES = (
     *("systemd", "systemd-sysv", "udev", "dbus", "python3"),
-    *("containerd", "containernetworking-plugins", "runc"),
+    *("containerd", "containernetworking-plugins", "crun"),
     *("busybox-static", "kmod", "mount", "procps", "util-linux"),
     *("conntrack", "curl", "ethtool", "iproute2", "iptables", "iputils-ping", "nftables"),
     *("tcpdump", "openvswitch-switch", "ovn-common"),

@@ -22,10 +22,13 @@ version = 2
 
 [plugins."io.containerd.grpc.v1.cri"]
 sandbox_image = "localhost/pause:lab"
+# containerd's own default, which Debian's build changes.
+cni = {bin_dir = "/opt/cni/bin"}
 
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
 runtime_type = "io.containerd.runc.v2"
-options = {SystemdCgroup = true}
+# Under emulation runc takes seconds to start, and the kubelet starts it for every probe.
+options = {SystemdCgroup = true, BinaryName = "crun"}
 END
 
 # `kubeadm join` writes the files that it names, and starts it.
@@ -38,12 +41,19 @@ ConditionPathExists=/var/lib/kubelet/config.yaml
 [Service]
 EnvironmentFile=/var/lib/kubelet/kubeadm-flags.env
 ExecStart=/usr/bin/kubelet --config=/var/lib/kubelet/config.yaml --kubeconfig=/etc/kubernetes/kubelet.conf \
-  --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf $KUBELET_KUBEADM_ARGS
+  --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf --housekeeping-interval=5m $KUBELET_KUBEADM_ARGS
 Restart=always
 RestartSec=5
 
 [Install]
 WantedBy=multi-user.target
+END
+
+# Go's collector and its signals are dear under emulation, and memory is not.
+mkdir -p /etc/systemd/system.conf.d
+cat >/etc/systemd/system.conf.d/go.conf <<'END'
+[Manager]
+DefaultEnvironment=GOGC=400 GODEBUG=asyncpreemptoff=1
 END
 
 cat >/etc/systemd/system/lab-guest.service <<'END'

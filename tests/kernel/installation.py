@@ -28,6 +28,7 @@ class Setup(NamedTuple):
 PLAIN = (Setup("routed"), Setup("shared"), Setup("local"))
 STACKED = (Setup("routed", is_stacked=True), Setup("shared", is_stacked=True))
 DEFAULT = PLAIN[0]
+_HOSTS = paths.STATE / "hosts.json"  # a file, since machines can be kept for another run
 
 
 def in_setups(*setups):
@@ -38,9 +39,18 @@ def in_setups(*setups):
 class Installation:
     def __init__(self, cluster):
         self._cluster, self._api = cluster, cluster.api
-        self._setup, self._is_stacked, self._broken = None, False, None
-        self.pods = {}
-        self.untouched = [network_of(node) for node in cluster.nodes]
+        self._setup, self._broken, self.pods = None, None, {}
+        if not _HOSTS.exists():
+            self._record_hosts(is_stacked=False)
+
+    def _record_hosts(self, *, is_stacked):
+        networks = [network_of(node) for node in self._cluster.nodes]
+        _HOSTS.write_text(json.dumps({"is_stacked": is_stacked, "networks": networks}))
+
+    @property
+    def untouched(self):
+        """Each node's network before Ovenbird came."""
+        return json.loads(_HOSTS.read_text())["networks"]
 
     def ensure(self, setup):
         """The pods outlast a change of the gateway mode."""
@@ -49,7 +59,8 @@ class Installation:
         if setup == self._broken:
             pytest.fail(f"the setup {setup} has failed for an earlier test", pytrace=False)
         self._broken = setup
-        if setup.is_stacked and not self._is_stacked:
+        if setup.is_stacked != json.loads(_HOSTS.read_text())["is_stacked"]:
+            assert setup.is_stacked, "the machines that were kept have a bond and a VLAN"
             self._rebuild_hosts(setup)
         self._setup = None
         self._helm_upgrade(setup)
@@ -137,5 +148,4 @@ class Installation:
 
         pairs = zip(self._cluster.nodes, setup.uplinks, strict=True)
         steps.parallel(*(lambda pair=pair: rebuild(*pair) for pair in pairs))
-        self._is_stacked = True
-        self.untouched = [network_of(node) for node in self._cluster.nodes]
+        self._record_hosts(is_stacked=True)
