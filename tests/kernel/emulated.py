@@ -24,7 +24,7 @@ class Emulated(Place):
         assert source is None
         self.prepare(target)
         where = (self.netns, target.address, target.port, target.protocol)
-        return probe.Answer(**self.node.machine.call("ask", *where, max(timeout, 3), size))
+        return probe.Answer(**self.node.machine.call("ask", *where, max(timeout, 5), size))
 
     def run_inside(self, *command):
         return self.node.run("nsenter", f"--net={self.netns}", *command)

@@ -28,6 +28,8 @@ class Setup(NamedTuple):
 PLAIN = (Setup("routed"), Setup("shared"), Setup("local"))
 STACKED = (Setup("routed", is_stacked=True), Setup("shared", is_stacked=True))
 DEFAULT = PLAIN[0]
+# Without this documented setting, the agent leaves the uplink out of the host's Open vSwitch.
+_HOST_SWITCH = {"openvswitch-switch": "OVS_CTL_OPTS=--delete-transient-ports\n"}
 _HOSTS = paths.STATE / "hosts.json"  # a file, since machines can be kept for another run
 
 
@@ -138,6 +140,7 @@ class Installation:
 
         def rebuild(node, uplink):
             networkd.configure(node.machine, self._cluster.options, uplink)
+            node.machine.write("/etc/default", _HOST_SWITCH)
             node.run("systemctl", "enable", "openvswitch-switch")
             if uplink == "vlan":
                 networkd.make_trunk(node.machine.host)
