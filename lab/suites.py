@@ -214,7 +214,19 @@ def _kernel(arguments: list[str]) -> Tally:
     return _pytest("kernel", ["-v", *arguments])
 
 
-SUITES = {"unit": _unit, "integration": _integration, "zone": _zone, "e2e": _e2e, "kernel": _kernel}
+def _images(arguments: list[str]) -> Tally:
+    _require_namespaces()
+    return _pytest("images", ["-v", *arguments])
+
+
+SUITES = {
+    "unit": _unit,
+    "integration": _integration,
+    "zone": _zone,
+    "e2e": _e2e,
+    "kernel": _kernel,
+    "images": _images,
+}
 _BY_DEFAULT = ("unit", "integration", "zone", "e2e")
 
 
