@@ -67,7 +67,7 @@ def _parser() -> argparse.ArgumentParser:
     node.add_argument("name")
     add("build", help="build the programs and their tests")
     test = add("test", help="run the tests", epilog=suites.HELP, allow_abbrev=False)
-    test.add_argument("suite", nargs="?", choices=suites.SUITES, help="by default all but kernel")
+    test.add_argument("suite", nargs="?", choices=suites.SUITES, help="by default the first four")
     test.add_argument(
         "--kernel",
         action="store_true",

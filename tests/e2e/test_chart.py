@@ -25,7 +25,7 @@ NORTHBOUND = {
 
 def state_of(zone):
     node = zone.node
-    flows = node.run("ovs-ofctl", "--no-stats", "dump-flows", zone.bridge)
+    flows = node.run("ovs-ofctl", "--names", "--no-stats", "dump-flows", zone.bridge)
     return {
         **{table: zone.column("nb", table, columns) for table, columns in NORTHBOUND.items()},
         "flows": sorted(flows.splitlines()),

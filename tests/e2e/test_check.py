@@ -72,6 +72,7 @@ def test_a_sound_network_passes_every_flow_that_applies(cluster, make, node1):
 
 
 @pytest.mark.once
+@pytest.mark.long
 def test_a_broken_tunnel_is_named(node1, node2):
     with without_tunnels(node2):
         done = ovenbird("check")
@@ -91,6 +92,7 @@ def test_a_broken_tunnel_is_named(node1, node2):
 
 
 @pytest.mark.once
+@pytest.mark.long
 def test_a_wrong_mtu_is_named_with_its_path(node1, node2):
     """The pods' own packets still fit the underlay, but not with the tunnel's headers."""
     with without_tunnels(node2, larger_than=layout.POD_MTU):

@@ -128,6 +128,7 @@ def test_bad_calls_get_the_specifications_errors_and_change_nothing(sandbox, zon
     assert running.check().code == 0
 
 
+@pytest.mark.long
 def test_a_port_that_never_binds_names_the_stage_and_a_retry_works(sandbox, zone1, far):
     box, before = sandbox(), zone1.footprint()
     with zone1.paused("ovn-controller"):

@@ -133,6 +133,7 @@ def test_a_second_nics_address_is_let_go_while_open_vswitch_hangs(make, cluster,
 
 
 @pytest.mark.parametrize("nic", [0, 1])
+@pytest.mark.long
 def test_nothing_leaks_during_pod_churn_and_a_power_cut(make, cluster, outside, nic):
     """The holder is the leader's node, so the other cluster manager has to move the address."""
     holder = steps.wait_for("a leader", lambda: leader(cluster))

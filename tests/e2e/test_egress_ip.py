@@ -231,6 +231,7 @@ def test_nothing_leaks_from_a_pod_that_is_deleted_by_force(
 
 
 @pytest.mark.once
+@pytest.mark.long
 def test_a_udp_flow_follows_a_change_that_the_agent_finds_when_it_starts(
     make, primary, client, outside, zone1
 ):

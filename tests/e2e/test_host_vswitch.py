@@ -49,6 +49,7 @@ def hosts_run_it(cluster):
         reboot()
 
 
+@pytest.mark.long
 def test_the_hosts_open_vswitch_carries_the_pods_and_outlasts_them(hosts_run_it, make, cluster):
     (node1, node2), outside = cluster.nodes[:2], cluster.outside
     client, far = make.pod("client", node1), make.pod("far", node2)

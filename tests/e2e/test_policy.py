@@ -166,6 +166,7 @@ def test_add_goes_on_for_a_known_pod_while_the_api_is_away(make, sandbox, idle_p
 
 
 @pytest.mark.once
+@pytest.mark.long
 def test_add_waits_for_a_pod_that_came_while_policies_could_not_be_read(
     make, sandbox, idle_pod, zone1, client, far
 ):

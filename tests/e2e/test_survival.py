@@ -103,6 +103,7 @@ def test_each_kind_of_harm_would_be_counted(cluster, make, client, node2):
         steps.wait_for("the harm", lambda: all(traffic.counts[name] for name in HARM), 60)
 
 
+@pytest.mark.long
 def test_the_agent_is_killed(traffic, rounds, chance):
     for zone in rounds:
         time.sleep(chance.random())
@@ -124,6 +125,7 @@ def test_the_agent_is_killed(traffic, rounds, chance):
     ],
     ids=["manager and northd", "databases", "ovn-controller"],
 )
+@pytest.mark.long
 def test_daemons_are_killed(traffic, rounds, chance, zone1, zone2, commands):
     for zone in rounds:
         for command in commands:
@@ -155,6 +157,7 @@ def test_restarts_lose_no_packet(cluster, policy, routes, rounds):
     assert set(traffic.counts) == {"answers"}
 
 
+@pytest.mark.long
 def test_an_upgrade_to_a_new_image(cluster, traffic, zone1):
     old = images.ovenbird()
     new = dataclasses.replace(old, tag=f"{old.tag}-next", environment=("RELEASE=next",))
@@ -168,13 +171,14 @@ def test_an_upgrade_to_a_new_image(cluster, traffic, zone1):
     traffic.wait_until_whole()
 
 
-def test_the_api_server_goes_away_and_forgets(request, cluster, make, traffic, client, near):
+@pytest.mark.long
+def test_the_api_server_goes_away_and_forgets(cluster, make, traffic, client, near):
     services = "/api/v1/services"
     position = cluster.api.get(f"{services}?limit=1")["metadata"]["resourceVersion"]
     with ExitStack() as away:
         for node in cluster.nodes:
             away.enter_context(api_out_of_reach(node, cluster.families[0]))
-        back_at = time.monotonic() + (60 if request.config.getoption("--long") else 0)
+        back_at = time.monotonic() + 60
         missed = make.service(near)
         restart_api_server(cluster.api)
         time.sleep(max(0, back_at - time.monotonic()))
@@ -189,6 +193,7 @@ def test_the_api_server_goes_away_and_forgets(request, cluster, make, traffic, c
     expect_answers(client, missed.targets(), near)
 
 
+@pytest.mark.long
 def test_the_northbound_database_is_wiped(traffic, rounds):
     for zone in rounds:
         [before] = zone.column("nb", "NB_Global", "_uuid")
@@ -199,8 +204,9 @@ def test_the_northbound_database_is_wiped(traffic, rounds):
         assert zone.column("nb", "ACL", "_uuid", "action=drop")
 
 
-def test_the_host_is_flushed(traffic, rounds, routes, zone1, zone2):
-    for zone in rounds if len(rounds) > 1 else (zone1, zone2):
+@pytest.mark.long
+def test_the_host_is_flushed(traffic, rounds, routes):
+    for zone in rounds:
         zone.node.run("nft", "flush", "ruleset")
         for family in ("-4", "-6"):
             zone.node.run("ip", family, "route", "flush", "protocol", "176")
@@ -212,12 +218,14 @@ def test_the_host_is_flushed(traffic, rounds, routes, zone1, zone2):
         expect_answers(zone.node, routes[0][1], routes[0][2])
 
 
-def test_open_vswitch_restarts(traffic, rounds, zone1, zone2):
-    for zone in rounds if len(rounds) > 1 else (zone1, zone2):
+@pytest.mark.long
+def test_open_vswitch_restarts(traffic, rounds):
+    for zone in rounds:
         zone.kill("ovs-vswitchd")
         traffic.wait_until_whole()
 
 
+@pytest.mark.long
 def test_a_power_cut(request, cluster, survive, routes, zone2, client, far):
     """It comes last. The connections that end on the lost node are lost with it."""
     traffic = survive(routes[:2])

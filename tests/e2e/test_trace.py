@@ -231,7 +231,7 @@ class Page(HTMLParser):
 
 
 @once
-def test_each_form_of_output_shows_the_way(service_of, client, far, node1, node2):
+def test_each_form_of_output_shows_the_way(cluster, service_of, client, far, node1, node2):
     service = service_of(far)
     expect_delivery(client, service.targets(CLUSTER_IP)[0])
     words = ("trace", "-n", NAMESPACE, f"pod/{client.name}", f"svc/{service.name}:80")
@@ -248,7 +248,8 @@ def test_each_form_of_output_shows_the_way(service_of, client, far, node1, node2
     from_service = ovenbird(
         "-n", NAMESPACE, "trace", f"svc/{service.name}", f"node/{node1}", "-p", "icmp", "-o", "json"
     )
-    assert roles(json.loads(from_service.stdout))[-2:] == ["bridge", "host"]
+    entrance = "underlay" if cluster.options.gateway_mode == "routed" else "bridge"
+    assert roles(json.loads(from_service.stdout))[-2:] == [entrance, "host"]
 
 
 @once

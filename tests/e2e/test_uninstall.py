@@ -12,6 +12,7 @@ from lab import cluster as lab
 pytestmark = [pytest.mark.ovenbird, pytest.mark.once, pytest.mark.destructive]
 
 
+@pytest.mark.long
 def test_a_host_is_left_as_a_boot_would_leave_it(cluster, make, client, node1, outside):
     make.assignable(node1)
     family = cluster.families[0]
