@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "host/sysctl.hpp"
 
 namespace ovenbird::host {
@@ -102,15 +103,15 @@ bool take_uplink(Routing& routing, const Uplink& uplink) {
   return move_state(routing, state, *link, *bridge);
 }
 
-bool release_uplink(Routing& routing, const std::string& nic) {
+void release_uplink(Routing& routing, const std::string& nic) {
   const auto link = routing.link(nic);
   const auto bridge = link ? taking_bridge(routing, *link) : std::nullopt;
-  if (!bridge) return false;
+  if (!bridge) return;
   if (link->master != 0) fail("{} is still a port of a datapath; remove it from {} first", nic, bridge->name);
   const LinkState state = LinkState::read(routing, *bridge);
   if (read_sysctl(ipv6_setting(*bridge, "disable_ipv6")) == 0)
     ensure_sysctl(ipv6_setting(*link, "disable_ipv6"), 0);
-  return move_state(routing, state, *bridge, *link);
+  if (move_state(routing, state, *bridge, *link)) log::info("gave {} its addresses and routes back", nic);
 }
 
 }  // namespace ovenbird::host

@@ -34,7 +34,7 @@ bool is_floating(const Address& address, const Uplink& uplink);
 // cut short loses nothing, and the next one finishes it. True when it moved something.
 bool take_uplink(Routing& routing, const Uplink& uplink);
 
-// The way back, for a NIC that was taken. Open vSwitch must have let go of it. True when it moved something.
-bool release_uplink(Routing& routing, const std::string& nic);
+// The way back, for a NIC that was taken. Open vSwitch must have let go of it.
+void release_uplink(Routing& routing, const std::string& nic);
 
 }  // namespace ovenbird::host

@@ -83,8 +83,7 @@ void leave_bridge(host::Routing& routing, const Options& options, const host::Li
       for (const Deadline end = after(20s);
            Clock::now() < end && routing.link(nic->index).value_or(host::Link()).master != 0;)
         std::this_thread::sleep_for(5ms);
-      if (host::release_uplink(routing, nic->name))
-        log::info("gave {} its addresses and routes back", nic->name);
+      host::release_uplink(routing, nic->name);
       std::filesystem::remove(options.uplink_record());
     }
   }

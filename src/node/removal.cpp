@@ -22,10 +22,6 @@ namespace {
 
 constexpr int kSecondsForSwitchToEnd = 60;
 
-void release(host::Routing& routing, const std::string& nic) {
-  if (host::release_uplink(routing, nic)) log::info("gave {} its addresses and routes back", nic);
-}
-
 std::vector<std::string> taken_nics(host::Routing& routing) {
   std::vector<std::string> nics;
   for (const host::Link& link : routing.links()) {
@@ -54,7 +50,7 @@ void remove_ended_switch(host::Routing& routing) {
   for (const std::string& nic : taken_nics(routing)) {
     if (const auto link = routing.link(nic); datapath && link && link->master == datapath->index)
       run_command({.arguments = {"ovs-dpctl", "del-if", "system@ovs-system", nic}});
-    release(routing, nic);
+    host::release_uplink(routing, nic);
     if (!datapath) routing.remove_link(host::bridge_name(nic));
   }
   if (datapath) run_command({.arguments = {"ovs-dpctl", "del-dp", "system@ovs-system"}});
@@ -115,7 +111,7 @@ void release_uplinks() {
     } catch (const Error& error) {
       log::warning("{}", error.what());
     }
-    release(routing, nic);
+    host::release_uplink(routing, nic);
   }
 }
 
