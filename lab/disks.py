@@ -12,7 +12,7 @@ _ROOT_PACKAGES = (
     *("containerd", "containernetworking-plugins", "crun"),
     *("busybox-static", "kmod", "mount", "procps", "util-linux"),
     *("conntrack", "curl", "ethtool", "iproute2", "iptables", "iputils-ping", "nftables"),
-    *("tcpdump", "openvswitch-switch", "ovn-common"),
+    *("tcpdump", "openvswitch-switch", "ovn-common", "netplan.io", "network-manager"),
 )
 _EARLY_MODULES = ("virtio_pci", "virtio_blk", "crc32c_generic", "ext4")
 _STORE_HOST = "image-store"

@@ -15,13 +15,13 @@ from lab import (
     kube,
     layout,
     machines,
-    networkd,
     oci,
     paths,
     rootfs,
     state,
     steps,
     tools,
+    uplinks,
     wiring,
 )
 
@@ -63,9 +63,9 @@ def _join(worker: layout.Host, options: layout.Options) -> None:
     machine = machines.Machine(worker)
     try:
         steps.note(f"{worker.name} has booted")
-        networkd.configure(machine, options, "nic")
+        uplinks.configure(machine, options, "nic")
         machine.run("networkctl", "reload")
-        networkd.wait_until_online(machine, "nic")
+        uplinks.wait_until_online(machine, options)
         machine.run("systemctl", "start", "containerd")  # returns once it serves
         machine.write("/root", {"join.json": _join_settings(worker, options)})
         steps.note(machine.run("kubeadm", "join", "--config=/root/join.json"))

@@ -70,7 +70,15 @@ Restart=always
 WantedBy=multi-user.target
 END
 
+# Where NetworkManager runs, it has the uplink, and systemd-networkd the second NIC.
+cat >/etc/NetworkManager/conf.d/lab.conf <<'END'
+[main]
+no-auto-default=*
+[keyfile]
+unmanaged-devices=interface-name:eth1
+END
+
 systemctl enable containerd kubelet lab-guest systemd-networkd
-systemctl disable openvswitch-switch
+systemctl disable openvswitch-switch NetworkManager
 # Nobody logs in, and nothing should start by the clock in the middle of a test.
 systemctl mask getty.target systemd-logind.service timers.target

@@ -8,7 +8,7 @@ import pytest
 pytest.register_assert_rewrite("harness", "flows")
 
 from emulated import Node  # noqa: E402
-from installation import DEFAULT, PLAIN, STACKED, Installation  # noqa: E402
+from installation import DEFAULT, SETUPS, Installation  # noqa: E402
 
 from harness import checks  # noqa: E402
 from harness.cluster import Cluster, Factory  # noqa: E402
@@ -18,7 +18,7 @@ from lab import kubeadm, layout  # noqa: E402
 OPTIONS = layout.Options(ip_family="dual")
 KEEP = bool(os.environ.get("OVENBIRD_KEEP_MACHINES"))
 # Within a setup, these modules come first and last.
-_FIRST, _LAST = ("test_install",), ("test_faults", "test_chassis", "test_removal")
+_FIRST, _LAST = ("test_install",), ("test_faults", "test_chassis", "test_reboot", "test_removal")
 
 
 def pytest_collection_modifyitems(items):
@@ -28,7 +28,7 @@ def pytest_collection_modifyitems(items):
         parameters = item.callspec.params if hasattr(item, "callspec") else {}
         module, modules = item.path.stem, (*_FIRST, "", *_LAST)
         return (
-            (*PLAIN, *STACKED).index(parameters.get("setup", DEFAULT)),
+            SETUPS.index(parameters.get("setup", DEFAULT)),
             modules.index(module if module in modules else ""),
         )
 

@@ -1,6 +1,7 @@
 """The ways in which Ovenbird is installed, and how the cluster gets from one to the next."""
 
 import json
+from functools import partial
 from typing import NamedTuple
 
 import pytest
@@ -8,27 +9,35 @@ from emulated import PATIENCE, EmulatedPod
 
 from harness.cluster import NAMESPACE, Factory
 from harness.host_state import network_of
-from lab import chart, kube, kubeadm, networkd, paths, steps
+from lab import chart, kube, kubeadm, paths, steps, uplinks
+
+# The two nodes' kinds of uplink. Unless they are plain, each host runs its own Open vSwitch.
+_UPLINKS = {
+    "plain": ("nic", "nic"),
+    "bridged": ("netplan", "NetworkManager"),
+    "stacked": ("bond", "vlan"),
+}
 
 
 class Setup(NamedTuple):
     mode: str
-    # The first node's uplink is a bond, the second's a VLAN, and each has its own Open vSwitch.
-    is_stacked: bool = False
+    hosts: str = "plain"
 
     def __str__(self):
-        return self.mode + "-stacked" * self.is_stacked
+        return f"{self.mode}-{self.hosts}".removesuffix("-plain")
 
     @property
     def uplinks(self):
-        return ("bond", "vlan") if self.is_stacked else ("nic", "nic")
+        return _UPLINKS[self.hosts]
 
 
-# In the order of the run. The first is the chart's default, and there is no way back from stacked.
 PLAIN = (Setup("routed"), Setup("shared"), Setup("local"))
-STACKED = (Setup("routed", is_stacked=True), Setup("shared", is_stacked=True))
+BRIDGED = (Setup("routed", "bridged"), Setup("shared", "bridged"))
+STACKED = (Setup("routed", "stacked"), Setup("shared", "stacked"))
+# In the order of the run, which has no way back.
+SETUPS = (*PLAIN, *BRIDGED, *STACKED)
 DEFAULT = PLAIN[0]
-# Without this documented setting, the agent leaves the uplink out of the host's Open vSwitch.
+# Without this documented setting, the agent leaves a bare NIC out of the host's Open vSwitch.
 _HOST_SWITCH = {"openvswitch-switch": "OVS_CTL_OPTS=--delete-transient-ports\n"}
 _HOSTS = paths.STATE / "hosts.json"  # a file, since machines can be kept for another run
 
@@ -43,11 +52,11 @@ class Installation:
         self._cluster, self._api = cluster, cluster.api
         self._setup, self._broken, self.pods = None, None, {}
         if not _HOSTS.exists():
-            self._record_hosts(is_stacked=False)
+            self._record_hosts(DEFAULT)
 
-    def _record_hosts(self, *, is_stacked):
+    def _record_hosts(self, setup):
         networks = [network_of(node) for node in self._cluster.nodes]
-        _HOSTS.write_text(json.dumps({"is_stacked": is_stacked, "networks": networks}))
+        _HOSTS.write_text(json.dumps({"kind": setup.hosts, "networks": networks}))
 
     @property
     def untouched(self):
@@ -61,8 +70,9 @@ class Installation:
         if setup == self._broken:
             pytest.fail(f"the setup {setup} has failed for an earlier test", pytrace=False)
         self._broken = setup
-        if setup.is_stacked != json.loads(_HOSTS.read_text())["is_stacked"]:
-            assert setup.is_stacked, "the machines that were kept have a bond and a VLAN"
+        if (present := json.loads(_HOSTS.read_text())["kind"]) != setup.hosts:
+            kinds = list(_UPLINKS)
+            assert kinds.index(present) < kinds.index(setup.hosts), f"the kept hosts are {present}"
             self._rebuild_hosts(setup)
         self._setup = None
         self._helm_upgrade(setup)
@@ -79,7 +89,7 @@ class Installation:
         values = {"image": json.loads(kubeadm.IMAGE.read_text())}
         if setup.mode != DEFAULT.mode:
             values["gateway"] = {"mode": setup.mode}
-        if setup.is_stacked:
+        if setup in STACKED:
             values["ovs"] = {"enabled": False}
         file = paths.STATE / "values.json"
         file.write_text(json.dumps(values))
@@ -139,16 +149,28 @@ class Installation:
             self.uninstall()
 
         def rebuild(node, uplink):
-            networkd.configure(node.machine, self._cluster.options, uplink)
-            node.machine.write("/etc/default", _HOST_SWITCH)
+            uplinks.configure(node.machine, self._cluster.options, uplink)
+            if setup in STACKED:
+                node.machine.write("/etc/default", _HOST_SWITCH)
+            node.run("rm", "-f", "/var/lib/openvswitch/conf.db")  # with an earlier setup's bridge
             node.run("systemctl", "enable", "openvswitch-switch")
             if uplink == "vlan":
-                networkd.make_trunk(node.machine.host)
-            node.machine.reboot()
-            networkd.wait_until_online(node.machine, uplink)
-            node.run("systemctl", "start", "openvswitch-switch", "kubelet")
-            node.serve()
+                uplinks.make_trunk(node.machine.host)
+            self._reboot(node)
 
         pairs = zip(self._cluster.nodes, setup.uplinks, strict=True)
-        steps.parallel(*(lambda pair=pair: rebuild(*pair) for pair in pairs))
-        self._record_hosts(is_stacked=True)
+        steps.parallel(*(partial(rebuild, *pair) for pair in pairs))
+        self._record_hosts(setup)
+
+    def _reboot(self, node):
+        node.machine.reboot()
+        uplinks.wait_until_online(node.machine, self._cluster.options)
+        node.run("systemctl", "start", "multi-user.target")  # returns when the boot is over
+        node.serve()
+
+    def reboot(self):
+        """Both nodes, with Ovenbird on them. Returns new pods."""
+        steps.parallel(*(partial(self._reboot, node) for node in self._cluster.nodes))
+        self.pods = self._start_pods()
+        self.wait_until_ready()
+        return self.pods

@@ -4,7 +4,7 @@ import json
 import subprocess
 
 from flows import flows_of
-from installation import PLAIN, STACKED, in_setups
+from installation import SETUPS, in_setups
 
 from harness.egress import free_address
 from harness.tracing import command
@@ -25,7 +25,7 @@ def test_the_nodes_are_what_kubeadm_makes(cluster, places):
     assert not cluster.api.items("/apis/apps/v1/namespaces/kube-system/daemonsets")
 
 
-@in_setups(*PLAIN, *STACKED)
+@in_setups(*SETUPS)
 def test_check_passes(cluster, places, make, setup):
     family, dns = cluster.families[0], "/apis/apps/v1/namespaces/kube-system/deployments/coredns"
     steps.wait_for("DNS", lambda: cluster.api.get(dns)["status"].get("readyReplicas"), 600)

@@ -1,13 +1,13 @@
 """The documented uninstall, with the chart's Open vSwitch and with the hosts' own."""
 
-from installation import PLAIN, STACKED, in_setups
+from installation import BRIDGED, PLAIN, STACKED, in_setups
 
 from harness.checks import eventually
 from harness.host_state import network_of
-from lab import networkd
+from lab import uplinks
 
 
-@in_setups(PLAIN[-1], STACKED[-1])
+@in_setups(PLAIN[-1], BRIDGED[-1], STACKED[-1])
 def test_the_hosts_get_their_network_back(cluster, installation, places, setup):
     installation.uninstall()
 
@@ -16,7 +16,7 @@ def test_the_hosts_get_their_network_back(cluster, installation, places, setup):
     ):
         network = network_of(node)
         assert network == before
-        assert network["links"][networkd.UPLINKS[kind]] == list(map(node.address, node.families))
+        assert network["links"][uplinks.INTERFACES[kind]] == list(map(node.address, node.families))
         assert not network["our table"] and not network["files"]
         for family in cluster.families:
             target = cluster.outside.world(family)[0]

@@ -1,17 +1,17 @@
-"""The first node's uplink is a bond, and the second's a VLAN."""
+"""Uplinks that are no bare NIC: bridges that the hosts' own managers made, a bond and a VLAN."""
 
+import json
 from contextlib import closing
 from functools import partial
 
-from installation import STACKED, in_setups
+from installation import BRIDGED, STACKED, in_setups
 
 from harness import checks
 from harness.checks import HIDDEN
+from harness.host_state import network_of
 from harness.services import NODE_PORT
-from lab import hosts, layout, networkd
+from lab import hosts, layout, uplinks
 from lab.capture import Capture
-
-pytestmark = in_setups(*STACKED)
 
 
 def ways_over(node, pod, other, outside, make):
@@ -37,13 +37,31 @@ def expect_on_link(node, nic, ways):
         checks.eventually(partial(attempt, *way), f"{way[0]} to {way[1]}")
 
 
+@in_setups(*BRIDGED)
+def test_a_bridge_that_the_host_made_is_used_as_it_is(cluster, places, make, setup):
+    """netplan made the first node's, and NetworkManager the second's."""
+    near, far = places["near"], places["far"]
+    for pod, other in ((near, far), (far, near)):
+        node = pod.node
+        expect_on_link(node, 0, ways_over(node, pod, other, places["outside"], make))
+        annotations = cluster.api.get(node.path)["metadata"]["annotations"]
+        gateway = json.loads(annotations["k8s.ovn.org/l3-gateway-config"])["default"]
+        assert gateway["mode"] == setup.mode
+        assert node.run("ovs-vsctl", "iface-to-br", "eth0").strip() == uplinks.BRIDGE
+        assert set(map(node.address, node.families)) <= set(
+            network_of(node)["links"][uplinks.BRIDGE]
+        )
+
+
+@in_setups(*STACKED)
 def test_traffic_crosses_the_vlan(places, make):
     """The switch's port takes nothing but that VLAN's frames."""
     node = places["node2"]
-    assert f"802.1Q id {networkd.VLAN} " in node.run("ip", "-d", "link", "show", "type", "vlan")
+    assert f"802.1Q id {uplinks.VLAN} " in node.run("ip", "-d", "link", "show", "type", "vlan")
     expect_on_link(node, 0, ways_over(node, places["far"], places["near"], places["outside"], make))
 
 
+@in_setups(*STACKED)
 def test_traffic_crosses_either_link_of_the_bond(places, make):
     node = places["node1"]
     ways = ways_over(node, places["near"], places["far"], places["outside"], make)
