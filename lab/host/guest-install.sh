@@ -80,5 +80,7 @@ END
 
 systemctl enable containerd kubelet lab-guest systemd-networkd
 systemctl disable openvswitch-switch NetworkManager
+# netplan would start it at each boot.
+systemctl mask ovsdb-server
 # Nobody logs in, and nothing should start by the clock in the middle of a test.
 systemctl mask getty.target systemd-logind.service timers.target

@@ -200,8 +200,9 @@ class TopologyBuilder {
     const auto route_out = [&](const Subnet& prefix, const IpAddress& next_hop) {
       add_route(rows_, gateway_, prefix, next_hop.str()).set("output_port", port);
     };
+    // Another address takes another row, since ovn-northd overlooks a change of the column `ip`.
     const auto bind = [&](const IpAddress& address, const Mac& mac) {
-      rows_.add(nb::kMacBinding, family_name(family))
+      rows_.add(nb::kMacBinding, address.str())
           .set("logical_port", port)
           .set("ip", address.str())
           .set("mac", mac.str());

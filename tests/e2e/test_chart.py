@@ -47,6 +47,7 @@ def test_a_change_of_gateway_mode_leaves_nothing_of_the_old_one(
     def expect_mode(mode):
         expect_answers(outside, everywhere.targets(*ENTRIES, via=zone1.node), near, source=HIDDEN)
         expect_answers(outside, local.targets(*ENTRIES, via=zone1.node), near, source=outside)
+        expect_answers(zone1.node, everywhere.targets(), near)
         way = {"underlay": [BARE], "management_port": mode != "shared"}
         expect_flow(
             cluster, client, outside.targets(SERVICE_PORT), who=outside, source=zone1.node, **way

@@ -153,6 +153,7 @@ class Installation:
             if setup in STACKED:
                 node.machine.write("/etc/default", _HOST_SWITCH)
             node.run("rm", "-f", "/var/lib/openvswitch/conf.db")  # with an earlier setup's bridge
+            node.run("systemctl", "unmask", "ovsdb-server")
             node.run("systemctl", "enable", "openvswitch-switch")
             if uplink == "vlan":
                 uplinks.make_trunk(node.machine.host)

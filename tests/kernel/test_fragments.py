@@ -1,6 +1,6 @@
 """Datagrams that are larger than any link's MTU, which the kernel's datapath reassembles."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 
 import pytest
@@ -19,18 +19,23 @@ def udp(targets):
     return [target for target in targets if target.protocol == "UDP"]
 
 
-def ask_in_fragments(client, target):
+def ask_in_fragments(client, target, timeout=30):
     """One datagram from a new port, so it is the first of its flow. The reply is as large."""
     if client.name != "external":
-        return client.ask(target, 30, size=SIZE)
-    with closing(client.connect(target, 30)) as connection:
+        return client.ask(target, timeout, size=SIZE)
+    with closing(client.connect(target, timeout)) as connection:
         return connection.ask(SIZE)
 
 
-def expect_first_datagrams(client, targets, backend):
+def expect_first_datagrams(client, targets, backend, mode=None):
+    """With a gateway `mode`, one end is the outside, whose fragments are too large for pods."""
     lost = []
     for target in udp(targets):
         checks.eventually(partial(client.ask, target), f"{client} to {target}")
+        # No router may cut IPv6 fragments smaller, and OVN's cuts none. This one teaches the MTU.
+        if mode == "shared" or (mode and target.family.version == 6):
+            with suppress(OSError):
+                ask_in_fragments(client, target, 5)
         try:
             assert ask_in_fragments(client, target).who == backend.name
         except TimeoutError:
@@ -52,18 +57,19 @@ def test_from_a_pod_to_a_pod(places, backend):
 
 @pytest.mark.parametrize("backend", ["near", "far"])
 @pytest.mark.parametrize(("client", "kind"), [("client", CLUSTER_IP), ("outside", NODE_PORT)])
-def test_to_a_service(places, make, client, kind, backend):
+def test_to_a_service(places, make, setup, client, kind, backend):
     service = make.service(places[backend], type="NodePort")
     places["outside"].forget_path_mtus()
     targets = service.targets(kind, via=places["node1"])
-    expect_first_datagrams(places[client], targets, places[backend])
+    mode = setup.mode if client == "outside" else None
+    expect_first_datagrams(places[client], targets, places[backend], mode)
 
 
-def test_from_a_pod_to_the_outside(cluster, places):
+def test_from_a_pod_to_the_outside(cluster, places, setup):
     outside = places["outside"]
     outside.forget_path_mtus()
     targets = [target for family in cluster.families for target in outside.world(family)]
-    expect_first_datagrams(places["client"], targets, outside)
+    expect_first_datagrams(places["client"], targets, outside, setup.mode)
 
 
 def test_through_a_policy_that_names_the_port(places, make):

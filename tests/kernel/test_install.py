@@ -44,8 +44,11 @@ def test_check_passes(cluster, places, make, setup):
     )
     assert done.stdout, done.stderr
     checks = json.loads(done.stdout)["checks"]
-    assert not [each for each in checks if each["result"] == "failed"]
+    failed = [each for each in checks if each["result"] == "failed"]
+    assert not failed, "\n".join(str(each | {"trace": None}) for each in failed)
     assert done.returncode == 0
     passed = {each["flow"] for each in checks if each["result"] == "passed"}
     # G4 and G8 need an egress IP on a second NIC.
-    assert passed == {*flows_of(setup.mode), "MTU", "DNS"} - {"G4", "G8"}
+    assert passed == {*flows_of(setup.mode), "MTU", "DNS"} - {"G4", "G8"}, {
+        each["reason"] for each in checks if each["result"] == "skipped"
+    }

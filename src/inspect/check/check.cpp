@@ -217,7 +217,11 @@ class SelfTest {
     std::vector<Attempt> attempts;
     for (const IpAddress& address : addresses_of_pod(host))
       attempts.push_back({.target = {address, scene_.port}, .name = host.name()});
-    for (const Outcome& outcome : try_all(attempts, 2s)) {
+    std::vector<Outcome> outcomes = try_all(attempts, 2s);
+    // Then the host can be reached, and its probe does not listen yet.
+    if (std::ranges::find(outcomes, kRefused, &Outcome::failure) != outcomes.end())
+      outcomes = try_all(attempts, 15s);
+    for (const Outcome& outcome : outcomes) {
       const auto own = IpAddress::parse(outcome.source);
       if (own && outcome.failure.empty() && !node_with(session_, *own))
         scene_.own_address[own->family()] = own;
@@ -277,7 +281,7 @@ class SelfTest {
       return outcomes.size() == count;
     };
     if (!has_started(pod)) return {};
-    if (Stage::await(has_reported, 40s)) return outcomes;
+    if (Stage::await(has_reported, 60s)) return outcomes;
     blame(pod, trouble);
     return {};
   }

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <future>
 #include <thread>
@@ -22,6 +23,22 @@ constexpr std::string_view kResults = "results ";
 constexpr std::size_t kSmall = 160;
 constexpr std::size_t kLargest = 65000;
 constexpr auto kProbePatience = 10s;
+constexpr auto kShortestWait = 1s;
+constexpr auto kLongestWait = 4s;
+
+// A busy node gets the ways ready one by one, so each that begins to work wins time for the others.
+class Patience {
+ public:
+  explicit Patience(Duration span) : span_(span), limit_(after(3 * span)), end_(after(span)) {}
+
+  void renew() { end_ = std::min(after(span_), limit_); }
+  bool has_run_out() const { return Clock::now() >= end_.load(); }
+
+ private:
+  Duration span_;
+  Deadline limit_;
+  std::atomic<Deadline> end_;
+};
 
 struct NativeAddress {
   sockaddr_storage storage{};
@@ -47,8 +64,8 @@ std::string numeric_host(const sockaddr* address, socklen_t length) {
   return host.data();
 }
 
-void limit_waits(const Fd& socket) {
-  const timeval limit{.tv_sec = 1};
+void limit_waits(const Fd& socket, std::chrono::seconds wait) {
+  const timeval limit{.tv_sec = wait.count()};
   for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
     setsockopt(socket.get(), SOL_SOCKET, option, &limit, sizeof limit);
 }
@@ -66,13 +83,13 @@ Fd probe_socket(Family family, int type) {
 
 [[noreturn]] void fail_exchange() {
   throw Error(errno == EAGAIN || errno == EINPROGRESS ? "no answer"
-              : errno == ECONNREFUSED                 ? "refused"
+              : errno == ECONNREFUSED                 ? kRefused
                                                       : std::generic_category().message(errno));
 }
 
-Fd dial(const SocketAddress& target, int type) {
+Fd dial(const SocketAddress& target, int type, std::chrono::seconds wait) {
   Fd socket = probe_socket(target.family(), type);
-  limit_waits(socket);
+  limit_waits(socket, wait);
   NativeAddress address(target);
   if (connect(socket.get(), address.get(), address.length) != 0) fail_exchange();
   return socket;
@@ -98,9 +115,9 @@ void judge(const Attempt& attempt, const std::string& reply, Outcome& outcome) {
          attempt.hides_source ? ", and should be hidden" : ", not " + attempt.source->str());
 }
 
-bool passes_size(const SocketAddress& target, std::size_t size) {
+bool passes_size(const SocketAddress& target, std::size_t size, std::chrono::seconds wait = kShortestWait) {
   try {
-    return exchange_on(dial(target, SOCK_DGRAM), size).size() == size;
+    return exchange_on(dial(target, SOCK_DGRAM, wait), size).size() == size;
   } catch (const Error&) {
     return false;
   }
@@ -138,16 +155,16 @@ void look_up_name(const Attempt& attempt) {
     fail("{} is {}, not {}", attempt.name, address, attempt.target.address);
 }
 
-void try_once(const Attempt& attempt, Outcome& outcome) {
+void try_once(const Attempt& attempt, std::chrono::seconds wait, Outcome& outcome) {
   using enum Attempt::Kind;
   outcome.protocol = attempt.kind == exchange || attempt.kind == connection ? "tcp" : "udp";
   if (attempt.kind == look_up) return look_up_name(attempt);
   if (attempt.kind == full_size) {
-    if (!passes_size(attempt.target, std::min(link_mtu() - header_bytes(attempt.target.family()), kLargest)))
-      fail("lost");
+    const std::size_t size = std::min(link_mtu() - header_bytes(attempt.target.family()), kLargest);
+    if (!passes_size(attempt.target, size, wait)) fail("lost");
     return;
   }
-  const Fd stream = dial(attempt.target, SOCK_STREAM);
+  const Fd stream = dial(attempt.target, SOCK_STREAM, wait);
   if (attempt.kind == connection) {
     // A probe speaks first. Anything else is sent nothing.
     std::string reply(kSmall, '\0');
@@ -157,17 +174,19 @@ void try_once(const Attempt& attempt, Outcome& outcome) {
   }
   judge(attempt, exchange_on(stream, kSmall), outcome);
   outcome.protocol = "udp";
-  judge(attempt, exchange_on(dial(attempt.target, SOCK_DGRAM), kSmall), outcome);
+  judge(attempt, exchange_on(dial(attempt.target, SOCK_DGRAM, wait), kSmall), outcome);
 }
 
-Outcome keep_trying(const Attempt& attempt, Deadline deadline) {
-  for (;; std::this_thread::sleep_for(200ms)) {
+Outcome keep_trying(const Attempt& attempt, Patience& patience) {
+  for (auto wait = kShortestWait;; wait = std::min(2 * wait, kLongestWait)) {
     Outcome outcome;
     try {
-      try_once(attempt, outcome);
+      try_once(attempt, wait, outcome);
+      patience.renew();
       return outcome;
     } catch (const Error& error) {
-      if (Clock::now() < deadline) continue;
+      std::this_thread::sleep_for(200ms);
+      if (!patience.has_run_out()) continue;
       outcome.failure =
           attempt.kind == Attempt::Kind::full_size ? size_failure(attempt.target) : error.what();
       return outcome;
@@ -185,7 +204,7 @@ void answer_probes(const Fd& socket, int type, const std::string& name) {
     if (type == SOCK_STREAM) {
       Fd client(accept(socket.get(), peer.get(), &peer.length));
       if (!client) continue;
-      limit_waits(client);
+      limit_waits(client, kLongestWait);
       const std::string text = reply();
       send(client.get(), text.data(), text.size(), MSG_NOSIGNAL);
       // To close with its request unread would reset the connection.
@@ -221,10 +240,11 @@ json::object to_json(const Attempt& attempt) {
 }
 
 std::vector<Outcome> try_all(const std::vector<Attempt>& attempts, std::chrono::seconds patience) {
+  Patience shared(patience);
   std::vector<std::future<Outcome>> running;
   running.reserve(attempts.size());
   for (const Attempt& attempt : attempts)
-    running.push_back(std::async(std::launch::async, keep_trying, attempt, after(patience)));
+    running.push_back(std::async(std::launch::async, keep_trying, attempt, std::ref(shared)));
   std::vector<Outcome> outcomes;
   outcomes.reserve(attempts.size());
   for (std::future<Outcome>& each : running) outcomes.push_back(each.get());

@@ -22,6 +22,8 @@ struct Attempt {
   bool hides_source = false;
 };
 
+inline constexpr const char* kRefused = "refused";
+
 struct Outcome {
   std::string failure;  // Empty when it has passed.
   std::string protocol = "tcp";
@@ -30,8 +32,8 @@ struct Outcome {
 
 json::object to_json(const Attempt& attempt);
 
-// Side by side. Each is repeated until it passes or the time is up, since a Service takes a moment to be set
-// up.
+// Side by side. A Service takes a moment to be set up, so each is repeated until it passes, or until none has
+// passed for `patience`. That ends after three times as long at most.
 std::vector<Outcome> try_all(const std::vector<Attempt>& attempts, std::chrono::seconds patience);
 
 // What a probe pod prints, or nothing while it has not.
