@@ -7,8 +7,8 @@ from lab import hosts, layout, machines, steps
 
 VLAN = 100
 BRIDGE = "br-ex"
-# The interface that has the node's address and its default route, by the kind of uplink. The last
-# two are a bridge of Open vSwitch, made by that program.
+# The interface that has the node's address and its default route, by the kind of uplink. netplan makes
+# a bridge of Open vSwitch. NetworkManager makes one of Linux, since Debian's cannot do the other.
 INTERFACES = {
     "nic": "eth0",
     "bond": "bond0",
@@ -81,23 +81,15 @@ def _netplan_file(host: layout.Host, options: layout.Options) -> str:
 
 
 def _profiles(host: layout.Host, options: layout.Options) -> dict[str, str]:
-    """NetworkManager's, as the words after `nmcli connection add`."""
-    settings = f"ethernet.cloned-mac-address {machines.mac_address(host, 0)}"
+    bridge = f"[connection]\nid=bridge\ntype=bridge\ninterface-name={BRIDGE}\n"
+    bridge += f"[bridge]\nstp=false\nmac-address={machines.mac_address(host, 0)}\n"
     for family in options.families:
-        ip, address = f"ipv{family.version}", f"{host.address(family)}/{family.nic_length}"
-        settings += f" {ip}.method manual {ip}.addresses {address}"
-        settings += f" {ip}.gateway {layout.GATEWAY.address(family)}"
-    in_bridge, in_port = (
-        f"port-type ovs-bridge controller {BRIDGE}",
-        "port-type ovs-port controller",
-    )
-    return {
-        "bridge": f"type ovs-bridge ifname {BRIDGE}",
-        "nic-port": f"type ovs-port ifname port-eth0 {in_bridge}",
-        "nic": f"type ethernet ifname eth0 {in_port} port-eth0",
-        "host-port": f"type ovs-port ifname port-{BRIDGE} {in_bridge}",
-        "host": f"type ovs-interface ifname {BRIDGE} {in_port} port-{BRIDGE} {settings}",
-    }
+        bridge += f"[ipv{family.version}]\nmethod=manual\n"
+        bridge += f"address1={host.address(family)}/{family.nic_length}\n"
+        bridge += f"gateway={layout.GATEWAY.address(family)}\n"
+    nic = "[connection]\nid=nic\ntype=ethernet\ninterface-name=eth0\n"
+    nic += f"port-type=bridge\ncontroller={BRIDGE}\n"
+    return {"bridge.nmconnection": bridge, "nic.nmconnection": nic}
 
 
 def configure(machine: machines.Machine, options: layout.Options, kind: str) -> None:
@@ -107,9 +99,7 @@ def configure(machine: machines.Machine, options: layout.Options, kind: str) -> 
     if kind == "netplan":
         machine.write(_NETPLAN, {"uplink.yaml": _netplan_file(machine.host, options)})
     elif kind == "NetworkManager":
-        for name, words in _profiles(machine.host, options).items():
-            add = ("nmcli", "--offline", "connection", "add", "con-name", name, *words.split())
-            machine.write(_PROFILES, {f"{name}.nmconnection": machine.run(*add)})
+        machine.write(_PROFILES, _profiles(machine.host, options))
     machine.run("chmod", "-R", "go=", _NETPLAN, _PROFILES)
     machine.run("systemctl", "enable" if kind == "NetworkManager" else "disable", "NetworkManager")
 

@@ -78,6 +78,10 @@ no-auto-default=*
 unmanaged-devices=interface-name:eth1
 END
 
+# netplan's units allow themselves ten seconds.
+mkdir -p /etc/systemd/system/netplan-ovs-.service.d
+printf '[Service]\nTimeoutStartSec=600\n' >/etc/systemd/system/netplan-ovs-.service.d/lab.conf
+
 systemctl enable containerd kubelet lab-guest systemd-networkd
 systemctl disable openvswitch-switch NetworkManager
 # netplan would start it at each boot.

@@ -30,6 +30,11 @@ class Setup(NamedTuple):
     def uplinks(self):
         return _UPLINKS[self.hosts]
 
+    @property
+    def modes(self):
+        """Each node's. OVN cannot share the Linux bridge that NetworkManager makes."""
+        return ["routed" if kind == "NetworkManager" else self.mode for kind in self.uplinks]
+
 
 PLAIN = (Setup("routed"), Setup("shared"), Setup("local"))
 BRIDGED = (Setup("routed", "bridged"), Setup("shared", "bridged"))

@@ -48,7 +48,7 @@ def test_check_passes(cluster, places, make, setup):
     assert not failed, "\n".join(str(each | {"trace": None}) for each in failed)
     assert done.returncode == 0
     passed = {each["flow"] for each in checks if each["result"] == "passed"}
-    # G4 and G8 need an egress IP on a second NIC.
-    assert passed == {*flows_of(setup.mode), "MTU", "DNS"} - {"G4", "G8"}, {
-        each["reason"] for each in checks if each["result"] == "skipped"
-    }
+    # G4 and G8 need an egress IP on a second NIC, and G6 one on a node that is not `shared`.
+    untried = {"G4", "G8", "G6"} if setup.mode == "shared" else {"G4", "G8"}
+    wanted = {"MTU", "DNS"}.union(*map(flows_of, setup.modes)) - untried
+    assert passed == wanted, {each["reason"] for each in checks if each["result"] == "skipped"}

@@ -39,18 +39,17 @@ def expect_on_link(node, nic, ways):
 
 @in_setups(*BRIDGED)
 def test_a_bridge_that_the_host_made_is_used_as_it_is(cluster, places, make, setup):
-    """netplan made the first node's, and NetworkManager the second's."""
+    """netplan made the first node's, of Open vSwitch, and NetworkManager the second's, of Linux."""
     near, far = places["near"], places["far"]
-    for pod, other in ((near, far), (far, near)):
+    assert near.node.run("ovs-vsctl", "iface-to-br", "eth0").strip() == uplinks.BRIDGE
+    assert f"master {uplinks.BRIDGE} " in far.node.run("ip", "link", "show", "eth0")
+    for pod, other, mode in zip((near, far), (far, near), setup.modes, strict=True):
         node = pod.node
         expect_on_link(node, 0, ways_over(node, pod, other, places["outside"], make))
         annotations = cluster.api.get(node.path)["metadata"]["annotations"]
-        gateway = json.loads(annotations["k8s.ovn.org/l3-gateway-config"])["default"]
-        assert gateway["mode"] == setup.mode
-        assert node.run("ovs-vsctl", "iface-to-br", "eth0").strip() == uplinks.BRIDGE
-        assert set(map(node.address, node.families)) <= set(
-            network_of(node)["links"][uplinks.BRIDGE]
-        )
+        assert json.loads(annotations["k8s.ovn.org/l3-gateway-config"])["default"]["mode"] == mode
+        on_bridge = network_of(node)["links"][uplinks.BRIDGE]
+        assert set(map(node.address, node.families)) <= set(on_bridge)
 
 
 @in_setups(*STACKED)
