@@ -27,15 +27,21 @@ def ask_in_fragments(client, target, timeout=30):
         return connection.ask(SIZE)
 
 
-def expect_first_datagrams(client, targets, backend, mode=None):
-    """With a gateway `mode`, one end is the outside, whose fragments are too large for pods."""
+def teach_the_outside(client, targets, node, mode):
+    """Its fragments are too large for pods. No router may cut IPv6's smaller, and OVN cuts none."""
+    for target in udp(targets):
+        checks.eventually(partial(client.ask, target), f"{client} to {target}")
+        # Until the next hop's flow is in, packets wait in ovn-controller, which loses large ones.
+        node.run("ovn-nbctl", "--timeout=60", "--wait=hv", "sync")
+        if mode == "shared" or target.family.version == 6:
+            with suppress(OSError):
+                ask_in_fragments(client, target, 5)
+
+
+def expect_first_datagrams(client, targets, backend):
     lost = []
     for target in udp(targets):
         checks.eventually(partial(client.ask, target), f"{client} to {target}")
-        # No router may cut IPv6 fragments smaller, and OVN's cuts none. This one teaches the MTU.
-        if mode == "shared" or (mode and target.family.version == 6):
-            with suppress(OSError):
-                ask_in_fragments(client, target, 5)
         try:
             assert ask_in_fragments(client, target).who == backend.name
         except TimeoutError:
@@ -61,15 +67,17 @@ def test_to_a_service(places, make, setup, client, kind, backend):
     service = make.service(places[backend], type="NodePort")
     places["outside"].forget_path_mtus()
     targets = service.targets(kind, via=places["node1"])
-    mode = setup.mode if client == "outside" else None
-    expect_first_datagrams(places[client], targets, places[backend], mode)
+    if client == "outside":
+        teach_the_outside(places[client], targets, places["node1"], setup.mode)
+    expect_first_datagrams(places[client], targets, places[backend])
 
 
 def test_from_a_pod_to_the_outside(cluster, places, setup):
     outside = places["outside"]
     outside.forget_path_mtus()
     targets = [target for family in cluster.families for target in outside.world(family)]
-    expect_first_datagrams(places["client"], targets, outside, setup.mode)
+    teach_the_outside(places["client"], targets, places["node1"], setup.mode)
+    expect_first_datagrams(places["client"], targets, outside)
 
 
 def test_through_a_policy_that_names_the_port(places, make):
