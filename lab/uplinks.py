@@ -7,8 +7,8 @@ from lab import hosts, layout, machines, steps
 
 VLAN = 100
 BRIDGE = "br-ex"
-# The interface that has the node's address and its default route, by the kind of uplink. netplan makes
-# a bridge of Open vSwitch. NetworkManager makes one of Linux, since Debian's cannot do the other.
+# The interface that has the node's address and its default route, by the kind of uplink. netplan
+# makes a bridge of Open vSwitch, and NetworkManager one of Linux, since Debian's lacks the other.
 INTERFACES = {
     "nic": "eth0",
     "bond": "bond0",
