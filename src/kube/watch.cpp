@@ -78,13 +78,12 @@ void Watch::report(const Error& error) {
   trouble_.report(error.what());
 }
 
-// The first list comes from the server's cache, so that many nodes that start at once do not load etcd. The
-// cache sends it as one page. A later one must not be older than what the sink has.
+// A list after the first must not be older than what the sink has.
 Task<> Watch::list() {
   std::string token;
   do {
     const std::string from =
-        token.empty() && !has_listed_ ? "resourceVersion=0" : "continue=" + url_escape(token);
+        token.empty() && options_.starts_from_cache ? "resourceVersion=0" : "continue=" + url_escape(token);
     const Request request{.path = fmt::format("{}limit={}&{}", url_, options_.page_size, from),
                           .patience = options_.patience};
     decoder_.begin_page(token.empty());
@@ -94,7 +93,7 @@ Task<> Watch::list() {
     });
     token = decoder_.end_page();
   } while (!token.empty());
-  has_listed_ = true;
+  options_.starts_from_cache = false;
   trouble_.clear();
 }
 
@@ -112,7 +111,7 @@ Task<> Watch::follow() {
     decoder_.feed(bytes);
     // A watch that resumes may have nothing to say for a minute, so being accepted is enough.
     if (decoder_.resource_version().empty()) return;
-    has_listed_ = true;
+    options_.starts_from_cache = false;
     trouble_.clear();
   });
 }

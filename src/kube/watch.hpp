@@ -18,6 +18,9 @@ struct WatchOptions {
   int page_size = 250;
   // A kind that the server does not have counts as empty.
   bool is_optional = false;
+  // The first list comes from the server's cache, in one page, so that many nodes that start at once do not
+  // load etcd. It may be behind what another program has already seen.
+  bool starts_from_cache = false;
 };
 
 // Keeps a Sink equal to a collection until it is stopped, through every kind of failure.
@@ -52,7 +55,6 @@ class Watch {
   Sink& sink_;
   WatchDecoder decoder_;
   bool streams_initial_events_ = true;
-  bool has_listed_ = false;
   bool stopping_ = false;
   bool stopped_ = false;
   Deadline current_until_ = Deadline::min();

@@ -39,7 +39,8 @@ Answerer::Answerer(Loop& loop, const Options& options, Reconciler& reconciler,
         work_.pull();
       }),
       watch_(reconciler.client(), kInquiries, inquiries_,
-             {.label_selector = fmt::format("{}={}", kInquiryLabel, inquiry_label(options.network.name))}) {
+             {.label_selector = fmt::format("{}={}", kInquiryLabel, inquiry_label(options.network.name)),
+              .starts_from_cache = true}) {
   loop.spawn(run());
 }
 

@@ -15,6 +15,11 @@ std::string pods_elsewhere(const std::string& node) {
          node;
 }
 
+kube::WatchOptions cached(kube::WatchOptions options = {}) {
+  options.starts_from_cache = true;
+  return options;
+}
+
 std::string first_trouble(std::span<const kube::Watch> watches) {
   for (const kube::Watch& watch : watches) {
     if (!watch.trouble().empty()) return watch.trouble();
@@ -39,27 +44,21 @@ Reconciler::Reconciler(Loop& loop, const Options& options, const Setting& settin
                database_options("Open vSwitch", [this] { read_vswitch(); })),
       sweeper_(loop, options.bridge_socket(setting.uplink.bridge), northbound_, barrier_, progress_),
       pod_watch_(client_, kube::kPods, zone_.pods,
-                 {.field_selector = "spec.nodeName=" + setting.config.name}),
+                 cached({.field_selector = "spec.nodeName=" + setting.config.name})),
       guard_watches_{{
-          {client_, kube::kNamespaces, zone_.guards().namespaces},
-          {client_, kube::kNetworkPolicies, zone_.guards().policies},
-          {client_, network::kEgressIps, zone_.guards().egress_ips},
+          {client_, kube::kNamespaces, zone_.guards().namespaces, cached()},
+          {client_, kube::kNetworkPolicies, zone_.guards().policies, cached()},
+          {client_, network::kEgressIps, zone_.guards().egress_ips, cached()},
       }},
       other_watches_{{
-          {client_, kube::kNodes, zone_.nodes},
-          {client_,
-           kube::kPods,
-           zone_.guards().remote_pods,
-           {.field_selector = pods_elsewhere(setting.config.name)}},
-          {client_,
-           kube::kServices,
-           zone_.services,
-           {.label_selector = "!service.kubernetes.io/service-proxy-name"}},
-          {client_,
-           kube::kEndpointSlices,
-           zone_.slices,
-           {.label_selector = "!service.kubernetes.io/headless"}},
-          {client_, network::kServiceCidrs, zone_.service_cidrs, {.is_optional = true}},
+          {client_, kube::kNodes, zone_.nodes, cached()},
+          {client_, kube::kPods, zone_.guards().remote_pods,
+           cached({.field_selector = pods_elsewhere(setting.config.name)})},
+          {client_, kube::kServices, zone_.services,
+           cached({.label_selector = "!service.kubernetes.io/service-proxy-name"})},
+          {client_, kube::kEndpointSlices, zone_.slices,
+           cached({.label_selector = "!service.kubernetes.io/headless"})},
+          {client_, network::kServiceCidrs, zone_.service_cidrs, cached({.is_optional = true})},
       }} {
   loop.spawn(run());
 }

@@ -158,11 +158,21 @@ class ApiWithoutInitialEvents : public Api {
   bool sends_initial_events() const override { return false; }
 };
 
+TEST_F(ApiWithoutInitialEvents, WatchListsTheLatestStateUnlessTheCacheWillDo) {
+  for (const char* name : {"a", "b", "c", "d", "e", "f"}) put(name, "1");
+  Items items;
+  const Watch watch(admin, kConfigMaps, items, {.name_space = name_space, .page_size = 2});
+  ASSERT_TRUE(eventually([&] { return items.str() == "a=1 b=1 c=1 d=1 e=1 f=1"; }));
+  EXPECT_EQ(plane.requests(item_path() + "?limit=2&resourceVersion=0"), 0);
+  EXPECT_EQ(plane.requests(item_path() + "?limit=2"), 3);
+}
+
 TEST_F(ApiWithoutInitialEvents, WatchListsFromTheCacheFirstAndInPagesLater) {
   for (const char* name : {"a", "b", "c", "d", "e", "f"}) put(name, "1");
   Client far(loop, through_relay());
   Items items;
-  const Watch watch(far, kConfigMaps, items, {.name_space = name_space, .page_size = 2});
+  const Watch watch(far, kConfigMaps, items,
+                    {.name_space = name_space, .page_size = 2, .starts_from_cache = true});
   ASSERT_TRUE(eventually([&] { return items.str() == "a=1 b=1 c=1 d=1 e=1 f=1"; }));
   EXPECT_EQ(plane.requests(item_path() + "?limit=2"), 1);
   EXPECT_EQ(watch.trouble(), "");
