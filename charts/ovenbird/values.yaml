@@ -44,9 +44,9 @@ gateway:
   # shared: the uplink goes in an Open vSwitch bridge, and pods reach the outside through OVN.
   # local: the uplink goes in such a bridge, and pods reach the outside through the host.
   mode: routed
-  # The uplink. When empty, the NIC with the default route.
+  # The uplink. When empty, the link with the node's InternalIP; in shared and local mode, that with the default route.
   interface: ""
-  # The uplink's routers, one for each family. When empty, those of the default routes.
+  # In shared and local mode, the uplink's routers, one for each family. When empty, those of the default routes.
   nextHops: []
   # When not 0, the uplink is the device for this VLAN on top of `interface`.
   vlanID: 0

@@ -135,7 +135,7 @@ Setting preflight(const Options& options) {
   for (const Family family : setting.config.plan.families())
     setting.config.plan.check_clear_of(*uplink.address[family], uplink.name);
   for (const IpAddress& next_hop : options.next_hops) {
-    if (!is_on_uplink(uplink, next_hop) && !next_hop.is_link_local()) {
+    if (uplink.is_bridged() && !is_on_uplink(uplink, next_hop) && !next_hop.is_link_local()) {
       fail("--gateway-nexthop {} is not on the network of the uplink {}", next_hop, uplink.name);
     }
   }

@@ -34,7 +34,6 @@ OF_THE_AGENT = {
     "--gateway-interface=far": "the uplink far has no IPv4 address",
     "--healthz-bind-address=10256": '--healthz-bind-address: "10256" is not an address',
     "--gateway-vlanid=7": "eth0 has no device for that VLAN",
-    "--gateway-nexthop=198.51.100.1": "is not on the network of the uplink eth0",
     "--encap-ip=192.0.2.9": "--encap-ip 192.0.2.9 is not an address of this host",
     "--cluster-subnets=192.0.0.0/16/24": "overlaps 192.0.2.0/24, the network of eth0",
     "--node-name=Here": '--node-name: "Here" is not a Kubernetes name',
@@ -56,6 +55,11 @@ def refusal(host, command):
 @pytest.mark.parametrize("flag", OF_BOTH | OF_THE_AGENT)
 def test_the_agent_refuses(host, flag):
     assert (OF_BOTH | OF_THE_AGENT)[flag] in refusal(host, host.agent(flag))
+
+
+def test_a_next_hop_has_to_be_on_a_bridged_uplinks_network(host):
+    command = host.agent("--gateway-mode=shared", "--gateway-nexthop=198.51.100.1")
+    assert "is not on the network of the uplink eth0" in refusal(host, command)
 
 
 @pytest.mark.parametrize("flag", OF_BOTH)

@@ -86,7 +86,8 @@ def test_a_nic_gets_everything_back_when_another_or_none_is_to_be_the_uplink(nod
 
     # The first release turned IPv6 off on the NIC that it took.
     node.run("sysctl", "net.ipv6.conf.eth1.disable_ipv6=1")
-    node.start_agent()
+    # A next hop for eth1 is left over, and must not stop an agent whose uplink is eth0.
+    node.start_agent("routed", f"--gateway-nexthop={outside.address(layout.IPV4, 1)}")
     assert {link: configuration(node, link) for link in before} == before
     assert not {"breth0", "breth1"} & links(node)
     expect_answers(outside, node.targets(), node)
