@@ -26,7 +26,8 @@ def keep() -> None:
     cache.remove(KEPT)
     for name in hosts.names():
         shutil.copytree(hosts.logs(name), KEPT / name, symlinks=True)
-    for log in sorted(KEPT.glob(f"*/pods/{chart.NAMESPACE}_*/*/*.log")):
+    of_pods = KEPT.glob(f"*/pods/{chart.NAMESPACE}_*/*/*.log")
+    for log in sorted([*of_pods, *KEPT.glob("*/ovenbird-daemon.log")]):
         if lines := troubles(log.read_text(errors="replace")):
             steps.say("\n".join([f"--- {log.relative_to(KEPT)}", *lines]))
     try:

@@ -11,7 +11,7 @@ pytest.register_assert_rewrite("harness", "zone_rig")
 from zone_rig import Node, start_pod  # noqa: E402
 
 from harness.cluster import NAMESPACE, Cluster, Factory  # noqa: E402
-from lab import bare, build, chart, demo, layout  # noqa: E402
+from lab import bare, build, chart, demo, layout, postmortem  # noqa: E402
 
 OPTIONS = layout.Options(ip_family="dual")
 
@@ -53,12 +53,15 @@ def far(cluster, node2):
 
 
 @pytest.fixture
-def node(cluster):
+def node(request, cluster):
     """Just booted, with Open vSwitch and OVN but no agent."""
     first = cluster.nodes[0].boot()
     cluster.api.delete("/api/v1/namespaces/default/events")
+    failures = request.session.testsfailed
     yield first
-    print(first.log())
+    if request.session.testsfailed > failures:
+        print(first.log())
+        postmortem.keep()
     first.stop_agent()
 
 
