@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(ovenbird VERSION 0.1.0 LANGUAGES CXX
+project(ovenbird VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "A pod network for Kubernetes on OVN")
 
 option(OVENBIRD_WERROR "Treat compiler warnings as errors" OFF)

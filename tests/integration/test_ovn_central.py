@@ -32,7 +32,7 @@ def test_children_have_their_names_and_addresses_are_published(space):
     assert status["relayAddress"] == remote("core-sb-relay", 6642)
     assert (status["clientSecretName"], status["installedImage"]) == (
         "core-client",
-        "localhost/ovenbird:0.1.0",
+        "localhost/ovenbird:0.2.0",
     )
     [northd] = pod_of(space.get("deployments", "core-northd"))["containers"]
     assert f"--ovnsb-db={remote('core-sb-0', 6642)}" in northd["command"]
