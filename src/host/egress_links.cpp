@@ -4,6 +4,7 @@
 #include <linux/rtnetlink.h>
 
 #include "base/containers.hpp"
+#include "base/error.hpp"
 #include "host/routing.hpp"
 #include "host/sysctl.hpp"
 #include "host/uplink.hpp"
@@ -11,14 +12,26 @@
 namespace ovenbird::host {
 namespace {
 
+constexpr int kLoopback = 1;
+
 // Our other addresses all have a network around them.
 bool is_egress_address(const Address& address) { return address.is_ours() && address.subnet.size() == 1; }
 
+// A kubelet without --node-ip takes a link's first address for the node's. IPv4 lists the oldest first, so
+// ours is there only behind one of the host's.
 void configure_addresses(Routing& routing, std::set<EgressAddress> missing) {
+  std::set<int> led_by_host;
+  const auto would_lead = [&](const EgressAddress& held) {
+    return held.address.family() == Family::v4 && !led_by_host.contains(held.link);
+  };
   for (const Address& address : routing.addresses()) {
-    if (is_egress_address(address) && missing.erase({address.subnet.address, address.link}) == 0)
+    if (address.is_hosts() && address.subnet.family() == Family::v4 && address.scope == RT_SCOPE_UNIVERSE)
+      led_by_host.insert(address.link);
+    const EgressAddress present{address.subnet.address, address.link};
+    if (is_egress_address(address) && (would_lead(present) || missing.erase(present) == 0))
       routing.remove(address);
   }
+  std::erase_if(missing, would_lead);
   for (const EgressAddress& held : missing) {
     // The host must not pick it for its own connections, which IPv4 would not do anyway.
     const auto avoid = by_family<std::uint32_t>(held.address.family(), 0, IFA_F_DEPRECATED);
@@ -27,6 +40,23 @@ void configure_addresses(Routing& routing, std::set<EgressAddress> missing) {
                         .flags = avoid | IFA_F_NOPREFIXROUTE,
                         .metric = kOurMetric});
   }
+}
+
+// IPv6 lists the newest address first, so ours goes on the loopback, and the link answers for it as a proxy.
+// Linux does that only on a link that forwards.
+bool prepare_proxy(const Link& link) {
+  if (read_sysctl(link_sysctl(Family::v6, link.name, "forwarding")) == 0) return false;
+  // systemd-networkd resets the link's own setting. Either has effect only on the addresses that are listed.
+  ensure_sysctl(link_sysctl(Family::v6, "all", "proxy_ndp"), 1);
+  ensure_sysctl(fmt::format("/proc/sys/net/ipv6/neigh/{}/proxy_delay", link.name), 0);
+  return true;
+}
+
+void configure_proxies(Routing& routing, std::set<NeighborProxy> missing) {
+  for (const NeighborProxy& proxy : routing.proxies()) {
+    if (missing.erase(proxy) == 0) routing.remove(proxy);
+  }
+  for (const NeighborProxy& proxy : missing) routing.add(proxy);
 }
 
 // The link's routes from all of the host's tables, without their sources. Where none is a default route,
@@ -91,14 +121,20 @@ void loosen_reverse_path_check(Routing& routing, const Link& link) {
 
 void configure_egress_links(Routing& routing, const std::set<EgressAddress>& held) {
   std::set<EgressAddress> on_links;
+  std::set<EgressAddress> addresses;
+  std::set<NeighborProxy> proxies;
   for (const EgressAddress& each : held) {
     // A link that is down takes no routes, and must not hold up the rest of the host.
     const auto link = routing.link(each.link);
     if (!link || !link->up) continue;
     on_links.insert(each);
     if (each.address.family() == Family::v4) loosen_reverse_path_check(routing, *link);
+    const bool is_proxied = each.address.family() == Family::v6 && prepare_proxy(*link);
+    if (is_proxied) proxies.insert({each.link, each.address});
+    addresses.insert({each.address, is_proxied ? kLoopback : each.link});
   }
-  configure_addresses(routing, on_links);
+  configure_proxies(routing, std::move(proxies));
+  configure_addresses(routing, std::move(addresses));
   configure_routes(routing, on_links);
 }
 

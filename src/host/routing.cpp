@@ -140,12 +140,23 @@ std::optional<Neighbor> read_permanent_neighbor(const nlmsghdr& message) {
   return Neighbor{header.ndm_ifindex, *address, mac};
 }
 
+std::optional<NeighborProxy> read_our_proxy(const nlmsghdr& message) {
+  std::optional<IpAddress> address;
+  bool is_ours = false;
+  const auto& header = netlink::read<ndmsg>(message, [&](Attribute attribute) {
+    if (attribute.type() == NDA_DST) address = attribute.address();
+    if (attribute.type() == NDA_PROTOCOL) is_ours = attribute.bytes().front() == kOurProtocol;
+  });
+  return is_ours && address ? std::optional(NeighborProxy{header.ndm_ifindex, *address}) : std::nullopt;
+}
+
 // A dump that a change tore is taken again.
 template <class Header, class T>
-std::vector<T> dump(netlink::Socket& socket, std::uint16_t type, std::optional<T> (*read)(const nlmsghdr&)) {
+std::vector<T> dump(netlink::Socket& socket, std::uint16_t type, std::optional<T> (*read)(const nlmsghdr&),
+                    const Header& filter = {}) {
   for (int attempt = 1;; ++attempt) {
     Message message(type, NLM_F_DUMP);
-    message.header<Header>();
+    message.header<Header>() = filter;
     std::vector<T> items;
     const int error = socket.request(message, [&](const nlmsghdr& reply) {
       if (auto item = read(reply)) items.push_back(std::move(*item));
@@ -395,6 +406,24 @@ void Routing::resolve_afresh(int link, const IpAddress& address) {
   Message ask(RTM_NEWNEIGH, NLM_F_CREATE);
   describe(ask, link, address).ndm_flags = NTF_USE;
   check(socket_->request(ask), fmt::format("resolve the neighbour {}", address));
+}
+
+std::vector<NeighborProxy> Routing::proxies() {
+  return dump(*socket_, RTM_GETNEIGH, read_our_proxy, ndmsg{.ndm_flags = NTF_PROXY});
+}
+
+void Routing::add(const NeighborProxy& proxy) {
+  Message message(RTM_NEWNEIGH, NLM_F_CREATE);
+  describe(message, proxy.link, proxy.address).ndm_flags = NTF_PROXY;
+  message.put(NDA_PROTOCOL, std::span(&kOurProtocol, 1));
+  check(socket_->request(message), fmt::format("be the proxy for {}", proxy.address));
+}
+
+void Routing::remove(const NeighborProxy& proxy) {
+  Message message(RTM_DELNEIGH, 0);
+  describe(message, proxy.link, proxy.address).ndm_flags = NTF_PROXY;
+  check(socket_->request(message), fmt::format("stop being the proxy for {}", proxy.address),
+        {ENOENT, ENODEV});
 }
 
 }  // namespace ovenbird::host

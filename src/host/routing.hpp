@@ -100,6 +100,13 @@ struct Neighbor {
   bool operator==(const Neighbor&) const = default;
 };
 
+// The kernel answers neighbour solicitations for the address on a link that does not have it.
+struct NeighborProxy {
+  int link = 0;
+  IpAddress address;
+  auto operator<=>(const NeighborProxy&) const = default;
+};
+
 // The links, addresses and routes of the network namespace that it was made in. Adding what is there, or
 // removing what is not, does nothing.
 class Routing {
@@ -136,6 +143,11 @@ class Routing {
   void remove(const Neighbor& neighbor);
   // Forgets the neighbour, and asks the wire for it again.
   void resolve_afresh(int link, const IpAddress& address);
+
+  // Only ours.
+  std::vector<NeighborProxy> proxies();
+  void add(const NeighborProxy& proxy);
+  void remove(const NeighborProxy& proxy);
 
  private:
   std::unique_ptr<netlink::Socket> socket_;

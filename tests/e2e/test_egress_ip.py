@@ -159,8 +159,8 @@ def test_only_the_holder_answers_and_a_new_one_announces_itself(
     egress.delete()
     steps.wait_for("silence", lambda: not who_answers_for(outside, cluster.nodes, address, nic), 30)
     for node in (node1, node2):
-        listing = (("address",), ("rule",), ("route", "show", "table", "all"))
-        left = "".join(node.run("ip", f"-{family.version}", *words) for words in listing)
+        listings = ("address", "rule", "route show table all", "neighbor show proxy")
+        left = "".join(node.run("ip", f"-{family.version}", *each.split()) for each in listings)
         assert address not in left
         assert "fwmark" not in left
         assert " table 419" not in left
