@@ -155,7 +155,7 @@ def test_the_charts_open_vswitch_leaves_the_hosts_alone(node):
     command = hosts.command(node.name, "ovenbird-daemon", "switch", "userspace")
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as daemon:
         try:
-            assert "the host runs an Open vSwitch of its own" in daemon.stderr.readline()
+            assert "the host runs its own ovsdb-server" in daemon.stderr.readline()
             assert node.sh("ovs-vsctl get Open_vSwitch . external_ids:system-id") == "own\n"
             assert "ovs-vswitchd" not in node.run("ps", "-e")
         finally:
