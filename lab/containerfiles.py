@@ -23,7 +23,8 @@ class Store:
         self._environment = {**os.environ, "BUILDAH_ISOLATION": "chroot", "TMPDIR": str(folder)}
 
     def _command(self, *words: steps.Word, sealed: bool = True) -> list[steps.Word]:
-        namespaces = ("--mount", "--net") if sealed else ("--mount",)
+        # A chroot alone would let a package's scripts see the machine's processes.
+        namespaces = ("--pid", "--kill-child", "--mount-proc", *(["--net"] if sealed else []))
         where = (f"--root={self._folder}/images", f"--runroot={self._folder}/run")
         return ["unshare", *namespaces, "buildah", "--storage-driver=overlay", *where, *words]
 
