@@ -160,8 +160,8 @@ def _labs(cni: str, *, long: bool) -> list[tuple[layout.Options, str]]:
     else:
         labs = [
             (lab(ip_family="dual"), ""),
-            (lab(ip_family="dual", gateway_mode="shared"), "not once"),
-            (lab(ip_family="dual", gateway_mode="local"), "not once"),
+            (lab(ip_family="dual", gateway_mode="shared"), "gateway or not once"),
+            (lab(ip_family="dual", gateway_mode="local"), "gateway or not once"),
             (lab(ip_family="ipv6"), "smoke"),
             (lab(ip_family="ipv6", gateway_mode="shared"), "smoke"),
             (lab(managed_hosts=True), ""),

@@ -216,10 +216,12 @@ void HostKeeper::configure_links(const network::Site& site) {
 Task<> HostKeeper::apply_firewall(std::string table, UdpTargets udp_targets, EgressPods egress_pods) {
   if (table == applied_table_) co_return;
   const std::string receipt = options_.run_dir + "/nftables.receipt";
+  const bool may_have_been_lost = applied_table_.empty();
   const UdpTargets before = udp_targets_;
   const std::set<IpAddress> rerouted = changed_keys(egress_pods_, egress_pods);
   co_await loop_.offload([&] {
-    if (!host::ensure_nftables(table, receipt) || (udp_targets == before && rerouted.empty())) return;
+    if (!host::ensure_nftables(table, receipt)) return;
+    if (!may_have_been_lost && udp_targets == before && rerouted.empty()) return;
     // A UDP flow keeps the NAT of its first packet, or the lack of one, for as long as packets keep coming.
     host::forget_udp_flows([&](const host::TrackedFlow& flow) {
       if (rerouted.contains(flow.from)) return true;

@@ -205,16 +205,28 @@ def test_the_northbound_database_is_wiped(traffic, rounds):
 
 
 @pytest.mark.long
-def test_the_host_is_flushed(traffic, rounds, routes):
+@pytest.mark.gateway("routed", "shared")
+def test_nftables_is_flushed(cluster, survive, rounds, routes):
+    """With no NAT chain left, Linux may reset the connections that it has translated."""
+    is_shared = cluster.options.gateway_mode == "shared"
+    traffic = survive(routes if is_shared else [routes[0], routes[2]])
     for zone in rounds:
         zone.node.run("nft", "flush", "ruleset")
+        eventually(lambda _, zone=zone: zone.node.run("nft", "list", "table", "inet", "ovenbird"))
+        traffic.wait_until_whole()
+        for route in routes:
+            expect_answers(*route)
+
+
+@pytest.mark.long
+def test_routes_and_flows_are_flushed(traffic, rounds, routes):
+    for zone in rounds:
         for family in ("-4", "-6"):
             zone.node.run("ip", family, "route", "flush", "protocol", "176")
         zone.node.run("ip", "-4", "address", "flush", "dev", "ovn-k8s-mp0")
         for bridge in (zone.bridge, "br-int"):
             zone.node.run("ovs-ofctl", "del-flows", bridge)
         traffic.wait_until_whole()
-        eventually(lambda _, zone=zone: zone.node.run("nft", "list", "table", "inet", "ovenbird"))
         expect_answers(zone.node, routes[0][1], routes[0][2])
 
 

@@ -13,6 +13,7 @@ from zone_rig import start_pod
 from harness.checks import eventually, expect_answers, expect_no_answer
 from harness.egress import free_address
 from harness.places import Target
+from harness.services import NODE_PORT
 from harness.tracing import ovenbird
 from lab import apt, hosts, layout, netns, steps
 
@@ -127,6 +128,20 @@ def test_router_advertisements_still_count_once_the_host_forwards(node, outside)
     wanted = {"all.forwarding": "1", "eth0.accept_ra": "0", "ovn-k8s-mp0.accept_ra": "0"}
     wanted["default.accept_ra"] = "1"
     assert {name: node.sh(f"sysctl -n net.ipv6.conf.{name}").strip() for name in wanted} == wanted
+
+
+def test_a_udp_flow_that_began_while_our_table_was_gone_is_translated(make, node, far, outside):
+    node.start_agent()
+    entries = make.load_balancer(far).targets(NODE_PORT, via=node)
+    expect_answers(outside, entries, far)
+    entry = next(each for each in entries if each.protocol == "UDP")
+    own = "table inet own { chain c { type filter hook input priority 0; ct state new; }; }"
+    with closing(outside.connect(entry, 1)) as flow:
+        with node.agent_paused():
+            node.run("nft", f"flush ruleset; {own}")
+            with pytest.raises(ConnectionRefusedError):
+                flow.ask()
+        assert eventually(lambda _: flow.ask()).who == far.name
 
 
 def test_the_hosts_older_nft_can_list_our_tables(make, node, far, outside):

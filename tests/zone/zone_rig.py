@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -68,11 +69,25 @@ class Node(Host):
         assert done.returncode == 1, done.stderr
         return done.stderr
 
+    def _signal_agent(self, number):
+        children = Path(f"/proc/{self._agent.pid}/task/{self._agent.pid}/children")
+        os.kill(int(children.read_text()), number)
+
+    @contextmanager
+    def agent_paused(self):
+        """nsenter stops when its child has, and wakes it when it is woken."""
+        self._signal_agent(signal.SIGSTOP)
+        status = Path(f"/proc/{self._agent.pid}/status")
+        steps.wait_for("the agent to stop", lambda: "(stopped)" in status.read_text(), 30)
+        try:
+            yield
+        finally:
+            self._agent.send_signal(signal.SIGCONT)
+
     def stop_agent(self):
         if not self._agent:
             return
-        children = Path(f"/proc/{self._agent.pid}/task/{self._agent.pid}/children")
-        os.kill(int(children.read_text()), signal.SIGTERM)
+        self._signal_agent(signal.SIGTERM)
         status, self._agent = self._agent.wait(60), None
         assert status == 0, self.log()
         assert not any(finding in self.log() for finding in SANITIZER_FINDINGS), self.log()
