@@ -60,6 +60,9 @@ def test_a_change_of_gateway_mode_leaves_nothing_of_the_old_one(
         assert zone1.node.run("nft", "list", "table", "inet", "ovenbird") != started["nftables"]
     expect_mode(cluster.options.gateway_mode)
     assert state_of(zone1) == started
+    # Its watch has ended with the old way, which it would be slow to notice.
+    for verb in ("restart", "status"):
+        kube.kubectl("--namespace=kube-system", "rollout", verb, "deployment/coredns")
 
 
 @pytest.mark.once
