@@ -6,13 +6,15 @@ import json
 import sys
 from collections.abc import Callable
 
-from bench import failover, operator, tracing, zone
+from bench import failover, limits, operator, restart, tracing, zone
 from lab import cluster, layout, state, steps
 
-# Each has a measurement, and says whether its lab is one with OpenStack.
-PARTS: dict[str, tuple[Callable[[], dict[str, object]], bool]] = {
+# Each has a measurement, and says whether its lab is one with OpenStack, or None if it makes its own.
+PARTS: dict[str, tuple[Callable[[], dict[str, object]], bool | None]] = {
     "trace": (tracing.run, False),
     "failover": (failover.run, False),
+    "restart": (restart.run, False),
+    "limits": (limits.run, None),
     "operator": (operator.run, True),
 }
 
@@ -33,7 +35,8 @@ def run(only: str | None, size: str | None, *, as_json: bool) -> None:
             results |= zone.run(size)
         for name in [only] if only else [] if size else PARTS:
             measure, openstack = PARTS[name]
-            cluster.up(dataclasses.replace(_options(), openstack=openstack))
+            if openstack is not None:
+                cluster.up(dataclasses.replace(_options(), openstack=openstack))
             results |= measure()
     if as_json:
         print(json.dumps(results, indent=2))

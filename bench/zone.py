@@ -7,6 +7,8 @@ import signal
 import statistics
 import time
 import urllib.parse
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -28,15 +30,15 @@ _WATCHES = (
 )
 
 
-def _run(*command: str) -> str:
+def on_node(*command: str) -> str:
     return steps.output(*hosts.command(_HOST.name, *command), timeout=1800)
 
 
 def _settle() -> None:
-    _run("ovn-nbctl", "--wait=hv", "--timeout=1800", "sync")
+    on_node("ovn-nbctl", "--wait=hv", "--timeout=1800", "sync")
 
 
-def _cpu(pid: int) -> float:
+def cpu(pid: int) -> float:
     """Of all its threads, and of the programs that it has run."""
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     children = (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
@@ -47,18 +49,18 @@ def _child_of(parent: int) -> int:
     return int(Path(f"/proc/{parent}/task/{parent}/children").read_text())
 
 
-def _northd() -> int:
+def pid_of(program: str) -> int:
     """Its pid on the machine."""
     own = Path(f"/proc/{hosts.require_pid(_HOST.name)}/ns/pid")
     for process in Path("/proc").glob("[0-9]*"):
         try:
-            if (process / "comm").read_text() == "ovn-northd\n" and (process / "ns/pid").samefile(
+            if (process / "comm").read_text() == program + "\n" and (process / "ns/pid").samefile(
                 own
             ):
                 return int(process.name)
         except OSError:
             continue
-    raise steps.Failure("ovn-northd does not run")
+    raise steps.Failure(f"{program} does not run")
 
 
 class Agent:
@@ -76,17 +78,20 @@ class Agent:
         self.settle()
 
     def metric(self, series: str) -> float:
-        text = _run("curl", "--silent", "--fail", "http://127.0.0.1:9410/metrics")
+        text = on_node("curl", "--silent", "--fail", "http://127.0.0.1:9410/metrics")
         [value] = [line.split()[-1] for line in text.splitlines() if line.startswith(series + " ")]
         return float(value)
 
     def commits(self) -> int:
         return int(self.metric('ovenbird_ovsdb_transactions_total{database="OVN_Northbound"}'))
 
-    def settle(self) -> None:
-        """Until it has committed everything, and OVN has followed."""
+    def wait_for_commits(self) -> None:
         time.sleep(1)
         steps.wait_for("the agent's commits", lambda: not self.metric("ovenbird_queue_depth"), 900)
+
+    def settle(self) -> None:
+        """Until it has committed everything, and OVN has followed."""
+        self.wait_for_commits()
         _settle()
 
     def mebibytes(self, field: str) -> float:
@@ -107,7 +112,7 @@ def _floor_command() -> list[str]:
 
 def _watch_floor(load: workload.Workload) -> tuple[float, float]:
     """The median of three runs: seconds of processor time, and MiB."""
-    runs = [_run(*_floor_command()).split() for _ in range(3)]
+    runs = [on_node(*_floor_command()).split() for _ in range(3)]
     if min(int(run[0]) for run in runs) < len(load.pods) + 2 * load.apps:
         raise steps.Failure(f"the floor has not read every object: {runs}")
     return statistics.median(float(run[1]) for run in runs), int(runs[0][2]) / 1024
@@ -115,7 +120,7 @@ def _watch_floor(load: workload.Workload) -> tuple[float, float]:
 
 def _check_complete(load: workload.Workload) -> None:
     def rows(table: str) -> int:
-        return len(_run("ovn-nbctl", "--bare", "--columns=_uuid", "list", table).split())
+        return len(on_node("ovn-nbctl", "--bare", "--columns=_uuid", "list", table).split())
 
     least = {
         "Load_Balancer": load.apps,
@@ -156,13 +161,13 @@ def _cost_of_changes(
     }
     costs = {}
     for name, change in changes.items():
-        commits, before = agent.commits(), _cpu(agent.pid)
-        floor_cpu -= _cpu(floor)
+        commits, before = agent.commits(), cpu(agent.pid)
+        floor_cpu -= cpu(floor)
         for app in range(CHANGES):
             change(app)
             time.sleep(0.05)
-        costs[name] = (_cpu(agent.pid) - before) / CHANGES * 1000
-        floor_cpu += _cpu(floor)
+        costs[name] = (cpu(agent.pid) - before) / CHANGES * 1000
+        floor_cpu += cpu(floor)
         if agent.commits() - commits < 0.9 * CHANGES:
             raise steps.Failure(
                 f"the agent has made only {agent.commits() - commits} commits for {name}"
@@ -174,10 +179,10 @@ def _cost_of_changes(
 
 def _cost_of_a_remote_pod(load: workload.Workload, agent: Agent) -> float:
     """Milliseconds for one that comes to another node or goes, as most of a cluster's do."""
-    before = _cpu(agent.pid)
+    before = cpu(agent.pid)
     with load.visitors(CHANGES, at_once=1):
         pass
-    return (_cpu(agent.pid) - before) / (2 * CHANGES) * 1000
+    return (cpu(agent.pid) - before) / (2 * CHANGES) * 1000
 
 
 def _memory_through_churn(load: workload.Workload, agent: Agent) -> dict[str, float]:
@@ -204,7 +209,7 @@ def _memory_through_churn(load: workload.Workload, agent: Agent) -> dict[str, fl
 
 def _port_times(load: workload.Workload) -> dict[str, list[float]]:
     local = [each for each in load.pods if each.node == 0]
-    _run(
+    on_node(
         "sh",
         "-ec",
         'for name; do ip netns add "$name"; done',
@@ -213,24 +218,24 @@ def _port_times(load: workload.Workload) -> dict[str, list[float]]:
         *(each.name for each in local),
     )
     pods = (f"{each.namespace}/{each.name}" for each in local)
-    return dict(json.loads(_run("port-times", _NAME, workload.pod_address(0, 250), *pods)))
+    return dict(json.loads(on_node("port-times", _NAME, workload.pod_address(0, 250), *pods)))
 
 
 def _measure(cluster: bare.Cluster, load: workload.Workload) -> dict[str, object]:
     with steps.step("Read the watches with nothing else"):
         floor_cpu, floor_mib = _watch_floor(load)
     with steps.step("Start the agent cold"):
-        northd = steps.wait_for("ovn-northd", _northd)
-        northd_cpu = -_cpu(northd)
+        northd = steps.wait_for("ovn-northd", partial(pid_of, "ovn-northd"))
+        northd_cpu = -cpu(northd)
         agent = Agent(cluster)
-        cold_cpu, cold_commits = _cpu(agent.pid), agent.commits()
-        northd_cpu += _cpu(northd)
+        cold_cpu, cold_commits = cpu(agent.pid), agent.commits()
+        northd_cpu += cpu(northd)
         _check_complete(load)
         peak = agent.mebibytes("VmHWM")
         agent.stop()
     with steps.step("Start it warm"):
         agent = Agent(cluster)
-        warm_cpu, warm_writes = _cpu(agent.pid), agent.commits()
+        warm_cpu, warm_writes = cpu(agent.pid), agent.commits()
     with steps.step("Change pods and slices"):
         costs, change_floor = _cost_of_changes(cluster, load, agent)
         remote = _cost_of_a_remote_pod(load, agent)
@@ -265,17 +270,19 @@ def _measure(cluster: bare.Cluster, load: workload.Workload) -> dict[str, object
     }
 
 
-def prepare(cluster: bare.Cluster, size: str) -> workload.Workload:
-    cluster.start(chart.datapath(), "watch-floor", "port-times")
-    load = workload.Workload(cluster, workload.SIZES[size])
-    with steps.step(f"Make {len(load.pods)} pods and {load.apps} Services"):
-        load.create()
-    connect = partial(wiring.connect, _HOST, _OPTIONS)
-    hosts.boot(_HOST.name, Path(":".join(cluster.layers)), "zone", connect)
-    return load
+@contextmanager
+def cluster_of_size(size: str) -> Iterator[tuple[bare.Cluster, workload.Workload]]:
+    """With one node booted, whose agent has not been started."""
+    with bare.Cluster(_OPTIONS, [f"{workload.POD_RANGE}/24"]) as cluster:
+        cluster.start(chart.datapath(), "watch-floor", "port-times")
+        load = workload.Workload(cluster, workload.SIZES[size])
+        with steps.step(f"Make {len(load.pods)} pods and {load.apps} Services"):
+            load.create()
+        connect = partial(wiring.connect, _HOST, _OPTIONS)
+        hosts.boot(_HOST.name, Path(":".join(cluster.layers)), "zone", connect)
+        yield cluster, load
 
 
 def run(size: str) -> dict[str, object]:
-    with bare.Cluster(_OPTIONS, [f"{workload.POD_RANGE}/24"]) as cluster:
-        results = _measure(cluster, prepare(cluster, size))
-    return {"size": size, **results}
+    with cluster_of_size(size) as (cluster, load):
+        return {"size": size, **_measure(cluster, load)}

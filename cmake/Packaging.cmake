@@ -1,7 +1,7 @@
 include(GNUInstallDirs)
 
 install(TARGETS ovenbird ovenbird-cni)
-install(PROGRAMS images/ovenbird-daemon TYPE BIN)
+install(PROGRAMS images/ovenbird-daemon images/ovenbird-switch TYPE BIN)
 install(DIRECTORY charts/ovenbird DESTINATION ${CMAKE_INSTALL_DATADIR}/ovenbird/charts)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 

@@ -15,7 +15,7 @@
 namespace ovenbird {
 namespace {
 
-constexpr std::size_t kBlockingThreads = 4;
+constexpr std::size_t kPoolThreads = 4;
 
 struct Context : asio::io_context {
   using asio::io_context::io_context;
@@ -32,6 +32,7 @@ Task<> call(std::function<void()> work) {
 struct Loop::State {
   Context context{1};  // The number of threads that run it.
   std::optional<asio::thread_pool> pool;
+  std::list<asio::thread_pool> threads;
   std::optional<asio::signal_set> signals;
 
   void close() {
@@ -40,6 +41,7 @@ struct Loop::State {
       pool->join();
       pool.reset();
     }
+    for (asio::thread_pool& thread : threads) thread.join();
     context.shutdown();
   }
 };
@@ -94,7 +96,17 @@ Task<> Loop::sleep(Duration duration) {
 }
 
 Task<> Loop::offload(std::function<void()> work) {
-  if (!state_->pool) state_->pool.emplace(kBlockingThreads);
+  struct Thread {
+    std::list<asio::thread_pool>& all;
+    std::list<asio::thread_pool>::iterator at;
+    ~Thread() { all.erase(at); }
+  };
+  const Thread thread{state_->threads, state_->threads.emplace(state_->threads.end(), 1)};
+  co_await asio::co_spawn(*thread.at, call(std::move(work)), asio::use_awaitable);
+}
+
+Task<> Loop::offload_pooled(std::function<void()> work) {
+  if (!state_->pool) state_->pool.emplace(kPoolThreads);
   co_await asio::co_spawn(*state_->pool, call(std::move(work)), asio::use_awaitable);
 }
 

@@ -12,6 +12,7 @@ namespace ovenbird {
 
 // The values are IP protocol numbers.
 enum class Protocol : std::uint8_t { tcp = 6, udp = 17, sctp = 132 };
+inline constexpr std::array kProtocols = {Protocol::tcp, Protocol::udp, Protocol::sctp};
 
 // In lower case, as OVN, OpenFlow and nftables all spell it.
 constexpr const char* protocol_name(Protocol protocol) {

@@ -116,6 +116,16 @@ void add_node_flags(Flags& flags, node::Options& options) {
   flags.add("--healthz-bind-address", "ADDRESS:PORT", ":10256",
             "Where load balancers ask for kube-proxy's /healthz",
             [&](Text text) { options.healthz_address = read_bind_address(text); });
+  flags.add(
+      "--pod-connection-limit", "COUNT", "",
+      "How many connections of one pod are tracked, or 0 for any; by default an eighth of the host's table",
+      [&](Text text) { options.pod_connection_limit = read_number(text, 0, 100'000'000); });
+  flags.add("--object-flow-limit", "COUNT", std::to_string(options.network.limits.object),
+            "What one policy or Service may cost this node; a namespace's limits follow from it",
+            [&](Text text) {
+              options.network.limits.object =
+                  read_number(text, 1000, static_cast<int>(network::kHighestObjectLimit));
+            });
   flags.add("--cni-timeout", "SECONDS", std::to_string(options.cni_timeout.count()), "How long ADD may take",
             [&](Text text) { options.cni_timeout = std::chrono::seconds(read_number(text, 1, 110)); });
 }

@@ -1,5 +1,7 @@
 #include "cluster/egress_assigner.hpp"
 
+#include "cluster/failover_damping.hpp"
+
 namespace ovenbird::cluster {
 namespace {
 
@@ -9,12 +11,15 @@ using network::Node;
 // For a holder that is alive to hear that an address is no longer its own, and to let go of it.
 constexpr auto kRest = 500ms;
 
-json::object status_of(const EgressDecision& decision) {
+json::object status_of(const EgressDecision& decision, const std::vector<EgressIp::Failover>& failovers) {
   json::array items;
   for (const EgressIp::Item& item : decision.items)
     items.push_back({{"node", item.node}, {"egressIP", item.address.str()}});
   json::object status{{"items", std::move(items)}};
-  if (decision.enforced) status["enforced"] = *decision.enforced;
+  json::array recent;
+  for (const EgressIp::Failover& each : failovers)
+    recent.push_back({{"node", each.node}, {"bootID", each.boot_id}, {"time", each.time}});
+  status["recentFailovers"] = recent.empty() ? json::value() : json::value(std::move(recent));
   return status;
 }
 
@@ -38,7 +43,8 @@ EgressAssigner::EgressAssigner(kube::Client& client, kube::EventRecorder& events
       objects_([this](const EgressIp* before, const EgressIp* after) { on_object(before, after); },
                [this] { review(); }),
       node_watch_(client, kube::kNodes, nodes_),
-      object_watch_(client, network::kEgressIps, objects_) {
+      object_watch_(client, network::kEgressIps, objects_,
+                    {.absence_interval = network::kEgressIpAbsenceInterval}) {
   client.loop().spawn(run());
 }
 
@@ -62,10 +68,66 @@ void EgressAssigner::count_moves(const EgressIp* before, const EgressIp* after) 
     last_holders_.erase(before->key);
     return;
   }
+  std::map<IpAddress, LastHolder>& holders = last_holders_[after->key];
+  for (const EgressIp::Item& item : before != nullptr ? before->items : after->items) {
+    if (!contains(after->items, item)) holders[item.address] = {item.node, cause_of_leaving(item)};
+  }
   for (const EgressIp::Item& item : after->items) {
-    const std::string last = std::exchange(last_holders_[after->key][item.address], item.node);
+    const std::string last = std::exchange(holders[item.address], {item.node}).node;
     if (!last.empty() && last != item.node) moves_.increment();
   }
+}
+
+std::string EgressAssigner::cause_of_leaving(const EgressIp::Item& item) const {
+  const Node* node = nodes_.find({.name = item.node});
+  return node != nullptr ? why_unfit(*node, reach_of(*node), item.address) : "has been deleted";
+}
+
+void EgressAssigner::note_failures() {
+  const auto before = std::exchange(failing_since_, {});
+  for (const auto& [key, object] : objects_.all()) {
+    for (const EgressIp::Item& item : object.items) {
+      const Node* node = nodes_.find({.name = item.node});
+      if (node == nullptr || !has_failed(*node, reach_of(*node), item.address)) continue;
+      const Deadline* since = lookup(before, std::pair(item.node, key));
+      failing_since_[{item.node, key}] = since != nullptr ? *since : Clock::now();
+    }
+  }
+}
+
+bool EgressAssigner::gets_more_time(const EgressIp& object, const Node& holder) {
+  const Deadline due = failing_since_.at({holder.key.name, object.key}) +
+                       failover_delay(
+                           object, nodes_.all(), [this](const Node& node) { return reach_of(node); },
+                           std::chrono::system_clock::now());
+  if (due <= Clock::now()) return false;
+  next_failover_ = std::min(next_failover_, due);
+  return true;
+}
+
+EgressAssigner::Write EgressAssigner::prepare(const EgressDecision& decision,
+                                              std::vector<std::string> leaves) const {
+  const EgressIp& object = *decision.object;
+  std::vector<const Node*> failed;
+  for (const EgressIp::Item& item : object.items) {
+    if (!contains(decision.items, item) && failing_since_.contains({item.node, object.key}))
+      failed.push_back(nodes_.find({.name = item.node}));
+  }
+  std::vector<std::string> moves;
+  for (const EgressIp::Item& item : decision.items) {
+    const LastHolder* last = lookup(last_holders_.at(object.key), item.address);
+    if (last == nullptr || last->node == item.node) continue;
+    moves.push_back(
+        fmt::format("{0} has moved from {1} to {2}, because {1} {3}", item.address, last->node, item.node,
+                    last->cause.empty() ? cause_of_leaving({last->node, item.address}) : last->cause));
+  }
+  return {object.key,
+          object.resource_version,
+          status_of(decision, record_failovers(object, failed, std::chrono::system_clock::now())),
+          std::move(leaves),
+          summary_of(decision),
+          object.reference(),
+          std::move(moves)};
 }
 
 Reach EgressAssigner::reach_of(const Node& node) const {
@@ -99,6 +161,8 @@ std::vector<std::string> EgressAssigner::dead_holders(const EgressIp& object) co
 
 std::vector<EgressAssigner::Write> EgressAssigner::decide() {
   choose_hosts();
+  note_failures();
+  next_failover_ = kNever;
   unheld_.set(
       std::ranges::count_if(objects_.all(), [](const auto& each) { return each.second.items.empty(); }));
   std::erase_if(rescued_, [this](const auto& entry) {
@@ -111,20 +175,26 @@ std::vector<EgressAssigner::Write> EgressAssigner::decide() {
   std::set<IpAddress> resting;
   for (const auto& [address, until] : resting_until_) resting.insert(address);
   const auto reach = [this](const Node& node) { return reach_of(node); };
+  const auto waits = [this](const EgressIp& object, const Node& holder) {
+    return gets_more_time(object, holder);
+  };
   std::vector<Write> writes;
-  for (const EgressDecision& decision : plan_egress({plan_, nodes_.all(), objects_.all(), reach, resting})) {
+  for (const EgressDecision& decision :
+       plan_egress({plan_, nodes_.all(), objects_.all(), reach, resting, waits})) {
     const EgressIp& object = *decision.object;
     if (lease_.held()) {
+      if (!object.problem.empty()) events_.warn(object.reference(), "Unreadable", object.problem);
       for (const auto& [reason, message] : decision.problems)
         events_.warn(object.reference(), reason, message);
     }
     const std::string* replaced = lookup(replaced_, object.key);
     if (!decision.changes_status() || (replaced != nullptr && *replaced == object.resource_version)) continue;
     std::vector<std::string> leaves = dead_holders(object);
+    std::erase_if(leaves,
+                  [&](const std::string& node) { return contains(decision.items, *object.item_on(node)); });
     const bool finds_a_holder = !std::ranges::includes(object.items, decision.items);
     if (lease_.held() || (!leaves.empty() && finds_a_holder))
-      writes.push_back({object.key, object.resource_version, status_of(decision), std::move(leaves),
-                        summary_of(decision)});
+      writes.push_back(prepare(decision, std::move(leaves)));
   }
   return writes;
 }
@@ -148,6 +218,7 @@ Task<> EgressAssigner::run() {
     }
     if (failed) again_at = after(backoff.next());
     if (!failed) backoff.reset();
+    again_at = std::min(again_at, next_failover_);
     for (const auto& [address, until] : resting_until_) again_at = std::min(again_at, until);
   }
 }
@@ -157,6 +228,7 @@ Task<bool> EgressAssigner::write(Write change) {
   try {
     co_await client_.merge_patch(network::kEgressIps.path({}, change.key.name) + "/status", patch);
     log::info("EgressIP {} has {}", change.key.name, change.summary);
+    for (const std::string& move : change.moves) events_.inform(change.reference, "EgressIPMoved", move);
     for (const std::string& node : change.leaves) rescued_[node].insert(change.key);
   } catch (const Error& error) {
     const auto* refusal = dynamic_cast<const kube::ApiError*>(&error);

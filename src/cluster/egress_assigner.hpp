@@ -30,6 +30,9 @@ class EgressAssigner {
     json::object status;
     std::vector<std::string> leaves;
     std::string summary;
+    kube::Reference reference;
+    // One Event each.
+    std::vector<std::string> moves;
   };
 
   void on_object(const network::EgressIp* before, const network::EgressIp* after);
@@ -37,6 +40,10 @@ class EgressAssigner {
   Reach reach_of(const network::Node& node) const;
   void choose_hosts();
   std::vector<Write> decide();
+  void note_failures();
+  bool gets_more_time(const network::EgressIp& object, const network::Node& holder);
+  Write prepare(const EgressDecision& decision, std::vector<std::string> leaves) const;
+  std::string cause_of_leaving(const network::EgressIp::Item& item) const;
   std::vector<std::string> dead_holders(const network::EgressIp& object) const;
   Task<> run();
   Task<bool> write(Write change);
@@ -57,7 +64,15 @@ class EgressAssigner {
   // By node. The leader may see that node, and then has the last word.
   std::map<std::string, std::set<kube::Key>> rescued_;
   // An address may have no holder between two.
-  std::map<kube::Key, std::map<IpAddress, std::string>> last_holders_;
+  struct LastHolder {
+    std::string node;
+    // Why it lost the address, once it has.
+    std::string cause;
+  };
+  std::map<kube::Key, std::map<IpAddress, LastHolder>> last_holders_;
+  // Of holders, by node and object.
+  std::map<std::pair<std::string, kube::Key>, Deadline> failing_since_;
+  Deadline next_failover_ = kNever;
   Counter moves_{"ovenbird_egress_moves_total", "Egress IPs that went from one node to another.", {}};
   Gauge unheld_{
       "ovenbird_egress_objects_without_address", "EgressIP objects of which no node holds an address.", {}};

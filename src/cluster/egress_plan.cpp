@@ -86,7 +86,9 @@ class Planner {
     for (const EgressIp::Item& item : decision.object->items) {
       const Node* node = lookup(in_.nodes, kube::Key{.name = item.node});
       const bool can_stay = node != nullptr && node->egress_assignable &&
-                            (node->ready || node->awaits_agent) && in_.reach(*node) != Reach::down &&
+                            (node->ready || node->awaits_agent) &&
+                            (!has_failed(*node, in_.reach(*node), item.address) ||
+                             in_.gets_more_time(*decision.object, *node)) &&
                             is_on_network_of(*node, item.address);
       if (can_stay && !has_one(decision, *node) && std::erase(addresses, item.address) > 0)
         give(decision, *node, item.address);
@@ -95,8 +97,7 @@ class Planner {
   }
 
   void place(EgressDecision& decision, std::vector<IpAddress> addresses) {
-    bool settled =
-        std::erase_if(addresses, [&](const IpAddress& address) { return in_use_.contains(address); }) == 0;
+    std::erase_if(addresses, [&](const IpAddress& address) { return in_use_.contains(address); });
     while (!addresses.empty()) {
       // A family without an address is dropped, so it comes first. Then the address with the least choice.
       const auto next = std::ranges::min_element(addresses, {}, [&](const IpAddress& address) {
@@ -109,9 +110,9 @@ class Planner {
       addresses.erase(next);
       const std::vector<const Node*> nodes = candidates(decision, address);
       // To choose before every node has answered would put everything on the quickest.
-      if (std::ranges::any_of(nodes, [&](const Node* node) { return in_.reach(*node) == Reach::unknown; })) {
-        settled = false;
-      } else if (nodes.empty()) {
+      if (std::ranges::any_of(nodes, [&](const Node* node) { return in_.reach(*node) == Reach::unknown; }))
+        continue;
+      if (nodes.empty()) {
         decision.problems.push_back({"NoMatchingNodeFound", fmt::format("no node can hold {}: {}", address,
                                                                         why_not(decision, address))});
       } else {
@@ -120,16 +121,13 @@ class Planner {
       }
     }
     std::ranges::sort(decision.items);
-    decision.enforced = decision.object->enforced;
-    if (!decision.items.empty() || (settled && !decision.enforced))
-      decision.enforced = !decision.items.empty();
   }
 
   std::vector<const Node*> candidates(const EgressDecision& decision, const IpAddress& address) const {
     std::vector<const Node*> found;
     std::ranges::copy_if(assignable_, std::back_inserter(found), [&](const Node* node) {
-      return node->ready && in_.reach(*node) != Reach::down && is_on_network_of(*node, address) &&
-             !has_one(decision, *node);
+      return node->ready && !has_failed(*node, in_.reach(*node), address) &&
+             is_on_network_of(*node, address) && !has_one(decision, *node);
     });
     return found;
   }
@@ -139,9 +137,9 @@ class Planner {
     std::vector<std::string> reasons;
     for (const Node* node : assignable_) {
       if (!is_on_network_of(*node, address) || reasons.size() == 5) continue;
-      reasons.push_back(node->key.name + (has_one(decision, *node) ? " has another address of this object"
-                                          : node->ready            ? " does not answer probes"
-                                                                   : " is not ready"));
+      reasons.push_back(fmt::format("{} {}", node->key.name,
+                                    has_one(decision, *node) ? "has another address of this object"
+                                                             : why_unfit(*node, in_.reach(*node), address)));
     }
     return reasons.empty() ? "it is on the network of no node with the label k8s.ovn.org/egress-assignable"
                            : join(reasons, ", ");
@@ -165,6 +163,20 @@ class Planner {
 };
 
 }  // namespace
+
+bool has_failed(const Node& node, Reach reach, const IpAddress& address) {
+  return reach == Reach::down || any_contains(node.unreachable_networks, address);
+}
+
+const char* why_unfit(const Node& node, Reach reach, const IpAddress& address) {
+  if (!node.egress_assignable) return "has lost the label k8s.ovn.org/egress-assignable";
+  if (!node.ready) return "is not ready";
+  if (reach == Reach::down) return "does not answer probes";
+  if (contains(node.unreachable_networks, Subnet::everything(address.family())))
+    return "has no working Open vSwitch";
+  if (any_contains(node.unreachable_networks, address)) return "has no carrier on that network";
+  return "is not on that network";
+}
 
 std::vector<EgressDecision> plan_egress(const EgressInputs& inputs) { return Planner(inputs).run(); }
 

@@ -13,6 +13,12 @@ namespace ovenbird::cluster {
 // Whether a node answers probes. One that has only just come to be probed is neither.
 enum class Reach { unknown, up, down };
 
+// The node does not answer, or says that it cannot reach the address's network.
+bool has_failed(const network::Node& node, Reach reach, const IpAddress& address);
+
+// For a node that cannot hold the address: the rest of a sentence that begins with its name.
+const char* why_unfit(const network::Node& node, Reach reach, const IpAddress& address);
+
 struct EgressDecision {
   struct Problem {
     std::string_view reason;
@@ -21,10 +27,9 @@ struct EgressDecision {
 
   const network::EgressIp* object = nullptr;
   std::vector<network::EgressIp::Item> items;
-  std::optional<bool> enforced;
   std::vector<Problem> problems;
 
-  bool changes_status() const { return items != object->items || enforced != object->enforced; }
+  bool changes_status() const { return items != object->items; }
 };
 
 struct EgressInputs {
@@ -34,6 +39,8 @@ struct EgressInputs {
   FunctionRef<Reach(const network::Node&)> reach;
   // Their last holder may not have let go of them yet.
   const std::set<IpAddress>& resting;
+  // Whether a holder that has failed keeps the object's address for now.
+  FunctionRef<bool(const network::EgressIp&, const network::Node&)> gets_more_time;
 };
 
 // The status that each object should have. An address stays where it is for as long as it can. It goes

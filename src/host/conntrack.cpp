@@ -3,11 +3,13 @@
 #include <arpa/inet.h>
 #include <linux/netfilter/nfnetlink.h>
 #include <linux/netfilter/nfnetlink_conntrack.h>
+#include <unistd.h>
 
+#include <map>
 #include <vector>
 
-#include "base/process.hpp"
 #include "host/netlink.hpp"
+#include "host/sysctl.hpp"
 
 namespace ovenbird::host {
 namespace {
@@ -41,28 +43,81 @@ Tuple read_tuple(Attribute attribute) {
 
 constexpr std::uint16_t conntrack_message(int type) { return NFNL_SUBSYS_CTNETLINK << 8 | type; }
 
-// In ovs-ofctl's syntax.
-std::string tuple_text(std::optional<Protocol> protocol, const SocketAddress& source,
-                       const SocketAddress& destination) {
-  std::vector<std::string> fields;
-  if (protocol) fields.push_back(fmt::format("ct_nw_proto={}", static_cast<int>(*protocol)));
-  for (const auto& [end, at] : {std::pair("src", source), std::pair("dst", destination)}) {
-    if (!at.address.is_unspecified())
-      fields.push_back(fmt::format("ct_{}_{}={}", by_family(at.family(), "nw", "ipv6"), end, at.address));
-    if (at.port != 0) fields.push_back(fmt::format("ct_tp_{}={}", end, at.port));
-  }
-  return join(fields, ",");
+std::string big_endian(std::size_t number) {
+  return {static_cast<char>(number >> 8), static_cast<char>(number)};
 }
+
+// A property of an OpenFlow message: its type, its length, and padding to eight bytes.
+std::string property(int type, const std::string& content) {
+  std::string bytes = big_endian(type) + big_endian(4 + content.size()) + content;
+  bytes.resize((bytes.size() + 7) / 8 * 8);
+  return bytes;
+}
+
+// See nx_ct_flush_tlv_type in Open vSwitch's nicira-ext.h.
+enum FlushProperty { kOriginalTuple = 0, kReplyTuple = 1, kZone = 2 };
+enum TupleProperty { kSource = 0, kDestination = 1, kSourcePort = 2, kDestinationPort = 3 };
+
+std::string tuple_property(FlushProperty type, const SocketAddress& source,
+                           const SocketAddress& destination) {
+  std::string fields;
+  const auto add = [&](const SocketAddress& end, TupleProperty address, TupleProperty port) {
+    std::string mapped = end.family() == Family::v4 ? std::string(10, '\0') + "\xff\xff" : "";
+    mapped.append(end.address.bytes().begin(), end.address.bytes().end());
+    if (!end.address.is_unspecified()) fields += property(address, mapped);
+    if (end.port != 0) fields += property(port, big_endian(end.port));
+  };
+  add(source, kSource, kSourcePort);
+  add(destination, kDestination, kDestinationPort);
+  return fields.empty() ? "" : property(type, std::string(4, '\0') + fields);
+}
+
+constexpr std::size_t kMostPatternsOfAnAddress = 32;
+
+constexpr const char* kTableSize = "/proc/sys/net/netfilter/nf_conntrack_max";
+
+int wanted_table_size() { return std::max(1 << 19, static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) << 15); }
+
+bool is_table_size_fixed() { return access(kTableSize, F_OK) == 0 && access(kTableSize, W_OK) != 0; }
 
 }  // namespace
 
-void forget_switched_flows(const std::string& socket_path, const FlowPattern& pattern) {
+std::string flush_message(const FlowPattern& pattern) {
+  using namespace std::string_literals;
   const TrackedFlow& flow = pattern.flow;
-  Command command{.arguments = {"ovs-ofctl", "ct-flush", "unix:" + socket_path}};
-  if (pattern.zone) command.arguments.push_back(fmt::format("zone={}", *pattern.zone));
-  command.arguments.push_back(tuple_text(pattern.protocol, {flow.from}, flow.sent_to));
-  command.arguments.push_back(tuple_text(pattern.protocol, flow.taken_to, {flow.seen_from}));
-  run_command(command);
+  std::string body = "\x00\x00\x23\x20\x00\x00\x00\x20"s;  // Nicira's NXT_CT_FLUSH
+  body += static_cast<char>(pattern.protocol.value_or(Protocol{}));
+  body.append(7, '\0');
+  body += tuple_property(kOriginalTuple, {flow.from}, flow.sent_to);
+  body += tuple_property(kReplyTuple, flow.taken_to, {flow.seen_from});
+  if (pattern.zone) body += property(kZone, big_endian(*pattern.zone));
+  return "\x05\x04"s + big_endian(8 + body.size()) + std::string(4, '\0') + body;
+}
+
+std::set<FlowPattern> fewer_patterns(std::set<FlowPattern> patterns) {
+  for (const bool keeps_port : {true, false}) {
+    std::map<SocketAddress, std::vector<FlowPattern>> groups;
+    for (const FlowPattern& pattern : patterns) {
+      const SocketAddress& to = pattern.flow.sent_to;
+      if (!to.address.is_unspecified())
+        groups[keeps_port ? to : SocketAddress{to.address}].push_back(pattern);
+    }
+    for (const auto& [to, group] : groups) {
+      if (group.size() <= kMostPatternsOfAnAddress) continue;
+      for (const FlowPattern& pattern : group) patterns.erase(pattern);
+      patterns.insert({{.sent_to = to}});
+    }
+  }
+  return patterns;
+}
+
+int conntrack_size() {
+  return std::max(read_sysctl(kTableSize).value_or(0), is_table_size_fixed() ? 0 : wanted_table_size());
+}
+
+void ensure_conntrack_size() {
+  // 0 is no limit.
+  if (read_sysctl(kTableSize).value_or(0) != 0) ensure_sysctl(kTableSize, conntrack_size());
 }
 
 void forget_udp_flows(FunctionRef<bool(const TrackedFlow&)> is_stale) {

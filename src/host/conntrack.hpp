@@ -1,12 +1,12 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/function_ref.hpp"
 #include "base/transport.hpp"
 
-// These calls block.
 namespace ovenbird::host {
 
 // A tracked connection, before and after its NAT.
@@ -28,10 +28,19 @@ struct FlowPattern {
   auto operator<=>(const FlowPattern&) const = default;
 };
 
-// Removes flows from the host's own connection table.
+// Removes flows from the host's own connection table. It blocks.
 void forget_udp_flows(FunctionRef<bool(const TrackedFlow&)> is_stale);
 
-// Removes flows from Open vSwitch's table, by way of any bridge's management socket.
-void forget_switched_flows(const std::string& socket_path, const FlowPattern& pattern);
+// The OpenFlow message that removes flows from Open vSwitch's table.
+std::string flush_message(const FlowPattern& pattern);
+
+// Each pattern costs a walk through the whole table. So where many are for what is sent to one address, a
+// wider one takes their place, and the flows that it needlessly removes are balanced anew.
+std::set<FlowPattern> fewer_patterns(std::set<FlowPattern> patterns);
+
+// The size that the kernel's table has once ensure_conntrack_size() has been called.
+int conntrack_size();
+// Raises it as kube-proxy would, and never lowers it. In a network namespace it cannot be set, and stays.
+void ensure_conntrack_size();
 
 }  // namespace ovenbird::host

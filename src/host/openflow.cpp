@@ -2,7 +2,6 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
-#include "base/stream.hpp"
 
 namespace ovenbird::host {
 namespace {
@@ -10,9 +9,12 @@ namespace {
 // An OpenFlow message begins with its version, its type, its length in two bytes, and an id in four.
 constexpr std::size_t kHeaderSize = 8;
 constexpr std::string_view kHello("\x05\x00\x00\x08\x00\x00\x00\x00", kHeaderSize);
+constexpr std::string_view kBarrier("\x05\x14\x00\x08\x00\x00\x00\x00", kHeaderSize);
+constexpr char kError = 1;
 constexpr char kEchoRequest = 2;
 constexpr char kEchoReply = 3;
 constexpr char kMultipartReply = 19;
+constexpr char kBarrierReply = 21;
 
 std::size_t message_length(const std::string& bytes) {
   if (bytes.size() < kHeaderSize) return kHeaderSize;
@@ -21,6 +23,42 @@ std::size_t message_length(const std::string& bytes) {
 }
 
 }  // namespace
+
+Task<> OpenFlowChannel::open(std::string socket_path, Deadline deadline) {
+  stream_.close_at(deadline);
+  co_await stream_.connect(std::move(socket_path));
+  co_await send(std::string(kHello));
+  co_await receive();
+  stream_.close_at(kNever);
+}
+
+Task<std::string> OpenFlowChannel::receive() {
+  for (;;) {
+    while (received_.size() < message_length(received_)) {
+      const std::string_view bytes = co_await stream_.read();
+      if (bytes.empty()) fail("ovs-vswitchd closed the connection");
+      received_ += bytes;
+    }
+    std::string message = received_.substr(0, message_length(received_));
+    received_.erase(0, message.size());
+    if (message[1] != kEchoRequest) co_return message;
+    message[1] = kEchoReply;
+    co_await send(std::move(message));
+  }
+}
+
+Task<bool> OpenFlowChannel::carry_out(std::string message, Deadline deadline) {
+  stream_.close_at(deadline);
+  co_await send(std::move(message.append(kBarrier)));
+  bool refused = false;
+  for (;;) {
+    const std::string reply = co_await receive();
+    if (reply[1] == kBarrierReply) break;
+    refused |= reply[1] == kError;
+  }
+  stream_.close_at(kNever);
+  co_return !refused;
+}
 
 OpenFlowSession::OpenFlowSession(Loop& loop, std::string socket_path, std::string request,
                                  std::function<void()> on_news)
@@ -39,31 +77,19 @@ Task<> OpenFlowSession::run() {
       log::debug("OpenFlow: {}", error.what());
     }
     if (std::exchange(number_, 0) != 0) on_news_();
-    co_await loop_.sleep(100ms);
+    co_await loop_.sleep(50ms);
   }
 }
 
 Task<> OpenFlowSession::stay_connected() {
-  Stream stream(loop_);
-  co_await stream.connect(socket_path_);
-  co_await stream.write(std::string(kHello) + request_);
-  std::string received;
+  OpenFlowChannel channel(loop_);
+  co_await channel.open(socket_path_);
+  co_await channel.send(request_);
+  number_ = ++sessions_;
+  on_news_();
   for (;;) {
-    const std::string_view bytes = co_await stream.read();
-    if (bytes.empty()) co_return;
-    if (number_ == 0) {
-      number_ = ++sessions_;
-      on_news_();
-    }
-    received += bytes;
-    while (received.size() >= message_length(received)) {
-      std::string message = received.substr(0, message_length(received));
-      received.erase(0, message.size());
-      if (message[1] == kMultipartReply) on_news_();
-      if (message[1] != kEchoRequest) continue;
-      message[1] = kEchoReply;
-      co_await stream.write(std::move(message));
-    }
+    const std::string message = co_await channel.receive();
+    if (message[1] == kMultipartReply) on_news_();
   }
 }
 

@@ -5,10 +5,28 @@
 #include <string>
 
 #include "base/loop.hpp"
+#include "base/stream.hpp"
 
 namespace ovenbird::host {
 
-// An OpenFlow 1.4 connection to one bridge, made again whenever it ends. The database does not show whether
+// One OpenFlow 1.4 connection to a bridge. Its end, and a deadline that passes, are an Error.
+class OpenFlowChannel {
+ public:
+  explicit OpenFlowChannel(Loop& loop) : stream_(loop) {}
+
+  Task<> open(std::string socket_path, Deadline deadline = kNever);
+  Task<> send(std::string message) { return stream_.write(std::move(message)); }
+  // The next message. Requests for an echo are answered on the way.
+  Task<std::string> receive();
+  // Sends the message, if any, and waits until the switch is through with it. False when it is refused.
+  Task<bool> carry_out(std::string message, Deadline deadline);
+
+ private:
+  Stream stream_;
+  std::string received_;
+};
+
+// A connection to one bridge, made again whenever it ends. The database does not show whether
 // ovs-vswitchd is running, nor that it has restarted and lost its flows.
 class OpenFlowSession {
  public:

@@ -63,6 +63,8 @@ void configure_pod_end(const PodLink& wanted) {
     ensure_sysctl(link_sysctl(Family::v6, link.name, "accept_ra"), 0);
   }
   if (wanted.software_checksums) turn_off_checksum_offload(link.name);
+  // It holds for IPv6 too.
+  if (wanted.probes_path_mtu) ensure_sysctl("/proc/sys/net/ipv4/tcp_mtu_probing", 1);
   routing.set_up(link);
   for (const Subnet& address : wanted.addresses) routing.add(Address{.link = link.index, .subnet = address});
   for (const PodLink::Path& path : wanted.routes) {

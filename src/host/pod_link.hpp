@@ -23,6 +23,8 @@ struct PodLink {
   std::vector<Path> routes;
   // The user-space datapath reads frames before an offloaded checksum has been filled in.
   bool software_checksums = false;
+  // TCP tries smaller segments when large ones vanish with no word.
+  bool probes_path_mtu = false;
 };
 
 // An Error unless the descriptor is a network namespace other than the host's.

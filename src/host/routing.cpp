@@ -53,6 +53,7 @@ Link read_link(const nlmsghdr& message) {
   });
   link.index = header.ifi_index;
   link.up = (header.ifi_flags & IFF_UP) != 0;
+  link.has_carrier = (header.ifi_flags & IFF_RUNNING) != 0;
   link.is_ethernet = header.ifi_type == ARPHRD_ETHER;
   link.is_loopback = (header.ifi_flags & IFF_LOOPBACK) != 0;
   return link;

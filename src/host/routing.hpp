@@ -23,6 +23,7 @@ struct Link {
   Mac mac;
   int mtu = 0;
   bool up = false;
+  bool has_carrier = false;
   bool is_ethernet = false;
   bool is_loopback = false;
   int master = 0;

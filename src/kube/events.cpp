@@ -18,7 +18,7 @@ EventRecorder::EventRecorder(Client& client, std::string component, std::string 
 void EventRecorder::warn(const Reference& about, std::string_view reason, std::string_view message) {
   const std::string text = fmt::format("{} {}: {}", about.resource->kind, about.key.str(), message);
   Deadline& muted_until = muted_until_[about.uid + text];
-  if (Clock::now() < muted_until) return;
+  if (Clock::now() < muted_until || queue_.size() >= kLongestQueue) return;
   muted_until = after(kMuteFor);
   log::warning("{}", text);
   record(about, "Warning", reason, message);

@@ -42,6 +42,8 @@ struct Key {
 struct Head {
   Key key;
   std::string resource_version;
+  // Only where the view's reader fills it in, for an Event about an object that cannot be read.
+  std::string uid;
 
   // Takes the field of `metadata` if it is one of these. A view's reader offers it each field first.
   bool read(std::string_view field, JsonValue value);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/containers.hpp"
+#include "base/error.hpp"
 #include "base/text.hpp"
 
 namespace ovenbird::kube {
@@ -20,6 +21,8 @@ Requirement read_expression(JsonValue object) {
     if (field == "values")
       value.elements([&](JsonValue item) { requirement.values.emplace_back(item.text()); });
   });
+  if (test != "In" && test != "NotIn" && test != "Exists" && test != "DoesNotExist")
+    fail("{} is not a selector's operator", quote(test));
   if (test == "NotIn") requirement.test = Test::not_in;
   if (test == "Exists") requirement.test = Test::exists;
   if (test == "DoesNotExist") requirement.test = Test::does_not_exist;

@@ -17,6 +17,8 @@ class Sink {
 
   virtual void upsert(JsonValue object, Head& head) = 0;
   virtual void erase(const Key& key) = 0;
+  // The object exists, but upsert() could not read it. It stays as it last was.
+  virtual void keep(const Key& key) = 0;
   // Objects upserted between these two are the whole collection. A list that breaks off is begun again.
   virtual void begin_list() = 0;
   virtual void end_list() = 0;
@@ -63,6 +65,10 @@ class Store final : public Sink {
     } else if (const auto gone = views_.extract(key)) {
       report(&gone.mapped(), nullptr);
     }
+  }
+
+  void keep(const Key& key) override {
+    if (const View* known = find(key); known != nullptr && listed_) listed_->try_emplace(key, *known);
   }
 
   void begin_list() override { listed_.emplace(); }

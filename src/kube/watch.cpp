@@ -4,14 +4,13 @@
 
 namespace ovenbird::kube {
 
-constexpr auto kAbsentKindInterval = 10min;
-
 Watch::Watch(Client& client, const Resource& resource, Sink& sink, WatchOptions options)
     : client_(client),
       options_(std::move(options)),
       url_(resource.path(options_.name_space) + "?"),
       sink_(sink),
-      decoder_(sink),
+      decoder_(sink, options_.on_unreadable),
+      ask_again_(client.loop()),
       trouble_(fmt::format("watching {}", resource.plural)),
       failures_("ovenbird_watch_failures_total", "Watches and lists that ended in an error.",
                 {{"resource", std::string(resource.plural)}}) {
@@ -21,23 +20,31 @@ Watch::Watch(Client& client, const Resource& resource, Sink& sink, WatchOptions 
 }
 
 std::string Watch::lag() const {
-  if (!trouble().empty() || !decoder_.resource_version().empty()) return trouble();
-  return fmt::format("{} is being listed", url_.substr(0, url_.find('?')));
+  const std::string_view path = std::string_view(url_).substr(0, url_.find('?'));
+  if (!trouble().empty()) return fmt::format("{}: {}", path, trouble());
+  return is_absent_ || !decoder_.resource_version().empty() ? "" : fmt::format("{} is being listed", path);
 }
 
 Task<> Watch::run() {
   while (!stopping_) {
     const Deadline started = Clock::now();
     Duration asked{};
+    bool found_absent = false;
     try {
       if (decoder_.resource_version().empty() && !streams_initial_events_) co_await list();
       co_await follow();
     } catch (const ApiError& error) {
-      asked = on_refusal(error);
+      found_absent = options_.absence_interval && error.status == kNotFound;
+      if (!found_absent) asked = on_refusal(error);
     } catch (const Error& error) {
       if (stopping_) break;
       failures_.increment();
       report(error);
+    }
+    if (found_absent && !stopping_) {
+      on_absence(started);
+      co_await ask_again_.wait(after(jitter(*options_.absence_interval)));
+      continue;
     }
     // Only a watch that lasted counts as a success: a server that accepts and hangs up is not hammered.
     if (Clock::now() - started > 10s) backoff_.reset();
@@ -46,14 +53,16 @@ Task<> Watch::run() {
   stopped_ = true;
 }
 
+void Watch::on_absence(Deadline asked_at) {
+  is_absent_ = true;
+  current_until_ = asked_at;
+  decoder_.forget_position();
+  trouble_.clear();
+  sink_.begin_list();
+  sink_.end_list();
+}
+
 Duration Watch::on_refusal(const ApiError& error) {
-  if (options_.is_optional && error.status == kNotFound) {
-    sink_.begin_list();
-    sink_.end_list();
-    decoder_.forget_position();
-    trouble_.clear();
-    return kAbsentKindInterval;
-  }
   const bool was_initial = decoder_.resource_version().empty() && streams_initial_events_;
   // A server without the feature calls the parameters invalid. One whose etcd is too old for it fails inside.
   if (was_initial && (error.status == 400 || error.status == 422 || error.status == 500)) {
@@ -74,7 +83,7 @@ Duration Watch::on_refusal(const ApiError& error) {
 }
 
 void Watch::report(const Error& error) {
-  if (lag().empty()) current_until_ = Clock::now();
+  if (lag().empty() && !is_absent_) current_until_ = Clock::now();
   trouble_.report(error.what());
 }
 
@@ -89,6 +98,7 @@ Task<> Watch::list() {
     decoder_.begin_page(token.empty());
     co_await client_.stream(request, [this](std::string_view bytes) {
       if (stopping_) fail("stopped");
+      is_absent_ = false;
       decoder_.feed_page(bytes);
     });
     token = decoder_.end_page();
@@ -108,6 +118,7 @@ Task<> Watch::follow() {
   decoder_.begin_stream();
   co_await client_.stream(request, [this](std::string_view bytes) {
     if (stopping_) fail("stopped");
+    is_absent_ = false;
     decoder_.feed(bytes);
     // A watch that resumes may have nothing to say for a minute, so being accepted is enough.
     if (decoder_.resource_version().empty()) return;

@@ -16,8 +16,9 @@ struct WatchOptions {
   // The server sends a bookmark every minute, so a longer silence means that the connection is dead.
   Duration patience = 90s;
   int page_size = 250;
-  // A kind that the server does not have counts as empty.
-  bool is_optional = false;
+  // When set, a kind that the server does not have counts as empty, and is asked for again this often.
+  std::optional<Duration> absence_interval;
+  WatchDecoder::OnUnreadable on_unreadable;
   // The first list comes from the server's cache, in one page, so that many nodes that start at once do not
   // load etcd. It may be behind what another program has already seen.
   bool starts_from_cache = false;
@@ -32,7 +33,12 @@ class Watch {
   const std::string& trouble() const { return trouble_.cause(); }
   // Why its sink may be out of date, or nothing. Listing again is no trouble, but it takes time.
   std::string lag() const;
-  // While it lags: what changed before this time has reached the sink.
+  // The server did not have the kind when it was last asked.
+  bool is_absent() const { return is_absent_; }
+  void ask_again_if_absent() {
+    if (is_absent_) ask_again_.pull();
+  }
+  // While it lags or the kind is absent: what changed before this time has reached the sink.
   Deadline current_until() const { return current_until_; }
   // Where it stands in the collection's history, or nothing while it lists.
   const std::string& position() const { return decoder_.resource_version(); }
@@ -47,6 +53,7 @@ class Watch {
   Task<> list();
   Task<> follow();
   Duration on_refusal(const ApiError& error);
+  void on_absence(Deadline asked_at);
   void report(const Error& error);
 
   Client& client_;
@@ -55,6 +62,8 @@ class Watch {
   Sink& sink_;
   WatchDecoder decoder_;
   bool streams_initial_events_ = true;
+  bool is_absent_ = false;
+  Trigger ask_again_;
   bool stopping_ = false;
   bool stopped_ = false;
   Deadline current_until_ = Deadline::min();

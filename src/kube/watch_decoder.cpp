@@ -111,8 +111,12 @@ Head WatchDecoder::upsert(JsonValue object) {
     sink_.upsert(object, head);
   } catch (const Error& error) {
     if (head.key.name.empty()) throw;
-    log::warning("skipping {}, which cannot be read: {}", head.key.str(), error.what());
-    sink_.erase(head.key);
+    sink_.keep(head.key);
+    if (on_unreadable_) {
+      on_unreadable_(head, error.what());
+    } else {
+      log::warning("skipping this version of {}, which cannot be read: {}", head.key.str(), error.what());
+    }
   }
   return head;
 }

@@ -11,7 +11,11 @@ namespace ovenbird::kube {
 // Turns the bytes of lists and watches into calls on a Sink, and remembers where to resume. It does no I/O.
 class WatchDecoder {
  public:
-  explicit WatchDecoder(Sink& sink) : sink_(sink) {}
+  using OnUnreadable = std::function<void(const Head&, std::string_view cause)>;
+
+  // Without `on_unreadable`, an object that cannot be read is logged.
+  explicit WatchDecoder(Sink& sink, OnUnreadable on_unreadable = {})
+      : sink_(sink), on_unreadable_(std::move(on_unreadable)) {}
 
   // Where a watch resumes. Empty when the collection has to be listed first.
   const std::string& resource_version() const { return resource_version_; }
@@ -37,6 +41,7 @@ class WatchDecoder {
   Head upsert(JsonValue object);
 
   Sink& sink_;
+  OnUnreadable on_unreadable_;
   JsonParser parser_;
   std::string resource_version_;
   std::string partial_line_;

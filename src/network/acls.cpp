@@ -16,24 +16,34 @@ void PortGroup::add_pod(const kube::Key& pod) {
 }
 
 void PortGroup::allow(Direction direction, AclPriority priority, const std::string& match) {
-  add_acl(direction, priority, match, "allow-related");
+  add_acl(direction, priority, "@" + name_, match, "allow-related");
 }
 
 void PortGroup::drop(Direction direction, AclPriority priority, const std::string& match) {
-  add_acl(direction, priority, match, "drop");
+  add_acl(direction, priority, "@" + name_, match, "drop");
 }
 
-void PortGroup::add_acl(Direction direction, AclPriority priority, const std::string& match,
-                        const char* action) {
+void PortGroup::allow_for_all(const std::vector<PortGroup*>& groups, Direction direction,
+                              AclPriority priority, const std::string& match) {
+  PortGroup& first = *groups.front();
+  if (groups.size() == 1) return first.allow(direction, priority, match);
+  const std::string names = join(groups, ", ", [](const PortGroup* group) { return "@" + group->name_; });
+  first.add_acl(direction, priority, "{" + names + "}", match, "allow-related")
+      .set_map("external_ids", {{"ovenbird-owner", first.rows_.owner}, {"ovenbird-shared", "true"}});
+}
+
+ovsdb::Row& PortGroup::add_acl(Direction direction, AclPriority priority, const std::string& ports,
+                               const std::string& match, const char* action) {
   const bool ingress = direction == Direction::ingress;
-  const std::string whole = fmt::format("{} == @{} && {}", ingress ? "outport" : "inport", name_, match);
-  ovsdb::Row& acl = rows_.add(id_, "acls", nb::kAcl, action + whole)
+  const std::string whole = fmt::format("{} == {} && {}", ingress ? "outport" : "inport", ports, match);
+  ovsdb::Row& acl = rows_.add(id_, "acls", nb::kAcl, fmt::format("{} {} {}", +priority, action, whole))
                         .set("direction", ingress ? "to-lport" : "from-lport")
                         .set("priority", priority)
                         .set("match", whole)
                         .set("action", action)
                         .set_map("external_ids", external_ids_);
   if (!ingress) acl.set_map("options", {{"apply-after-lb", "true"}});
+  return acl;
 }
 
 }  // namespace ovenbird::network

@@ -3,20 +3,18 @@
 #include <string>
 
 #include "kube/object.hpp"
+#include "network/guard_views.hpp"
 #include "network/matches.hpp"
 #include "ovsdb/rows.hpp"
 
 namespace ovenbird::network {
 
-// As a pod sees it.
-enum class Direction { ingress, egress };
-
 // Of the node switch's ACLs. What none matches is allowed.
 enum AclPriority : std::int64_t {
+  // For policies that are not carried out.
+  kIsolateInsteadPriority = 999,
   kIsolatePriority = 1000,
   kAllowPriority = 1001,
-  kIsolateHairpinPriority = 1002,
-  kAllowHairpinPriority = 1003,
   // No policy overrules these.
   kZonePriority = 2000,
 };
@@ -31,9 +29,13 @@ class PortGroup {
   // Egress is judged after load balancing, and so by the real backend. Replies are always allowed.
   void allow(Direction direction, AclPriority priority, const std::string& match);
   void drop(Direction direction, AclPriority priority, const std::string& match);
+  // One ACL for the pods of several groups, which the first holds.
+  static void allow_for_all(const std::vector<PortGroup*>& groups, Direction direction, AclPriority priority,
+                            const std::string& match);
 
  private:
-  void add_acl(Direction direction, AclPriority priority, const std::string& match, const char* action);
+  ovsdb::Row& add_acl(Direction direction, AclPriority priority, const std::string& ports,
+                      const std::string& match, const char* action);
 
   ovsdb::Rows& rows_;
   std::string name_;

@@ -20,9 +20,10 @@ constexpr const char* kHostCidrs = "k8s.ovn.org/host-cidrs";
 constexpr const char* kMasquerade = "k8s.ovn.org/node-masquerade-subnet";
 constexpr const char* kGateway = "k8s.ovn.org/l3-gateway-config";
 constexpr const char* kZone = "k8s.ovn.org/zone-name";
+constexpr const char* kUnreachable = "ovenbird.io/unreachable-networks";
 
 constexpr std::array kWrittenByAgent = {kChassis,    kEncapIps, kPrimary, kHostCidrs,
-                                        kMasquerade, kGateway,  kZone};
+                                        kMasquerade, kGateway,  kZone,    kUnreachable};
 
 const char* family_key(Family family) { return by_family(family, "ipv4", "ipv6"); }
 
@@ -98,6 +99,7 @@ std::vector<T> read_list_or_nothing(std::string_view text) {
 void read_chassis(std::string_view name, std::string_view value, Node& node) {
   if (name == kChassis && is_plain_name(value)) node.chassis = value;
   if (name == kEncapIps) node.encap_ips = read_list_or_nothing<IpAddress>(value);
+  if (name == kUnreachable) node.unreachable_networks = read_list_or_nothing<Subnet>(value);
   if (name == kHostCidrs) node.networks = read_list_or_nothing<Subnet>(value);
 }
 
@@ -155,7 +157,8 @@ kube::Annotations allocation_annotations(const Allocation& allocation) {
 }
 
 kube::Annotations agent_annotations(const NodeConfig& config, const host::Uplink& uplink,
-                                    const std::string& chassis) {
+                                    const std::string& chassis,
+                                    const std::vector<Subnet>& unreachable_networks) {
   std::vector<Subnet> addresses;
   std::vector<Subnet> masquerade;
   std::vector<IpAddress> next_hops;
@@ -178,7 +181,8 @@ kube::Annotations agent_annotations(const NodeConfig& config, const host::Uplink
           {kHostCidrs, json::serialize(text_array(uplink.host_addresses))},
           {kMasquerade, write_by_family(masquerade)},
           {kGateway, for_default_network(std::move(gateway))},
-          {kZone, config.name}};
+          {kZone, config.name},
+          {kUnreachable, json::serialize(text_array(unreachable_networks))}};
 }
 
 std::size_t digest(const kube::Annotations& annotations) {

@@ -22,7 +22,8 @@ kube::Annotations allocation_annotations(const Allocation& allocation);
 
 // What the agent writes on its Node.
 kube::Annotations agent_annotations(const NodeConfig& config, const host::Uplink& uplink,
-                                    const std::string& chassis);
+                                    const std::string& chassis,
+                                    const std::vector<Subnet>& unreachable_networks);
 // Equal to Node::agent_annotations_digest when the Node has exactly these.
 std::size_t digest(const kube::Annotations& annotations);
 

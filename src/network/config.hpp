@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/ip.hpp"
+#include "network/limits.hpp"
 
 namespace ovenbird::network {
 
@@ -86,6 +87,9 @@ struct NodeConfig {
   int mtu = 1400;
   IpAddress encap_ip;
   std::uint16_t encap_port = kGenevePort;
+  FlowLimits limits;
+  // How many connections of one pod are tracked. 0 for any number.
+  int pod_connection_limit = 0;
   // As ovn-controller is to reach it.
   std::string southbound = "unix:/run/ovn/ovnsb_db.sock";
 };

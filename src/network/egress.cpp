@@ -1,5 +1,6 @@
 #include "network/egress.hpp"
 
+#include "network/acls.hpp"
 #include "network/peers.hpp"
 #include "network/tables.hpp"
 #include "network/topology.hpp"
@@ -54,12 +55,13 @@ void add_snat(const Site& site, const IpAddress& address, const std::string& fro
 
 std::string egress_owner(const std::string& name) { return "EgressIP/" + name; }
 
-bool add_selected_pod(const Site& site, const EgressIp& egress, const Subject& pod, ovsdb::Rows& rows,
-                      HostEgress& host) {
+bool add_selected_pod(const Site& site, const EgressIp& egress, const Subject& pod, Family family,
+                      ovsdb::Rows& rows, HostEgress& host) {
   const auto claim = egress_claim(site, egress);
   if (!pod.is_local && !claim) return false;
   const std::string& name = egress.key.name;
   for (const IpAddress& address : pod.addresses) {
+    if (address.family() != family) continue;
     rows.attach(ovsdb::RowId::of(egress_owner(name), nb::kAddressSet, pod_set_name(name, address.family())),
                 "addresses", address.str());
     if (claim && !claim->is_on_uplink() && claim->address.family() == address.family()) {
@@ -86,9 +88,17 @@ std::optional<host::EgressAddress> egress_claim(const Site& site, const EgressIp
   return site.is_routed() ? std::nullopt : std::optional(host::EgressAddress{address});
 }
 
+void bar_from_outside(const Subject& pod, Family family, ovsdb::Rows& rows) {
+  PortGroup group(rows, "refused", family_name(family));
+  group.add_pod(*pod.key);
+  group.drop(Direction::egress, kZonePriority,
+             fmt::format("{}.dst == ${}", ovn_ip(family), outside_set_name(family)));
+}
+
 void add_egress_ip(const Site& site, const EgressIp& egress, const std::optional<host::EgressAddress>& held,
                    const kube::Store<Node>& nodes, ovsdb::Rows& rows) {
   for (const Family family : site.plan().families()) {
+    if (!egress.families[family]) continue;
     const std::string pods = pod_set_name(egress.key.name, family);
     const std::string from_pods = fmt::format("{}.src == ${}", ovn_ip(family), pods);
     rows.add(nb::kAddressSet, pods);

@@ -31,10 +31,10 @@ std::set<IpAddress> EgressRoutes::claims() const {
 
 // The first by name wins, so that the order in which they were made does not matter. A sandbox that has lost
 // its labels goes with all that it may have had: it must not leave its set before it is cut off.
-std::vector<const EgressIp*> EgressRoutes::objects_of(const Subject& subject) const {
+std::vector<const EgressIp*> EgressRoutes::objects_of(const Subject& subject, Family family) const {
   std::vector<const EgressIp*> found;
   for (const auto& [key, egress] : objects_.all()) {
-    if (egress.enforced != true) continue;
+    if (!egress.families[family]) continue;
     if (subject.is_in(egress.selection)) return {&egress};
     if (subject.may_have_been_in(egress.selection.namespaces)) found.push_back(&egress);
   }
@@ -45,27 +45,36 @@ void EgressRoutes::place(const Site& site, const kube::Key& key, const std::vect
                          bool is_running, ovsdb::Rows& rows, HostEgress& host) {
   std::set<Placement> now;
   for (const Subject& subject : subjects) {
-    for (const EgressIp* egress : objects_of(subject)) {
-      if (add_selected_pod(site, *egress, subject, rows, host))
-        now.insert({egress->key.name, subject.is_local});
+    for (const Family family : site.plan().families()) {
+      for (const EgressIp* egress : objects_of(subject, family)) {
+        if (add_selected_pod(site, *egress, subject, family, rows, host))
+          now.insert({egress->key.name, subject.is_local, family});
+      }
     }
   }
-
   auto held = placed_.extract(key);
   const std::set<Placement> before = held ? std::move(held.mapped()) : std::set<Placement>();
   if (now != before) {
     count(now, +1);
     count(before, -1);
     for (const Subject& subject : subjects) {
-      if (subject.is_local ? !is_running : before.empty() || now.empty()) continue;
-      for (const IpAddress& address : subject.addresses) forget_({{.from = address}, kSnatZone});
+      for (const IpAddress& address : subject.addresses) {
+        const auto in_family = [&](std::set<Placement> all) {
+          std::erase_if(all, [&](const Placement& each) { return each.family != address.family(); });
+          return all;
+        };
+        const std::set<Placement> from = in_family(before);
+        const std::set<Placement> to = in_family(now);
+        if (from != to && (subject.is_local ? is_running : !from.empty() && !to.empty()))
+          forget_({{.from = address}, kSnatZone});
+      }
     }
   }
   if (!now.empty()) placed_[key] = std::move(now);
 }
 
 void EgressRoutes::count(const std::set<Placement>& placements, int change) {
-  for (const auto& [object, is_local] : placements) {
+  for (const auto& [object, is_local, family] : placements) {
     if (!is_local) continue;
     const int pods = local_pods_[object] += change;
     if (pods == 0) local_pods_.erase(object);

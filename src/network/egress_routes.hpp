@@ -29,10 +29,10 @@ class EgressRoutes {
   std::set<IpAddress> claims() const;
 
   // Puts the pods of that name, of which there may be none, into the set of the first object that selects
-  // them. With `is_running`, the one on this node may have flows already.
+  // them, in each family that it lists. With `is_running`, the one on this node may have flows already.
   void place(const Site& site, const kube::Key& key, const std::vector<Subject>& subjects, bool is_running,
              ovsdb::Rows& rows, HostEgress& host);
-  std::vector<const EgressIp*> objects_of(const Subject& subject) const;
+  std::vector<const EgressIp*> objects_of(const Subject& subject, Family family) const;
   bool is_placed(const kube::Key& key) const { return placed_.contains(key); }
 
   // Puts out the objects that have changed.
@@ -42,6 +42,7 @@ class EgressRoutes {
   struct Placement {
     Symbol object;
     bool is_local;
+    Family family;
     auto operator<=>(const Placement&) const = default;
   };
 

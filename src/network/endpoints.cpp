@@ -47,7 +47,62 @@ std::vector<SocketAddress> addresses(const Candidates& candidates) {
   return out;
 }
 
+// Of one Service in one family. Reading a port of a slice counts as ten endpoints more.
+constexpr std::size_t kMostEndpointPorts = 500'000;
+
+// Rendezvous hashing, with FNV-1a and the finish of SplitMix64.
+std::uint64_t draw_lot(const Site& site, std::span<const std::uint8_t> bytes) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char letter : site.name()) hash = (hash ^ static_cast<std::uint8_t>(letter)) * 0x100000001b3;
+  for (const std::uint8_t byte : bytes) hash = (hash ^ byte) * 0x100000001b3;
+  hash = (hash ^ hash >> 30) * 0xbf58476d1ce4e5b9;
+  hash = (hash ^ hash >> 27) * 0x94d049bb133111eb;
+  return hash ^ hash >> 31;
+}
+
 }  // namespace
+
+bool choose_slices(const Site& site, Slices slices, Family family,
+                   std::vector<const EndpointSlice*>& chosen) {
+  const auto weight = [](const EndpointSlice* slice) {
+    return slice->ports.size() * (slice->endpoints.size() + 10);
+  };
+  std::size_t total = 0;
+  for (const EndpointSlice* slice : slices) {
+    const auto is_in_family = [&](const Endpoint& endpoint) { return endpoint.address.family() == family; };
+    if (std::ranges::none_of(slice->endpoints, is_in_family)) continue;
+    chosen.push_back(slice);
+    total += weight(slice);
+  }
+  if (total <= kMostEndpointPorts || chosen.size() == 1) return true;
+  // A Local traffic policy needs those with an endpoint here.
+  const Symbol node(site.name());
+  std::vector<std::tuple<bool, std::uint64_t, const EndpointSlice*>> order;
+  for (const EndpointSlice* slice : std::exchange(chosen, {})) {
+    order.emplace_back(std::ranges::find(slice->endpoints, node, &Endpoint::node) == slice->endpoints.end(),
+                       draw_lot(site, slice->endpoints.front().address.bytes()), slice);
+  }
+  std::ranges::stable_sort(order, {},
+                           [](const auto& each) { return std::pair(std::get<0>(each), std::get<1>(each)); });
+  total = 0;
+  for (const auto& [is_elsewhere, lot, slice] : order) {
+    total += weight(slice);
+    if (total <= kMostEndpointPorts || chosen.empty()) chosen.push_back(slice);
+  }
+  return false;
+}
+
+void keep_subset(const Site& site, std::vector<SocketAddress>& backends, std::size_t count) {
+  if (backends.size() <= count) return;
+  std::vector<std::pair<std::uint64_t, SocketAddress>> lots;
+  lots.reserve(backends.size());
+  for (const SocketAddress& backend : backends)
+    lots.emplace_back(draw_lot(site, backend.address.bytes()), backend);
+  std::ranges::nth_element(lots, lots.begin() + static_cast<std::ptrdiff_t>(count));
+  backends.resize(count);
+  for (std::size_t at = 0; at < count; ++at) backends[at] = lots[at].second;
+  std::ranges::sort(backends);
+}
 
 Backends choose_backends(const Site& site, Slices slices, const ServicePort& port, Family family) {
   Candidates all;

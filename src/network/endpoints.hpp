@@ -17,6 +17,13 @@ struct Backends {
 
 Backends choose_backends(const Site& site, Slices slices, const ServicePort& port, Family family);
 
+// Adds the slices of the family to `chosen`, and returns true. Of so many that reading them for each change
+// would hold up the agent, it adds some, which differ from node to node, and returns false.
+bool choose_slices(const Site& site, Slices slices, Family family, std::vector<const EndpointSlice*>& chosen);
+
+// Each node keeps other backends, and the same ones while the rest come and go.
+void keep_subset(const Site& site, std::vector<SocketAddress>& backends, std::size_t count);
+
 // How many ready endpoints the node has, in the family where it has most.
 std::size_t count_local_endpoints(const Site& site, Slices slices);
 

@@ -15,6 +15,7 @@ constexpr std::size_t kLots = 65536;
 struct Elements {
   using List = std::vector<std::string>;
   List targets;
+  List on_loopback;
   List keep_source;
   List by_chance;
   List by_client;
@@ -30,7 +31,8 @@ std::string target_of(const SocketAddress& target) {
 void add_entry(const Entry& entry, Elements& elements) {
   const std::string key = fmt::format("{} . {} . {}", entry.address.address, static_cast<int>(entry.protocol),
                                       entry.address.port);
-  elements.targets.push_back(key + " : " + target_of(entry.target));
+  (entry.address.address.is_loopback() ? elements.on_loopback : elements.targets)
+      .push_back(key + " : " + target_of(entry.target));
   if (entry.allowed_sources) {
     elements.guarded.push_back(key);
     for (const Subnet& range : *entry.allowed_sources)
@@ -83,11 +85,12 @@ class FamilyRules {
     spread("by_chance", fmt::format("numgen random mod {}", kLots), elements.by_chance);
     spread("by_client", fmt::format("jhash {} saddr mod {} seed 1", ip_, kLots), elements.by_client);
 
-    const std::string to_target =
-        dnat(key_, declare("map", "targets", fmt::format("{} : {} . inet_service", key_type, address),
-                           elements.targets));
+    const std::string target_type = fmt::format("{} : {} . inet_service", key_type, address);
+    const std::string to_target = dnat(key_, declare("map", "targets", target_type, elements.targets));
     table.prerouting += to_target;
     table.output += to_target;
+    // A neighbour can send to a loopback address too, so these are for the host's own packets alone.
+    table.output += dnat(key_, declare("map", "on_loopback", target_type, elements.on_loopback));
   }
 
   void add_masquerading(NftTable& table) const {
@@ -184,6 +187,14 @@ udp dport {0} iifname != {{ "{1}", "{4}" }} {2} daddr {3} {2} daddr set {5} notr
          chain("tunnel_out", "type filter hook output priority -300", untracked("saddr"));
 }
 
+// User space garbles an IPv6 "packet too big" when it translates one. With segments that fit any link, the
+// backends of what the host passes on need none.
+std::string segment_size_chain(const Site& site) {
+  if (site.config->datapath != Datapath::userspace || !site.plan().has(Family::v6)) return {};
+  return chain("segment_size", "type filter hook forward priority -150",
+               "meta nfproto ipv6 ct status dnat tcp flags syn tcp option maxseg size set 1220\n");
+}
+
 }  // namespace
 
 std::string firewall_table(const Site& site, std::span<const Entry* const> entries,
@@ -211,7 +222,13 @@ std::string firewall_table(const Site& site, std::span<const Entry* const> entri
     rules.add_forwarding(table);
     rules.add_masquerading(table);
   }
-  return table.sets + datapath_chains(site) + chain("guard", "", table.guard) +
+  // route_localnet on the management port is for the replies of such host ports, which are not yet
+  // translated.
+  const std::string loopback =
+      chain("loopback", "type filter hook prerouting priority -290",
+            fmt::format("iifname \"{}\" ip daddr 127.0.0.0/8 drop\n", kManagementPort));
+  return table.sets + datapath_chains(site) + segment_size_chain(site) + loopback +
+         chain("guard", "", table.guard) +
          chain("prerouting", "type nat hook prerouting priority -100", table.prerouting) +
          chain("output", "type nat hook output priority -100", table.output) +
          chain("steer", "type filter hook prerouting priority -90", table.steer) +

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "base/transport.hpp"
 #include "kube/object.hpp"
 #include "kube/selector.hpp"
+#include "network/ranges.hpp"
 
 // The views of the objects that guard pods.
 namespace ovenbird::network {
@@ -28,14 +29,6 @@ struct PodSelection {
   auto operator<=>(const PodSelection&) const = default;
 };
 
-struct PortRange {
-  Protocol protocol = Protocol::tcp;
-  std::uint16_t first = 0;
-  std::uint16_t last = 65535;
-
-  auto operator<=>(const PortRange&) const = default;
-};
-
 struct PortName {
   Symbol name;
   Protocol protocol = Protocol::tcp;
@@ -43,19 +36,43 @@ struct PortName {
   auto operator<=>(const PortName&) const = default;
 };
 
-struct PolicyRule {
-  bool any_peer = true;
-  std::vector<PodSelection> pods;
-  // With each `except` taken out.
-  std::vector<Subnet> blocks;
+struct IpBlock {
+  Subnet cidr;
+  // Merged.
+  std::vector<Subnet> except;
 
+  auto operator<=>(const IpBlock&) const = default;
+};
+
+struct PolicyPeers {
+  bool any = true;
+  std::vector<PodSelection> pods;
+  std::vector<IpBlock> blocks;
+  // At most how many prefixes() has. Only a policy within its limits is expanded.
+  std::size_t v4_prefixes = 0;
+  std::size_t v6_prefixes = 0;
+
+  std::size_t prefix_count(Family family) const { return by_family(family, v4_prefixes, v6_prefixes); }
+  // The blocks with each `except` taken out. Merged.
+  std::vector<Subnet> prefixes(Family family) const;
+  auto operator<=>(const PolicyPeers&) const = default;
+};
+
+struct PolicyRule {
+  PolicyPeers peers;
   bool any_port = true;
+  // Merged.
   std::vector<PortRange> ranges;
   std::vector<PortName> names;
 
-  bool operator==(const PolicyRule&) const = default;
+  auto operator<=>(const PolicyRule&) const = default;
 };
 
+// As a pod sees it.
+enum class Direction { ingress, egress };
+inline constexpr std::array kDirections = {Direction::ingress, Direction::egress};
+
+// What cannot be read of it isolates more pods and allows less.
 struct NetworkPolicy {
   using Rules = std::optional<std::vector<PolicyRule>>;
 
@@ -64,12 +81,25 @@ struct NetworkPolicy {
   // Nothing for a direction that is not among its policyTypes.
   Rules ingress;
   Rules egress;
+  std::string uid;
+  Symbol created;
+  std::string problem;
 
   static NetworkPolicy read(JsonValue object, kube::Head& head);
+  kube::Reference reference() const { return {&kube::kNetworkPolicies, key, uid}; }
+  bool isolates(Direction direction) const {
+    return (direction == Direction::ingress ? ingress : egress).has_value();
+  }
+  std::span<const PolicyRule> rules(Direction direction) const {
+    const Rules& own = direction == Direction::ingress ? ingress : egress;
+    return own ? std::span(*own) : std::span<const PolicyRule>();
+  }
   bool operator==(const NetworkPolicy&) const = default;
 };
 
 inline constexpr kube::Resource kEgressIps{"k8s.ovn.org/v1", "egressips", "EgressIP"};
+// While its CRD is missing, the kind is asked for this often.
+inline constexpr std::chrono::seconds kEgressIpAbsenceInterval{2};
 
 struct EgressIp {
   struct Item {
@@ -79,18 +109,30 @@ struct EgressIp {
     auto operator<=>(const Item&) const = default;
   };
 
+  // An address was taken from this node because it seemed to have failed.
+  struct Failover {
+    std::string node;
+    std::string boot_id;
+    std::string time;
+
+    bool operator==(const Failover&) const = default;
+  };
+
   kube::Key key;
   std::string uid;
   std::string created;
   std::string resource_version;
   // As the user wrote them.
   std::vector<std::string> addresses;
+  // Those that it lists an address of. It leaves the pods' other family alone.
+  PerFamily<bool> families;
   PodSelection selection;
 
   // Sorted.
   std::vector<Item> items;
-  // Whether it has ever had an address. Nothing until the cluster manager has looked at it.
-  std::optional<bool> enforced;
+  std::vector<Failover> failovers;
+  // A part cannot be read. It then has no addresses, and so drops what it selects.
+  std::string problem;
 
   static EgressIp read(JsonValue object, kube::Head& head);
   kube::Reference reference() const { return {&kEgressIps, key, uid}; }

@@ -1,5 +1,7 @@
 #include "network/guards.hpp"
 
+#include <ranges>
+
 #include "network/policy.hpp"
 
 namespace ovenbird::network {
@@ -7,14 +9,21 @@ namespace ovenbird::network {
 using kube::in_namespace;
 using kube::key_of;
 
+// Of one namespace at a time, so that its Events do not crowd out those of others.
+constexpr std::size_t kMostReported = 20;
+
 Guards::Guards(const NodeConfig& config, const kube::Store<Node>& nodes, const kube::Store<Pod>& pods,
                const AddressBook& addresses, Outputs outputs)
-    : namespaces([this](const Namespace* before,
-                        const Namespace* after) { on_namespace(key_of(before, after).name); },
-                 outputs.on_synced),
+    : namespaces(
+          [this](const Namespace* before, const Namespace* after) {
+            peer_counts_.on_namespace(before, after, dirty_namespaces_);
+            on_namespace(key_of(before, after).name);
+          },
+          outputs.on_synced),
       remote_pods(
           [this](const RemotePod* before, const RemotePod* after) {
             remote_addresses_.on_pod(before, after, dirty_pods_);
+            peer_counts_.on_pod(before, after, dirty_namespaces_);
             outputs_.on_dirty();
           },
           outputs.on_synced),
@@ -31,6 +40,7 @@ Guards::Guards(const NodeConfig& config, const kube::Store<Node>& nodes, const k
       addresses_(addresses),
       outputs_(std::move(outputs)),
       remote_addresses_(nodes),
+      peer_counts_(namespaces, pods, remote_pods),
       peers_(config.plan.families()),
       egress_(egress_ips, nodes, outputs_.forget) {}
 
@@ -41,6 +51,22 @@ bool Guards::synced() const {
 void Guards::set_doubted(std::set<IpAddress> addresses) {
   egress_.set_doubted(std::move(addresses));
   outputs_.on_dirty();
+}
+
+void Guards::set_refused(std::set<std::string> owners) {
+  if (std::exchange(refused_, std::move(owners)) == refused_) return;
+  mark_local_namespaces();
+  outputs_.on_dirty();
+}
+
+void Guards::set_reporter(bool is_reporter) {
+  if (std::exchange(is_reporter_, is_reporter) || !is_reporter) return;
+  for (const auto& [key, policy] : policies.all()) dirty_namespaces_.insert(key.name_space);
+}
+
+void Guards::mark_local_namespaces() {
+  for (const auto& [key, pod] : pods_.all()) dirty_namespaces_.insert(key.name_space);
+  for (const auto& [key, sandbox] : addresses_.sandboxes()) dirty_namespaces_.insert(key.name_space);
 }
 
 void Guards::on_pod(const kube::Key& key) {
@@ -72,9 +98,10 @@ void Guards::on_egress_ip(const EgressIp* before, const EgressIp* after) {
   outputs_.on_dirty();
   const auto for_pods = [this](const EgressIp& egress) {
     const EgressIp::Item* item = egress.item_on(config_.name);
-    return std::tuple(egress.selection, egress.enforced, item != nullptr ? item->address : IpAddress());
+    return std::tuple(egress.selection, egress.families, item != nullptr ? item->address : IpAddress());
   };
   if (before != nullptr && after != nullptr && for_pods(*before) == for_pods(*after)) return;
+  if (!refused_.empty()) mark_local_namespaces();
   for (const EgressIp* side : {before, after}) {
     if (side != nullptr) mark_pods(side->selection);
   }
@@ -145,12 +172,48 @@ void Guards::compile_namespace(const Site& site, const Symbol& name) {
     auto pod = local_subject(key);
     if (!pod) continue;
     // A pod that was deleted by force runs on for a moment, and its labels are gone.
-    if (pod->traits == nullptr && (!own.empty() || !egress_.objects_of(*pod).empty()))
+    const auto has_egress_ip = [&](Family family) { return !egress_.objects_of(*pod, family).empty(); };
+    if (pod->traits == nullptr &&
+        (!own.empty() || std::ranges::any_of(site.plan().families(), has_egress_ip)))
       add_quarantine(key, rows);
     pods.push_back(std::move(*pod));
   }
-  for (const PodSelection& moved : peers_.ask(name, add_policies(site, own, pods, peers_, rows)))
+  const PolicyAdmission admission = admit_policies(site, name, own, pods, peer_counts_, is_reporter_);
+  report(own, admission);
+  add_isolation("limit", admission.past_limit, rows);
+  for (const PodSelection& moved : peers_.ask(name, add_policies(site, admission.admitted, peers_, rows)))
     mark_pods(moved);
+  outputs_.replace(std::move(rows), {});
+  compile_refused(site, name, pods, admission);
+}
+
+void Guards::report(const std::vector<const NetworkPolicy*>& own, const PolicyAdmission& admission) const {
+  for (const auto& [policy, reason] :
+       admission.reasons | std::views::reverse | std::views::take(kMostReported)) {
+    outputs_.warn(policy->reference(), "LimitExceeded",
+                  reason + ", so it isolates its pods and allows nothing; see docs/limits.md");
+  }
+  for (const NetworkPolicy* policy : own) {
+    if (is_reporter_ && !policy->problem.empty())
+      outputs_.warn(policy->reference(), "Unreadable", policy->problem);
+  }
+}
+
+void Guards::compile_refused(const Site& site, const Symbol& name, const std::vector<Subject>& pods,
+                             const PolicyAdmission& admission) const {
+  ovsdb::Rows rows("Refused/" + name.str());
+  if (refused_.contains(owner_of_policies(name))) {
+    add_isolation("refused", admission.admitted, rows);
+    add_isolation("refused", admission.past_limit, rows);
+  }
+  for (const Subject& pod : refused_.empty() ? std::span<const Subject>() : pods) {
+    if (pod.traits == nullptr && refused_.contains(owner_of_policies(name))) add_quarantine(*pod.key, rows);
+    for (const Family family : site.plan().families()) {
+      for (const EgressIp* egress : egress_.objects_of(pod, family)) {
+        if (refused_.contains(egress_owner(egress->key.name))) bar_from_outside(pod, family, rows);
+      }
+    }
+  }
   outputs_.replace(std::move(rows), {});
 }
 
@@ -176,16 +239,21 @@ bool Guards::is_guarded(const kube::Key& key) const {
              [&](const NetworkPolicy& policy) { return policy.pods.matches(pod->traits.labels); });
 }
 
-std::string Guards::undecided(const kube::Key& key) const {
+std::vector<std::string> Guards::owners_guarding(const kube::Key& key) const {
+  std::vector<std::string> owners = {owner_of_policies(key.name_space), owner_of_pod(key)};
   const auto pod = local_subject(key);
-  if (!pod) return {};
-  if (pod->namespace_labels == nullptr)
-    return fmt::format("the API server shows no namespace {}", key.name_space.str());
-  for (const auto& [name, egress] : egress_ips.all()) {
-    if (!egress.enforced && pod->is_in(egress.selection))
-      return fmt::format("the cluster manager has not looked at the EgressIP {} yet", name.name);
+  if (!pod) return owners;
+  for (const Family family : config_.plan.families()) {
+    for (const EgressIp* egress : egress_.objects_of(*pod, family))
+      owners.push_back(egress_owner(egress->key.name));
   }
-  return {};
+  return owners;
+}
+
+std::string Guards::undecided(const kube::Key& key) const {
+  return labels_of(key.name_space) == nullptr
+             ? fmt::format("the API server shows no namespace {}", key.name_space.str())
+             : "";
 }
 
 }  // namespace ovenbird::network

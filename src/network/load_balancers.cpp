@@ -36,8 +36,6 @@ ovsdb::StringMap options_for(const Site& site, const Group& group, int affinity_
   if (!group.silent) options["reject"] = "true";
   if (affinity_seconds > 0)
     options["affinity_timeout"] = std::to_string(std::min(affinity_seconds, kLongestAffinity));
-  // For changes that the agent finds when it starts. TCP connections to a backend that is leaving may finish.
-  if (group.protocol == Protocol::udp) options["ct_flush"] = "true";
   if (group.place == Vip::Place::gateway_router_keeping_source) options["skip_snat"] = "true";
   // Also in the router's rows: ovn-controller detects hairpins with flows that all rows of an address share.
   options["hairpin_snat_ip"] = join(site.plan().families(), " ", [&](Family family) {

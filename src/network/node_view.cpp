@@ -42,7 +42,6 @@ Node Node::read(JsonValue object, kube::Head& head) {
   Node node;
   read_sections(object, head, [&](std::string_view section, std::string_view field, JsonValue value) {
     if (section == "metadata") {
-      if (field == "uid") node.uid = value.text();
       if (field == "creationTimestamp") node.created = value.text();
       if (field == "deletionTimestamp") node.is_leaving = true;
       if (field == "labels")
@@ -59,9 +58,11 @@ Node Node::read(JsonValue object, kube::Head& head) {
     } else if (section == "status") {
       if (field == "conditions")
         value.elements([&](JsonValue condition) { read_condition(condition, node); });
+      if (field == "nodeInfo") value.field("bootID", [&](JsonValue id) { node.boot_id = id.text(); });
       if (field == "addresses") value.elements([&](JsonValue entry) { read_address(entry, node); });
     }
   });
+  node.uid = head.uid;
   for (const Subnet& network : node.networks) node.addresses.push_back(network.address);
   sort_unique(node.addresses);
   return node;

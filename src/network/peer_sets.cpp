@@ -6,11 +6,9 @@
 namespace ovenbird::network {
 namespace {
 
-std::string owner_of(const PeerQuery& query) { return "Peers/" + query.str(); }
+constexpr std::size_t kLongestQueryText = 512;
 
-ovsdb::RowId row_of(const PeerQuery& query, Family family, std::uint16_t number = 0) {
-  return ovsdb::RowId::of(owner_of(query), nb::kAddressSet, query.address_set(family, number));
-}
+std::string owner_of(const PeerQuery& query) { return "Peers/" + query.str(); }
 
 }  // namespace
 
@@ -20,12 +18,17 @@ std::string PeerQuery::str() const {
       selection.name_space.empty() ? "[" + selection.namespaces.str() + "]" : selection.name_space.str());
   if (port) text += fmt::format(" with the {} port {}", protocol_name(port->protocol), port->name.str());
   if (within) text += " within " + join(*within, ",");
-  return text;
+  return text.size() <= kLongestQueryText ? text : set_name(text.substr(0, kLongestQueryText) + "...", text);
 }
 
-std::string PeerQuery::address_set(Family family, std::uint16_t number) const {
-  return fmt::format("{}_{}{}", set_name("peers", str()), ovn_ip(family),
-                     port ? fmt::format("_{}", number) : "");
+std::string PeerQuery::set_stem() const { return set_name("peers", str()); }
+
+std::string address_set(const std::string& stem, Family family, std::uint16_t number) {
+  return fmt::format("{}_{}{}", stem, ovn_ip(family), number != 0 ? fmt::format("_{}", number) : "");
+}
+
+ovsdb::RowId PeerSets::Asked::row(Family family, std::uint16_t number) const {
+  return ovsdb::RowId::of(owner, nb::kAddressSet, address_set(stem, family, number));
 }
 
 std::vector<PodSelection> PeerSets::ask(const Symbol& name_space, const std::set<PeerQuery>& queries) {
@@ -36,12 +39,14 @@ std::vector<PodSelection> PeerSets::ask(const Symbol& name_space, const std::set
     now.push_back(at);
     at->second.by.insert(name_space);
     if (!is_new) continue;
-    for (const Family family : families_) at->second.rows[family] = row_of(query, family);
+    at->second.owner = owner_of(query);
+    at->second.stem = query.set_stem();
+    for (const Family family : families_) at->second.rows[family] = at->second.row(family);
     changed_.insert(query);
     moved.push_back(query.selection);
   }
   for (const Queries::iterator at : std::exchange(by_namespace_[name_space], now)) {
-    if (contains(now, at)) continue;
+    if (queries.contains(at->first)) continue;
     at->second.by.erase(name_space);
     if (!at->second.by.empty()) continue;
     changed_.insert(at->first);
@@ -58,13 +63,14 @@ void PeerSets::place(const kube::Key& key, const std::vector<Subject>& subjects,
     for (const Subject& subject : subjects) {
       if (!subject.is_in(query.selection)) continue;
       for (const IpAddress& address : subject.addresses) {
-        if (query.within && !any_contains(*query.within, address)) continue;
+        if (query.within && !covers(*query.within, address)) continue;
         if (!query.port) {
           rows.attach(asked.rows[address.family()], "addresses", address.str());
           continue;
         }
-        for (const std::uint16_t number : subject.ports_named(*query.port)) {
-          rows.attach(row_of(query, address.family(), number), "addresses", address.str());
+        for (const std::uint16_t number :
+             subject.traits->ports_named(query.port->name, query.port->protocol)) {
+          rows.attach(asked.row(address.family(), number), "addresses", address.str());
           numbers.insert(number);
         }
       }
@@ -101,7 +107,8 @@ void PeerSets::flush(FunctionRef<void(ovsdb::Rows)> output, std::set<Symbol>& af
     ovsdb::Rows rows(owner_of(query));
     if (const Asked* asked = lookup(asked_, query)) {
       for (const std::uint16_t number : query.port ? numbers(query) : std::vector<std::uint16_t>{0}) {
-        for (const Family family : families_) rows.add(nb::kAddressSet, query.address_set(family, number));
+        for (const Family family : families_)
+          rows.add(nb::kAddressSet, address_set(asked->stem, family, number));
       }
       if (query.port) affected.insert(asked->by.begin(), asked->by.end());
     }

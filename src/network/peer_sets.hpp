@@ -14,14 +14,18 @@ struct PeerQuery {
   PodSelection selection;
   // When set, only pods that have such a port, in one address set for each number that it stands for.
   std::optional<PortName> port;
-  // When set, only these of their addresses.
+  // When set, only these of their addresses. Merged.
   std::optional<std::vector<Subnet>> within;
 
+  // A long one is cut short, and ends in a hash.
   std::string str() const;
-  // The number is 0 for a query without a port.
-  std::string address_set(Family family, std::uint16_t number = 0) const;
+  // What the names of its address sets begin with.
+  std::string set_stem() const;
   auto operator<=>(const PeerQuery&) const = default;
 };
+
+// The number is 0 for a query without a port.
+std::string address_set(const std::string& stem, Family family, std::uint16_t number = 0);
 
 // The address sets of the queries that this node's policies ask. Equal queries share theirs. Each pod owns
 // its addresses in them, so a pod's change costs the same however large they are.
@@ -44,10 +48,14 @@ class PeerSets {
  private:
   struct Asked {
     std::set<Symbol> by;
-    // For a query without a port. Deriving them anew for each pod would be most of its cost.
+    // Deriving these anew for each pod would be most of its cost. The rows are of a query without a port.
+    std::string owner;
+    std::string stem;
     PerFamily<ovsdb::RowId> rows;
     std::map<kube::Key, std::set<std::uint16_t>> numbers_by_pod;
     std::map<std::uint16_t, int> pods_by_number;
+
+    ovsdb::RowId row(Family family, std::uint16_t number = 0) const;
   };
   using Queries = std::map<PeerQuery, Asked>;
 

@@ -1,8 +1,12 @@
+#include "base/containers.hpp"
 #include "network/annotations.hpp"
+#include "network/limits.hpp"
 #include "network/view_reading.hpp"
 
 namespace ovenbird::network {
 namespace {
+
+constexpr std::int64_t kSystemCriticalPriority = 2'000'000'000;
 
 struct Ports {
   std::vector<HostPort> on_host;
@@ -40,7 +44,12 @@ void read_containers(std::string_view spec_field, JsonValue list, Ports& ports) 
     });
     if (!keeps_running) return;
     ports.on_host.insert(ports.on_host.end(), own.on_host.begin(), own.on_host.end());
-    ports.named.insert(ports.named.end(), own.named.begin(), own.named.end());
+    for (NamedPort& port : own.named) {
+      if (ports.named.size() < kMostNamedPorts &&
+          static_cast<std::size_t>(std::ranges::count(ports.named, port.name, &NamedPort::name)) <
+              kMostNumbersOfAName)
+        ports.named.push_back(std::move(port));
+    }
   });
 }
 
@@ -54,18 +63,27 @@ void read_pod_ips(JsonValue list, std::vector<IpAddress>& addresses) {
 
 }  // namespace
 
+std::vector<std::uint16_t> PodTraits::ports_named(const Symbol& name, Protocol protocol) const {
+  std::vector<std::uint16_t> numbers;
+  for (const NamedPort& own : ports) {
+    if (own.name == name && own.protocol == protocol) numbers.push_back(own.number);
+  }
+  sort_unique(numbers);
+  return numbers;
+}
+
 Pod Pod::read(JsonValue object, kube::Head& head) {
   Pod pod;
   Ports ports;
   read_sections(object, head, [&](std::string_view section, std::string_view field, JsonValue value) {
     if (section == "metadata") {
-      if (field == "uid") pod.uid = value.text();
       if (field == "labels") pod.traits.labels = kube::read_labels(value);
       if (field == "annotations") {
         value.fields(
             [&](std::string_view name, JsonValue text) { read_pod_annotation(name, text.text(), pod); });
       }
     } else if (section == "spec") {
+      if (field == "priority") pod.is_critical = value.integer() >= kSystemCriticalPriority;
       if (field == "hostNetwork") pod.needs_port &= !value.boolean();
       read_containers(field, value, ports);
     } else if (section == "status" && field == "phase") {
@@ -73,6 +91,7 @@ Pod Pod::read(JsonValue object, kube::Head& head) {
       pod.needs_port &= phase != "Succeeded" && phase != "Failed";
     }
   });
+  pod.uid = head.uid;
   pod.host_ports = std::move(ports.on_host);
   pod.traits.ports = std::move(ports.named);
   if (pod.runtime_uid.empty()) pod.runtime_uid = pod.uid;

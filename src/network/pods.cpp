@@ -1,6 +1,7 @@
 #include "network/pods.hpp"
 
 #include "network/load_balancers.hpp"
+#include "network/service_plan.hpp"
 #include "network/tables.hpp"
 #include "network/topology.hpp"
 
@@ -10,22 +11,34 @@ std::string pod_owner(const kube::Key& pod) { return "Pod/" + pod.str(); }
 
 std::string pod_port_name(const kube::Key& pod) { return pod.name_space.str() + "_" + pod.name; }
 
-void add_pod_port(const kube::Key& pod, const Lease& lease, ovsdb::Rows& rows) {
+void add_pod_port(const Site& site, const kube::Key& key, const Pod* pod, const Lease& lease,
+                  ovsdb::Rows& rows) {
+  // An earlier pod of the same name may still have its interface. It must not get this port.
+  ovsdb::StringMap options{{"iface-id-ver", lease.pod_uid}};
+  // The limit counts what comes in too, so one client could use up that of the cluster's DNS.
+  const bool serves_all = key.name_space.str() == "kube-system" || (pod != nullptr && pod->is_critical);
+  if (site.config->pod_connection_limit > 0 && !serves_all)
+    options["ct-zone-limit"] = std::to_string(site.config->pod_connection_limit);
   const std::string addresses = port_addresses(lease.held.mac, lease.held.addresses);
-  rows.add(anchors().node_switch, "ports", nb::kSwitchPort, pod_port_name(pod))
+  rows.add(anchors().node_switch, "ports", nb::kSwitchPort, pod_port_name(key))
       .set("addresses", addresses)
       .set("port_security", addresses)
-      // An earlier pod of the same name may still have its interface. It must not get this port.
-      .set_map("options", {{"iface-id-ver", lease.pod_uid}});
+      .set_map("options", options);
+}
+
+std::size_t host_port_flows(const Site& site) {
+  return 2 * (kVipFlows + 2) * std::max<std::size_t>(site.uplink.host_addresses.size(), 1);
 }
 
 // The client's address is kept where the pod's reply comes back the same way: see route_outside_traffic().
-void add_host_ports(const Site& site, const Pod& pod, const Lease& lease, ovsdb::Rows& rows,
-                    HostNeeds& host) {
+void add_host_ports(const Site& site, const kube::Key& pod, std::span<const HostPort> ports,
+                    const Lease& lease, ovsdb::Rows& rows, HostNeeds& host) {
   std::vector<Vip> vips;
-  for (const HostPort& port : pod.host_ports) {
+  for (const HostPort& port : ports) {
     for (const Subnet& own : lease.held.addresses) {
       const SocketAddress target{own.address, port.container_port};
+      if (port.host_ip && port.host_ip->is_loopback() && port.host_ip->family() == own.family())
+        host.entries.push_back({port.protocol, {*port.host_ip, port.host_port}, target});
       for (const IpAddress& address : site.host_addresses(own.family())) {
         if (port.host_ip && *port.host_ip != address && *port.host_ip != IpAddress(own.family())) continue;
         Entry entry{port.protocol, {address, port.host_port}, target};
@@ -41,7 +54,7 @@ void add_host_ports(const Site& site, const Pod& pod, const Lease& lease, ovsdb:
       }
     }
   }
-  add_load_balancers(site, "HostPort_" + pod.key.str(), vips, 0, rows, host);
+  add_load_balancers(site, "HostPort_" + pod.str(), vips, 0, rows, host);
 }
 
 std::vector<host::PodLink::Path> pod_routes(const Site& site, const PodAddresses& pod) {
@@ -71,7 +84,8 @@ host::PodLink pod_link(const Site& site, const Sandbox& sandbox) {
           .mtu = config.mtu,
           .addresses = sandbox.lease.held.addresses,
           .routes = pod_routes(site, sandbox.lease.held),
-          .software_checksums = config.datapath == Datapath::userspace};
+          .software_checksums = config.datapath == Datapath::userspace,
+          .probes_path_mtu = config.datapath == Datapath::userspace && site.plan().has(Family::v6)};
 }
 
 }  // namespace ovenbird::network

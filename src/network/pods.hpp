@@ -11,9 +11,14 @@ namespace ovenbird::network {
 std::string pod_owner(const kube::Key& pod);
 std::string pod_port_name(const kube::Key& pod);
 
-void add_pod_port(const kube::Key& pod, const Lease& lease, ovsdb::Rows& rows);
+// `pod` is null for a sandbox that has outlived it.
+void add_pod_port(const Site& site, const kube::Key& key, const Pod* pod, const Lease& lease,
+                  ovsdb::Rows& rows);
 
-void add_host_ports(const Site& site, const Pod& pod, const Lease& lease, ovsdb::Rows& rows, HostNeeds& host);
+// What each of a pod's host ports costs, in flows.
+std::size_t host_port_flows(const Site& site);
+void add_host_ports(const Site& site, const kube::Key& pod, std::span<const HostPort> ports,
+                    const Lease& lease, ovsdb::Rows& rows, HostNeeds& host);
 
 // The default route, and the cluster's own ranges, which must stay on this interface if another plugin moves
 // it.

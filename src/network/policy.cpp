@@ -1,134 +1,174 @@
 #include "network/policy.hpp"
 
-#include "network/acls.hpp"
-#include "network/hairpin.hpp"
+#include <list>
+
+#include "base/text.hpp"
+#include "network/matches.hpp"
 
 namespace ovenbird::network {
 namespace {
 
+// The groups that each shared ACL is for.
+using SharedAcls = std::map<std::pair<Direction, std::string>, std::vector<PortGroup*>>;
+
+std::string port_match(Protocol protocol, std::uint16_t number) {
+  return ports_match(protocol, std::array{MaskedPort{number}});
+}
+
 // One policy: a port group of the pods that it selects, which drops all but what its rules allow. Any
-// policy's allow outranks any policy's drop, so they add up.
+// policy's allow outranks any policy's drop, so they add up. PolicyCost estimates what this puts out.
 class PolicyTranslator {
  public:
-  PolicyTranslator(const Site& site, const NetworkPolicy& policy, const std::vector<const Subject*>& pods,
-                   const PeerSets& peers, ovsdb::Rows& rows, std::set<PeerQuery>& queries)
-      : site_(site),
-        pods_(pods),
-        peers_(peers),
-        queries_(queries),
-        group_(rows, "policy", "NetworkPolicy/" + policy.key.str()) {
-    for (const Subject* pod : pods) group_.add_pod(*pod->key);
+  PolicyTranslator(const Site& site, const LocalPolicy& local, const PeerSets& peers, PortGroup& group,
+                   std::set<PeerQuery>& queries, SharedAcls& shared)
+      : site_(site), local_(local), peers_(peers), queries_(queries), group_(group), shared_(shared) {
+    for (const Subject* pod : local.pods) group_.add_pod(*pod->key);
   }
 
   void add(Direction direction, const NetworkPolicy::Rules& rules) {
     if (!rules) return;
     group_.drop(direction, kIsolatePriority, "ip");
     for (const PolicyRule& rule : *rules) {
+      std::vector<Subnet> prefixes;
+      for (const Family family : site_.plan().families())
+        std::ranges::copy(rule.peers.prefixes(family), std::back_inserter(prefixes));
+      std::ranges::sort(prefixes);
+      if (direction == Direction::egress) {
+        for (const PortName& port : rule.names) add_peers_named_port(rule.peers, prefixes, port);
+        if (!rule.any_port && rule.ranges.empty()) continue;
+      }
       for (const Family family : site_.plan().families()) {
-        if (rule.any_port || !rule.ranges.empty()) add_numbered_ports(direction, rule, family);
-        for (const PortName& port : rule.names) {
-          if (direction == Direction::ingress) add_own_named_port(rule, port, family);
-          if (direction == Direction::egress) add_peers_named_port(rule, port, family);
-        }
+        const std::vector<std::string> peers = peers_matches(direction, rule.peers, prefixes, family);
+        add_numbered_ports(direction, rule, peers);
+        if (direction == Direction::egress) continue;
+        for (const PortName& port : rule.names) add_own_named_port(peers, port, family);
       }
     }
   }
 
  private:
-  // Nothing when the rule has no peer in the family.
-  std::optional<std::string> peers_match(Direction direction, const PolicyRule& rule, Family family) {
-    if (rule.any_peer) return ovn_ip(family);
-    std::vector<std::string> peers;
-    peers.reserve(rule.pods.size() + rule.blocks.size());
-    for (const PodSelection& selection : rule.pods)
-      peers.push_back("$" + queries_.insert({selection}).first->address_set(family));
-    for (const Subnet& block : rule.blocks) {
-      if (block == Subnet::everything(family)) return ovn_ip(family);
-      if (block.family() == family) peers.push_back(block.str());
+  // None when the rule has no peer in the family.
+  std::vector<std::string> peers_matches(Direction direction, const PolicyPeers& peers,
+                                         const std::vector<Subnet>& prefixes, Family family) {
+    if (peers.any || contains(prefixes, Subnet::everything(family))) return {ovn_ip(family)};
+    std::vector<std::string> items;
+    items.reserve(peers.pods.size() + prefixes.size());
+    for (const PodSelection& selection : peers.pods)
+      items.push_back("$" + address_set(queries_.insert({selection}).first->set_stem(), family));
+    for (const Subnet& prefix : prefixes) {
+      if (prefix.family() == family) items.push_back(prefix.str());
     }
-    if (peers.empty()) return std::nullopt;
-    return fmt::format("{}.{} == {{{}}}", ovn_ip(family), direction == Direction::ingress ? "src" : "dst",
-                       join(peers, ", "));
+    std::vector<std::string> matches;
+    for (const auto list : in_lists(items)) {
+      matches.push_back(fmt::format("{}.{} == {{{}}}", ovn_ip(family),
+                                    direction == Direction::ingress ? "src" : "dst", join(list, ", ")));
+    }
+    return matches;
   }
 
-  void add_numbered_ports(Direction direction, const PolicyRule& rule, Family family) {
-    if (const auto peers = peers_match(direction, rule, family))
-      group_.allow(direction, kAllowPriority,
-                   rule.any_port ? *peers : *peers + " && " + ports_match(rule.ranges));
+  void add_numbered_ports(Direction direction, const PolicyRule& rule,
+                          const std::vector<std::string>& peers) {
+    const auto allow = [&](const std::string& ports) {
+      for (const std::string& some : peers) {
+        if (local_.shared_rules.contains(&rule)) {
+          shared_[{direction, some + ports}].push_back(&group_);
+        } else {
+          group_.allow(direction, kAllowPriority, some + ports);
+        }
+      }
+    };
+    if (rule.any_port) allow("");
+    for (const Protocol protocol : kProtocols) {
+      const std::vector<MaskedPort> ports = masked_ports(rule.ranges, protocol);
+      for (const auto list : in_lists(ports)) allow(" && " + ports_match(protocol, list));
+    }
   }
 
   // The name may stand for another number in each of the policy's pods.
-  void add_own_named_port(const PolicyRule& rule, const PortName& port, Family family) {
+  void add_own_named_port(const std::vector<std::string>& peers, const PortName& port, Family family) {
     std::map<std::uint16_t, std::vector<IpAddress>> by_number;
-    for (const Subject* pod : pods_) {
-      for (const std::uint16_t number : pod->ports_named(port)) {
+    for (const Subject* pod : local_.pods) {
+      for (const std::uint16_t number : pod->traits->ports_named(port.name, port.protocol)) {
         if (const IpAddress* address = first_of(pod->addresses, family))
           by_number[number].push_back(*address);
       }
     }
     for (const auto& [number, addresses] : by_number) {
-      const auto peers = peers_match(Direction::ingress, rule, family);
-      if (!peers) return;
       // Mostly they agree, and then a new pod changes no rule.
       const std::string only =
-          addresses.size() == pods_.size()
+          addresses.size() == local_.pods.size()
               ? ""
               : fmt::format(" && {}.dst == {{{}}}", ovn_ip(family), join(addresses, ", "));
-      group_.allow(Direction::ingress, kAllowPriority,
-                   fmt::format("{}{} && {}", *peers, only, ports_match({{port.protocol, number, number}})));
+      for (const std::string& some : peers) {
+        group_.allow(Direction::ingress, kAllowPriority,
+                     fmt::format("{}{} && {}", some, only, port_match(port.protocol, number)));
+      }
     }
   }
 
   // Only pods have named ports, so "anywhere" and blocks mean the pods there.
-  void add_peers_named_port(const PolicyRule& rule, const PortName& port, Family family) {
+  void add_peers_named_port(const PolicyPeers& peers, const std::vector<Subnet>& prefixes,
+                            const PortName& port) {
     std::vector<PeerQuery> queries;
-    if (rule.any_peer) queries.push_back({.port = port});
-    if (!rule.blocks.empty()) queries.push_back({.port = port, .within = rule.blocks});
-    for (const PodSelection& selection : rule.pods) queries.push_back({selection, port});
+    if (peers.any) queries.push_back({.port = port});
+    if (!peers.blocks.empty()) queries.push_back({.port = port, .within = prefixes});
+    for (const PodSelection& selection : peers.pods) queries.push_back({selection, port});
     for (const PeerQuery& query : queries) {
       queries_.insert(query);
+      const std::string stem = query.set_stem();
       for (const std::uint16_t number : peers_.numbers(query)) {
-        group_.allow(Direction::egress, kAllowPriority,
-                     fmt::format("{}.dst == ${} && {}", ovn_ip(family), query.address_set(family, number),
-                                 ports_match({{port.protocol, number, number}})));
+        for (const Family family : site_.plan().families()) {
+          group_.allow(Direction::egress, kAllowPriority,
+                       fmt::format("{}.dst == ${} && {}", ovn_ip(family), address_set(stem, family, number),
+                                   port_match(port.protocol, number)));
+        }
       }
     }
   }
 
   const Site& site_;
-  const std::vector<const Subject*>& pods_;
+  const LocalPolicy& local_;
   const PeerSets& peers_;
   std::set<PeerQuery>& queries_;
-  PortGroup group_;
+  PortGroup& group_;
+  SharedAcls& shared_;
 };
 
 }  // namespace
 
-std::set<PeerQuery> add_policies(const Site& site, const std::vector<const NetworkPolicy*>& policies,
-                                 const std::vector<Subject>& pods, const PeerSets& peers, ovsdb::Rows& rows) {
+std::set<PeerQuery> add_policies(const Site& site, const std::vector<LocalPolicy>& policies,
+                                 const PeerSets& peers, ovsdb::Rows& rows) {
   std::set<PeerQuery> queries;
-  std::map<const Subject*, std::vector<const NetworkPolicy*>> policies_by_pod;
-  for (const NetworkPolicy* policy : policies) {
-    std::vector<const Subject*> selected;
-    for (const Subject& pod : pods) {
-      if (pod.traits == nullptr || !policy->pods.matches(pod.traits->labels)) continue;
-      selected.push_back(&pod);
-      policies_by_pod[&pod].push_back(policy);
-    }
-    if (selected.empty()) continue;
-    PolicyTranslator translator(site, *policy, selected, peers, rows, queries);
-    translator.add(Direction::ingress, policy->ingress);
-    translator.add(Direction::egress, policy->egress);
+  std::list<PortGroup> groups;
+  SharedAcls shared;
+  for (const LocalPolicy& local : policies) {
+    PortGroup& group = groups.emplace_back(rows, "policy", "NetworkPolicy/" + local.policy->key.str());
+    PolicyTranslator translator(site, local, peers, group, queries, shared);
+    translator.add(Direction::ingress, local.policy->ingress);
+    translator.add(Direction::egress, local.policy->egress);
   }
-  for (const auto& [pod, its_policies] : policies_by_pod) add_hairpin_rules(site, *pod, its_policies, rows);
+  for (const auto& [acl, its_groups] : shared)
+    PortGroup::allow_for_all(its_groups, acl.first, kAllowPriority, acl.second);
   return queries;
+}
+
+void add_isolation(std::string_view kind, const std::vector<LocalPolicy>& policies, ovsdb::Rows& rows) {
+  for (const Direction direction : kDirections) {
+    std::set<const Subject*> pods;
+    for (const LocalPolicy& local : policies) {
+      if (local.policy->isolates(direction)) pods.insert(local.pods.begin(), local.pods.end());
+    }
+    if (pods.empty()) continue;
+    PortGroup group(rows, kind, direction == Direction::ingress ? "ingress" : "egress");
+    for (const Subject* pod : pods) group.add_pod(*pod->key);
+    group.drop(direction, kIsolateInsteadPriority, "ip");
+  }
 }
 
 void add_quarantine(const kube::Key& pod, ovsdb::Rows& rows) {
   PortGroup group(rows, "quarantine", pod.name_space.str());
   group.add_pod(pod);
-  for (const Direction direction : {Direction::ingress, Direction::egress})
-    group.drop(direction, kIsolatePriority, "ip");
+  for (const Direction direction : kDirections) group.drop(direction, kIsolatePriority, "ip");
 }
 
 }  // namespace ovenbird::network

@@ -1,7 +1,7 @@
 #include "network/service_ranges.hpp"
 
 #include "base/text.hpp"
-#include "network/matches.hpp"
+#include "network/ranges.hpp"
 #include "network/view_reading.hpp"
 
 namespace ovenbird::network {
@@ -18,6 +18,17 @@ std::vector<Subnet> taken_ranges(const AddressPlan& plan, const host::Uplink& up
     if (address.size() > 1 || address == uplink.address[family]) taken.push_back(address.network());
   }
   return taken;
+}
+
+// The ranges of a family that no other contains. Sorted. Neighbours stay apart, as in the routes of running
+// pods.
+std::vector<Subnet> outermost(std::vector<Subnet> ranges, Family family) {
+  std::ranges::sort(ranges);
+  std::vector<Subnet> kept;
+  for (const Subnet& range : ranges) {
+    if (range.family() == family && (kept.empty() || !kept.back().contains(range))) kept.push_back(range);
+  }
+  return kept;
 }
 
 }  // namespace

@@ -117,12 +117,13 @@ void read_endpoint(JsonValue item, std::vector<Endpoint>& endpoints) {
 Service Service::read(JsonValue object, kube::Head& head) {
   Service service;
   read_sections(object, head, [&](std::string_view section, std::string_view field, JsonValue value) {
-    if (section == "metadata" && field == "uid") service.uid = value.text();
+    if (section == "metadata" && field == "creationTimestamp") service.created = value.text();
     if (section == "spec") read_service_spec(field, value, service);
     if (section == "status" && field == "loadBalancer") {
       value.field("ingress", [&](JsonValue list) { read_ingress(list, service); });
     }
   });
+  service.uid = head.uid;
   return service;
 }
 

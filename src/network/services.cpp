@@ -3,6 +3,7 @@
 #include "base/containers.hpp"
 #include "base/text.hpp"
 #include "network/load_balancers.hpp"
+#include "network/matches.hpp"
 #include "network/topology.hpp"
 
 namespace ovenbird::network {
@@ -13,15 +14,18 @@ using enum Vip::Place;
 // One port of a Service in one family.
 class PortTranslator {
  public:
-  PortTranslator(const Site& site, const Service& service, std::size_t port_index,
-                 const IpAddress& cluster_ip, Slices slices, std::vector<Vip>& vips)
+  PortTranslator(const Site& site, const Service& service, const ServicePlan& plan,
+                 const ServicePlan::Port& port, const std::vector<std::uint16_t>& spare_ports,
+                 std::vector<Vip>& vips)
       : site_(site),
         service_(service),
-        port_index_(port_index),
-        port_(service.ports[port_index]),
-        cluster_ip_(cluster_ip),
-        family_(cluster_ip.family()),
-        backends_(choose_backends(site, slices, port_, family_)),
+        port_index_(port.index),
+        port_(service.ports[port.index]),
+        cluster_ip_(port.cluster_ip),
+        family_(cluster_ip_.family()),
+        backends_(port.backends),
+        sources_(plan.sources(family_)),
+        spare_ports_(spare_ports),
         vips_(vips) {}
 
   void add(ovsdb::Rows& rows, HostNeeds& host) {
@@ -66,13 +70,13 @@ class PortTranslator {
 
   std::vector<Entry> list_entries() const {
     std::vector<Entry> entries;
+    std::set<SocketAddress> seen;
     const auto add_entry = [&](const IpAddress& address, std::uint16_t port, bool guarded) {
       const SocketAddress at{address, port};
       if (address.family() != family_ || address == cluster_ip_) return;
-      if (std::ranges::find(entries, at, &Entry::address) != entries.end()) return;
+      if (!seen.insert(at).second) return;
       Entry& entry = entries.emplace_back(Entry{.protocol = port_.protocol, .address = at});
-      if (guarded && service_.source_ranges)
-        entry.allowed_sources = outermost(*service_.source_ranges, family_);
+      if (guarded && service_.source_ranges) entry.allowed_sources = sources_.allowed;
     };
     for (const IpAddress& address : service_.load_balancer_ips) add_entry(address, port_.port, true);
     for (const IpAddress& address : service_.external_ips) add_entry(address, port_.port, false);
@@ -103,25 +107,16 @@ class PortTranslator {
 
   // One of two ports on the ClusterIP that the Service does not use. Only the gateway router knows them.
   SocketAddress spare_port(std::size_t which) const {
-    std::size_t to_skip = 2 * port_index_ + which;
-    for (std::uint16_t port = 65535;; --port) {
-      if (std::ranges::find(service_.ports, port, &ServicePort::port) == service_.ports.end() &&
-          to_skip-- == 0) {
-        return {cluster_ip_, port};
-      }
-    }
+    return {cluster_ip_, spare_ports_[2 * port_index_ + which]};
   }
 
   void keep_other_pods_out(const Entry& entry, ovsdb::Rows& rows) const {
-    const std::vector<Subnet>& allowed = *entry.allowed_sources;
-    if (contains(allowed, Subnet::everything(family_))) return;
-    const std::string destination =
-        fmt::format("{}.dst == {} && {}.dst == {}", ovn_ip(family_), entry.address.address,
-                    protocol_name(entry.protocol), entry.address.port);
-    add_drop(rows, destination,
-             allowed.empty()
-                 ? destination
-                 : fmt::format("{} && {}.src != {{{}}}", destination, ovn_ip(family_), join(allowed, ", ")));
+    for (const auto pods : in_lists(sources_.barred_pods)) {
+      const std::string match = fmt::format(
+          "{0}.dst == {1} && {2}.dst == {3} && {0}.src == {{{4}}}", ovn_ip(family_), entry.address.address,
+          protocol_name(entry.protocol), entry.address.port, join(pods, ", "));
+      add_drop(rows, match, match);
+    }
   }
 
   const Site& site_;
@@ -130,20 +125,32 @@ class PortTranslator {
   const ServicePort& port_;
   IpAddress cluster_ip_;
   Family family_;
-  Backends backends_;
+  const Backends& backends_;
+  const ServicePlan::Sources& sources_;
+  const std::vector<std::uint16_t>& spare_ports_;
   std::vector<Vip>& vips_;
 };
 
+// The highest that none of the served ports is, two for each of those.
+std::vector<std::uint16_t> list_spare_ports(const Service& service, const ServicePlan& plan) {
+  if (!service.internal_policy_local && !service.external_policy_local) return {};
+  std::set<std::uint16_t> used;
+  for (const ServicePlan::Port& port : plan.ports()) used.insert(service.ports[port.index].port);
+  std::vector<std::uint16_t> spare;
+  for (std::uint16_t port = 65535; spare.size() < 2 * plan.ports().size(); --port) {
+    if (!used.contains(port)) spare.push_back(port);
+  }
+  return spare;
+}
+
 }  // namespace
 
-void add_service(const Site& site, const Service& service, Slices slices, ovsdb::Rows& rows,
-                 HostNeeds& host) {
+void add_service(const Site& site, const Service& service, const ServicePlan& plan, Slices slices,
+                 ovsdb::Rows& rows, HostNeeds& host) {
   std::vector<Vip> vips;
-  for (const IpAddress& cluster_ip : service.cluster_ips) {
-    if (!site.plan().has(cluster_ip.family())) continue;
-    for (std::size_t i = 0; i < service.ports.size(); ++i)
-      PortTranslator(site, service, i, cluster_ip, slices, vips).add(rows, host);
-  }
+  const std::vector<std::uint16_t> spare_ports = list_spare_ports(service, plan);
+  for (const ServicePlan::Port& port : plan.ports())
+    PortTranslator(site, service, plan, port, spare_ports, vips).add(rows, host);
   add_load_balancers(site, "Service_" + service.key.str(), vips, service.affinity_seconds, rows, host);
   if (service.health_check_port != 0) {
     host.health_check = {service.health_check_port, service.key, count_local_endpoints(site, slices)};

@@ -29,16 +29,6 @@ struct Subject {
   bool may_have_been_in(const kube::Selector& namespaces) const {
     return traits == nullptr && (namespace_labels == nullptr || namespaces.matches(*namespace_labels));
   }
-
-  // Containers may each use the same name.
-  std::vector<std::uint16_t> ports_named(const PortName& port) const {
-    std::vector<std::uint16_t> numbers;
-    for (const NamedPort& own : traits->ports) {
-      if (own.name == port.name && own.protocol == port.protocol) numbers.push_back(own.number);
-    }
-    sort_unique(numbers);
-    return numbers;
-  }
 };
 
 }  // namespace ovenbird::network

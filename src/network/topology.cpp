@@ -11,7 +11,6 @@ using ovsdb::Row;
 using ovsdb::RowId;
 using ovsdb::Rows;
 
-constexpr const char* kOwner = "zone";
 constexpr const char* kClusterRouter = "ovn_cluster_router";
 constexpr const char* kTransitSwitch = "transit_switch";
 constexpr const char* kSwitchLoadBalancers = "clusterSwitchLBGroup";
@@ -96,6 +95,16 @@ class TopologyBuilder {
         .set("match", fmt::format(R"(inport == "{}" && {}.src == {})", management_port_name(site_.name()),
                                   ovn_ip(family), site_.management_address(family).address))
         .set("action", "allow-related");
+    // A pod cannot block access to itself. OVN sets the flag as it turns such a packet round.
+    rows_.add(anchors().node_switch, "acls", nb::kAcl, fmt::format("hairpin {}", family_name(family)))
+        .set("direction", "to-lport")
+        .set("priority", kZonePriority)
+        .set("match", fmt::format("flags.loopback && {}.src == {}", ovn_ip(family),
+                                  plan_.address(Masquerade::hairpin, family)))
+        .set("action", "allow-related");
+    // The management port may route these, for a host port on the loopback.
+    if (family == Family::v4)
+      add_drop(rows_, "loopback", "ip4.dst == 127.0.0.0/8").set_map("options", {{"apply-after-lb", "true"}});
     if (family != site_.config->encap_ip.family()) return;
     // After SNAT, another node would take a pod's GENEVE packet for ours, whatever is in it.
     add_drop(rows_, "tunnels",
@@ -244,19 +253,19 @@ class TopologyBuilder {
   const AddressPlan& plan_;
   std::string gateway_name_;
   RowId gateway_;
-  Rows rows_{kOwner};
+  Rows rows_{kTopologyOwner};
 };
 
 }  // namespace
 
 Anchors::Anchors()
-    : node_switch(RowId::of(kOwner, nb::kSwitch, kNodeSwitch)),
-      transit_switch(RowId::of(kOwner, nb::kSwitch, kTransitSwitch)),
-      cluster_router(RowId::of(kOwner, nb::kRouter, kClusterRouter)),
-      switch_load_balancers(RowId::of(kOwner, nb::kLoadBalancerGroup, kSwitchLoadBalancers)),
-      router_load_balancers(RowId::of(kOwner, nb::kLoadBalancerGroup, kRouterLoadBalancers)),
-      node_addresses{RowId::of(kOwner, nb::kAddressSet, node_set_name(Family::v4)),
-                     RowId::of(kOwner, nb::kAddressSet, node_set_name(Family::v6))} {}
+    : node_switch(RowId::of(kTopologyOwner, nb::kSwitch, kNodeSwitch)),
+      transit_switch(RowId::of(kTopologyOwner, nb::kSwitch, kTransitSwitch)),
+      cluster_router(RowId::of(kTopologyOwner, nb::kRouter, kClusterRouter)),
+      switch_load_balancers(RowId::of(kTopologyOwner, nb::kLoadBalancerGroup, kSwitchLoadBalancers)),
+      router_load_balancers(RowId::of(kTopologyOwner, nb::kLoadBalancerGroup, kRouterLoadBalancers)),
+      node_addresses{RowId::of(kTopologyOwner, nb::kAddressSet, node_set_name(Family::v4)),
+                     RowId::of(kTopologyOwner, nb::kAddressSet, node_set_name(Family::v6))} {}
 
 const Anchors& anchors() {
   static const Anchors instance;
@@ -283,13 +292,16 @@ Row& add_route(Rows& rows, const RowId& router, const Subnet& prefix, const std:
       .set("nexthop", next_hop);
 }
 
-RowId gateway_router_id(const Site& site) { return RowId::of(kOwner, nb::kRouter, "GR_" + site.name()); }
+RowId gateway_router_id(const Site& site) {
+  return RowId::of(kTopologyOwner, nb::kRouter, "GR_" + site.name());
+}
 
 std::string outside_set_name(Family family) { return fmt::format("outside_{}", ovn_ip(family)); }
 
 Row& add_routing_policy(Rows& rows, const RowId& router, RoutingPriority priority, const std::string& match,
                         const char* action) {
-  return rows.add(router, "policies", nb::kPolicy, router.uuid.str() + match)
+  return rows
+      .add(router, "policies", nb::kPolicy, fmt::format("{} {} {}", router.uuid.str(), +priority, match))
       .set("priority", priority)
       .set("match", match)
       .set("action", action);

@@ -6,6 +6,8 @@
 
 namespace ovenbird::network {
 
+inline constexpr const char* kTopologyOwner = "zone";
+
 // The rows of the zone's skeleton that other owners add to.
 struct Anchors {
   Anchors();

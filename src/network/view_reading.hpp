@@ -17,7 +17,11 @@ inline void read_sections(JsonValue object, kube::Head& head,
       return;
     }
     content.fields([&](std::string_view field, JsonValue value) {
-      if (section != "metadata" || !head.read(field, value)) visit(section, field, value);
+      if (section == "metadata" && field == "uid") {
+        head.uid = value.text();
+      } else if (section != "metadata" || !head.read(field, value)) {
+        visit(section, field, value);
+      }
     });
   });
 }

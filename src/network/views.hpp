@@ -37,7 +37,10 @@ struct Node {
   std::string chassis;
   std::vector<IpAddress> encap_ips;
   std::vector<Subnet> networks;
+  // It cannot hold an egress IP in these now.
+  std::vector<Subnet> unreachable_networks;
   std::size_t agent_annotations_digest = 0;
+  std::string boot_id;
 
   static Node read(JsonValue object, kube::Head& head);
   kube::Reference reference() const { return {&kube::kNodes, key, uid}; }
@@ -73,6 +76,8 @@ struct PodTraits {
   kube::Labels labels;
   std::vector<NamedPort> ports;
 
+  // Containers may each use the same name. Sorted.
+  std::vector<std::uint16_t> ports_named(const Symbol& name, Protocol protocol) const;
   bool operator==(const PodTraits&) const = default;
 };
 
@@ -88,6 +93,8 @@ struct Pod {
   std::vector<HostPort> host_ports;
   PodTraits traits;
   std::string problem;
+  // Of a priority class that Kubernetes keeps for its own pods.
+  bool is_critical = false;
 
   static Pod read(JsonValue object, kube::Head& head);
   kube::Reference reference() const { return {&kube::kPods, key, uid}; }
@@ -131,6 +138,7 @@ struct Service {
   std::uint16_t health_check_port = 0;
   int affinity_seconds = 0;
   std::string problem;
+  Symbol created;
 
   static Service read(JsonValue object, kube::Head& head);
   kube::Reference reference() const { return {&kube::kServices, key, uid}; }

@@ -44,7 +44,8 @@ Zone::Zone(NodeConfig config, host::Uplink uplink, Outputs outputs)
                      set_host_needs(rows.owner, {.egress = std::move(egress)});
                      outputs_.northbound(std::move(rows));
                    },
-               .forget = [this](const host::FlowPattern& pattern) { forget(pattern); }}) {}
+               .forget = [this](const host::FlowPattern& pattern) { forget(pattern); },
+               .warn = outputs_.warn}) {}
 
 void Zone::mark(std::set<kube::Key>& dirty, const kube::Key& key) {
   dirty.insert(key);
@@ -64,6 +65,7 @@ void Zone::on_annotated(std::set<kube::Key>& dirty, const View* before, const Vi
 
 // Each new pod comes a second time, with the annotation that it was given here.
 void Zone::on_pod(const Pod* before, const Pod* after) {
+  guards_.on_pod(before, after);
   if (before == nullptr || after == nullptr || before->uid != after->uid)
     outputs_.on_pod(key_of(before, after), after != nullptr);
   const Lease* lease = before != nullptr && after != nullptr ? addresses_.lease(after->key) : nullptr;
@@ -101,6 +103,15 @@ void Zone::set_vswitch(VSwitchFacts facts) {
   mark_self();
 }
 
+void Zone::set_unreachable_networks(std::vector<Subnet> networks) {
+  if (std::exchange(unreachable_networks_, std::move(networks)) != unreachable_networks_) mark_self();
+}
+
+void Zone::set_earlier_udp_paths(std::set<UdpPath> paths) {
+  earlier_udp_paths_ = std::move(paths);
+  outputs_.on_dirty();
+}
+
 void Zone::set_next_cfg(std::int64_t number) {
   if (std::exchange(next_cfg_, number) != number) mark_self();
 }
@@ -129,10 +140,38 @@ void Zone::compile() {
                      [this](const Pod& pod, std::string_view reason, const std::string& message) {
                        outputs_.warn(pod.reference(), reason, message);
                      });
-  for (const kube::Key& key : std::exchange(dirty_pods_, {})) compile_pod(key);
-  for (const kube::Key& key : std::exchange(dirty_services_, {})) compile_service(key);
+  compile_pods_and_services();
+  guards_.set_reporter(is_reporter());
   guards_.compile(*site_);
+  udp_paths_.take_over(std::exchange(earlier_udp_paths_, {}), outputs_.forget);
   running_ = true;
+}
+
+void Zone::compile_pods_and_services() {
+  while (!dirty_pods_.empty() || !dirty_services_.empty()) {
+    for (const kube::Key& key : std::exchange(dirty_pods_, {})) compile_pod(key);
+    for (const kube::Key& key : std::exchange(dirty_services_, {})) compile_service(key);
+    for (const auto& [key, is_pod] : budget_.settle()) (is_pod ? dirty_pods_ : dirty_services_).insert(key);
+  }
+}
+
+std::optional<std::size_t> Zone::claim(const ServiceBudget::Claimant& who, const Symbol& created,
+                                       FlowDemand demand) {
+  const auto grant = budget_.ask(who, created, demand);
+  if (!grant) (who.is_pod ? dirty_pods_ : dirty_services_).insert(who.key);
+  return grant;
+}
+
+bool Zone::is_reporter() const {
+  for (const auto& [key, node] : nodes.all()) {
+    if (key.name == config_.name) return true;
+    if (node.ready && !node.chassis.empty()) return false;
+  }
+  return true;
+}
+
+int Zone::rank_of(const std::string& owner) {
+  return owner == kTopologyOwner ? 0 : owner.starts_with("Pod/") ? 2 : 1;
 }
 
 bool Zone::synced() const {
@@ -174,7 +213,8 @@ void Zone::compile_self() {
                 [&ranges = ranges](const Subnet& own) { return any_contains(ranges, own.address); });
   const Node* self = nodes.find({.name = config_.name});
   if (self != nullptr) {
-    const kube::Annotations wanted = agent_annotations(config_, uplink, vswitch_->chassis);
+    const kube::Annotations wanted =
+        agent_annotations(config_, uplink, vswitch_->chassis, unreachable_networks_);
     outputs_.annotate(self->reference(),
                       digest(wanted) == self->agent_annotations_digest ? kube::Annotations() : wanted);
     if (!problem.empty()) outputs_.warn(self->reference(), "ServiceRangeUnusable", problem);
@@ -232,15 +272,27 @@ void Zone::compile_sandbox(const kube::Key& key) {
 }
 
 void Zone::compile_pod(const kube::Key& key) {
+  const Lease* lease = addresses_.lease(key);
+  const Pod* pod = pods.find(key);
+  const bool is_served = pod != nullptr && lease != nullptr && pod->needs_port;
+  const std::span<const HostPort> host_ports = is_served ? pod->host_ports : std::span<const HostPort>();
+  const std::size_t asked = std::min(host_ports.size() * host_port_flows(*site_), config_.limits.object);
+  const auto flows = claim({key, true}, {}, {asked, asked});
+  if (!flows) return;
   ovsdb::Rows rows(pod_owner(key));
   HostNeeds needs;
   guards_.on_pod(key);
-  const Lease* lease = addresses_.lease(key);
-  if (lease != nullptr) add_pod_port(key, *lease, rows);
-  if (const Pod* pod = pods.find(key)) {
+  if (lease != nullptr) add_pod_port(*site_, key, pod, *lease, rows);
+  if (pod != nullptr) {
     kube::Annotations missing;
-    if (lease != nullptr && pod->needs_port) {
-      add_host_ports(*site_, *pod, *lease, rows, needs);
+    if (is_served) {
+      const std::size_t served = *flows / host_port_flows(*site_);
+      add_host_ports(*site_, key, host_ports.first(served), *lease, rows, needs);
+      if (served < host_ports.size()) {
+        outputs_.warn(pod->reference(), "LimitExceeded",
+                      fmt::format("only the first {} of its {} host ports are served; see docs/limits.md",
+                                  served, host_ports.size()));
+      }
       if (pod->annotated != lease->held)
         missing = pod_annotations(lease->held, pod_routes(*site_, lease->held));
       if (!pod->problem.empty())
@@ -260,19 +312,29 @@ void Zone::compile_service(const kube::Key& key) {
     if (const auto* names = lookup(slices_by_service_, key)) {
       for (const std::string& name : *names) its_slices.push_back(slices.find({key.name_space, name}));
     }
-    add_service(*site_, *service, its_slices, rows, needs);
-    // Every node finds the same problem, and one Event is enough.
-    if (!service->problem.empty() && !nodes.all().empty() &&
-        nodes.all().begin()->first.name == config_.name) {
+    ServicePlan plan(*site_, *service, its_slices);
+    const FlowDemand demand = plan.demand();
+    const auto flows = claim({key}, service->created, demand);
+    if (!flows) return;
+    plan.shrink_to(*flows);
+    add_service(*site_, *service, plan, its_slices, rows, needs);
+    if (!service->problem.empty() && is_reporter())
       outputs_.warn(service->reference(), "AddressSkipped", service->problem);
+    if (const std::string omissions = plan.omissions(); !omissions.empty() && is_reporter()) {
+      outputs_.warn(service->reference(), "LimitExceeded",
+                    fmt::format("{} past what a node carries, so {}; see docs/limits.md",
+                                *flows < demand.full ? "its namespace's Services are" : "it is", omissions));
     }
+  } else {
+    claim({key}, {}, {});
   }
   set_host_needs(rows.owner, std::move(needs));
   outputs_.northbound(std::move(rows));
 }
 
 void Zone::set_host_needs(const std::string& owner, HostNeeds needs) {
-  set_udp_paths(owner, std::exchange(needs.udp_paths, {}));
+  udp_paths_.set(*site_, owner, std::exchange(needs.udp_paths, {}),
+                 [this](const auto& pattern) { forget(pattern); });
   const HostNeeds nothing;
   const HostNeeds* before = lookup(host_needs_, owner);
   if (needs == (before != nullptr ? *before : nothing)) return;
@@ -282,22 +344,6 @@ void Zone::set_host_needs(const std::string& owner, HostNeeds needs) {
   } else {
     host_needs_[owner] = std::move(needs);
   }
-}
-
-void Zone::set_udp_paths(const std::string& owner, std::set<UdpPath> paths) {
-  const auto held = udp_paths_.extract(owner);
-  const std::set<UdpPath> before = held ? std::move(held.mapped()) : std::set<UdpPath>();
-  for (const UdpPath& path : before) {
-    if (path.backend && !paths.contains(path)) forget({{.sent_to = path.address, .taken_to = *path.backend}});
-  }
-  for (const UdpPath& path : paths) {
-    // Until now, what was sent to this address went on without NAT. That to a ClusterIP was dropped.
-    if (!path.backend && !before.contains(path) &&
-        !any_contains(site_->service_ranges, path.address.address)) {
-      forget({{.sent_to = path.address, .taken_to = path.address}});
-    }
-  }
-  if (!paths.empty()) udp_paths_[owner] = std::move(paths);
 }
 
 void Zone::forget(const host::FlowPattern& pattern) const {
@@ -319,6 +365,15 @@ HostEgress Zone::host_egress() const {
   }
   if (all.pods.empty()) all.nodes.clear();
   return all;
+}
+
+std::set<host::EgressAddress> Zone::held_egress_ips() const {
+  std::set<host::EgressAddress> held;
+  const std::string prefix = egress_owner("");
+  for (auto at = host_needs_.lower_bound(prefix); at != host_needs_.end() && at->first.starts_with(prefix);
+       ++at)
+    held.insert(at->second.egress.held.begin(), at->second.egress.held.end());
+  return held;
 }
 
 std::vector<const Entry*> Zone::entries() const {

@@ -10,6 +10,8 @@
 #include "network/address_book.hpp"
 #include "network/entries.hpp"
 #include "network/guards.hpp"
+#include "network/service_budget.hpp"
+#include "network/udp_paths.hpp"
 #include "network/vswitch.hpp"
 
 namespace ovenbird::network {
@@ -45,11 +47,19 @@ class Zone {
   Guards& guards() { return guards_; }
   void set_uplink(host::Uplink uplink);
   void set_vswitch(VSwitchFacts facts);
+  // Where this node cannot hold an egress IP now.
+  void set_unreachable_networks(std::vector<Subnet> networks);
+  // How the Northbound database translated UDP before this process wrote to it.
+  void set_earlier_udp_paths(std::set<UdpPath> paths);
   void set_next_cfg(std::int64_t number);
   void put_sandbox(Sandbox sandbox);
   void erase_sandbox(const kube::Key& pod);
 
   void compile();
+
+  // The order in which owners' rows go in when they cannot all at once: a pod's port comes after what guards
+  // it.
+  static int rank_of(const std::string& owner);
 
   const NodeConfig& config() const { return config_; }
   const host::Uplink& uplink() const { return uplink_; }
@@ -58,6 +68,8 @@ class Zone {
   // Null until every input has arrived, and with it every owner's output. Then it stays, as it last was, even
   // if the Node is deleted: the pods that run here keep their network.
   const Site* site() const { return site_ ? &*site_ : nullptr; }
+  // Every node finds the same problems in the cluster's objects, and one of them gives the Events.
+  bool is_reporter() const;
   // Why there is no site yet.
   std::string waiting_for() const;
 
@@ -65,6 +77,7 @@ class Zone {
   // Every owner's entries. Where two claim the same one, the first by name has it.
   std::vector<const Entry*> entries() const;
   HostEgress host_egress() const;
+  std::set<host::EgressAddress> held_egress_ips() const;
   // Rises when the site or host_needs() change.
   std::uint64_t host_revision() const { return host_revision_; }
 
@@ -84,8 +97,11 @@ class Zone {
   void compile_sandbox(const kube::Key& key);
   void compile_pod(const kube::Key& key);
   void compile_service(const kube::Key& key);
+  void compile_pods_and_services();
+  // The flows that it gets, or nothing while that waits for the rest of its namespace.
+  std::optional<std::size_t> claim(const ServiceBudget::Claimant& who, const Symbol& created,
+                                   FlowDemand demand);
   void set_host_needs(const std::string& owner, HostNeeds needs);
-  void set_udp_paths(const std::string& owner, std::set<UdpPath> paths);
   void forget(const host::FlowPattern& pattern) const;
 
   NodeConfig config_;
@@ -106,7 +122,10 @@ class Zone {
   std::optional<Site> site_;
   std::map<std::string, HostNeeds> host_needs_;
   std::uint64_t host_revision_ = 0;
-  std::map<std::string, std::set<UdpPath>> udp_paths_;
+  UdpPaths udp_paths_;
+  std::set<UdpPath> earlier_udp_paths_;
+  ServiceBudget budget_{config_.limits.namespace_services()};
+  std::vector<Subnet> unreachable_networks_;
   // False during the first compile, whose output is news only to this process.
   bool running_ = false;
 };

@@ -69,7 +69,10 @@ class Agent {
     reconciler_.report_positions();
     Gauge("ovenbird_host_pending", "1 while the host's rules lack a change.", {})
         .set(host_.reached(reconciler_.zone().host_revision()) ? 0 : 1);
-    return health_handler([this] { return not_ready(); })(path);
+    return health_handler([this] {
+      const std::string reason = not_ready();
+      return reason.empty() ? reconciler_.guards_trouble() : reason;
+    })(path);
   }
 
   HealthChecks::NodeState health() {

@@ -107,7 +107,7 @@ Task<json::object> Attachments::add(const cni::Request& request, const Fd& pod_n
                   .has_veth = false};
   if (departures_.is_leaving(sandbox.veth)) forget(sandbox.veth);
   bool name_taken = false;
-  co_await loop_.offload([&] { name_taken = host::has_link(pod_namespace, request.interface); });
+  co_await loop_.offload_pooled([&] { name_taken = host::has_link(pod_namespace, request.interface); });
   if (name_taken || find(sandbox.veth) != nullptr) {
     refuse(Code::invalid_environment, "CNI_IFNAME {} already exists in the container", request.interface);
   }
@@ -146,7 +146,7 @@ Task<json::object> Attachments::attach(const cni::Request& request, const Fd& po
   zone_.put_sandbox(sandbox);
   const host::PodLink link = network::pod_link(*zone_.site(), sandbox);
   Mac host_mac;
-  co_await loop_.offload([&] { host_mac = host::create_pod_link(pod_namespace, link); });
+  co_await loop_.offload_pooled([&] { host_mac = host::create_pod_link(pod_namespace, link); });
   start = end_stage("veth", start);
 
   sandbox.has_veth = true;
@@ -206,10 +206,9 @@ std::string Attachments::awaiting_name(std::int64_t reuse) const {
 
 std::string Attachments::awaiting_guards(const kube::Key& pod, std::int64_t barrier) const {
   if (barrier == 0) return {};
-  for (const std::string& owner :
-       {network::Guards::owner_of_policies(pod.name_space), network::Guards::owner_of_pod(pod)}) {
+  for (const std::string& owner : zone_.guards().owners_guarding(pod)) {
     if (const std::string* refusal = reconciler_.northbound().refusal(owner))
-      return "policy: its rows are refused: " + *refusal;
+      return fmt::format("policy: the rows of {} are refused: {}", owner, *refusal);
   }
   return reconciler_.barrier().passed(barrier) ? ""
                                                : "policy: ovn-controller has not installed the pod's rules";
@@ -244,7 +243,7 @@ Task<> Attachments::check(const cni::Request& request, const Fd& pod_namespace) 
   if (zone_.site() == nullptr) refuse(Code::try_again_later, "{}", zone_.waiting_for());
   host::PodLink link = network::pod_link(*zone_.site(), sandbox);
   hold_against_result(request.previous_result, link);
-  co_await loop_.offload([&] { host::verify_pod_link(pod_namespace, link); });
+  co_await loop_.offload_pooled([&] { host::verify_pod_link(pod_namespace, link); });
   if (const std::string stage = awaiting_port(sandbox); !stage.empty())
     fail("the port does not work: {}", stage);
 }
@@ -265,7 +264,7 @@ Task<> Attachments::collect_garbage(const cni::Request& request) {
 
 // The veth goes first. The rest follows by itself, so a daemon that is away holds nothing up.
 Task<> Attachments::detach(std::string veth) {
-  co_await loop_.offload([&veth] { host::Routing().remove_link(veth); });
+  co_await loop_.offload_pooled([&veth] { host::Routing().remove_link(veth); });
   if (const Sandbox* sandbox = find(veth)) {
     departures_.begin(*sandbox);
   } else {

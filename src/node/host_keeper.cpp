@@ -54,14 +54,14 @@ HostKeeper::HostKeeper(Loop& loop, const Options& options, Reconciler& reconcile
       bridge_(loop, options.bridge_socket(zone_.uplink().bridge), [this] { doubt(doubts_flows_); }),
       uplink_(loop, options, reconciler),
       health_checks_(health_checks),
-      fence_(loop, options.probes, reconciler),
-      announcer_(loop, [this](const IpAddress& address) { fence_.on_rival(address); }) {
+      egress_(loop, options, reconciler) {
   loop.spawn(run());
   loop.spawn(follow_inputs());
 }
 
 void HostKeeper::on_host_change() {
   host_changed_ = true;
+  egress_.on_host_change();
   work_.pull();
 }
 
@@ -95,6 +95,7 @@ Task<> HostKeeper::run() {
     if (Clock::now() >= check_at) {
       check_at = after(kCheckInterval);
       host_changed_ = doubts_flows_ = doubts_table_ = true;
+      egress_.on_host_change();
       recheck_at = Clock::now();
     }
     if ((doubts_flows_ || doubts_table_) && Clock::now() >= recheck_at) {
@@ -116,8 +117,6 @@ Task<> HostKeeper::run() {
 }
 
 Task<std::string> HostKeeper::pass() {
-  if (host_changed_) held_.reset();
-  if (zone_.site() != nullptr) follow_egress_links();
   co_await uplink_.watch_for_outage(bridge_.session(), applied_session_);
   if (std::exchange(host_changed_, false)) {
     configured_site_.reset();
@@ -155,14 +154,22 @@ Task<std::string> HostKeeper::pass() {
   }
   std::string table = network::firewall_table(site, entries, egress);
   UdpTargets udp_targets = udp_targets_of(entries);
+  const bool routes_loopback = std::ranges::any_of(entries, [](const network::Entry* entry) {
+    return entry->address.family() == Family::v4 && entry->address.address.is_loopback();
+  });
 
-  follow_egress_links();
+  egress_.follow_zone();
   if (configured_site_ != site) configure_links(site);
   // An egress IP has to be let go of in time, so the flows go ahead of nftables, which is slower.
   if (flows != applied_flows_) co_await bridge_.replace(flows);
   applied_flows_ = std::move(flows);
-  announce(egress.held);
+  egress_.announce(egress.held);
   co_await apply_firewall(std::move(table), std::move(udp_targets), egress.pods);
+  // Only behind the rule that guards it.
+  if (routes_loopback_ != routes_loopback)
+    host::ensure_sysctl(host::link_sysctl(Family::v4, network::kManagementPort, "route_localnet"),
+                        routes_loopback ? 1 : 0);
+  routes_loopback_ = routes_loopback;
   health_checks_.serve(checks);
   if (site.config->datapath == network::Datapath::userspace) co_await uplink_.prepare_tunnels(site, peers);
   applied_revision_ = now.revision;
@@ -170,26 +177,9 @@ Task<std::string> HostKeeper::pass() {
   co_return std::string();
 }
 
-// It needs nothing of Open vSwitch, whose failure may be why an address has to go. Nor does a failure here
-// hold up the rest.
-void HostKeeper::follow_egress_links() {
-  std::set<host::EgressAddress> held = zone_.host_egress().held;
-  if (held == held_) return;
-  announcer_.drop_unless([&](const IpAddress& address) {
-    return std::ranges::find(held, address, &host::EgressAddress::address) != held.end();
-  });
-  try {
-    held_.reset();
-    host::configure_egress_links(routing_, held);
-    held_ = std::move(held);
-    egress_trouble_.clear();
-  } catch (const Error& error) {
-    egress_trouble_.report(error.what());
-  }
-}
-
 void HostKeeper::configure_links(const network::Site& site) {
   for (const Family family : site.plan().families()) host::ensure_forwarding(family);
+  host::ensure_conntrack_size();
   std::vector<std::string> own_links = {network::kManagementPort};
   if (site.is_routed()) own_links.push_back(site.uplink.bridge);
   for (const std::string& link : own_links) {
@@ -210,6 +200,7 @@ void HostKeeper::configure_links(const network::Site& site) {
   if (site.host_forwards_tunnels())
     host::ensure_sysctl(host::link_sysctl(Family::v4, site.uplink.bridge, "accept_local"), 1);
   for (const host::LinkConfig& link : network::host_links(site)) host::configure(routing_, link);
+  routes_loopback_.reset();
   configured_site_ = site;
 }
 
@@ -232,15 +223,6 @@ Task<> HostKeeper::apply_firewall(std::string table, UdpTargets udp_targets, Egr
   applied_table_ = std::move(table);
   udp_targets_ = std::move(udp_targets);
   egress_pods_ = std::move(egress_pods);
-}
-
-void HostKeeper::announce(const std::set<host::EgressAddress>& held) {
-  std::map<IpAddress, host::Link> links;
-  for (const host::EgressAddress& each : held) {
-    const auto link = each.is_on_uplink() ? routing_.link(zone_.uplink().bridge) : routing_.link(each.link);
-    if (link && link->is_ethernet) links[each.address] = *link;
-  }
-  announcer_.hold(links);
 }
 
 }  // namespace ovenbird::node

@@ -4,10 +4,9 @@
 #include <set>
 #include <string>
 
-#include "host/announcer.hpp"
 #include "host/bridge_flows.hpp"
 #include "network/bridge.hpp"
-#include "node/egress_fence.hpp"
+#include "node/egress_keeper.hpp"
 #include "node/health_checks.hpp"
 #include "node/uplink_keeper.hpp"
 
@@ -46,10 +45,8 @@ class HostKeeper {
   Task<> run();
   // What it has to wait for, or nothing when it is through.
   Task<std::string> pass();
-  void follow_egress_links();
   void configure_links(const network::Site& site);
   Task<> apply_firewall(std::string table, UdpTargets udp_targets, EgressPods egress_pods);
-  void announce(const std::set<host::EgressAddress>& held);
 
   Loop& loop_;
   const Options& options_;
@@ -60,10 +57,8 @@ class HostKeeper {
   host::BridgeFlows bridge_;
   UplinkKeeper uplink_;
   HealthChecks& health_checks_;
-  EgressFence fence_;
-  host::Announcer announcer_;
+  EgressKeeper egress_;
   log::Trouble trouble_{"setting up the host"};
-  log::Trouble egress_trouble_{"setting up egress IPs on the host"};
   std::string state_ = "the host has not been looked at yet";
 
   // What the last pass left. A pass skips a step whose input is the same.
@@ -75,7 +70,7 @@ class HostKeeper {
   std::optional<network::Site> configured_site_;
   std::string applied_flows_;
   std::string applied_table_;
-  std::optional<std::set<host::EgressAddress>> held_;
+  std::optional<bool> routes_loopback_;
   UdpTargets udp_targets_;
   EgressPods egress_pods_;
 };

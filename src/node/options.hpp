@@ -23,6 +23,7 @@ struct Options {
   std::vector<IpAddress> node_ips;
   std::optional<IpAddress> encap_ip;
   std::optional<int> mtu;
+  std::optional<int> pod_connection_limit;
 
   std::string northbound = "unix:/run/ovn/ovnnb_db.sock";
   std::string ovs_run_dir = "/run/openvswitch";

@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "host/conntrack.hpp"
 #include "node/gateway.hpp"
 
 namespace ovenbird::node {
@@ -19,6 +20,8 @@ constexpr int tunnel_overhead(Family family) { return by_family(family, 20, 40) 
 constexpr int kSmallestIpv6Mtu = 1280;
 // It covers the tunnel in either family, and gives the 1400 that OVN-Kubernetes has on Ethernet.
 constexpr int kMtuHeadroom = 100;
+// One connection is tracked in up to six zones on its way through a node.
+constexpr int kPodsPerTable = 8;
 
 bool is_on_uplink(const host::Uplink& uplink, const IpAddress& address) {
   const auto& own = uplink.address[address.family()];
@@ -141,6 +144,8 @@ Setting preflight(const Options& options) {
   }
   setting.config.encap_ip = choose_encap_ip(options, uplink);
   setting.config.mtu = choose_mtu(routing, options, uplink, setting.config.encap_ip);
+  setting.config.pod_connection_limit =
+      options.pod_connection_limit.value_or(host::conntrack_size() / kPodsPerTable);
   if (geteuid() != 0) fail("the node agent changes the host's network, and has to run as root");
   if (uplink.attachment == host::Uplink::Attachment::taken) avoid_obstacle(routing, options, setting);
   return setting;

@@ -15,14 +15,11 @@ std::string pods_elsewhere(const std::string& node) {
          node;
 }
 
-kube::WatchOptions cached(kube::WatchOptions options = {}) {
-  options.starts_from_cache = true;
-  return options;
-}
+constexpr auto kServiceCidrAbsenceInterval = 10min;
 
 std::string first_trouble(std::span<const kube::Watch> watches) {
   for (const kube::Watch& watch : watches) {
-    if (!watch.trouble().empty()) return watch.trouble();
+    if (!watch.trouble().empty()) return watch.lag();
   }
   return {};
 }
@@ -36,29 +33,30 @@ Reconciler::Reconciler(Loop& loop, const Options& options, const Setting& settin
       dirty_(loop),
       progress_(loop),
       zone_(setting.config, setting.uplink, outputs()),
-      northbound_(loop, network::nb::kSchema, ovsdb::parse_remote(options.northbound),
-                  database_options("Northbound", [this] { barrier_.follow(); })),
+      northbound_(loop, network::nb::kSchema, ovsdb::parse_remote(options.northbound), northbound_options()),
       southbound_(loop, network::sb::kSchema, ovsdb::parse_remote(setting.config.southbound),
                   database_options("Southbound", {})),
       vswitch_(loop, network::ovs::kSchema, options.ovs_run_dir + "/db.sock",
                database_options("Open vSwitch", [this] { read_vswitch(); })),
-      sweeper_(loop, options.bridge_socket(setting.uplink.bridge), northbound_, barrier_, progress_),
+      flusher_(loop, options.bridge_socket(setting.uplink.bridge), northbound_, barrier_, progress_),
       pod_watch_(client_, kube::kPods, zone_.pods,
-                 cached({.field_selector = "spec.nodeName=" + setting.config.name})),
+                 watch_options(kube::kPods, {.field_selector = "spec.nodeName=" + setting.config.name})),
       guard_watches_{{
-          {client_, kube::kNamespaces, zone_.guards().namespaces, cached()},
-          {client_, kube::kNetworkPolicies, zone_.guards().policies, cached()},
-          {client_, network::kEgressIps, zone_.guards().egress_ips, cached()},
+          {client_, kube::kNamespaces, zone_.guards().namespaces, watch_options(kube::kNamespaces)},
+          {client_, kube::kNetworkPolicies, zone_.guards().policies, watch_options(kube::kNetworkPolicies)},
+          {client_, network::kEgressIps, zone_.guards().egress_ips,
+           watch_options(network::kEgressIps, {.absence_interval = network::kEgressIpAbsenceInterval})},
       }},
       other_watches_{{
-          {client_, kube::kNodes, zone_.nodes, cached()},
+          {client_, kube::kNodes, zone_.nodes, watch_options(kube::kNodes)},
           {client_, kube::kPods, zone_.guards().remote_pods,
-           cached({.field_selector = pods_elsewhere(setting.config.name)})},
+           watch_options(kube::kPods, {.field_selector = pods_elsewhere(setting.config.name)})},
           {client_, kube::kServices, zone_.services,
-           cached({.label_selector = "!service.kubernetes.io/service-proxy-name"})},
+           watch_options(kube::kServices, {.label_selector = "!service.kubernetes.io/service-proxy-name"})},
           {client_, kube::kEndpointSlices, zone_.slices,
-           cached({.label_selector = "!service.kubernetes.io/headless"})},
-          {client_, network::kServiceCidrs, zone_.service_cidrs, cached({.is_optional = true})},
+           watch_options(kube::kEndpointSlices, {.label_selector = "!service.kubernetes.io/headless"})},
+          {client_, network::kServiceCidrs, zone_.service_cidrs,
+           watch_options(network::kServiceCidrs, {.absence_interval = kServiceCidrAbsenceInterval})},
       }} {
   loop.spawn(run());
 }
@@ -72,7 +70,9 @@ network::Zone::Outputs Reconciler::outputs() {
           .on_pod =
               [this](const kube::Key& pod, bool exists) {
                 arrivals_.erase(pod);
-                if (exists) arrivals_.emplace(pod, Clock::now());
+                if (!exists) return;
+                arrivals_.emplace(pod, Clock::now());
+                for (kube::Watch& watch : guard_watches_) watch.ask_again_if_absent();
               },
           .northbound = [this](ovsdb::Rows rows) { northbound_.set(std::move(rows)); },
           .southbound = [this](ovsdb::Rows rows) { southbound_.set(std::move(rows)); },
@@ -81,7 +81,7 @@ network::Zone::Outputs Reconciler::outputs() {
                              const auto& annotations) { annotator_.set(object, annotations); },
           .warn = [this](const auto& object, auto reason,
                          auto message) { events_.warn(object, reason, message); },
-          .forget = [this](const host::FlowPattern& pattern) { sweeper_.forget(pattern); }};
+          .forget = [this](const host::FlowPattern& pattern) { flusher_.flush(pattern); }};
 }
 
 ovsdb::Database::Options Reconciler::database_options(std::string_view database,
@@ -94,6 +94,38 @@ ovsdb::Database::Options Reconciler::database_options(std::string_view database,
               },
           .on_refusal = [this, database](const auto& owner,
                                          const auto& reason) { report_refusal(database, owner, reason); }};
+}
+
+ovsdb::Database::Options Reconciler::northbound_options() {
+  ovsdb::Database::Options options = database_options("Northbound", [this] { read_northbound(); });
+  options.on_refusals_change = [this] {
+    std::set<std::string> owners;
+    for (const auto& [owner, reason] : northbound_.refusals()) owners.insert(owner.str());
+    zone_.guards().set_refused(std::move(owners));
+    compile();
+  };
+  options.rank = network::Zone::rank_of;
+  options.holds_removals = network::Guards::stands_in_for_refused;
+  options.on_reset = [this](const std::string& cause) {
+    warn_on_node("DatabaseReset", "the Northbound database could not be read, and is filled anew: " + cause);
+  };
+  return options;
+}
+
+kube::WatchOptions Reconciler::watch_options(const kube::Resource& kind, kube::WatchOptions options) {
+  options.starts_from_cache = true;
+  options.on_unreadable = [this, &kind](const kube::Head& head, std::string_view cause) {
+    const std::string message = fmt::format("this version cannot be read, and is passed over: {}", cause);
+    if (zone_.is_reporter()) return events_.warn({&kind, head.key, head.uid}, "Unreadable", message);
+    log::warning("{} {}: {}", kind.kind, head.key.str(), message);
+  };
+  return options;
+}
+
+void Reconciler::read_northbound() {
+  barrier_.follow();
+  if (northbound_.connected() && !std::exchange(has_read_northbound_, true))
+    zone_.set_earlier_udp_paths(network::UdpPaths::read(northbound_.replica()));
 }
 
 // Compiles at once, so that the next commit does not hang rows on a bridge that has been replaced.
@@ -193,8 +225,14 @@ std::string Reconciler::guards_lag(const kube::Key& pod) const {
   for (const kube::Watch& watch : guard_watches_) {
     if (is_away && arrival != nullptr && *arrival < watch.current_until()) continue;
     if (std::string cause = watch.lag(); !cause.empty()) return cause;
+    if (watch.is_absent() && arrival != nullptr && *arrival > watch.current_until())
+      return "the API server has not said whether it has the kind EgressIP by now";
   }
   return {};
+}
+
+std::string Reconciler::guards_trouble() const {
+  return pod_watch_.lag().empty() ? first_trouble(guard_watches_) : "";
 }
 
 }  // namespace ovenbird::node

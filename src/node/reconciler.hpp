@@ -9,7 +9,7 @@
 #include "kube/watch.hpp"
 #include "network/zone.hpp"
 #include "node/backlog.hpp"
-#include "node/flow_sweeper.hpp"
+#include "node/conntrack_flusher.hpp"
 #include "node/name_reuse.hpp"
 #include "node/preflight.hpp"
 #include "ovsdb/database.hpp"
@@ -47,10 +47,15 @@ class Reconciler {
   std::string lag() const;
   // Why the zone may know of the pod but not of what guards it, or nothing.
   std::string guards_lag(const kube::Key& pod) const;
+  // Why no new pod can start although the API server is there, or nothing.
+  std::string guards_trouble() const;
 
  private:
   network::Zone::Outputs outputs();
   ovsdb::Database::Options database_options(std::string_view database, std::function<void()> on_change);
+  ovsdb::Database::Options northbound_options();
+  kube::WatchOptions watch_options(const kube::Resource& kind, kube::WatchOptions options = {});
+  void read_northbound();
   void read_vswitch();
   void report_refusal(std::string_view database, const std::string& owner, const std::string& reason);
   void count_addresses();
@@ -64,6 +69,7 @@ class Reconciler {
   // When each of the node's pods became known.
   std::map<kube::Key, Deadline> arrivals_;
   bool spares_interfaces_ = false;
+  bool has_read_northbound_ = false;
   network::Zone zone_;
   ovsdb::Database northbound_;
   ovsdb::Database southbound_;
@@ -71,7 +77,7 @@ class Reconciler {
   Backlog backlog_{{&northbound_, &southbound_, &vswitch_}};
   Barrier barrier_{northbound_, vswitch_};
   NameReuse name_reuse_{zone_, vswitch_};
-  FlowSweeper sweeper_;
+  ConntrackFlusher flusher_;
   PerFamily<std::optional<Gauge>> free_addresses_;
   kube::Watch pod_watch_;
   std::array<kube::Watch, 3> guard_watches_;

@@ -154,6 +154,7 @@ class Cache::Collection final : public kube::Sink {
     store.erase(gone);
     changed_.notify();
   }
+  void keep(const kube::Key& kept) override { store.keep(kept); }
   void begin_list() override { store.begin_list(); }
   void end_list() override { store.end_list(); }
 

@@ -73,7 +73,12 @@ Task<> Connection::read_messages() {
     if (!close_reason_.empty()) co_return;
     if (bytes.empty()) fail("the server closed the connection");
     heard_ = true;
-    framer_.feed(bytes, [this](std::string_view message) { dispatch(message); });
+    try {
+      framer_.feed(bytes, [this](std::string_view message) { dispatch(message); });
+    } catch (const Error&) {
+      met_unreadable_ = close_reason_.empty();
+      throw;
+    }
   }
 }
 
@@ -108,7 +113,7 @@ void Connection::dispatch(std::string_view message) {
   } else if (method == R"("update2")") {
     on_update_(content);
   } else if (method == R"("monitor_canceled")") {
-    fail("the server cancelled the monitor");
+    close("the server cancelled the monitor");
   } else if (Call* call = lookup(calls_, parse_integer(id, 1, last_id_).value_or(0));
              call != nullptr && method.empty()) {
     if (error.empty()) call->read_result(content);

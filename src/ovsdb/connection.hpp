@@ -30,6 +30,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void close(const std::string& reason);
   // Empty while it is open.
   const std::string& close_reason() const { return close_reason_; }
+  // It closed because of what the server sent.
+  bool met_unreadable() const { return met_unreadable_; }
 
  private:
   struct Call {
@@ -57,6 +59,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::map<std::int64_t, Call> calls_;
   std::int64_t last_id_ = 0;
   bool heard_ = false;
+  bool met_unreadable_ = false;
   std::string close_reason_;
 };
 

@@ -1,9 +1,15 @@
 #include "ovsdb/database.hpp"
 
+#include <numeric>
+#include <ranges>
+
 #include "base/containers.hpp"
 #include "base/error.hpp"
 
 namespace ovenbird::ovsdb {
+
+// What the owners want may itself be too large to read back.
+constexpr auto kResetInterval = 10min;
 
 Database::Database(Loop& loop, const Schema& schema, Remote remote, Options options)
     : loop_(loop),
@@ -23,8 +29,8 @@ Database::Database(Loop& loop, const Schema& schema, Remote remote, Options opti
 void Database::set(Rows rows) {
   const Symbol owner(rows.owner);
   if (!desired_.set(std::move(rows), dirty_)) return;
-  if (refused_.erase(owner) > 0) mark_all();
-  if (on_trial_ == owner) on_trial_.reset();
+  if (excluded_.erase(owner) > 0) mark_all();
+  if (replaced_) replaced_->insert(owner);
   ++revision_;
   work_.pull();
 }
@@ -60,7 +66,7 @@ void Database::apply(std::string_view updates) {
 }
 
 Task<> Database::run() {
-  Backoff backoff(50ms, 1s);
+  Backoff backoff(50ms, 250ms);
   for (;;) {
     const auto connection = std::make_shared<Connection>(
         loop_, options_.probe_interval,
@@ -80,8 +86,36 @@ Task<> Database::run() {
     }
     if (std::exchange(connected_, false)) changed();
     if (Clock::now() - started > 1s) backoff.reset();
+    if (connection->met_unreadable() && ++unreadable_connections_ >= 2) {
+      co_await reset(connection->close_reason());
+      co_await loop_.sleep(1s);
+    }
     co_await loop_.sleep(backoff.next());
   }
+}
+
+// Only once every owner has spoken, so that the database is filled again at once.
+Task<> Database::reset(std::string cause) {
+  if (!options_.on_reset || !pruning_ || Clock::now() < next_reset_) co_return;
+  std::string operations;
+  for (const Table* table : schema_.tables) {
+    // A counter must never fall.
+    if (table->is_root &&
+        std::ranges::find(table->columns, Kind::counter, &Column::kind) == table->columns.end())
+      operations += fmt::format(R"(,{{"op":"delete","table":"{}","where":[]}})", table->name);
+  }
+  const auto connection =
+      std::make_shared<Connection>(loop_, options_.probe_interval, [](std::string_view) {}, [] {});
+  try {
+    co_await connection->open(remote_);
+    const std::string objection = co_await transact(*connection, std::move(operations));
+    if (!objection.empty()) fail("it cannot be emptied: {}", objection);
+    next_reset_ = after(kResetInterval);
+    options_.on_reset(cause);
+  } catch (const Error& error) {
+    trouble_.report(error.what());
+  }
+  connection->close("done");
 }
 
 Task<> Database::keep_up(Connection& connection) {
@@ -94,13 +128,14 @@ Task<> Database::keep_up(Connection& connection) {
     apply(contents);
   });
   connections_.increment();
+  unreadable_connections_ = 0;
   trouble_.clear();
   retry_refused_at_ = Clock::now();
 
   while (connection.close_reason().empty()) {
     if (Clock::now() >= retry_refused_at_) {
       retry_refused_at_ = kNever;
-      refused_.clear();
+      excluded_.clear();
       mark_all();
     }
     co_await work_.wait(retry_refused_at_);
@@ -112,40 +147,74 @@ Task<> Database::keep_up(Connection& connection) {
 // The server sends the updates that a transaction causes before its reply, so the replica is current after
 // each.
 Task<> Database::commit(Connection& connection) {
+  replaced_.reset();
   const std::uint64_t revision = revision_;
-  Transaction transaction = diff(desired_, replica_, std::exchange(dirty_, {}), [this](const Symbol& owner) {
-    return (pruning_ || !owner.empty()) && !refused_.contains(owner);
-  });
-  const std::string objection = co_await transact(connection, std::move(transaction.operations));
-  if (objection.empty()) {
-    if (retry_refused_at_ == kNever) refusal_backoff_.reset();
-    if (std::exchange(committed_, revision) != revision && options_.on_commit) options_.on_commit();
+  const bool removes = pruning_ && std::ranges::none_of(excluded_, options_.holds_removals, &Symbol::str);
+  const auto includes = [&](const Symbol& owner) {
+    return (removes || !owner.empty()) && !excluded_.contains(owner);
+  };
+  std::vector<Symbol> retried;
+  std::ranges::copy_if(refused_ | std::views::keys, std::back_inserter(retried), includes);
+  Transaction transaction = diff(desired_, replica_, std::exchange(dirty_, {}), includes);
+  std::string objection = co_await transact(connection, std::move(transaction.operations));
+  if (!objection.empty()) {
+    transaction.owners.erase(Symbol());
+    std::vector<Symbol> suspects(transaction.owners.begin(), transaction.owners.end());
+    co_await isolate(connection, std::move(suspects), std::move(objection));
+    // A row that went in ahead of the row that holds it was dropped by the server. A full comparison finds
+    // it.
+    mark_all();
     co_return;
   }
-  const std::vector<Symbol> owners(transaction.owners.begin(), transaction.owners.end());
-  co_await isolate(connection, owners);
-  retry_refused_at_ = std::min(retry_refused_at_, after(refusal_backoff_.next()));
-  // A row that went in ahead of the row that holds it was dropped by the server. A full comparison finds it.
-  mark_all();
+  unexplained_.clear();
+  for (const Symbol& owner : retried) refused_.erase(owner);
+  if (!retried.empty() && options_.on_refusals_change) options_.on_refusals_change();
+  if (refused_.empty()) refusal_backoff_.reset();
+  if (std::exchange(committed_, revision) != revision && options_.on_commit) options_.on_commit();
 }
 
-// Halves the owners of a refused transaction until the ones at fault stand alone.
-Task<> Database::isolate(Connection& connection, std::span<const Symbol> owners) {
-  Transaction part = diff(desired_, replica_, {.everything = true}, [owners](const Symbol& owner) {
-    return std::ranges::binary_search(owners, owner);
-  });
-  if (owners.size() == 1) on_trial_ = owners.front();
-  const std::string objection = co_await transact(connection, std::move(part.operations));
-  const bool stands = std::exchange(on_trial_, std::nullopt).has_value();
-  if (objection.empty()) co_return;
-  if (owners.size() > 1) {
-    co_await isolate(connection, owners.first(owners.size() / 2));
-    co_await isolate(connection, owners.subspan(owners.size() / 2));
-    co_return;
+// Finds the first owner at fault by bisection. It removes nothing, since what goes may be what a refused row
+// was to replace.
+Task<> Database::isolate(Connection& connection, std::vector<Symbol> suspects, std::string objection) {
+  std::ranges::stable_sort(suspects, {}, [this](const Symbol& owner) { return options_.rank(owner.str()); });
+  replaced_.emplace();
+  std::size_t cleared = 0;
+  std::size_t last_doubted = suspects.size();
+  while (cleared < suspects.size()) {
+    const std::size_t tried = std::midpoint(cleared + 1, std::max(last_doubted, cleared + 1));
+    const std::string answer = co_await add_all_but(connection, std::span(suspects).subspan(tried));
+    if (answer.empty()) {
+      cleared = tried;
+      if (cleared >= last_doubted) last_doubted = suspects.size();
+    } else if (tried > cleared + 1) {
+      last_doubted = tried;
+    } else {
+      if (!replaced_->contains(suspects[cleared])) refuse(suspects[cleared], answer);
+      co_return;
+    }
   }
-  if (!stands) co_return;
-  refused_[owners.front()] = objection;
-  if (options_.on_refusal) options_.on_refusal(owners.front().str(), objection);
+  // Either the owner at fault has changed its mind, or it is a removal, and the objection comes again.
+  if (std::exchange(unexplained_, objection) != objection) co_return;
+  if (excluded_.contains(Symbol())) co_await loop_.sleep(1s);
+  refuse(Symbol(), objection);
+}
+
+Task<std::string> Database::add_all_but(Connection& connection, std::span<const Symbol> left_out) {
+  const std::set<Symbol> untried(left_out.begin(), left_out.end());
+  const auto includes = [&](const Symbol& owner) {
+    return !owner.empty() && !untried.contains(owner) && !excluded_.contains(owner) &&
+           !replaced_->contains(owner);
+  };
+  return transact(connection,
+                  diff(desired_, replica_, {.everything = true}, includes, Counters::leave).operations);
+}
+
+void Database::refuse(const Symbol& owner, const std::string& objection) {
+  excluded_.insert(owner);
+  retry_refused_at_ = std::min(retry_refused_at_, after(refusal_backoff_.next()));
+  const bool is_new = refused_.insert_or_assign(owner, objection).second;
+  if (options_.on_refusal) options_.on_refusal(owner.str(), objection);
+  if (is_new && options_.on_refusals_change) options_.on_refusals_change();
 }
 
 Task<std::string> Database::transact(Connection& connection, std::string operations) {

@@ -23,6 +23,15 @@ class Database {
     std::function<void()> on_commit;
     // The server refuses this owner's rows. They are tried again later, and other owners go on meanwhile.
     std::function<void(const std::string& owner, const std::string& reason)> on_refusal;
+    // Called after each change to refusals(). What it sets goes in together with the removals that waited.
+    std::function<void()> on_refusals_change;
+    // The search for a refused owner commits the others bit by bit, in the order of their ranks. One whose
+    // rows hold or guard another's needs the lower.
+    std::function<int(const std::string& owner)> rank = [](const std::string&) { return 0; };
+    // Nothing is removed while such an owner is refused.
+    std::function<bool(const std::string& owner)> holds_removals = [](const std::string&) { return false; };
+    // When set, a database that cannot be read is emptied, others' rows included, and filled again.
+    std::function<void(const std::string& cause)> on_reset;
     Duration probe_interval = 30s;
   };
 
@@ -54,7 +63,10 @@ class Database {
   Task<> run();
   Task<> keep_up(Connection& connection);
   Task<> commit(Connection& connection);
-  Task<> isolate(Connection& connection, std::span<const Symbol> owners);
+  Task<> isolate(Connection& connection, std::vector<Symbol> suspects, std::string objection);
+  Task<std::string> add_all_but(Connection& connection, std::span<const Symbol> left_out);
+  void refuse(const Symbol& owner, const std::string& objection);
+  Task<> reset(std::string cause);
   // The server's objection, or nothing.
   Task<std::string> transact(Connection& connection, std::string operations);
   void apply(std::string_view updates);
@@ -70,8 +82,14 @@ class Database {
   Dirty dirty_;
   JsonParser parser_;
   std::map<Symbol, std::string> refused_;
-  // The owner whose rows are being tried alone, unless it has replaced them since.
-  std::optional<Symbol> on_trial_;
+  // Those of them that are not being tried again.
+  std::set<Symbol> excluded_;
+  // During the search for a refused owner: those that have replaced their rows since it began.
+  std::optional<std::set<Symbol>> replaced_;
+  // The last objection for which no owner was found.
+  std::string unexplained_;
+  int unreadable_connections_ = 0;
+  Deadline next_reset_ = Deadline::min();
   Backoff refusal_backoff_{1s, 30s};
   Deadline retry_refused_at_ = kNever;
   bool pruning_ = false;

@@ -60,8 +60,9 @@ void mutate_shared_map(std::string& mutations, const Column& column, const Datum
 
 class Differ {
  public:
-  Differ(const Desired& desired, const Replica& replica, FunctionRef<bool(const Symbol&)> includes)
-      : desired_(desired), replica_(replica), includes_(includes) {}
+  Differ(const Desired& desired, const Replica& replica, FunctionRef<bool(const Symbol&)> includes,
+         Counters counters)
+      : desired_(desired), replica_(replica), includes_(includes), counters_(counters) {}
 
   Transaction run(const Dirty& dirty) {
     each_member(dirty, [&](const Member& member) {
@@ -162,7 +163,7 @@ class Differ {
       if (column.kind == Kind::shared_map) {
         mutate_shared_map(mutations, column, wanted.at(i), actual.at(i));
       } else if (column.kind == Kind::counter) {
-        if (wanted.at(i).integer() > actual.at(i).integer())
+        if (counters_ == Counters::raise && wanted.at(i).integer() > actual.at(i).integer())
           raise(wanted.id(), column, wanted.at(i).integer());
       } else if (wanted.at(i) != actual.at(i)) {
         write_column(columns, column, wanted.at(i));
@@ -212,6 +213,7 @@ class Differ {
   const Desired& desired_;
   const Replica& replica_;
   FunctionRef<bool(const Symbol&)> includes_;
+  Counters counters_;
   std::map<std::pair<Uuid, std::uint8_t>, Change> changes_;
   std::set<Uuid> without_parent_;
   std::set<Uuid> inserted_;
@@ -221,8 +223,8 @@ class Differ {
 }  // namespace
 
 Transaction diff(const Desired& desired, const Replica& replica, const Dirty& dirty,
-                 FunctionRef<bool(const Symbol&)> includes) {
-  return Differ(desired, replica, includes).run(dirty);
+                 FunctionRef<bool(const Symbol&)> includes, Counters counters) {
+  return Differ(desired, replica, includes, counters).run(dirty);
 }
 
 }  // namespace ovenbird::ovsdb

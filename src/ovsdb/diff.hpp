@@ -15,9 +15,12 @@ struct Transaction {
   std::set<Symbol> owners;
 };
 
+// A counter that rises says that all else is in, so a part of a transaction leaves it.
+enum class Counters { raise, leave };
+
 // What turns the replica into the desired state where it is dirty, for the owners that `includes` accepts.
 // Only rows and references that carry our mark are ever removed.
 Transaction diff(const Desired& desired, const Replica& replica, const Dirty& dirty,
-                 FunctionRef<bool(const Symbol&)> includes);
+                 FunctionRef<bool(const Symbol&)> includes, Counters counters = Counters::raise);
 
 }  // namespace ovenbird::ovsdb

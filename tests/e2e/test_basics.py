@@ -9,9 +9,10 @@ from contextlib import closing
 import pytest
 
 from harness.checks import HIDDEN, eventually, expect_answers, expect_refusal, for_each
+from harness.narrow_path import distant_client
 from harness.places import PORT, Target
 from harness.services import ENTRIES, NODE_PORT, VIPS
-from lab import config, kube, layout, steps
+from lab import chart, config, kube, layout, steps
 
 pytestmark = pytest.mark.parallel
 
@@ -159,7 +160,7 @@ def test_fragmented_udp_between_pods(place, client, family, backend):
 def test_fragmented_udp_on_a_flow_that_has_begun(
     make, service_of, client, far, node1, outside, path
 ):
-    """User space loses a fragmented first datagram to a VIP, and fragments that are larger."""
+    """User space loses fragments that are larger than the pods' MTU."""
     origin, targets, backend = {
         "pod_to_service": (client, service_of(far).targets(), far),
         "host_to_service": (node1, service_of(far).targets(), far),
@@ -174,6 +175,34 @@ def test_fragmented_udp_on_a_flow_that_has_begun(
             assert {connection.ask(size).who for size in (0, 3 * layout.POD_MTU)} == {backend.name}
 
     for_each(origin, [target for target in targets if target.protocol == "UDP"], attempt)
+
+
+@pytest.mark.ovenbird
+@pytest.mark.once
+def test_user_space_loses_fragments_to_a_service_until_a_whole_datagram_has_passed(
+    service_of, client, far, family
+):
+    """As docs/flows.md says. This fails once OVN has a cure."""
+    if chart.datapath() != "userspace":
+        pytest.skip("the kernel's datapath reassembles them")
+    [target] = [t for t in service_of(far).targets() if (t.family, t.protocol) == (family, "UDP")]
+    expect_answers(client, [target], far)
+    with closing(client.connect(target, 0.3)) as connection:
+        for _ in range(2):
+            with pytest.raises(TimeoutError):
+                connection.ask(2000)
+        connection.socket.settimeout(10)
+        assert [connection.ask(size).who for size in (0, 2000)] == [far.name] * 2
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize("policy", ["Cluster", "Local"])
+def test_a_download_reaches_a_client_behind_a_small_mtu(service_of, near, node1, outside, policy):
+    targets = service_of(near, externalTrafficPolicy=policy).targets(NODE_PORT, via=node1)
+    expect_answers(outside, targets, near)
+    with distant_client(outside) as distant:
+        for target in (each for each in targets if each.protocol == "TCP"):
+            assert distant.download(target, 1_000_000, 30).who == near.name
 
 
 @pytest.mark.parametrize("backend", ["near", "far"])

@@ -1,12 +1,13 @@
 """Egress IPs while nodes fail, and while they only seem to."""
 
+import time
 from contextlib import ExitStack, closing
 
 import pytest
 
 from harness.checks import eventually, expect_answers, open_flow
 from harness.egress import ASSIGNABLE, WATCHED_PORTS, Watch, chatter, free_address, who_answers_for
-from harness.faults import cut_off
+from harness.faults import cut_off, deaf_to_probes
 from harness.zone import Zone
 from lab import chart, layout, steps
 from lab import cluster as lab
@@ -56,8 +57,9 @@ def expect_only(cluster, objects, *nodes):
 @pytest.mark.once
 def test_restarts_move_nothing_and_break_nothing(held_by, cluster, client, outside, zone1, zone2):
     objects = held_by(zone2.node)
-    winner = min(objects, key=lambda kind: objects[kind].metadata["name"])
-    targets, address = outside.world(winner[0]), objects[winner].addresses[0]
+    family = cluster.families[0]
+    winner = min((objects[family, nic] for nic in (0, 1)), key=lambda each: each.metadata["name"])
+    targets, address = outside.world(family), winner.addresses[0]
     expect_answers(client, targets, outside, source=address)
     before = [each.get() for each in objects.values()]
     with ExitStack() as stack:
@@ -132,6 +134,25 @@ def test_a_second_nics_address_is_let_go_while_open_vswitch_hangs(make, cluster,
     lab.wait_until_ready(cluster.options)
 
 
+@pytest.mark.once
+@pytest.mark.long
+def test_an_address_stops_going_to_and_fro_between_live_nodes(make, cluster, node1, node2):
+    """Each manager hears its own node, and not the other."""
+    make.assignable(node1)
+    egress = make.egress_ip(free_address(cluster.families[0]))
+    egress.wait_for_holders(node1)
+    make.assignable(node2)
+    waits = []
+    for holder, heir in ((node1, node2), (node2, node1), (node1, node2)):
+        start = time.monotonic()
+        with deaf_to_probes(holder):
+            egress.wait_for_holders(heir)
+        waits.append(time.monotonic() - start)
+    assert waits[2] >= 10
+    moves = steps.wait_for("three Events", lambda: len(found := egress.events()) == 3 and found, 30)
+    assert all("EgressIPMoved" in each and "does not answer probes" in each for each in moves)
+
+
 @pytest.mark.parametrize("nic", [0, 1])
 @pytest.mark.long
 def test_nothing_leaks_during_pod_churn_and_a_power_cut(make, cluster, outside, nic):
@@ -152,8 +173,7 @@ def test_nothing_leaks_during_pod_churn_and_a_power_cut(make, cluster, outside, 
         pods = {}
         for node in nodes * 2:
             port = next(ports)
-            urls = [f"http://{layout.host_port(f.outside, port)}" for f in cluster.families]
-            once = " ".join(f"timeout 1 wget -q {url} &" for url in urls)
+            once = f"timeout 1 wget -q http://{layout.host_port(family.outside, port)} &"
             script = f"trap exit TERM; for i in $(seq 300); do {once} sleep 0.2; done"
             pods[port] = make.pending_pod(
                 "churn", node, container={"command": ["sh", "-c", script]}
@@ -162,7 +182,7 @@ def test_nothing_leaks_during_pod_churn_and_a_power_cut(make, cluster, outside, 
             watch.wait_for_more(address, port, count=2)
         return list(pods.values())
 
-    with chatter(make.pod("steady", other)):
+    with chatter(make.pod("steady", other), family):
         for pod in churn(holder, other)[:2]:
             pod.delete()
         holder.close()

@@ -26,7 +26,7 @@ def test_addresses_are_spread_with_one_of_an_object_on_a_node(make, primary, nod
     make.assignable(node1, node2)
     three = make.egress_ip(*(free_address(primary) for _ in range(3)), name="three")
     three.wait_for_holders(node1, node2)
-    steps.wait_for("an Event", lambda: "has another address" in str(three.warnings()), 30)
+    steps.wait_for("an Event", lambda: "has another address" in str(three.events()), 30)
 
     singles = [make.egress_ip(free_address(primary)) for _ in range(4)]
     steps.wait_for("their addresses", lambda: all(each.holders() for each in singles), 30)
@@ -63,7 +63,7 @@ def test_a_bad_address_gets_an_event_and_the_others_work(
 
     def attempt(_):
         for address, reason in reasons.items():
-            assert any(address in w and re.match(reason, w) for w in second.warnings()), address
+            assert any(address in w and re.match(reason, w) for w in second.events()), address
 
     eventually(attempt)
     assert (list(first.holders()), list(second.holders())) == ([taken], [good])
@@ -113,22 +113,21 @@ def test_labels_and_deletion_take_effect_on_live_udp_flows(
 
 
 @each_nic
-def test_without_a_holder_traffic_is_dropped_once_there_has_been_one(
+def test_without_a_holder_traffic_is_dropped_in_the_listed_family(
     make, cluster, family, world, client, near, outside, node1, node2, nic
 ):
     egress = make.egress_ip(free_address(family, nic), name="client")
     egress.update(podSelector={"matchLabels": {"name": "client"}})
-    steps.wait_for("an Event", egress.warnings, 30)
-    assert egress.get()["status"]["enforced"] is False
-    expect_answers(client, world, outside, source=node1)
+    steps.wait_for("an Event", egress.events, 30)
+    expect_no_answer(client, world, control=node2)
+    for other in set(cluster.families) - {family}:
+        expect_answers(client, outside.world(other), outside, source=node1)
 
     make.assignable(node2)
     expect_answers(client, world, outside, source=egress.addresses[0])
     cluster.label(node2.path, {ASSIGNABLE: None})
     egress.wait_for_holders()
-    expect_no_answer(
-        client, [t for each in cluster.families for t in outside.world(each)], control=node2
-    )
+    expect_no_answer(client, world, control=node2)
     expect_answers(client, node2.targets(), node2)
     expect_answers(near, world, outside, source=node1)
 
@@ -155,6 +154,7 @@ def test_only_the_holder_answers_and_a_new_one_announces_itself(
     known = ("ip", "neighbor", "show", address)
     steps.wait_for("the news", lambda: f":{node2.number:02x} " in outside.run(*known), 30)
     expect_holder(node2)
+    steps.wait_for("an Event", lambda: f"moved from {node1} to {node2}" in str(egress.events()), 30)
 
     egress.delete()
     steps.wait_for("silence", lambda: not who_answers_for(outside, cluster.nodes, address, nic), 30)
@@ -180,19 +180,17 @@ def test_a_pods_first_packet_has_the_address(
 
 
 @pytest.mark.once
-def test_a_pod_waits_for_an_object_that_has_no_status_yet(
-    make, sandbox, idle_pod, primary, outside, zone1, zone2
-):
+def test_an_object_holds_before_it_has_a_status(make, sandbox, primary, outside, zone1, zone2):
     make.assignable(zone1.node)
+    watch = make.enter_context(closing(Watch(outside)))
     with zone1.paused("ovenbird cluster-manager"), zone2.paused("ovenbird cluster-manager"):
-        egress = make.egress_ip(free_address(primary), tier="gold")
-        box = sandbox(idle_pod(labels={"tier": "gold"}))
-        adding = steps.Background(box.add)
-        sandbox().add()  # which the object does not select, and which began later
+        egress = make.egress_ip(free_address(primary))
+        box = sandbox().add()
+        make.enter_context(chatter(box, primary))
+        expect_no_answer(box, outside.world(primary), control=zone2.node)
         assert "status" not in egress.get()
-        assert box.links() == ["lo"]
-    adding.result()
-    assert {box.ask(target).source for target in outside.world(primary)} == set(egress.addresses)
+    watch.wait_for_more(egress.addresses[0])
+    assert set(watch.sources()) == set(egress.addresses)
 
 
 @each_nic
@@ -204,7 +202,7 @@ def test_nothing_leaks_while_the_holder_lags(make, primary, client, outside, zon
     with zone2.paused("ovenbird node"):
         make.egress_ip(address).wait_for_holders(zone2.node)
         expect_no_answer(client, outside.world(primary), control=zone2.node, lagging=[zone2.node])
-        make.enter_context(chatter(client))
+        make.enter_context(chatter(client, primary))
         expect_no_answer(client, outside.world(primary), control=zone2.node, lagging=[zone2.node])
         assert not watch.sources()
     watch.wait_for_more(address)
@@ -220,7 +218,7 @@ def test_nothing_leaks_from_a_pod_that_is_deleted_by_force(
     make.egress_ip(address).wait_for_holders(place(holder))
     box = sandbox().add()
     watch = make.enter_context(closing(Watch(outside)))
-    make.enter_context(chatter(box))
+    make.enter_context(chatter(box, primary))
     watch.wait_for_more(address)
     with zone1.paused("ovn-northd"):  # so that the host is ahead of OVN
         zone1.api.delete(f"{box.pod.path}?gracePeriodSeconds=0")

@@ -220,8 +220,8 @@ def test_rows_are_shared_and_only_where_they_are_needed(
     make.policy(named("near") | {"ingress": [{"from": [{"podSelector": same}]}]})
     expect_no_answer(near, client.targets(), control=(far, client.targets()))
     expect_no_answer(client, near.targets(), control=(far, near.targets()))
-    # A group for each policy, one for hairpin traffic, and one set for each family.
-    assert rows(zone1) == (3, len(cluster.families))
+    # A group for each policy, and one set for each family.
+    assert rows(zone1) == (2, len(cluster.families))
     assert rows(zone2) == (0, 0)
     make.close()
     steps.wait_for("the rows to go", lambda: rows(zone1) == (0, 0), 30)

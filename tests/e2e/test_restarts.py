@@ -13,7 +13,7 @@ from harness.runtime import call, network
 from harness.services import NODE_PORT
 from harness.zone import port_name
 from lab import cluster as lab
-from lab import layout, netns, steps
+from lab import hosts, layout, netns, steps
 
 pytestmark = pytest.mark.ovenbird
 once = pytest.mark.once
@@ -216,3 +216,27 @@ def test_an_outage_keeps_the_host_from_resetting_what_it_does_not_know(zone2, ou
         with pytest.raises(ConnectionRefusedError):
             outside.ask(Target(node.address(family), 9, "TCP"))
     zone2.wait_until_ready()
+
+
+@pytest.mark.long
+@pytest.mark.once
+def test_a_northbound_database_too_large_to_read_is_filled_anew(cluster, make, zone1, client, far):
+    def transact(*operations):
+        path = f"/proc/{hosts.require_pid(zone1.node.name)}/root/run/ovn/ovnnb_db.sock"
+        request = {"id": 1, "method": "transact", "params": ["OVN_Northbound", *operations]}
+        with socket.socket(socket.AF_UNIX) as server:
+            server.connect(path)
+            server.sendall(json.dumps(request).encode())
+            assert b'"uuid"' in server.recv(4096)
+
+    with zone1.paused("ovn-northd"):
+        for number in range(27):
+            row = {"name": f"large{number}", "external_ids": ["map", [["x", "x" * 10_000_000]]]}
+            transact({"op": "insert", "table": "Address_Set", "row": row})
+        zone1.kill("ovenbird node")
+        zone1.wait_until_ready()
+    assert not [name for name in zone1.column("nb", "Address_Set", "name") if "large" in name]
+    expect_answers(client, far.targets(), far)
+    expect_answers(make.pod("later", zone1.node), far.targets(), far)
+    assert cluster.api.items("/api/v1/events?fieldSelector=reason%3DDatabaseReset")
+    zone1.replace_pod("node")

@@ -149,6 +149,18 @@ def test_only_the_leader_works_and_another_takes_over(space):
     assert "leading" in standby.log()
 
 
+def test_a_leader_that_wakes_after_its_term_ends_with_one_line(space):
+    """Its watches are open then, and several share one connection."""
+    leader = space.start("--lease-duration=6")
+    ready_central(space)
+    leader.process.send_signal(signal.SIGSTOP)
+    standby = space.start("--lease-duration=6")
+    standby.until(lambda: "leading" in standby.log())
+    leader.process.send_signal(signal.SIGCONT)
+    assert leader.status() == 1
+    assert "lost the Lease" in leader.log().splitlines()[-1]
+
+
 def test_logs_can_be_json_and_a_failure_is_counted(space):
     operator = space.start("--log-format=json")
     space.create("secrets", "core-client", data=KEYS)

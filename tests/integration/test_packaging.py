@@ -44,7 +44,7 @@ def test_it_holds_the_programs_the_chart_and_the_licence(prefix):
     chart = {
         f"share/ovenbird/{path.relative_to(paths.CHECKOUT)}" for path in paths.CHART.rglob("*.*")
     }
-    programs = {"bin/ovenbird", "bin/ovenbird-cni", "bin/ovenbird-daemon"}
+    programs = {"bin/ovenbird", "bin/ovenbird-cni", "bin/ovenbird-daemon", "bin/ovenbird-switch"}
     programs |= {"bin/kubectl-ovenbird", "bin/kubectl_complete-ovenbird"}
     files = {str(path.relative_to(prefix)) for path in prefix.rglob("*") if path.is_file()}
     assert files == programs | chart | {"share/doc/ovenbird/copyright"}

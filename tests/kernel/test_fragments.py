@@ -8,6 +8,7 @@ from flows import expect_silence
 from installation import PLAIN, in_setups
 
 from harness import checks
+from harness.narrow_path import distant_client
 from harness.places import OTHER_PORT, PORT
 from harness.services import CLUSTER_IP, NODE_PORT
 
@@ -86,3 +87,12 @@ def test_through_a_policy_that_names_the_port(places, make):
     expect_silence(client, udp(far.targets(OTHER_PORT)), control=udp(far.targets())[0])
     expect_first_datagrams(client, far.targets(), far)
     expect_silence(client, udp(far.targets(OTHER_PORT)), control=udp(far.targets())[0], size=SIZE)
+
+
+def test_a_download_reaches_a_client_behind_a_small_mtu(places, make):
+    outside, far = places["outside"], places["far"]
+    targets = make.service(far, type="NodePort").targets(NODE_PORT, via=places["node1"])
+    with distant_client(outside) as distant:
+        for target in (each for each in targets if each.protocol == "TCP"):
+            checks.eventually(partial(outside.ask, target))
+            assert distant.download(target, 1_000_000, 120).who == far.name

@@ -105,6 +105,12 @@ class Node(Host):
         return [event["message"] for event in events]
 
 
+def events(api, path, reason):
+    """The messages about the object at that path."""
+    selector = f"involvedObject.uid%3D{api.get(path)['metadata']['uid']},reason%3D{reason}"
+    return [each["message"] for each in api.items(f"/api/v1/events?fieldSelector={selector}")]
+
+
 def start_pod(make, name, node, **arguments):
     """A sandbox with a server in it, whose Pod is Running."""
     pod = make.pending_pod(name, node, **arguments)

@@ -24,7 +24,8 @@ spec:
     - name: writable
       expression: >-
         ['pod-networks', 'node-chassis-id', 'node-encap-ips', 'node-primary-ifaddr', 'host-cidrs',
-         'node-masquerade-subnet', 'l3-gateway-config', 'zone-name'].map(name, 'k8s.ovn.org/' + name)
+         'node-masquerade-subnet', 'l3-gateway-config', 'zone-name'].map(name, 'k8s.ovn.org/' + name) +
+        ['ovenbird.io/unreachable-networks']
   validations:
     - message: an Ovenbird agent may write only to its own Node and to that node's pods
       expression: >-

@@ -76,9 +76,15 @@ spec:
                     properties:
                       node: {type: string}
                       egressIP: {type: string}
-                enforced:
+                recentFailovers:
                   description: >-
-                    True once the object has had an address. From then on, what its pods send to the outside
-                    carries an egress IP or is dropped.
-                  type: boolean
+                    The nodes that lately lost an address because they seemed to have failed. Where they were alive,
+                    the next holder is given longer.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      node: {type: string}
+                      bootID: {type: string}
+                      time: {type: string}
 {{- end }}

@@ -7,7 +7,12 @@ spec:
   selector:
     matchLabels:
       {{- include "ovenbird.selector" (list . "ovs") | nindent 6 }}
-  updateStrategy: {{ toJson .Values.ovs.updateStrategy }}
+  {{- $strategy := deepCopy .Values.ovs.updateStrategy }}
+  {{- if and (eq $strategy.type "RollingUpdate") (not $strategy.rollingUpdate) }}
+  {{- /* The new pod starts beside the old one, and takes over the moment that one ends. */}}
+  {{- $_ := set $strategy "rollingUpdate" (dict "maxSurge" 1 "maxUnavailable" 0) }}
+  {{- end }}
+  updateStrategy: {{ toJson $strategy }}
   template:
     metadata:
       {{- include "ovenbird.podMetadata" (list . "ovs" .Values.ovs.podAnnotations) | nindent 6 }}

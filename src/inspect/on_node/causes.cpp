@@ -30,25 +30,26 @@ Document port_in(Programmed& programmed, const Fields& fields, const char* reg) 
 }
 
 Drop explain_policies(Programmed& programmed, const Packet& packet, const DeadEnd& end, const Document& acl) {
-  const bool is_hairpin = static_cast<bool>(acl["external_ids"]["ovenbird-hairpin"]);
-  const bool is_ingress = acl["direction"].text() == "to-lport";
+  const std::string direction = acl["direction"].text();
+  const bool is_ingress = direction == "to-lport";
   const std::string port =
       port_in(programmed, end.fields, is_ingress ? "reg15" : "reg14")["logical_port"].text();
-  const std::vector<std::string> policies =
-      programmed.policies_on(port, is_hairpin ? "" : acl["direction"].text());
+  const std::vector<std::string> policies = programmed.groups_on(port, direction, "ovenbird-policy");
   const std::string traffic =
       packet.has_ports() ? fmt::format("{} port {}", packet.protocol, packet.destination.port) : "icmp";
-  const std::string what = is_hairpin   ? fmt::format("it reach itself on {}", traffic)
-                           : is_ingress ? fmt::format("in {} from {}", traffic, packet.source.address)
-                                        : fmt::format("out {} to {}", traffic, packet.destination.address);
-  return {"policy",
-          fmt::format("{} {} the pod {}{}, and no rule lets {}.", join(policies, " and ", spoken),
-                      policies.size() == 1 ? "isolates" : "isolate", pod_of_port(port),
-                      is_hairpin   ? ""
-                      : is_ingress ? " for ingress"
-                                   : " for egress",
-                      what),
-          policies};
+  const std::string what = is_ingress ? fmt::format("in {} from {}", traffic, packet.source.address)
+                                      : fmt::format("out {} to {}", traffic, packet.destination.address);
+  const bool is_past_limit = !programmed.groups_on(port, direction, "ovenbird-limit").empty();
+  return {
+      "policy",
+      fmt::format("{} {} the pod {} for {}, and no rule lets {}.{}",
+                  policies.empty() ? "A NetworkPolicy" : join(policies, " and ", spoken),
+                  policies.size() > 1 ? "isolate" : "isolates", pod_of_port(port),
+                  is_ingress ? "ingress" : "egress", what,
+                  is_past_limit ? " A policy of that pod is past a limit, so its rules do not count: see the "
+                                  "Events of the namespace."
+                                : ""),
+      policies};
 }
 
 Drop source_ranges(const Packet& packet, const std::string& service) {
@@ -61,10 +62,17 @@ Drop source_ranges(const Packet& packet, const std::string& service) {
 Drop explain_acl(Programmed& programmed, const Packet& packet, const DeadEnd& end, const LogicalFlow& acl) {
   const Document marks = acl.row["external_ids"];
   if (acl.is_foreign()) return foreign_row(acl.row);
-  if (marks["ovenbird-policy"] || marks["ovenbird-hairpin"])
+  if (marks["ovenbird-policy"] || marks["ovenbird-limit"])
     return explain_policies(programmed, packet, end, acl.row);
   if (marks["ovenbird-quarantine"])
     return {"pod-deleted", "The pod has been deleted, and is cut off until its containers have ended."};
+  if (marks["ovenbird-refused"]) {
+    return {
+        "dropped",
+        "The database refuses the rows of the pod's policies or EgressIP, so what they guard is closed. See ovenbird status."};
+  }
+  if (acl.row["match"].text().contains("127.0.0.0/8"))
+    return {"dropped", "Pods may not send to a loopback address."};
   if (acl.object().starts_with("Service/")) return source_ranges(packet, acl.object());
   if (acl.row["match"].text().contains("udp.dst"))
     return {"dropped", "Pods may not send to the port of the nodes' tunnels."};
@@ -142,6 +150,8 @@ std::optional<Step> explain_step(const LogicalFlow& flow) {
   if (allows && flow.row["external_ids"]["ovenbird-policy"])
     return Step{"allow", flow.row["direction"].text() == "to-lport" ? "Allowed in" : "Allowed out",
                 flow.object()};
+  if (allows && flow.row["external_ids"]["ovenbird-shared"])
+    return Step{"allow", "Allowed by a rule that several policies of the namespace have"};
   if (action == "reroute" && !flow.object().empty())
     return Step{"route", "Sent towards the egress IP", flow.object()};
   return std::nullopt;

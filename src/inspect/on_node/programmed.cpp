@@ -164,20 +164,20 @@ std::string Programmed::balancer_for(const Packet& packet) {
                }));
 }
 
-std::vector<std::string> Programmed::policies_on(const std::string& port, const std::string& direction) {
+std::vector<std::string> Programmed::groups_on(const std::string& port, const std::string& direction,
+                                               const char* mark) {
   const auto& named = northbound_.select("Logical_Switch_Port", {"_uuid"}, {"name", "==", port});
   std::vector<std::string> policies;
   for (const Document& group : northbound_.select("Port_Group", {"external_ids", "ports", "acls"})) {
-    if (named.empty() || !group["external_ids"]["ovenbird-policy"] ||
+    if (named.empty() || !group["external_ids"][mark] ||
         !contains(elements(group["ports"]), named[0]["_uuid"].text())) {
       continue;
     }
     const std::vector<std::string> own = elements(group["acls"]);
     if (std::ranges::any_of(acls(), [&](const Document& acl) {
-          return contains(own, acl["_uuid"].text()) &&
-                 (direction.empty() || acl["direction"].text() == direction);
+          return contains(own, acl["_uuid"].text()) && acl["direction"].text() == direction;
         })) {
-      policies.push_back(object_of(group));
+      policies.push_back(group["external_ids"][mark].text());
     }
   }
   sort_unique(policies);

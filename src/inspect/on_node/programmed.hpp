@@ -52,8 +52,8 @@ class Programmed {
   std::optional<LogicalFlow> logical_flow(std::uint64_t cookie, int priority);
   // The object whose load balancer has the packet's destination.
   std::string balancer_for(const Packet& packet);
-  // The NetworkPolicies that isolate a port, in an ACL's direction.
-  std::vector<std::string> policies_on(const std::string& port, const std::string& direction);
+  // What the port's groups with that mark are about, of those that have an ACL in the direction.
+  std::vector<std::string> groups_on(const std::string& port, const std::string& direction, const char* mark);
 
  private:
   const std::vector<Document>& ports();

@@ -67,7 +67,7 @@ class EgressIp:
         steps.wait_for(f"the addresses to be on {nodes}", settled, 60)
         return self.holders()
 
-    def warnings(self) -> list[str]:
+    def events(self) -> list[str]:
         selector = f"fieldSelector=involvedObject.uid%3D{self.metadata['uid']}"
         return [
             f"{e['reason']}: {e['message']}" for e in self._api.items(f"/api/v1/events?{selector}")
@@ -109,19 +109,17 @@ class Watch:
 
 
 @contextmanager
-def chatter(pod: Place, seconds: float = 300) -> Iterator[None]:
-    """Sends to a watched port in every family: on a long UDP flow, and on ever new ones."""
+def chatter(pod: Place, family: layout.Family, seconds: float = 300) -> Iterator[None]:
+    """Sends to a watched port in one family: on a long UDP flow, and on ever new ones."""
     done, deadline = threading.Event(), time.monotonic() + seconds
-    addresses = [family.outside for family in pod.families]
-    flows = [pod.connect(Target(address, WATCHED_PORTS[0], "UDP")) for address in addresses]
+    flow = pod.connect(Target(family.outside, WATCHED_PORTS[0], "UDP"))
 
     def send() -> None:
         while not done.wait(0.01) and time.monotonic() < deadline:
-            for flow in flows:
-                with suppress(OSError):  # the last one was refused
-                    flow.socket.send(b"\n")
-            for address, protocol in itertools.product(addresses, PROTOCOLS):
-                target = Target(address, WATCHED_PORTS[0], protocol)
+            with suppress(OSError):  # the last one was refused
+                flow.socket.send(b"\n")
+            for protocol in PROTOCOLS:
+                target = Target(family.outside, WATCHED_PORTS[0], protocol)
                 with suppress(OSError), closing(pod.connect(target, 0.001)) as new:
                     new.socket.send(b"\n")
 
@@ -131,8 +129,7 @@ def chatter(pod: Place, seconds: float = 300) -> Iterator[None]:
     finally:
         done.set()
         sender.result()
-        for flow in flows:
-            flow.close()
+        flow.close()
 
 
 def _solicit(outside: Host, address: str, nic: str) -> None:

@@ -68,3 +68,14 @@ def cut_off(node, others):
         yield
     finally:
         _on_switch("nft", "delete table netdev cut")
+
+
+@contextmanager
+def deaf_to_probes(node):
+    """Other hosts' probes of an egress IP's holder are lost, and nothing else."""
+    rule = "type filter hook input priority 0; iifname != lo tcp dport 9107 drop"
+    node.run("nft", f"table inet deaf {{ chain input {{ {rule}; }}; }}")
+    try:
+        yield
+    finally:
+        node.run("nft", "delete table inet deaf")

@@ -72,4 +72,6 @@ def allows(policies: list[Object], client: End, server: End, protocol: str, port
             for rule in spec.get(kind.lower(), [])
         )
 
+    if client.pod and client.address == server.address:  # a pod cannot block access to itself
+        return True
     return permits("Egress", client, "to", server) and permits("Ingress", server, "from", client)

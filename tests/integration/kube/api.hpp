@@ -98,6 +98,7 @@ class Items : public Sink {
  public:
   void upsert(JsonValue object, Head& head) override { store.upsert(object, head); }
   void erase(const Key& key) override { store.erase(key); }
+  void keep(const Key& key) override { store.keep(key); }
   void begin_list() override { store.begin_list(); }
   void end_list() override {
     store.end_list();

@@ -101,7 +101,7 @@ TEST_F(Api, AnOptionalKindThatTheServerLacksIsEmpty) {
   constexpr Resource kAbsent{"example.org/v1", "absents", "Absent"};
   Items optional;
   Items required;
-  const Watch optional_watch(admin, kAbsent, optional, {.is_optional = true});
+  const Watch optional_watch(admin, kAbsent, optional, {.absence_interval = 1h});
   const Watch required_watch(admin, kAbsent, required);
   ASSERT_TRUE(eventually([&] { return optional.store.synced() && !required_watch.trouble().empty(); }));
   EXPECT_EQ(optional_watch.trouble(), "");

@@ -43,6 +43,7 @@ Rows service(const std::string& name, const std::string& protocol = "tcp") {
 class OvsdbServer : public ::testing::Test {
  protected:
   Database& start(Database::Options options = {}) {
+    options.rank = [](const std::string& owner) { return owner == "topology" ? 0 : 1; };
     client.emplace(server.socket(), std::move(options));
     return client->database;
   }
@@ -280,6 +281,46 @@ TEST_F(OvsdbServer, TriesARefusedOwnerAgainOnceTheObstacleIsGone) {
   ASSERT_NE(database.refusal("pod b"), nullptr);
   server.nbctl("ls-del theirs");
   EXPECT_TRUE(eventually([&] { return server.ports() == "a b"; }));
+}
+
+TEST_F(OvsdbServer, ARemovalGoesInOnlyWithWhatStandsInForRefusedRows) {
+  Database& database = start_with_rows({.on_refusals_change = [&] {
+    const bool is_refused = client->database.refusal("service new") != nullptr;
+    if (is_refused) {
+      EXPECT_EQ(server.names("Load_Balancer"), "web");
+    }
+    client->database.set(is_refused ? service("stand-in") : Rows("service stand-in"));
+  }});
+  database.set(Rows("service web"));
+  database.set(service("new", "smoke"));
+  ASSERT_TRUE(client->commit());
+  EXPECT_EQ(server.names("Load_Balancer"), "stand-in");
+  database.set(service("new"));
+  EXPECT_TRUE(eventually([&] { return server.names("Load_Balancer") == "new"; }));
+}
+
+TEST_F(OvsdbServer, SomeRefusalsHoldEveryRemoval) {
+  Database& database =
+      start_with_rows({.holds_removals = [](const std::string& owner) { return owner == "service new"; }});
+  for (const Rows& rows : {Rows("service web"), service("new", "smoke"), pod("c")}) database.set(rows);
+  ASSERT_TRUE(client->commit());
+  EXPECT_EQ(server.names("Load_Balancer"), "web");
+  EXPECT_EQ(server.ports(), "a b c");
+  database.set(service("new"));
+  EXPECT_TRUE(eventually([&] { return server.names("Load_Balancer") == "new"; }));
+}
+
+TEST_F(OvsdbServer, ACounterRisesOnlyWithTheLastOfTheRows) {
+  server.nbctl("init");
+  Database& database = start_with_rows({.on_refusal = [&](const auto&, const auto&) {
+    EXPECT_EQ(server.nbctl("get NB_Global . nb_cfg"), "0");
+  }});
+  Rows barrier("barrier");
+  barrier.amend(database.replica().find(nb::kGlobal)->id()).set("nb_cfg", 7);
+  for (const Rows& rows : {barrier, service("bad", "smoke")}) database.set(rows);
+  ASSERT_TRUE(client->commit());
+  EXPECT_NE(database.refusal("service bad"), nullptr);
+  EXPECT_EQ(server.nbctl("get NB_Global . nb_cfg"), "7");
 }
 
 TEST_F(OvsdbServer, RowsWaitForTheRowThatHoldsThem) {

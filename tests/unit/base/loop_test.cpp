@@ -2,6 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <atomic>
+#include <latch>
+
 #include "base/error.hpp"
 #include "support/support.hpp"
 
@@ -13,6 +16,20 @@ using namespace testing;
 TEST(Loops, CarryAFailureBackFromABlockingCall) {
   Loop loop;
   EXPECT_EQ(error_of([&] { finish(loop, loop.offload([] { fail("from afar"); })); }), "from afar");
+}
+
+TEST(Loops, CallsThatHangHoldUpNoOther) {
+  std::latch released(1);
+  std::atomic<int> hanging = 0;
+  Loop loop;
+  for (int i = 0; i < 8; ++i) {
+    loop.spawn(loop.offload([&] {
+      ++hanging;
+      released.wait();
+    }));
+  }
+  EXPECT_TRUE(eventually(loop, [&] { return hanging == 8; }));
+  finish(loop, loop.offload_pooled([&] { released.count_down(); }));
 }
 
 TEST(Loops, ATriggerMergesRequests) {

@@ -4,6 +4,8 @@
 
 #include <random>
 
+#include "cluster/failover_damping.hpp"
+
 namespace ovenbird::cluster {
 namespace {
 
@@ -40,11 +42,13 @@ class Plan : public ::testing::Test {
     problems.clear();
     bool changed = false;
     const auto reach_of = [this](const Node& each) { return reach.at(each.key.name); };
-    for (const EgressDecision& decision : plan_egress({plan, nodes, objects, reach_of, resting})) {
+    const auto waits = [&](const EgressIp& object, const Node&) {
+      return failover_delay(object, nodes, reach_of, now) > failing_for;
+    };
+    for (const EgressDecision& decision : plan_egress({plan, nodes, objects, reach_of, resting, waits})) {
       changed |= decision.changes_status();
       EgressIp& object = objects.at(decision.object->key);
       object.items = decision.items;
-      object.enforced = decision.enforced;
       for (const auto& problem : decision.problems) problems.push_back(problem.message);
     }
     return changed;
@@ -63,6 +67,8 @@ class Plan : public ::testing::Test {
   std::set<IpAddress> resting;
   std::vector<std::string> problems;
   int clock = 0;
+  Timestamp now = *parse_timestamp("2026-01-01T00:00:00Z");
+  Duration failing_for{};
 };
 
 TEST_F(Plan, MovesAtOnceOnlyFromANodeThatIsDown) {
@@ -77,12 +83,70 @@ TEST_F(Plan, MovesAtOnceOnlyFromANodeThatIsDown) {
   node("b").ready = false;
   step();
   EXPECT_EQ(held(object), "");
-  EXPECT_EQ(object.enforced, true);
   resting = {IpAddress::from("192.0.2.100")};
   EXPECT_FALSE(step());
   resting.clear();
   step();
   EXPECT_EQ(held(object), "a=192.0.2.100");
+}
+
+TEST_F(Plan, AHolderThatCannotReachTheNetworkLosesOnlyTheAddressesThere) {
+  const EgressIp& object = add("x", {"192.0.2.100"});
+  step();
+  node("a").unreachable_networks = {Subnet::from("2001:db8::/64")};
+  EXPECT_FALSE(step());
+  node("a").unreachable_networks = node("b").unreachable_networks = {Subnet::from("192.0.2.0/24")};
+  step();
+  step();
+  EXPECT_THAT(problems, ElementsAre(HasSubstr("a has no carrier on that network")));
+  node("b").unreachable_networks.clear();
+  step();
+  EXPECT_EQ(held(object), "b=192.0.2.100");
+}
+
+class Damping : public Plan {
+ protected:
+  Damping() { step(); }
+
+  // The holder is silent for that long, and comes back. Tells whether it lost the address.
+  bool stall(Duration duration, bool reboots = false) {
+    Node& holder = node(object.items.at(0).node);
+    failing_for = duration;
+    reach[holder.key.name] = Reach::down;
+    const bool moved = step();
+    if (moved) object.failovers = record_failovers(object, {&holder}, now);
+    reach[holder.key.name] = Reach::up;
+    if (reboots) holder.boot_id += "+";
+    now += 15s;
+    return moved;
+  }
+
+  EgressIp& object = add("x", {"192.0.2.100"});
+};
+
+TEST_F(Damping, NodesThatStallInTurnGetLongerEachTime) {
+  EXPECT_TRUE(stall(0s));
+  EXPECT_TRUE(stall(0s));
+  EXPECT_FALSE(stall(9s));
+  EXPECT_TRUE(stall(10s));
+  EXPECT_FALSE(stall(29s));
+  EXPECT_TRUE(stall(30s));
+  now += 10min;
+  EXPECT_TRUE(stall(0s));
+  EXPECT_EQ(object.failovers.size(), 1);
+}
+
+TEST_F(Damping, NodesThatReallyDieAreLeftAtOnce) {
+  for (int i = 0; i < 12; ++i) ASSERT_TRUE(stall(0s, true));
+  EXPECT_EQ(object.failovers.size(), 8);
+}
+
+TEST_F(Damping, NorDoNodesCountThatAreStillDown) {
+  for (const char* name : {"c", "d"}) add_node(name, 2 + name[0] - 'a');
+  for (const char* name : {"a", "b", "c"}) {
+    ASSERT_TRUE(stall(0s));
+    reach[name] = Reach::down;
+  }
 }
 
 TEST_F(Plan, KeepsAnAddressThroughRestartsOfTheManagerAndTheAgent) {
@@ -95,12 +159,11 @@ TEST_F(Plan, KeepsAnAddressThroughRestartsOfTheManagerAndTheAgent) {
 }
 
 TEST_F(Plan, DecidesNothingUntilTheNodesHaveBeenProbed) {
-  const EgressIp& object = add("x", {"192.0.2.100"});
+  add("x", {"192.0.2.100"});
   reach["b"] = Reach::unknown;
   EXPECT_FALSE(step());
   reach["a"] = reach["b"] = Reach::down;
   step();
-  EXPECT_EQ(object.enforced, false);
   EXPECT_THAT(problems, ElementsAre(HasSubstr("a does not answer probes, b does not")));
 }
 

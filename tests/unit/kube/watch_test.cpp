@@ -136,13 +136,16 @@ TEST_F(Watching, AListIsReadAnItemAtATime) {
   EXPECT_EQ(store.all().size(), 2U);
 }
 
-TEST_F(Watching, AnUnreadableObjectIsSkippedAlone) {
+TEST_F(Watching, AnUnreadableObjectStaysAsItLastWas) {
   decoder.read_page(fmt::format(R"({{"items":[{},{},{}],"metadata":{{"resourceVersion":"3"}}}})",
                                 object("a", 1), object("bad", 2, R"({"deep":[1]})"), object("c", 3)),
                     true);
   EXPECT_EQ(news(), "+a +c synced ");
   decoder.feed(event("MODIFIED", object("a", 4, "\"text\"")) + event("ADDED", object("d", 5)));
-  EXPECT_EQ(news(), "-a +d ");
+  EXPECT_EQ(news(), "+d ");
+  list(event("ADDED", object("a", 4, "\"text\"")), 6);
+  EXPECT_EQ(news(), "-c -d synced ");
+  EXPECT_EQ(store.find({"n", "a"})->value, 1);
 }
 
 TEST_F(Watching, AnErrorEventCarriesItsStatus) {

@@ -1,8 +1,7 @@
 #include <gmock/gmock.h>
 
-#include <random>
-
-#include "network/matches.hpp"
+#include "network/acls.hpp"
+#include "network/topology.hpp"
 #include "unit/network/test_zone.hpp"
 
 namespace ovenbird::network {
@@ -12,37 +11,12 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
-template <class View>
-View parse(const std::string& text) {
-  View view;
-  kube::Head head;
-  JsonParser().parse(text, [&](JsonValue object) { view = View::read(object, head); });
-  view.key = head.key;
-  return view;
-}
-
 NetworkPolicy policy(const std::string& spec) {
-  return parse<NetworkPolicy>(R"({"spec":)" + spec + R"(,"metadata":{"namespace":"shop","name":"p"}})");
+  return parse_view<NetworkPolicy>(R"({"spec":)" + spec + R"(,"metadata":{"namespace":"shop","name":"p"}})");
 }
 
 RemotePod remote(const std::string& name, const std::string& address) {
   return {{"shop", name}, {}, {IpAddress::from(address)}};
-}
-
-TEST(Subtract, CoversExactlyWhatIsInTheRangeAndInNoHole) {
-  std::mt19937 random(1);
-  for (int round = 0; round < 400; ++round) {
-    const Subnet range = Subnet::from(round % 2 == 0 ? "192.0.2.0/24" : "2001:db8::/120");
-    std::vector<Subnet> holes(random() % 6);
-    for (Subnet& hole : holes)
-      hole = Subnet{range.at(random() % 256).address, static_cast<std::uint8_t>(range.length + random() % 9)}
-                 .network();
-    const std::vector<Subnet> parts = subtract(range, holes);
-    for (int offset = -1; offset <= 256; ++offset) {
-      const IpAddress address = offset < 0 ? IpAddress(range.family()) : range.address.plus(offset);
-      ASSERT_EQ(any_contains(parts, address), range.contains(address) && !any_contains(holes, address));
-    }
-  }
 }
 
 TEST(PolicyView, FillsInPolicyTypesAsTheApiServerWould) {
@@ -54,14 +28,55 @@ TEST(PolicyView, FillsInPolicyTypesAsTheApiServerWould) {
 TEST(PolicyView, APeerThatCannotBeReadAdmitsNobody) {
   for (const char* peer : {"{}", R"({"ipBlock":{"cidr":"10.0.0.0/8","except":["010.1.0.0/16"]}})"}) {
     const PolicyRule rule = policy(fmt::format(R"({{"ingress":[{{"from":[{}]}}]}})", peer)).ingress->front();
-    EXPECT_FALSE(rule.any_peer);
-    EXPECT_TRUE(rule.pods.empty() && rule.blocks.empty());
+    EXPECT_FALSE(rule.peers.any);
+    EXPECT_TRUE(rule.peers.pods.empty() && rule.peers.blocks.empty());
   }
+}
+
+TEST(PolicyView, WhatCannotBeReadIsolatesMoreAndAllowsLess) {
+  const NetworkPolicy odd_rule = policy(
+      R"({"egress":[{"ports":[{"protocol":"QUIC"}]}],"ingress":[{"ports":[{"port":1}]},{"ports":7}]})");
+  EXPECT_THAT(*odd_rule.egress, IsEmpty());
+  ASSERT_EQ(odd_rule.ingress->size(), 1);
+  EXPECT_FALSE(odd_rule.ingress->front().any_port);
+  EXPECT_THAT(odd_rule.problem, HasSubstr("cannot be read"));
+  for (const char* part : {R"("podSelector":{"matchExpressions":[{"key":"a","operator":"Like"}]})",
+                           R"("policyTypes":["Ingress",1])"}) {
+    const NetworkPolicy odd = policy(fmt::format(R"({{{},"ingress":[{{}}]}})", part));
+    EXPECT_TRUE(odd.pods.matches({}));
+    EXPECT_TRUE(odd.ingress && odd.ingress->empty() && odd.egress && odd.egress->empty()) << part;
+  }
+}
+
+EgressIp egress_ip(const std::string& name, const std::string& spec) {
+  return parse_view<EgressIp>(fmt::format(R"({{"metadata":{{"name":"{}"}},"spec":{{{}}}}})", name, spec));
+}
+
+TEST(EgressIpView, AMistypedAddressCountsForTheFamilyThatItLooksLike) {
+  const auto families = [](const char* list) {
+    const PerFamily<bool> listed = egress_ip("e", fmt::format(R"("egressIPs":{})", list)).families;
+    return std::string(listed.v4 ? "4" : "") + (listed.v6 ? "6" : "");
+  };
+  EXPECT_EQ(families("[]"), "");
+  EXPECT_EQ(families(R"(["192.0.2.300","tbd"])"), "4");
+  EXPECT_EQ(families(R"(["2001:db8::1/64"])"), "6");
+  EXPECT_EQ(families(R"(["tbd"])"), "46");
+  EXPECT_EQ(families("[1]"), "46");
+}
+
+TEST(Identity, RowsThatDifferOnlyInPriorityAreTwo) {
+  ovsdb::Rows rows("owner");
+  PortGroup group(rows, "policy", "p");
+  for (const AclPriority priority : {kIsolatePriority, kZonePriority})
+    group.drop(Direction::ingress, priority, "ip");
+  for (const RoutingPriority priority : {kEgressPriority, kToHostPriority})
+    add_routing_policy(rows, anchors().cluster_router, priority, "ip4", "allow");
+  EXPECT_NO_THROW(without_clashes(rows));
 }
 
 TEST(PolicyView, SpellingsOfOnePeerAreEqual) {
   const auto peers = [](const char* text) {
-    return policy(fmt::format(R"({{"ingress":[{{"from":[{}]}}]}})", text)).ingress->front().pods;
+    return policy(fmt::format(R"({{"ingress":[{{"from":[{}]}}]}})", text)).ingress->front().peers.pods;
   };
   EXPECT_TRUE(peers(R"({"podSelector":{"matchLabels":{"a":"b"}}})") ==
               peers(R"({"namespaceSelector":{"matchLabels":{"kubernetes.io/metadata.name":"shop"}},
@@ -71,9 +86,11 @@ TEST(PolicyView, SpellingsOfOnePeerAreEqual) {
 TEST(RemotePodView, TakesItsAnnotationOnlyUntilItHasAStatus) {
   const std::string metadata = R"("metadata":{"annotations":{"k8s.ovn.org/pod-networks":
       "{\"default\":{\"ip_addresses\":[\"10.244.3.9/24\"],\"mac_address\":\"0a:58:0a:f4:03:09\"}}"}})";
-  EXPECT_THAT(parse<RemotePod>("{" + metadata + "}").addresses, ElementsAre(IpAddress::from("10.244.3.9")));
-  EXPECT_THAT(parse<RemotePod>("{" + metadata + R"(,"status":{"podIPs":[{"ip":"10.244.3.4"}]}})").addresses,
-              ElementsAre(IpAddress::from("10.244.3.4")));
+  EXPECT_THAT(parse_view<RemotePod>("{" + metadata + "}").addresses,
+              ElementsAre(IpAddress::from("10.244.3.9")));
+  EXPECT_THAT(
+      parse_view<RemotePod>("{" + metadata + R"(,"status":{"podIPs":[{"ip":"10.244.3.4"}]}})").addresses,
+      ElementsAre(IpAddress::from("10.244.3.4")));
 }
 
 class Guarded : public ::testing::Test {
@@ -90,7 +107,8 @@ class Guarded : public ::testing::Test {
     const PeerQuery query{{.name_space = "shop"}};
     std::vector<std::string> found;
     live.northbound.members_of(
-        ovsdb::RowId::of("Peers/" + query.str(), nb::kAddressSet, query.address_set(Family::v4)).uuid,
+        ovsdb::RowId::of("Peers/" + query.str(), nb::kAddressSet, address_set(query.set_stem(), Family::v4))
+            .uuid,
         [&](const ovsdb::Member& member) { found.push_back(std::get<Symbol>(member.child).str()); });
     return found;
   }
@@ -134,15 +152,31 @@ TEST_F(Guarded, AnAnnotationCountsOnlyForAnAddressThatItsNodeCouldGive) {
   EXPECT_THAT(peers(), ElementsAre("10.244.2.3", "10.244.3.4"));
 }
 
-TEST_F(Guarded, APodIsUndecidedUntilItsNamespaceAndEgressIpsAreKnown) {
+TEST_F(Guarded, APodIsUndecidedUntilItsNamespaceIsKnown) {
   const kube::Key web{"shop", "web"};
-  EXPECT_EQ(guards.undecided(web), "");
-  guards.egress_ips.put({.key = {.name = "new"}});
-  EXPECT_THAT(guards.undecided(web), HasSubstr("EgressIP new"));
-  guards.egress_ips.put({.key = {.name = "new"}, .enforced = false});
   EXPECT_EQ(guards.undecided(web), "");
   guards.namespaces.erase({.name = "shop"});
   EXPECT_THAT(guards.undecided(web), HasSubstr("no namespace shop"));
+}
+
+TEST_F(Guarded, EachFamilyGoesWithTheFirstEgressIpThatListsIt) {
+  const auto dropped = [&](const char* name) {
+    live.zone.compile();
+    std::string families;
+    live.northbound.visit_rows([&](const ovsdb::Uuid& uuid) {
+      const auto& [owner, row] = *live.northbound.find(uuid);
+      if (owner.str() == egress_owner(name) && &row.table() == &nb::kPolicy && row["action"].text() == "drop")
+        families += row["match"].text().contains("ip4.src") ? "4" : "6";
+    });
+    return families;
+  };
+  guards.egress_ips.put(egress_ip("a", R"("egressIPs":["192.0.2.100"])"));
+  EXPECT_EQ(dropped("a"), "4");
+  guards.egress_ips.put(egress_ip("b", R"("egressIPs":["2001:db8::100"])"));
+  guards.egress_ips.put(egress_ip("c", R"("egressIPs":["192.0.2.101","2001:db8::101"])"));
+  EXPECT_EQ(dropped("b"), "6");
+  EXPECT_EQ(dropped("c"), "");
+  EXPECT_THAT(guards.owners_guarding({"shop", "web"}), ::testing::IsSupersetOf({"EgressIP/a", "EgressIP/b"}));
 }
 
 }  // namespace

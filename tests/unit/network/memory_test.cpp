@@ -23,7 +23,7 @@ TEST(Zone, KeepsNothingOfTenThousandPodsThatHaveGone) {
   TestZone test(test_config());
   Guards& guards = test.zone.guards();
   guards.namespaces.put({.key = {.name = "shop"}});
-  const PolicyRule from_the_namespace{.pods = {{.name_space = "shop"}}, .any_port = true};
+  const PolicyRule from_the_namespace{{.any = false, .pods = {{.name_space = "shop"}}}};
   guards.policies.put({.key = {"shop", "policy"}, .ingress = std::vector{from_the_namespace}});
   test.zone.pods.put(test_pod("stays"));
   test.sync();

@@ -26,7 +26,8 @@ class RandomViews {
                     .cluster_ips = {IpAddress::from("10.96.0.1").plus(number)},
                     .external_policy_local = chance(),
                     .internal_policy_local = pick(4) == 0,
-                    .affinity_seconds = 60 * pick(2)};
+                    .affinity_seconds = 60 * pick(2),
+                    .created = name("day", 2)};
     if (chance()) service.cluster_ips.push_back(IpAddress::from("fd00:96::1").plus(number));
     if (chance()) service.external_ips.push_back(IpAddress::from("203.0.113.1").plus(pick(2)));
     if (chance()) service.load_balancer_ips.push_back(IpAddress::from("203.0.113.10").plus(number));
@@ -88,18 +89,22 @@ class RandomViews {
     if (pick(3) == 0) return std::nullopt;
     std::vector<PolicyRule> made(pick(3));
     for (PolicyRule& rule : made) {
-      if (chance()) rule.pods.push_back({name_space(), {}, selector()});
-      if (chance()) rule.pods.push_back({{}, selector(), selector()});
-      if (pick(4) == 0) rule.blocks.push_back(Subnet::from(chance() ? "10.244.5.4/30" : "10.244.0.0/16"));
+      if (chance()) rule.peers.pods.push_back({name_space(), {}, selector()});
+      if (chance()) rule.peers.pods.push_back({{}, selector(), selector()});
+      if (pick(4) == 0)
+        rule.peers.blocks.push_back({Subnet::from(chance() ? "10.244.5.4/30" : "10.244.0.0/16")});
+      rule.peers.v4_prefixes = rule.peers.blocks.size();
       if (chance()) rule.ranges.push_back({protocol(), 80, port(80)});
       if (chance()) rule.names.push_back({"web"});
-      rule.any_peer = rule.pods.empty() && rule.blocks.empty();
+      rule.peers.any = rule.peers.pods.empty() && rule.peers.blocks.empty();
       rule.any_port = rule.ranges.empty() && rule.names.empty();
     }
     return made;
   }
 
-  NetworkPolicy random_policy() { return {{name_space(), name("policy", 3)}, selector(), rules(), rules()}; }
+  NetworkPolicy random_policy() {
+    return {{name_space(), name("policy", 3)}, selector(), rules(), rules(), "", name("day", 2)};
+  }
 
   EgressIp random_egress_ip() {
     const int number = pick(3);
@@ -110,7 +115,7 @@ class RandomViews {
       if (chance())
         egress.items.push_back({node, IpAddress::from(first).plus(number + 3 * egress.items.size())});
     }
-    if (!egress.items.empty() || chance()) egress.enforced = !egress.items.empty() || chance();
+    egress.families = {pick(4) != 0, chance()};
     return egress;
   }
 

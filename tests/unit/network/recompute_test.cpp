@@ -52,6 +52,8 @@ class World : RandomViews {
  public:
   explicit World(unsigned seed)
       : RandomViews(seed), config_(test_config(static_cast<GatewayMode>(seed % 3))) {
+    // So low that these objects are often past them.
+    if (seed % 2 == 1) config_.limits.object = 60 * (1 + seed / 2 % 6);
     nodes_.truth[{.name = "here"}] = test_node("here", 2, 27);
     restart();
   }
@@ -117,7 +119,7 @@ class World : RandomViews {
 
   void change_guards() {
     Guards& guards = live_->zone.guards();
-    switch (pick(14)) {
+    switch (pick(15)) {
       case 0:
       case 1: namespaces_.put(guards.namespaces, {{.name = name_space()}, labels()}); break;
       case 2: namespaces_.erase(guards.namespaces, {.name = name_space()}); break;
@@ -131,12 +133,20 @@ class World : RandomViews {
       case 10:
         (chance() ? remote_pods_.watched : chance() ? policies_.watched : namespaces_.watched) = false;
         break;
+      case 11: change_refusals(); break;
       default: remote_pods_.put(guards.remote_pods, random_remote_pod());
     }
   }
 
+  void change_refusals() {
+    refused_.clear();
+    if (chance()) refused_ = {"Policies/shop", name("EgressIP/egress", 3)};
+    live_->zone.guards().set_refused(refused_);
+  }
+
   void restart() {
     live_ = std::make_unique<TestZone>(config_, uplink_);
+    live_->zone.guards().set_refused(refused_);
     for (const auto& [key, sandbox] : sandboxes_) live_->zone.put_sandbox(sandbox);
     nodes_.watched = pods_.watched = services_.watched = slices_.watched = service_cidrs_.watched = false;
     namespaces_.watched = remote_pods_.watched = policies_.watched = egress_ips_.watched = false;
@@ -262,6 +272,7 @@ class World : RandomViews {
   Collection<NetworkPolicy> policies_;
   Collection<EgressIp> egress_ips_;
   std::map<kube::Key, Sandbox> sandboxes_;
+  std::set<std::string> refused_;
   std::unique_ptr<TestZone> live_;
   int serial_ = 0;
 };

@@ -92,9 +92,13 @@ TEST_F(ServicesTest, HintsCountOnlyWhenEveryEndpointHasThem) {
 TEST_F(ServicesTest, OnlyUdpFlowsEndWithTheirBackend) {
   for (const Protocol protocol : {Protocol::tcp, Protocol::udp, Protocol::sctp}) {
     zone.services.put(test_service(1, protocol));
-    const ovsdb::Row& found = balancer(std::string(protocol_name(protocol)) + "_cluster");
-    EXPECT_EQ(found["protocol"].text(), protocol_name(protocol));
-    EXPECT_EQ(found["options"].text_at("ct_flush") == "true", protocol == Protocol::udp);
+    zone.slices.put(test_slice(1, {at("10.244.3.3")}, protocol));
+    EXPECT_EQ(balancer(std::string(protocol_name(protocol)) + "_cluster")["protocol"].text(),
+              protocol_name(protocol));
+    forgotten.clear();
+    zone.slices.put(test_slice(1, {at("10.244.3.4")}, protocol));
+    zone.compile();
+    EXPECT_EQ(!forgotten.empty(), protocol == Protocol::udp);
   }
 }
 

@@ -52,6 +52,25 @@ inline Pod test_pod(const std::string& name, const std::string& uid = "uid") {
 }
 
 template <class View>
+View parse_view(const std::string& text) {
+  View view;
+  kube::Head head;
+  JsonParser().parse(text, [&](JsonValue object) { view = View::read(object, head); });
+  view.key = head.key;
+  return view;
+}
+
+// Of two rows under one name, only one would be written.
+inline const ovsdb::Rows& without_clashes(const ovsdb::Rows& rows) {
+  std::map<ovsdb::Uuid, const ovsdb::Row*> seen;
+  for (const ovsdb::Row& row : rows.rows) {
+    if (*seen.try_emplace(row.id().uuid, &row).first->second != row)
+      throw std::logic_error(fmt::format("{} has two rows of one name in {}", rows.owner, row.table().name));
+  }
+  return rows;
+}
+
+template <class View>
 void list_into(kube::Store<View>& store, const std::map<kube::Key, View>& views) {
   store.begin_list();
   for (const auto& [key, view] : views) store.put(view);
@@ -65,7 +84,7 @@ struct TestZone {
       : zone(config, uplink,
              {.on_dirty = [] {},
               .on_pod = [](const kube::Key&, bool) {},
-              .northbound = [this](ovsdb::Rows rows) { northbound.set(std::move(rows), dirty); },
+              .northbound = [this](const ovsdb::Rows& rows) { northbound.set(without_clashes(rows), dirty); },
               .southbound = [this](ovsdb::Rows rows) { southbound.set(std::move(rows), dirty); },
               .vswitch = [this](ovsdb::Rows rows) { vswitch.set(std::move(rows), dirty); },
               .annotate =

@@ -29,7 +29,8 @@ View with_annotations(const kube::Annotations& annotations) {
 TEST(Views, NodeAnnotationsReadBackAsTheyWereWritten) {
   Allocation allocation = test_node("here", 7).allocation;
   allocation.transit_addresses = {Subnet::from("100.88.0.7/16"), Subnet::from("fd97::7/64")};
-  const kube::Annotations own = agent_annotations(test_config(), test_uplink(), "chassis-1");
+  const kube::Annotations own =
+      agent_annotations(test_config(), test_uplink(), "chassis-1", {Subnet::from("192.0.2.0/24")});
   kube::Annotations all = allocation_annotations(allocation);
   EXPECT_EQ(all["k8s.ovn.org/node-subnets"], R"({"default":["10.244.7.0/24","fd00:244:0:7::/64"]})");
   all.insert(own.begin(), own.end());
@@ -38,6 +39,7 @@ TEST(Views, NodeAnnotationsReadBackAsTheyWereWritten) {
   const auto node = with_annotations<Node>(all);
   EXPECT_EQ(node.allocation, allocation);
   EXPECT_EQ(node.chassis, "chassis-1");
+  EXPECT_EQ(node.unreachable_networks, std::vector{Subnet::from("192.0.2.0/24")});
   EXPECT_EQ(node.encap_ips, std::vector{test_config().encap_ip});
   EXPECT_EQ(node.agent_annotations_digest, digest(own));
   EXPECT_EQ(node.problem, "");

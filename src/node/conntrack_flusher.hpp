@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <set>
 #include <string>
 
@@ -10,22 +9,23 @@
 
 namespace ovenbird::node {
 
-// A UDP flow keeps the NAT of its first packet for as long as packets keep coming. This forgets the flows
+// A UDP flow keeps the NAT of its first packet for as long as packets keep coming. This flushes the flows
 // that a change has left stale, once the change is in force.
-class FlowSweeper {
+class ConntrackFlusher {
  public:
   // `progress` is notified when the barrier may have been passed.
-  FlowSweeper(Loop& loop, std::string bridge_socket, const ovsdb::Database& northbound, Barrier& barrier,
-              Signal& progress);
+  ConntrackFlusher(Loop& loop, std::string bridge_socket, const ovsdb::Database& northbound, Barrier& barrier,
+                   Signal& progress);
 
-  void forget(const host::FlowPattern& pattern);
+  void flush(const host::FlowPattern& pattern);
 
  private:
   using Patterns = std::set<host::FlowPattern>;
 
   Task<> run();
-  Task<> sweep_again();
-  Task<> sweep(const Patterns& patterns);
+  Task<> flush_twice(Patterns patterns);
+  // False when Open vSwitch did not answer.
+  Task<bool> flush_now(const Patterns& patterns);
 
   Loop& loop_;
   std::string bridge_socket_;
@@ -34,9 +34,7 @@ class FlowSweeper {
   Signal& progress_;
   Patterns waiting_;
   Trigger work_;
-  std::deque<std::pair<Deadline, Patterns>> swept_once_;
-  Signal swept_;
-  log::Trouble trouble_{"forgetting stale UDP flows"};
+  log::Trouble trouble_{"flushing stale UDP flows"};
 };
 
 }  // namespace ovenbird::node

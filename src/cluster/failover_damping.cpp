@@ -1,0 +1,48 @@
+#include "cluster/failover_damping.hpp"
+
+#include "base/containers.hpp"
+
+namespace ovenbird::cluster {
+namespace {
+
+using network::EgressIp;
+
+constexpr auto kRemembered = 10min;
+constexpr std::size_t kMostRemembered = 8;
+// By the number of false alarms.
+constexpr std::array<Duration, 4> kDelays = {0s, 0s, 10s, 30s};
+
+bool is_recent(const EgressIp::Failover& failover, Timestamp now) {
+  const auto time = parse_timestamp(failover.time);
+  return time && std::chrono::abs(now - *time) < kRemembered;
+}
+
+}  // namespace
+
+Duration failover_delay(const EgressIp& object, const std::map<kube::Key, network::Node>& nodes,
+                        FunctionRef<Reach(const network::Node&)> reach, Timestamp now) {
+  const auto was_false_alarm = [&](const EgressIp::Failover& failover) {
+    const network::Node* node = lookup(nodes, kube::Key{.name = failover.node});
+    if (node == nullptr || node->boot_id != failover.boot_id || !is_recent(failover, now)) return false;
+    if (object.item_on(failover.node) != nullptr) return true;
+    return std::ranges::none_of(object.items, [&](const EgressIp::Item& item) {
+      return has_failed(*node, reach(*node), item.address);
+    });
+  };
+  const std::size_t false_alarms = std::ranges::count_if(object.failovers, was_false_alarm);
+  return kDelays[std::min(false_alarms, kDelays.size() - 1)];
+}
+
+std::vector<EgressIp::Failover> record_failovers(const EgressIp& object,
+                                                 const std::vector<const network::Node*>& failed,
+                                                 Timestamp now) {
+  std::vector<EgressIp::Failover> record;
+  std::ranges::copy_if(object.failovers, std::back_inserter(record),
+                       [&](const EgressIp::Failover& failover) { return is_recent(failover, now); });
+  for (const network::Node* node : failed)
+    record.push_back({node->key.name, node->boot_id, format_timestamp(now)});
+  if (record.size() > kMostRemembered) record.erase(record.begin(), record.end() - kMostRemembered);
+  return record;
+}
+
+}  // namespace ovenbird::cluster

@@ -1,0 +1,109 @@
+"""What one namespace does, the node's other namespaces do not notice."""
+
+import ipaddress
+import random
+import re
+import socket
+
+import pytest
+from zone_rig import events, start_pod
+
+from harness.checks import expect_answers, expect_no_answer
+from harness.cluster import NAMESPACE, Factory
+from harness.places import OTHER_PORT, PORT
+from harness.services import ports
+from harness.tracing import trace
+from lab import layout, netns, steps
+
+
+@pytest.fixture(scope="module")
+def other_namespace(cluster):
+    cluster.nodes[0].lab.add_namespace("other", {})
+    return "other"
+
+
+@pytest.fixture
+def others(cluster, node, other_namespace):
+    with Factory(cluster, other_namespace) as factory:
+        yield factory
+
+
+def flows(node):
+    return int(node.run("ovs-ofctl", "dump-aggregate", "br-int").rpartition("=")[2])
+
+
+def test_large_policies_are_merged_or_refused(cluster, make, others, node, far, outside, world):
+    node.start_agent()
+    tenant, before = start_pod(make, "tenant", node), flows(node)
+    own = {"podSelector": {"matchLabels": {"name": "tenant"}}}
+    ingress = [{"port": PORT + 1 + i, "endPort": 60000} for i in range(1000)]
+    make.policy(own | {"ingress": [{"ports": ingress}]})
+    chance = random.Random(1)
+    holes = [f"{ipaddress.IPv6Address(chance.getrandbits(128))}/128" for _ in range(1000)]
+    everything = [{"cidr": "::/0", "except": holes}, {"cidr": "0.0.0.0/0"}]
+    egress = [{"to": [{"ipBlock": block} for block in everything]}]
+    large = make.policy(own | {"policyTypes": ["Egress"], "egress": egress})
+
+    [event] = steps.wait_for("an Event", lambda: events(cluster.api, large, "LimitExceeded"), 30)
+    assert "allows nothing" in event
+    open_port = [target for target in tenant.targets(OTHER_PORT) if target.protocol == "TCP"]
+    expect_no_answer(far, tenant.targets(), control=(far, open_port))
+    neighbour = start_pod(others, "neighbour", node)
+    expect_no_answer(tenant, world, control=(neighbour, world))
+    assert "past a limit" in trace(tenant.pod, world[0])["summary"]
+    others.policy({"podSelector": {}})
+    expect_no_answer(far, neighbour.targets(), control=(far, open_port))
+    assert flows(node) - before < 1000
+
+    cluster.api.delete(large)
+    expect_answers(tenant, world, outside)
+
+
+def test_the_groups_of_a_large_service_can_be_listed(cluster, make, node):
+    """IPv6 at the gateway router has the largest buckets."""
+    node.start_agent()
+    service = make.service(ipFamilies=["IPv6"], ipFamilyPolicy="SingleStack")
+    folder = f"/apis/discovery.k8s.io/v1/namespaces/{NAMESPACE}/endpointslices"
+    make.callback(cluster.api.delete, folder)
+    for part in range(5):
+        addresses = [f"2001:db8:5:{part}::{number + 1:x}" for number in range(1000)]
+        metadata = {"name": f"part-{part}", "labels": {"kubernetes.io/service-name": service.name}}
+        content = {"endpoints": [{"addresses": [each]} for each in addresses], "ports": ports(PORT)}
+        cluster.api.create(folder, {"metadata": metadata, "addressType": "IPv6", **content})
+
+    def largest():
+        groups = node.run("ovs-ofctl", "-O", "OpenFlow15", "dump-groups", "br-int").splitlines()
+        return max(group.count("bucket=") for group in groups)
+
+    steps.wait_for("its groups", lambda: largest() == 500, 60)
+    found = steps.wait_for("an Event", lambda: events(cluster.api, service.path, "LimitExceeded"))
+    assert "a subset of its backends" in found[0]
+
+
+def test_a_pod_cannot_fill_the_connection_table(make, others, node, outside, world):
+    node.start_agent()
+    flooder, neighbour = start_pod(make, "flooder", node), start_pod(others, "neighbour", node)
+    table = int(node.sh("cat /proc/sys/net/netfilter/nf_conntrack_max"))
+    key = f"external_ids:ct-zone-{NAMESPACE}_{flooder.pod.name}"
+    zone = node.run("ovs-vsctl", "get", "Bridge", "br-int", key).strip('"\n')
+
+    def limit_and_count():
+        listing = node.run("ovs-appctl", "dpctl/ct-get-limits", f"zone={zone}")
+        return tuple(map(int, re.findall(r"limit=(\d+),count=(\d+)", listing)[0]))
+
+    assert limit_and_count()[0] == table // 8
+    # A machine's table may be of any size, and a flood takes time.
+    node.start_agent("routed", "--pod-connection-limit=500")
+    steps.wait_for("the new limit", lambda: limit_and_count()[0] == 500, 30)
+    node.run("ovs-appctl", "dpctl/ct-set-maxconns", "4000")
+
+    def flood():
+        with netns.open_socket(flooder.namespace, socket.AF_INET, socket.SOCK_DGRAM) as sock:
+            for port in range(10_000, 15_000):
+                sock.sendto(b"", (layout.IPV4.outside, port))
+        return limit_and_count()[1] >= 500
+
+    steps.wait_for("the flood", flood, 30)
+    assert all(flood() for _ in range(5))
+    expect_answers(neighbour, world, outside)
+    assert limit_and_count() == (500, 500)
