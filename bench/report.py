@@ -9,7 +9,7 @@ from collections.abc import Callable
 from bench import failover, limits, operator, restart, tracing, zone
 from lab import cluster, layout, state, steps
 
-# Each has a measurement, and says whether its lab is one with OpenStack, or None if it makes its own.
+# Each has a measurement, and says whether its lab has OpenStack. With None it makes its own.
 PARTS: dict[str, tuple[Callable[[], dict[str, object]], bool | None]] = {
     "trace": (tracing.run, False),
     "failover": (failover.run, False),

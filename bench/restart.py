@@ -1,5 +1,6 @@
 """How long pods go unanswered when Open vSwitch restarts under them."""
 
+import itertools
 import statistics
 import threading
 import time
@@ -38,7 +39,7 @@ def _longest_pause(ask: Callable[[], object], restart: Callable[[], object]) -> 
         done.set()
         asker.result()
     answers.append(time.monotonic())
-    return round(max(late - early for early, late in zip(answers, answers[1:], strict=False)), 2)
+    return round(max(late - early for early, late in itertools.pairwise(answers)), 2)
 
 
 def run() -> dict[str, object]:

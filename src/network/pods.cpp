@@ -17,13 +17,19 @@ void add_pod_port(const Site& site, const kube::Key& key, const Pod* pod, const 
   ovsdb::StringMap options{{"iface-id-ver", lease.pod_uid}};
   // The limit counts what comes in too, so one client could use up that of the cluster's DNS.
   const bool serves_all = key.name_space.str() == "kube-system" || (pod != nullptr && pod->is_critical);
-  if (site.config->pod_connection_limit > 0 && !serves_all)
-    options["ct-zone-limit"] = std::to_string(site.config->pod_connection_limit);
+  // In user space the zone only counts, and has room for what comes until drop_new_connections() is in force.
+  const int limit =
+      site.config->pod_connection_limit * (site.config->datapath == Datapath::userspace ? 2 : 1);
+  if (limit > 0 && !serves_all) options["ct-zone-limit"] = std::to_string(limit);
   const std::string addresses = port_addresses(lease.held.mac, lease.held.addresses);
   rows.add(anchors().node_switch, "ports", nb::kSwitchPort, pod_port_name(key))
       .set("addresses", addresses)
       .set("port_security", addresses)
       .set_map("options", options);
+}
+
+void drop_new_connections(const kube::Key& pod, ovsdb::Rows& rows) {
+  add_drop(rows, "connection limit", fmt::format(R"(inport == "{}" && ct.new)", pod_port_name(pod)));
 }
 
 std::size_t host_port_flows(const Site& site) {

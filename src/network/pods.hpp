@@ -15,6 +15,8 @@ std::string pod_port_name(const kube::Key& pod);
 void add_pod_port(const Site& site, const kube::Key& key, const Pod* pod, const Lease& lease,
                   ovsdb::Rows& rows);
 
+void drop_new_connections(const kube::Key& pod, ovsdb::Rows& rows);
+
 // What each of a pod's host ports costs, in flows.
 std::size_t host_port_flows(const Site& site);
 void add_host_ports(const Site& site, const kube::Key& pod, std::span<const HostPort> ports,

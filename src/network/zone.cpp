@@ -112,6 +112,13 @@ void Zone::set_earlier_udp_paths(std::set<UdpPath> paths) {
   outputs_.on_dirty();
 }
 
+void Zone::set_pods_at_connection_limit(std::set<kube::Key> keys) {
+  std::vector<kube::Key> changed;
+  std::ranges::set_symmetric_difference(keys, at_connection_limit_, std::back_inserter(changed));
+  for (const kube::Key& key : changed) mark(dirty_pods_, key);
+  at_connection_limit_ = std::move(keys);
+}
+
 void Zone::set_next_cfg(std::int64_t number) {
   if (std::exchange(next_cfg_, number) != number) mark_self();
 }
@@ -283,6 +290,7 @@ void Zone::compile_pod(const kube::Key& key) {
   HostNeeds needs;
   guards_.on_pod(key);
   if (lease != nullptr) add_pod_port(*site_, key, pod, *lease, rows);
+  if (lease != nullptr && at_connection_limit_.contains(key)) drop_new_connections(key, rows);
   if (pod != nullptr) {
     kube::Annotations missing;
     if (is_served) {

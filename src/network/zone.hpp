@@ -51,6 +51,8 @@ class Zone {
   void set_unreachable_networks(std::vector<Subnet> networks);
   // How the Northbound database translated UDP before this process wrote to it.
   void set_earlier_udp_paths(std::set<UdpPath> paths);
+  // Their new connections are dropped.
+  void set_pods_at_connection_limit(std::set<kube::Key> keys);
   void set_next_cfg(std::int64_t number);
   void put_sandbox(Sandbox sandbox);
   void erase_sandbox(const kube::Key& pod);
@@ -126,6 +128,7 @@ class Zone {
   std::set<UdpPath> earlier_udp_paths_;
   ServiceBudget budget_{config_.limits.namespace_services()};
   std::vector<Subnet> unreachable_networks_;
+  std::set<kube::Key> at_connection_limit_;
   // False during the first compile, whose output is news only to this process.
   bool running_ = false;
 };

@@ -11,6 +11,7 @@
 #include "node/attachments.hpp"
 #include "node/cni_install.hpp"
 #include "node/cni_server.hpp"
+#include "node/connection_limiter.hpp"
 #include "node/gateway.hpp"
 #include "node/host_audit.hpp"
 #include "node/run_lock.hpp"
@@ -33,6 +34,7 @@ class Agent {
         host_(loop, options, reconciler_, health_checks_),
         affinity_(loop, options.bridge_socket("br-int")),
         flush_alarm_(loop, options.ovs_run_dir),
+        connection_limiter_(loop, options, reconciler_),
         attachments_(loop, options, reconciler_, host_, [this] { return not_ready(); }),
         server_(loop, options.cni_socket(), attachments_),
         answerer_(loop, options, reconciler_, [this] { return describe(); }),
@@ -127,6 +129,7 @@ class Agent {
   HostKeeper host_;
   host::AffinityFlows affinity_;
   host::FlushAlarm flush_alarm_;
+  ConnectionLimiter connection_limiter_;
   Attachments attachments_;
   CniServer server_;
   Answerer answerer_;

@@ -5,6 +5,7 @@
 
 #include "base/log.hpp"
 #include "base/process.hpp"
+#include "base/task.hpp"
 #include "base/text.hpp"
 #include "cni/protocol.hpp"
 #include "host/egress_links.hpp"

@@ -2,13 +2,13 @@
 
 import ipaddress
 import random
-import re
 import socket
+import time
 
 import pytest
 from zone_rig import events, start_pod
 
-from harness.checks import expect_answers, expect_no_answer
+from harness.checks import expect_answers, expect_no_answer, open_flow
 from harness.cluster import NAMESPACE, Factory
 from harness.places import OTHER_PORT, PORT
 from harness.services import ports
@@ -66,7 +66,7 @@ def test_the_groups_of_a_large_service_can_be_listed(cluster, make, node):
     folder = f"/apis/discovery.k8s.io/v1/namespaces/{NAMESPACE}/endpointslices"
     make.callback(cluster.api.delete, folder)
     for part in range(5):
-        addresses = [f"2001:db8:5:{part}::{number + 1:x}" for number in range(1000)]
+        addresses = [f"2001:db8:{part + 1}::{number + 1:x}" for number in range(1000)]
         metadata = {"name": f"part-{part}", "labels": {"kubernetes.io/service-name": service.name}}
         content = {"endpoints": [{"addresses": [each]} for each in addresses], "ports": ports(PORT)}
         cluster.api.create(folder, {"metadata": metadata, "addressType": "IPv6", **content})
@@ -80,30 +80,34 @@ def test_the_groups_of_a_large_service_can_be_listed(cluster, make, node):
     assert "a subset of its backends" in found[0]
 
 
-def test_a_pod_cannot_fill_the_connection_table(make, others, node, outside, world):
-    node.start_agent()
+@pytest.mark.parametrize("mode", ["routed", "shared"])
+def test_a_pod_cannot_fill_the_connection_table(make, others, node, outside, world, mode):
+    """With the default limit, and Open vSwitch's table as small as the host's."""
+    node.start_agent(mode)
     flooder, neighbour = start_pod(make, "flooder", node), start_pod(others, "neighbour", node)
     table = int(node.sh("cat /proc/sys/net/netfilter/nf_conntrack_max"))
-    key = f"external_ids:ct-zone-{NAMESPACE}_{flooder.pod.name}"
-    zone = node.run("ovs-vsctl", "get", "Bridge", "br-int", key).strip('"\n')
+    node.run("ovs-appctl", "dpctl/ct-set-maxconns", str(table))
+    established = make.enter_context(open_flow(flooder, world[0], outside))
 
-    def limit_and_count():
-        listing = node.run("ovs-appctl", "dpctl/ct-get-limits", f"zone={zone}")
-        return tuple(map(int, re.findall(r"limit=(\d+),count=(\d+)", listing)[0]))
-
-    assert limit_and_count()[0] == table // 8
-    # A machine's table may be of any size, and a flood takes time.
-    node.start_agent("routed", "--pod-connection-limit=500")
-    steps.wait_for("the new limit", lambda: limit_and_count()[0] == 500, 30)
-    node.run("ovs-appctl", "dpctl/ct-set-maxconns", "4000")
+    def tracked():
+        return int(node.run("ovs-appctl", "dpctl/ct-get-nconns"))
 
     def flood():
-        with netns.open_socket(flooder.namespace, socket.AF_INET, socket.SOCK_DGRAM) as sock:
-            for port in range(10_000, 15_000):
-                sock.sendto(b"", (layout.IPV4.outside, port))
-        return limit_and_count()[1] >= 500
+        """Tells whether it has stopped adding to the table."""
+        before = tracked()
+        for _ in range(40):
+            with netns.open_socket(flooder.namespace, socket.AF_INET, socket.SOCK_DGRAM) as sock:
+                for port in range(10_000, 10_100):
+                    sock.sendto(b"", (layout.IPV4.outside, port))
+            neighbour.ask(world[0], 30)  # and so the datapath has caught up
+        return tracked() - before < 1000
 
-    steps.wait_for("the flood", flood, 30)
-    assert all(flood() for _ in range(5))
-    expect_answers(neighbour, world, outside)
-    assert limit_and_count() == (500, 500)
+    deadline = time.monotonic() + 300
+    while not flood():
+        assert time.monotonic() < deadline
+    assert table // 8 <= tracked() < table
+    expect_no_answer(flooder, world, control=(neighbour, world))
+    assert established.ask().who == outside.name
+
+    node.run("ovs-appctl", "dpctl/flush-conntrack")
+    expect_answers(flooder, world, outside)

@@ -73,6 +73,8 @@ Drop explain_acl(Programmed& programmed, const Packet& packet, const DeadEnd& en
   }
   if (acl.row["match"].text().contains("127.0.0.0/8"))
     return {"dropped", "Pods may not send to a loopback address."};
+  if (acl.object().starts_with("Pod/"))
+    return {"dropped", "The pod has as many connections as a pod may have."};
   if (acl.object().starts_with("Service/")) return source_ranges(packet, acl.object());
   if (acl.row["match"].text().contains("udp.dst"))
     return {"dropped", "Pods may not send to the port of the nodes' tunnels."};
