@@ -120,6 +120,12 @@ void add_node_flags(Flags& flags, node::Options& options) {
       "--pod-connection-limit", "COUNT", "",
       "How many connections of one pod are tracked, or 0 for any; by default an eighth of the host's table",
       [&](Text text) { options.pod_connection_limit = read_number(text, 0, 100'000'000); });
+  flags.add("--unlimited-namespaces", "NAME,...", join(options.network.unlimited_namespaces, ","),
+            "Their pods may have any number of connections", [&](Text text) {
+              options.network.unlimited_namespaces.clear();
+              for (const Text name : split(text, ','))
+                options.network.unlimited_namespaces.push_back(read_object_name(name));
+            });
   flags.add("--object-flow-limit", "COUNT", std::to_string(options.network.limits.object),
             "What one policy or Service may cost this node; a namespace's limits follow from it",
             [&](Text text) {

@@ -88,7 +88,7 @@ void EgressAssigner::note_failures() {
   for (const auto& [key, object] : objects_.all()) {
     for (const EgressIp::Item& item : object.items) {
       const Node* node = nodes_.find({.name = item.node});
-      if (node == nullptr || !has_failed(*node, reach_of(*node), item.address)) continue;
+      if (node == nullptr || reach_of(*node) != Reach::down) continue;
       const Deadline* since = lookup(before, std::pair(item.node, key));
       failing_since_[{item.node, key}] = since != nullptr ? *since : Clock::now();
     }

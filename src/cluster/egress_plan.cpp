@@ -21,6 +21,10 @@ bool is_on_network_of(const Node& node, const IpAddress& address) {
                              [&](const Subnet& network) { return is_host_in(network, address); });
 }
 
+bool has_failed(const Node& node, Reach reach, const IpAddress& address) {
+  return reach == Reach::down || any_contains(node.unreachable_networks, address);
+}
+
 class Planner {
  public:
   explicit Planner(const EgressInputs& inputs) : in_(inputs), in_use_(inputs.resting) {}
@@ -85,11 +89,11 @@ class Planner {
   std::vector<IpAddress> keep(EgressDecision& decision, std::vector<IpAddress> addresses) {
     for (const EgressIp::Item& item : decision.object->items) {
       const Node* node = lookup(in_.nodes, kube::Key{.name = item.node});
-      const bool can_stay = node != nullptr && node->egress_assignable &&
-                            (node->ready || node->awaits_agent) &&
-                            (!has_failed(*node, in_.reach(*node), item.address) ||
-                             in_.gets_more_time(*decision.object, *node)) &&
-                            is_on_network_of(*node, item.address);
+      const bool can_stay =
+          node != nullptr && node->egress_assignable && (node->ready || node->awaits_agent) &&
+          (!has_failed(*node, in_.reach(*node), item.address) ||
+           (in_.reach(*node) == Reach::down && in_.gets_more_time(*decision.object, *node))) &&
+          is_on_network_of(*node, item.address);
       if (can_stay && !has_one(decision, *node) && std::erase(addresses, item.address) > 0)
         give(decision, *node, item.address);
     }
@@ -163,10 +167,6 @@ class Planner {
 };
 
 }  // namespace
-
-bool has_failed(const Node& node, Reach reach, const IpAddress& address) {
-  return reach == Reach::down || any_contains(node.unreachable_networks, address);
-}
 
 const char* why_unfit(const Node& node, Reach reach, const IpAddress& address) {
   if (!node.egress_assignable) return "has lost the label k8s.ovn.org/egress-assignable";

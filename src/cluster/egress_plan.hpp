@@ -13,9 +13,6 @@ namespace ovenbird::cluster {
 // Whether a node answers probes. One that has only just come to be probed is neither.
 enum class Reach { unknown, up, down };
 
-// The node does not answer, or says that it cannot reach the address's network.
-bool has_failed(const network::Node& node, Reach reach, const IpAddress& address);
-
 // For a node that cannot hold the address: the rest of a sentence that begins with its name.
 const char* why_unfit(const network::Node& node, Reach reach, const IpAddress& address);
 
@@ -39,7 +36,7 @@ struct EgressInputs {
   FunctionRef<Reach(const network::Node&)> reach;
   // Their last holder may not have let go of them yet.
   const std::set<IpAddress>& resting;
-  // Whether a holder that has failed keeps the object's address for now.
+  // Whether a holder that is down keeps the object's address for now.
   FunctionRef<bool(const network::EgressIp&, const network::Node&)> gets_more_time;
 };
 

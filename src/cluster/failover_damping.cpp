@@ -24,10 +24,7 @@ Duration failover_delay(const EgressIp& object, const std::map<kube::Key, networ
   const auto was_false_alarm = [&](const EgressIp::Failover& failover) {
     const network::Node* node = lookup(nodes, kube::Key{.name = failover.node});
     if (node == nullptr || node->boot_id != failover.boot_id || !is_recent(failover, now)) return false;
-    if (object.item_on(failover.node) != nullptr) return true;
-    return std::ranges::none_of(object.items, [&](const EgressIp::Item& item) {
-      return has_failed(*node, reach(*node), item.address);
-    });
+    return object.item_on(failover.node) != nullptr || reach(*node) != Reach::down;
   };
   const std::size_t false_alarms = std::ranges::count_if(object.failovers, was_false_alarm);
   return kDelays[std::min(false_alarms, kDelays.size() - 1)];

@@ -11,7 +11,7 @@
 // that all managers go by the same one, and a restart loses nothing.
 namespace ovenbird::cluster {
 
-// How much longer than usual a holder of the object has to seem failed.
+// How much longer than usual a holder of the object has to be silent.
 Duration failover_delay(const network::EgressIp& object, const std::map<kube::Key, network::Node>& nodes,
                         FunctionRef<Reach(const network::Node&)> reach, Timestamp now);
 

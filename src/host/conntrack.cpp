@@ -72,7 +72,7 @@ std::string tuple_property(FlushProperty type, const SocketAddress& source,
   return fields.empty() ? "" : property(type, std::string(4, '\0') + fields);
 }
 
-constexpr std::size_t kMostPatternsOfAnAddress = 32;
+constexpr std::size_t kManyPatterns = 256;
 
 constexpr const char* kTableSize = "/proc/sys/net/netfilter/nf_conntrack_max";
 
@@ -95,6 +95,7 @@ std::string flush_message(const FlowPattern& pattern) {
 }
 
 std::set<FlowPattern> fewer_patterns(std::set<FlowPattern> patterns) {
+  const std::size_t most_of_an_address = patterns.size() > kManyPatterns ? 4 : 32;
   for (const bool keeps_port : {true, false}) {
     std::map<SocketAddress, std::vector<FlowPattern>> groups;
     for (const FlowPattern& pattern : patterns) {
@@ -103,7 +104,7 @@ std::set<FlowPattern> fewer_patterns(std::set<FlowPattern> patterns) {
         groups[keeps_port ? to : SocketAddress{to.address}].push_back(pattern);
     }
     for (const auto& [to, group] : groups) {
-      if (group.size() <= kMostPatternsOfAnAddress) continue;
+      if (group.size() <= most_of_an_address) continue;
       for (const FlowPattern& pattern : group) patterns.erase(pattern);
       patterns.insert({{.sent_to = to}});
     }

@@ -52,13 +52,18 @@ std::string text_of(const Requirement& requirement) {
 Labels read_labels(JsonValue object) {
   Labels labels;
   object.fields([&](std::string_view key, JsonValue value) { labels.emplace_back(key, value.text()); });
+  std::ranges::sort(labels);
   labels.shrink_to_fit();
   return labels;
 }
 
 const Symbol* find_label(const Labels& labels, const Symbol& key) {
-  const auto found = std::ranges::find(labels, key, &Labels::value_type::first);
-  return found != labels.end() ? &found->second : nullptr;
+  // Comparing two Symbols for equality costs far less than ordering them.
+  constexpr std::size_t kFewLabels = 64;
+  const auto found = labels.size() <= kFewLabels
+                         ? std::ranges::find(labels, key, &Labels::value_type::first)
+                         : std::ranges::lower_bound(labels, key, {}, &Labels::value_type::first);
+  return found != labels.end() && found->first == key ? &found->second : nullptr;
 }
 
 Selector Selector::read(JsonValue object) {

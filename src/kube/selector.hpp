@@ -8,6 +8,7 @@
 
 namespace ovenbird::kube {
 
+// Sorted, where they are many.
 using Labels = std::vector<std::pair<Symbol, Symbol>>;
 
 Labels read_labels(JsonValue object);

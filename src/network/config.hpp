@@ -90,6 +90,8 @@ struct NodeConfig {
   FlowLimits limits;
   // How many connections of one pod are tracked. 0 for any number.
   int pod_connection_limit = 0;
+  // The limit counts what comes in too, so one client could use up that of the cluster's DNS.
+  std::vector<std::string> unlimited_namespaces = {"kube-system"};
   // As ovn-controller is to reach it.
   std::string southbound = "unix:/run/ovn/ovnsb_db.sock";
 };

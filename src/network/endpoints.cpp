@@ -47,8 +47,10 @@ std::vector<SocketAddress> addresses(const Candidates& candidates) {
   return out;
 }
 
-// Of one Service in one family. Reading a port of a slice counts as ten endpoints more.
-constexpr std::size_t kMostEndpointPorts = 500'000;
+// Reading a port of a slice counts as that many endpoints more.
+constexpr std::size_t kSliceWeight = 10;
+// Of one Service in one family.
+constexpr std::size_t kMostEndpointPorts = 100'000;
 
 // Rendezvous hashing, with FNV-1a and the finish of SplitMix64.
 std::uint64_t draw_lot(const Site& site, std::span<const std::uint8_t> bytes) {
@@ -62,34 +64,35 @@ std::uint64_t draw_lot(const Site& site, std::span<const std::uint8_t> bytes) {
 
 }  // namespace
 
-bool choose_slices(const Site& site, Slices slices, Family family,
-                   std::vector<const EndpointSlice*>& chosen) {
-  const auto weight = [](const EndpointSlice* slice) {
-    return slice->ports.size() * (slice->endpoints.size() + 10);
-  };
+std::vector<EndpointSlice> thin_out(const Site& site, Slices slices, Family family) {
+  std::vector<const EndpointSlice*> own;
   std::size_t total = 0;
   for (const EndpointSlice* slice : slices) {
-    const auto is_in_family = [&](const Endpoint& endpoint) { return endpoint.address.family() == family; };
-    if (std::ranges::none_of(slice->endpoints, is_in_family)) continue;
-    chosen.push_back(slice);
-    total += weight(slice);
+    if (!slice->is_of(family)) continue;
+    own.push_back(slice);
+    total += slice->ports.size() * (kSliceWeight + slice->endpoints.size());
   }
-  if (total <= kMostEndpointPorts || chosen.size() == 1) return true;
-  // A Local traffic policy needs those with an endpoint here.
+  if (total <= kMostEndpointPorts) return {};
+  // A Local traffic policy needs those that are here. The rest is the slice's and the endpoint's index.
   const Symbol node(site.name());
-  std::vector<std::tuple<bool, std::uint64_t, const EndpointSlice*>> order;
-  for (const EndpointSlice* slice : std::exchange(chosen, {})) {
-    order.emplace_back(std::ranges::find(slice->endpoints, node, &Endpoint::node) == slice->endpoints.end(),
-                       draw_lot(site, slice->endpoints.front().address.bytes()), slice);
+  std::vector<std::tuple<bool, bool, std::uint64_t, std::size_t, std::size_t>> order;
+  for (std::size_t at = 0; at < own.size(); ++at) {
+    for (std::size_t index = 0; const Endpoint& endpoint : own[at]->endpoints)
+      order.emplace_back(!endpoint.ready, endpoint.node != node, draw_lot(site, endpoint.address.bytes()), at,
+                         index++);
   }
-  std::ranges::stable_sort(order, {},
-                           [](const auto& each) { return std::pair(std::get<0>(each), std::get<1>(each)); });
-  total = 0;
-  for (const auto& [is_elsewhere, lot, slice] : order) {
-    total += weight(slice);
-    if (total <= kMostEndpointPorts || chosen.empty()) chosen.push_back(slice);
+  std::ranges::sort(order);
+  std::vector<EndpointSlice> thin(own.size());
+  std::size_t room = kMostEndpointPorts;
+  for (const auto& [is_unready, is_elsewhere, lot, at, index] : order) {
+    const bool is_first = thin[at].endpoints.empty();
+    const std::size_t weight = own[at]->ports.size() * (is_first ? 1 + kSliceWeight : 1);
+    if (weight > room && room < kMostEndpointPorts) continue;
+    room -= std::min(room, weight);
+    if (is_first) thin[at].ports = own[at]->ports;
+    thin[at].endpoints.push_back(own[at]->endpoints[index]);
   }
-  return false;
+  return thin;
 }
 
 void keep_subset(const Site& site, std::vector<SocketAddress>& backends, std::size_t count) {

@@ -17,9 +17,9 @@ struct Backends {
 
 Backends choose_backends(const Site& site, Slices slices, const ServicePort& port, Family family);
 
-// Adds the slices of the family to `chosen`, and returns true. Of so many that reading them for each change
-// would hold up the agent, it adds some, which differ from node to node, and returns false.
-bool choose_slices(const Site& site, Slices slices, Family family, std::vector<const EndpointSlice*>& chosen);
+// Nothing, unless the family has so many endpoints for so many ports that reading them for each change would
+// hold up the agent. Then copies with some of them, which differ from node to node.
+std::vector<EndpointSlice> thin_out(const Site& site, Slices slices, Family family);
 
 // Each node keeps other backends, and the same ones while the rest come and go.
 void keep_subset(const Site& site, std::vector<SocketAddress>& backends, std::size_t count);

@@ -84,6 +84,8 @@ struct NetworkPolicy {
   std::string uid;
   Symbol created;
   std::string problem;
+  // `pods` then picks them all.
+  bool has_too_long_a_selector = false;
 
   static NetworkPolicy read(JsonValue object, kube::Head& head);
   kube::Reference reference() const { return {&kube::kNetworkPolicies, key, uid}; }
@@ -109,7 +111,7 @@ struct EgressIp {
     auto operator<=>(const Item&) const = default;
   };
 
-  // An address was taken from this node because it seemed to have failed.
+  // An address was taken from this node because it did not answer probes.
   struct Failover {
     std::string node;
     std::string boot_id;

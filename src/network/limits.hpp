@@ -27,5 +27,9 @@ inline constexpr std::size_t kHighestObjectLimit = 2 * kMostPrefixes;
 // Of one pod. Another namespace's policy pays for each number that a name stands for.
 inline constexpr std::size_t kMostNamedPorts = 256;
 inline constexpr std::size_t kMostNumbersOfAName = 4;
+inline constexpr int kMostNumbersOfANamespace = 32;
+
+// Of a policy's own podSelector, which is held against each pod of its namespace on the node.
+inline constexpr std::size_t kMostRequirements = 256;
 
 }  // namespace ovenbird::network

@@ -11,9 +11,8 @@ const PodTraits* counted(const Pod* pod) {
   return pod != nullptr && pod->needs_port ? &pod->traits : nullptr;
 }
 
-// Anyone can make pods that never run.
 const PodTraits* counted(const RemotePod* pod) {
-  return pod != nullptr && !pod->addresses.empty() && !pod->is_only_annotated ? &pod->traits : nullptr;
+  return pod != nullptr && !pod->addresses.empty() ? &pod->traits : nullptr;
 }
 
 // To 8, 12, 16, 24, 32, 48 and so on.
@@ -30,7 +29,8 @@ bool is_in_scope(const PodSelection& selection, const Symbol& name, const Namesp
 
 }  // namespace
 
-void PeerCounts::Tally::add(const PeerQuery& query, const PodTraits& pod, int change) {
+void PeerCounts::Tally::add(const PeerQuery& query, const Symbol& name_space, const PodTraits& pod,
+                            int change) {
   if (!query.selection.pods.matches(pod.labels)) return;
   if (!query.port) {
     pods += change;
@@ -38,12 +38,14 @@ void PeerCounts::Tally::add(const PeerQuery& query, const PodTraits& pod, int ch
   }
   for (const std::uint16_t number : pod.ports_named(query.port->name, query.port->protocol)) {
     pods += change;
-    const int left = pods_by_number[number] += change;
-    if (left == 0) pods_by_number.erase(number);
+    if (port_numbers.add(name_space, number, change)) numbers.reset();
   }
 }
 
-PeerCounts::Count PeerCounts::Tally::rounded() const { return {round_up(pods), pods_by_number.size()}; }
+PeerCounts::Count PeerCounts::Tally::rounded(const PeerQuery& query) const {
+  if (!numbers) numbers = port_numbers.numbers(query.selection).size();
+  return {round_up(pods), *numbers};
+}
 
 void PeerCounts::follow(const Symbol& name_space, const std::set<PeerQuery>& queries) {
   for (const PeerQuery& query : queries) {
@@ -70,7 +72,7 @@ void PeerCounts::follow(const Symbol& name_space, const std::set<PeerQuery>& que
 void PeerCounts::add_namespace(const Symbol& name, const PeerQuery& query, Tally& tally, int change) const {
   const auto add_all = [&](const auto& store) {
     for (const auto& [key, pod] : kube::in_namespace(store.all(), name)) {
-      if (const PodTraits* traits = counted(&pod)) tally.add(query, *traits, change);
+      if (const PodTraits* traits = counted(&pod)) tally.add(query, name, *traits, change);
     }
   };
   add_all(pods_);
@@ -92,10 +94,10 @@ void PeerCounts::on_traits(const Symbol& name_space, const PodTraits* before, co
   const Namespace* found = namespaces_.find({.name = name_space.str()});
   for (auto& [query, tally] : tallies_) {
     if (!is_in_scope(query.selection, name_space, found)) continue;
-    const Count old = tally.rounded();
-    if (before != nullptr) tally.add(query, *before, -1);
-    if (after != nullptr) tally.add(query, *after, +1);
-    if (tally.rounded() != old) dirty.insert(tally.by.begin(), tally.by.end());
+    const Count old = tally.rounded(query);
+    if (before != nullptr) tally.add(query, name_space, *before, -1);
+    if (after != nullptr) tally.add(query, name_space, *after, +1);
+    if (tally.rounded(query) != old) dirty.insert(tally.by.begin(), tally.by.end());
   }
 }
 
@@ -104,9 +106,9 @@ void PeerCounts::on_namespace(const Namespace* before, const Namespace* after, s
   for (auto& [query, tally] : tallies_) {
     const bool is_in = is_in_scope(query.selection, name, after);
     if (is_in == is_in_scope(query.selection, name, before)) continue;
-    const Count old = tally.rounded();
+    const Count old = tally.rounded(query);
     add_namespace(name, query, tally, is_in ? +1 : -1);
-    if (tally.rounded() != old) dirty.insert(tally.by.begin(), tally.by.end());
+    if (tally.rounded(query) != old) dirty.insert(tally.by.begin(), tally.by.end());
   }
 }
 

@@ -27,7 +27,7 @@ class PeerCounts {
   // Replaces what a namespace has counted. No query has `within`.
   void follow(const Symbol& name_space, const std::set<PeerQuery>& queries);
   // Of a query that is followed.
-  Count of(const PeerQuery& query) const { return tallies_.at(query).rounded(); }
+  Count of(const PeerQuery& query) const { return tallies_.at(query).rounded(query); }
 
   // Call these for each change to a store. They add to `dirty` the namespaces whose counts have changed.
   void on_pod(const Pod* before, const Pod* after, std::set<Symbol>& dirty);
@@ -38,10 +38,12 @@ class PeerCounts {
   struct Tally {
     std::set<Symbol> by;
     std::ptrdiff_t pods = 0;
-    std::map<std::uint16_t, int> pods_by_number;
+    PortNumbers port_numbers;
+    // How many it lists, or nothing since that may have changed.
+    mutable std::optional<std::size_t> numbers = 0;
 
-    void add(const PeerQuery& query, const PodTraits& pod, int change);
-    Count rounded() const;
+    void add(const PeerQuery& query, const Symbol& name_space, const PodTraits& pod, int change);
+    Count rounded(const PeerQuery& query) const;
   };
   using Tallies = std::map<PeerQuery, Tally>;
 

@@ -81,25 +81,20 @@ void PeerSets::place(const kube::Key& key, const std::vector<Subject>& subjects,
 
 void PeerSets::count(const PeerQuery& query, Asked& asked, const kube::Key& key,
                      std::set<std::uint16_t> numbers) {
-  for (const std::uint16_t number : numbers) {
-    if (++asked.pods_by_number[number] == 1) changed_.insert(query);
-  }
+  bool has_changed = false;
+  for (const std::uint16_t number : numbers)
+    has_changed |= asked.port_numbers.add(key.name_space, number, +1);
   if (const auto before = asked.numbers_by_pod.extract(key)) {
-    for (const std::uint16_t number : before.mapped()) {
-      if (--asked.pods_by_number[number] > 0) continue;
-      asked.pods_by_number.erase(number);
-      changed_.insert(query);
-    }
+    for (const std::uint16_t number : before.mapped())
+      has_changed |= asked.port_numbers.add(key.name_space, number, -1);
   }
+  if (has_changed) changed_.insert(query);
   if (!numbers.empty()) asked.numbers_by_pod[key] = std::move(numbers);
 }
 
 std::vector<std::uint16_t> PeerSets::numbers(const PeerQuery& query) const {
-  std::vector<std::uint16_t> found;
-  if (const Asked* asked = lookup(asked_, query)) {
-    for (const auto& [number, pods] : asked->pods_by_number) found.push_back(number);
-  }
-  return found;
+  const Asked* asked = lookup(asked_, query);
+  return asked != nullptr ? asked->port_numbers.numbers(query.selection) : std::vector<std::uint16_t>();
 }
 
 void PeerSets::flush(FunctionRef<void(ovsdb::Rows)> output, std::set<Symbol>& affected) {

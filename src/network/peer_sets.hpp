@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "network/port_numbers.hpp"
 #include "network/subject.hpp"
 #include "ovsdb/rows.hpp"
 
@@ -53,7 +54,7 @@ class PeerSets {
     std::string stem;
     PerFamily<ovsdb::RowId> rows;
     std::map<kube::Key, std::set<std::uint16_t>> numbers_by_pod;
-    std::map<std::uint16_t, int> pods_by_number;
+    PortNumbers port_numbers;
 
     ovsdb::RowId row(Family family, std::uint16_t number = 0) const;
   };

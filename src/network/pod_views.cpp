@@ -6,8 +6,6 @@
 namespace ovenbird::network {
 namespace {
 
-constexpr std::int64_t kSystemCriticalPriority = 2'000'000'000;
-
 struct Ports {
   std::vector<HostPort> on_host;
   std::vector<NamedPort> named;
@@ -83,7 +81,6 @@ Pod Pod::read(JsonValue object, kube::Head& head) {
             [&](std::string_view name, JsonValue text) { read_pod_annotation(name, text.text(), pod); });
       }
     } else if (section == "spec") {
-      if (field == "priority") pod.is_critical = value.integer() >= kSystemCriticalPriority;
       if (field == "hostNetwork") pod.needs_port &= !value.boolean();
       read_containers(field, value, ports);
     } else if (section == "status" && field == "phase") {

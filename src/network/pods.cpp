@@ -1,5 +1,6 @@
 #include "network/pods.hpp"
 
+#include "base/containers.hpp"
 #include "network/load_balancers.hpp"
 #include "network/service_plan.hpp"
 #include "network/tables.hpp"
@@ -11,12 +12,10 @@ std::string pod_owner(const kube::Key& pod) { return "Pod/" + pod.str(); }
 
 std::string pod_port_name(const kube::Key& pod) { return pod.name_space.str() + "_" + pod.name; }
 
-void add_pod_port(const Site& site, const kube::Key& key, const Pod* pod, const Lease& lease,
-                  ovsdb::Rows& rows) {
+void add_pod_port(const Site& site, const kube::Key& key, const Lease& lease, ovsdb::Rows& rows) {
   // An earlier pod of the same name may still have its interface. It must not get this port.
   ovsdb::StringMap options{{"iface-id-ver", lease.pod_uid}};
-  // The limit counts what comes in too, so one client could use up that of the cluster's DNS.
-  const bool serves_all = key.name_space.str() == "kube-system" || (pod != nullptr && pod->is_critical);
+  const bool serves_all = contains(site.config->unlimited_namespaces, key.name_space.str());
   // In user space the zone only counts, and has room for what comes until drop_new_connections() is in force.
   const int limit =
       site.config->pod_connection_limit * (site.config->datapath == Datapath::userspace ? 2 : 1);

@@ -11,9 +11,7 @@ namespace ovenbird::network {
 std::string pod_owner(const kube::Key& pod);
 std::string pod_port_name(const kube::Key& pod);
 
-// `pod` is null for a sandbox that has outlived it.
-void add_pod_port(const Site& site, const kube::Key& key, const Pod* pod, const Lease& lease,
-                  ovsdb::Rows& rows);
+void add_pod_port(const Site& site, const kube::Key& key, const Lease& lease, ovsdb::Rows& rows);
 
 void drop_new_connections(const kube::Key& pod, ovsdb::Rows& rows);
 

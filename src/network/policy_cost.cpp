@@ -37,6 +37,8 @@ class PolicyCost::Estimator {
     if (!rules) return;
     add_acls({direction, family, std::nullopt}, 1, {1}, 1);
     for (const PolicyRule& rule : *rules) {
+      // They have not been counted to their end.
+      if (rule.peers.prefix_count(family) >= kMostPrefixes) cost_.other_flows_ += kHighestObjectLimit;
       if (is_past_limit()) return;
       if (names_sets(direction, rule)) add_rule(direction, rule, family);
       if (direction == Direction::egress) add_peers_named_ports(rule, family);
@@ -68,7 +70,7 @@ class PolicyCost::Estimator {
     Peers peers{rule.peers.any ? 1 : rule.peers.prefix_count(family) + rule.peers.pods.size()};
     for (const PodSelection& selection : rule.peers.pods) peers.pods += count_({selection}).pods;
     // Expanding the blocks costs the agent, even where no port needs them.
-    cost_.other_flows_ += kFlowsPerMatch * rule.peers.pods.size() + rule.peers.prefix_count(family) / 8;
+    cost_.other_flows_ += kFlowsPerMatch * rule.peers.pods.size() + rule.peers.prefix_count(family) / 4;
     Peers unpaid = peers;
     if (peers.pods >= kPeersWorthSharing) {
       local_.shared_rules.insert(&rule);

@@ -116,7 +116,14 @@ PolicyAdmission admit_policies(const Site& site, const Symbol& name_space,
     for (const Subject& pod : pods) {
       if (pod.traits != nullptr && policy->pods.matches(pod.traits->labels)) local.pods.push_back(&pod);
     }
-    if (!local.pods.empty()) {
+    if (policy->has_too_long_a_selector) {
+      if (judges_all || !local.pods.empty()) {
+        verdicts.emplace_back(
+            std::move(local),
+            fmt::format("its podSelector has more than {} requirements, and is taken to pick every pod",
+                        kMostRequirements));
+      }
+    } else if (!local.pods.empty()) {
       const bool fits = add_queries(*policy, limits.namespace_selector_terms(), queries, terms);
       verdicts.emplace_back(std::move(local), fits ? "" : past_selector_limit(limits));
     } else if (judges_all) {

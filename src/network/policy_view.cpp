@@ -187,6 +187,8 @@ NetworkPolicy NetworkPolicy::read(JsonValue object, kube::Head& head) {
     }
   });
   policy.uid = head.uid;
+  policy.has_too_long_a_selector = policy.pods.requirements.size() > kMostRequirements;
+  if (policy.has_too_long_a_selector) policy.pods = {};
   if (!failure.empty()) {
     policy.problem = failure;
     ingress.clear();

@@ -22,6 +22,7 @@ std::size_t count_in(const std::vector<IpAddress>& addresses, Family family) {
 ServicePlan::ServicePlan(const Site& site, const Service& service, Slices slices)
     : site_(site), service_(service) {
   std::vector<IpAddress> cluster_ips;
+  PerFamily<std::vector<EndpointSlice>> thin;
   PerFamily<std::vector<const EndpointSlice*>> read;
   for (const IpAddress& cluster_ip : service.cluster_ips) {
     const Family family = cluster_ip.family();
@@ -30,7 +31,15 @@ ServicePlan::ServicePlan(const Site& site, const Service& service, Slices slices
     guarded_entries_[family] = count_in(service.load_balancer_ips, family);
     entries_[family] = guarded_entries_[family] + count_in(service.external_ips, family);
     plan_sources(family);
-    lacks_backends_ |= !choose_slices(site, slices, family, read[family]);
+    thin[family] = thin_out(site, slices, family);
+    lacks_backends_ |= !thin[family].empty();
+    read[family].clear();
+    for (const EndpointSlice& slice : thin[family]) {
+      if (!slice.endpoints.empty()) read[family].push_back(&slice);
+    }
+    if (thin[family].empty())
+      std::ranges::copy_if(slices, std::back_inserter(read[family]),
+                           [&](const EndpointSlice* slice) { return slice->is_of(family); });
   }
   std::size_t least = 0;
   for (; served_ports_ < service.ports.size() && least <= site.config->limits.object; ++served_ports_) {

@@ -93,8 +93,6 @@ struct Pod {
   std::vector<HostPort> host_ports;
   PodTraits traits;
   std::string problem;
-  // Of a priority class that Kubernetes keeps for its own pods.
-  bool is_critical = false;
 
   static Pod read(JsonValue object, kube::Head& head);
   kube::Reference reference() const { return {&kube::kPods, key, uid}; }
@@ -172,6 +170,10 @@ struct EndpointSlice {
   std::vector<Endpoint> endpoints;
 
   static EndpointSlice read(JsonValue object, kube::Head& head);
+  // A slice has one family, and an empty one counts for none.
+  bool is_of(Family family) const {
+    return !endpoints.empty() && endpoints.front().address.family() == family;
+  }
   kube::Key service_key() const { return {key.name_space, service}; }
   bool operator==(const EndpointSlice&) const = default;
 };

@@ -289,7 +289,7 @@ void Zone::compile_pod(const kube::Key& key) {
   ovsdb::Rows rows(pod_owner(key));
   HostNeeds needs;
   guards_.on_pod(key);
-  if (lease != nullptr) add_pod_port(*site_, key, pod, *lease, rows);
+  if (lease != nullptr) add_pod_port(*site_, key, *lease, rows);
   if (lease != nullptr && at_connection_limit_.contains(key)) drop_new_connections(key, rows);
   if (pod != nullptr) {
     kube::Annotations missing;

@@ -78,7 +78,7 @@ spec:
                       egressIP: {type: string}
                 recentFailovers:
                   description: >-
-                    The nodes that lately lost an address because they seemed to have failed. Where they were alive,
+                    The nodes that lately lost an address because they did not answer probes. Where they were alive,
                     the next holder is given longer.
                   type: array
                   items:

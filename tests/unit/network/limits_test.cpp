@@ -227,6 +227,51 @@ TEST_F(Limits, SelectorsCountByThePodsThatTheyComeToPick) {
   EXPECT_EQ(footprint("Policies/").allowed.size(), 40);
 }
 
+TEST_F(Limits, AnotherNamespacesPortNumbersCloseNoPolicy) {
+  start(4000);
+  add_policy("p", only("egress", one(only("ports", one(only("port", "dns"))))));
+  // They have not started, and are known by their annotations.
+  live->zone.nodes.put(test_node("there", 3));
+  for (int i = 1; i <= 200; ++i) {
+    const PodTraits traits{{}, {{"dns", Protocol::tcp, static_cast<std::uint16_t>(i)}}};
+    const RemotePod pod{{i < 200 ? "bank" : "shop", std::to_string(i)},
+                        traits,
+                        {IpAddress::from("10.244.3.2").plus(i)},
+                        true,
+                        "there"};
+    live->zone.guards().remote_pods.put(pod);
+  }
+  const Footprint made = footprint("Policies/");
+  EXPECT_EQ(made.allowed.size(), 2 * (kMostNumbersOfANamespace + 1));
+  EXPECT_THAT(made.allowed, Contains(::testing::EndsWith("tcp.dst == 200")));
+
+  const json::object bank =
+      only("namespaceSelector", only("matchLabels", only("kubernetes.io/metadata.name", "bank")));
+  add_policy("named", only("egress", one({{"to", one(bank)}, {"ports", one(only("port", "dns"))}})));
+  live->zone.compile();
+  EXPECT_THAT(live->warnings, ElementsAre("named LimitExceeded"));
+}
+
+TEST_F(Limits, WhatWouldOnlyCostTheAgentCountsToo) {
+  start(kHighestObjectLimit);
+  std::mt19937 random(1);
+  add_policy("blocks", only("ingress", one({{"from", one(all_but_random_hosts(3000, random))},
+                                            {"ports", one(only("port", "absent"))}})));
+  const auto absent = [](int i) { return json::object{{"key", std::to_string(i)}, {"operator", "Exists"}}; };
+  add_policy("selector", {{"podSelector", only("matchExpressions", list_of(257, absent))},
+                          {"egress", one(json::object())}});
+  EXPECT_THAT(footprint("Policies/").isolated, ElementsAre("from-lport", "to-lport"));
+  EXPECT_THAT(live->warnings, ElementsAre("selector LimitExceeded", "blocks LimitExceeded"));
+}
+
+TEST_F(Limits, OfManyEndpointsForManyPortsTheLocalOnesStay) {
+  start();
+  Service& service = make_service(1, 500, 3000);
+  service.internal_policy_local = true;
+  live->zone.services.put(service);
+  EXPECT_THAT(backends_of(1), ElementsAre("10.244.16.0:1000"));
+}
+
 TEST_F(Limits, EachNodeKeepsItsOwnSteadySubsetOfBackends) {
   start();
   live->zone.services.put(make_service(1, 1, 5000));
