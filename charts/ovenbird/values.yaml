@@ -95,7 +95,8 @@ nodeSelector:
 ovs:
   # true runs Open vSwitch in a DaemonSet. false uses the host's, through /run/openvswitch.
   enabled: true
-  # A restart interrupts the node's traffic, so by default each pod is replaced only when you delete it.
+  # A restart pauses the node's traffic, so by default each pod is replaced only when you delete it. With
+  # RollingUpdate, each new pod starts beside the old one, and the pause is shortest.
   updateStrategy:
     type: OnDelete
   # Keep these as wide as node.tolerations: an agent cannot work without Open vSwitch.

@@ -5,7 +5,6 @@
 #include <linux/netfilter/nfnetlink_conntrack.h>
 #include <unistd.h>
 
-#include <map>
 #include <vector>
 
 #include "host/netlink.hpp"
@@ -110,6 +109,19 @@ std::set<FlowPattern> fewer_patterns(std::set<FlowPattern> patterns) {
     }
   }
   return patterns;
+}
+
+// Its lines are like zone=7,limit=100,count=3.
+std::map<std::string_view, std::int64_t> read_zone_counts(std::string_view answer) {
+  constexpr std::string_view kStart = "nzone=";
+  std::map<std::string_view, std::int64_t> counts;
+  for (std::string_view line : split(answer, '\\')) {
+    if (!line.starts_with(kStart)) continue;
+    line.remove_prefix(kStart.size());
+    if (const auto count = parse_integer(line.substr(line.rfind('=') + 1), 0, INT64_MAX))
+      counts[line.substr(0, line.find(','))] = *count;
+  }
+  return counts;
 }
 
 int conntrack_size() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -37,6 +38,9 @@ std::string flush_message(const FlowPattern& pattern);
 // Each pattern costs a walk through the whole table. So where many are for what is sent to one address, a
 // wider one takes their place, and the flows that it needlessly removes are balanced anew.
 std::set<FlowPattern> fewer_patterns(std::set<FlowPattern> patterns);
+
+// By zone, from Open vSwitch's answer to dpctl/ct-get-limits, which is a JSON string.
+std::map<std::string_view, std::int64_t> read_zone_counts(std::string_view answer);
 
 // The size that the kernel's table has once ensure_conntrack_size() has been called.
 int conntrack_size();

@@ -52,6 +52,7 @@ std::set<UdpPath> UdpPaths::read(const ovsdb::Replica& northbound) {
     if (&row.table() != &nb::kLoadBalancer || !uuid.is_ours() || row["protocol"].text() != "udp") return;
     const bool keeps_source = row["options"].text_at("skip_snat") == "true";
     for (const ovsdb::Atom& key : row["vips"].keys()) {
+      if (!std::holds_alternative<Symbol>(key)) continue;
       const std::string& text = std::get<Symbol>(key).str();
       const auto vip = parse_vip(text);
       for (const std::string_view each : split(row["vips"].text_at(text), ',')) {

@@ -1,6 +1,6 @@
 #include "node/connection_limiter.hpp"
 
-#include "base/text.hpp"
+#include "host/conntrack.hpp"
 #include "host/control_socket.hpp"
 #include "network/pods.hpp"
 #include "network/tables.hpp"
@@ -41,15 +41,10 @@ Task<> ConnectionLimiter::keep_reading(ovsdb::Connection& connection) {
   }
 }
 
-// The listing is a JSON string, with lines such as zone=7,limit=100,count=3.
 void ConnectionLimiter::judge(std::string_view listing) {
   const int limit = zone_.config().pod_connection_limit;
-  std::map<std::string_view, std::int64_t> crowded;
-  for (const std::string_view line : split(listing, '\\')) {
-    if (!line.starts_with("nzone=")) continue;
-    const std::int64_t count = parse_integer(line.substr(line.rfind('=') + 1), 0, INT64_MAX).value_or(0);
-    if (count > limit - limit / 10 - 1) crowded[line.substr(6, line.find(',') - 6)] = count;
-  }
+  auto crowded = host::read_zone_counts(listing);
+  std::erase_if(crowded, [&](const auto& zone) { return zone.second < limit - limit / 10; });
   const ovsdb::Row* bridge = reconciler_.vswitch().replica().find(network::ovs::kBridge, "br-int");
   if (bridge == nullptr || (crowded.empty() && full_.empty())) return;
   std::set<kube::Key> full;

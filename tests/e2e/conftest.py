@@ -245,10 +245,3 @@ def chassis(cluster, central):
     found = Chassis(cluster)
     found.wait_until_ready()
     return found
-
-
-def pytest_terminal_summary(terminalreporter):
-    reports = [report for kind in ("", "error") for report in terminalreporter.stats.get(kind, [])]
-    for report in reports:
-        for name, figures in report.user_properties if report.when == "teardown" else ():
-            terminalreporter.write_line(f"{name}: {report.head_line}: {figures}")

@@ -132,6 +132,8 @@ bool json_rpc(std::string_view input) {
       });
     });
   }
+  UdpPaths::read(replica);
+  host::read_zone_counts(input);
   ovsdb::diff(ovsdb::Desired(), replica, dirty, [](const Symbol&) { return true; });
   return accepted;
 }

@@ -1,13 +1,16 @@
 """Daemons are killed under connections that depend on the kernel's connection tracking."""
 
+import itertools
 import socket
-from contextlib import closing
+import threading
+import time
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 from installation import PLAIN, in_setups
 
 from harness.services import NODE_PORT, ports
-from lab import netns, steps
+from lab import chart, kube, netns, steps
 
 _RELAY = 'exec 3<>"/dev/tcp/$0/$1" 4<>"/dev/tcp/$2/$3" || exit; cat <&3 >&4 & cat <&4 >&3'
 _PATIENCE = 240
@@ -53,21 +56,82 @@ def connections(places, make):
     return found
 
 
+@pytest.fixture
+def pauses(request, places, make, connections):
+    """Notes the longest waits, on the open connections and for a new one. A break is an error."""
+    outside = places["outside"]
+    target = make.service(places["near"], type="NodePort").targets(NODE_PORT, via=places["node1"])[
+        0
+    ]
+    steps.wait_for("the Service", lambda: outside.ask(target), _PATIENCE)
+
+    def ask_old():
+        assert all(map(echoes, connections))
+        return True
+
+    def ask_new():
+        with suppress(OSError):
+            return outside.ask(target, 0.3)
+
+    def longest(ask, done):
+        answers = [time.monotonic()]
+        while not done.wait(0.1):
+            if ask():
+                answers.append(time.monotonic())
+        answers.append(time.monotonic())
+        return round(max(late - early for early, late in itertools.pairwise(answers)), 1)
+
+    @contextmanager
+    def measure():
+        done = threading.Event()
+        askers = [steps.Background(lambda a=ask: longest(a, done)) for ask in (ask_old, ask_new)]
+        try:
+            yield
+            steps.wait_for("a new connection", ask_new, _PATIENCE)
+        finally:
+            done.set()
+            old, new = (asker.result() for asker in askers)
+        request.node.user_properties.append(("pause", f"open {old} s, new {new} s"))
+
+    return measure
+
+
+def wait_for_flows(node):
+    restoring = ("ovs-vsctl", "--timeout=60", "get", "Open_vSwitch", ".", "other_config")
+    steps.wait_for("the flows", lambda: "flow-restore-wait" not in node.run(*restoring), _PATIENCE)
+
+
+@in_setups(*PLAIN[:-1])
+def test_connections_outlast_an_upgrade_of_open_vswitch(cluster, installation, pauses):
+    installation.change("ovs.updateStrategy.type=RollingUpdate")
+    before = [node.process("ovs-vswitchd ") for node in cluster.nodes]
+    with pauses():
+        for action in ("restart", "status"):
+            words = ("--namespace", chart.NAMESPACE, "rollout", action, "daemonset/ovenbird-ovs")
+            steps.output(
+                *kube.command("kubectl", *words), env=kube.environment(), timeout=_PATIENCE
+            )
+        for node, old in zip(cluster.nodes, before, strict=True):
+            steps.wait_for(
+                "a new one", lambda n=node, o=old: n.process("ovs-vswitchd ") != o, _PATIENCE
+            )
+            wait_for_flows(node)
+    installation.change()
+
+
 @in_setups(*PLAIN[:-1])
 @pytest.mark.parametrize(
     "name", ["ovenbird node ", "ovn-controller ", "ovs-vswitchd "], ids=str.strip
 )
-def test_connections_outlast_a_kill(installation, places, connections, name):
+def test_connections_outlast_a_kill(installation, places, connections, pauses, name):
     """The outside speaks first, so a host that got its segments would reset them."""
     node = places["node1"]
     assert all(map(echoes, connections))
     old = node.process(name)
-    node.run("kill", "-KILL", old)
-    steps.wait_for(
-        f"a new {name}",
-        lambda: all(map(echoes, connections)) and node.process(name) != old,
-        _PATIENCE,
-    )
+    with pauses():
+        node.run("kill", "-KILL", old)
+        steps.wait_for(f"a new {name}", lambda: node.process(name) != old, _PATIENCE)
+        wait_for_flows(node)
     assert all(map(echoes, connections))
     ready = ("curl", "-sS", "--fail-with-body", "http://127.0.0.1:9410/readyz")
     steps.wait_for("the agent", lambda: node.run(*ready), _PATIENCE)
