@@ -26,7 +26,7 @@ json::object only(const char* key, json::value value) {
   return object;
 }
 
-json::array one(json::value item) { return json::array(1, item); }
+json::array one(const json::value& item) { return json::array(1, item); }
 
 // What some owners' rows come to, read from the rows alone.
 struct Footprint {
@@ -303,7 +303,7 @@ TEST_F(Limits, TooManySourceRangesAdmitNobody) {
   service.load_balancer_ips = {IpAddress::from("203.0.113.1")};
   service.source_ranges.emplace();
   for (int i = 0; i < 600; ++i)
-    service.source_ranges->push_back(Subnet::host(IpAddress::from("198.18.0.0").plus(2 * i)));
+    service.source_ranges->push_back(Subnet::host(IpAddress::from("198.18.0.0").plus(i, 1)));
   live->zone.services.put(service);
   EXPECT_EQ(backends_of(1).size(), 1);
   EXPECT_THAT(*live->zone.entries().at(0)->allowed_sources, IsEmpty());
@@ -380,7 +380,7 @@ TEST_F(OddObjects, StayWithinTheLimitsAndLeaveOtherNamespacesAlone) {
   constexpr FlowLimits kLimits{4000};
   constexpr int kRemotePods = 120;
   // Four mentions of each pod, as rounded up.
-  constexpr std::size_t kFree = 4 * 2 * 2 * 192;
+  constexpr std::size_t kFree = std::size_t{4} * 2 * 2 * 192;
   int past_limit = 0;
   std::size_t most_policy_flows = 0;
   std::size_t most_service_flows = 0;

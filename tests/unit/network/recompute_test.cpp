@@ -53,7 +53,7 @@ class World : RandomViews {
   explicit World(unsigned seed)
       : RandomViews(seed), config_(test_config(static_cast<GatewayMode>(seed % 3))) {
     // So low that these objects are often past them.
-    if (seed % 2 == 1) config_.limits.object = 60 * (1 + seed / 2 % 6);
+    if (seed % 2 == 1) config_.limits.object = std::size_t{60} * (1 + seed / 2 % 6);
     nodes_.truth[{.name = "here"}] = test_node("here", 2, 27);
     restart();
   }

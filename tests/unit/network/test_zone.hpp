@@ -61,7 +61,7 @@ View parse_view(const std::string& text) {
 }
 
 // Of two rows under one name, only one would be written.
-inline const ovsdb::Rows& without_clashes(const ovsdb::Rows& rows) {
+inline ovsdb::Rows without_clashes(ovsdb::Rows rows) {
   std::map<ovsdb::Uuid, const ovsdb::Row*> seen;
   for (const ovsdb::Row& row : rows.rows) {
     if (*seen.try_emplace(row.id().uuid, &row).first->second != row)
@@ -84,7 +84,8 @@ struct TestZone {
       : zone(config, uplink,
              {.on_dirty = [] {},
               .on_pod = [](const kube::Key&, bool) {},
-              .northbound = [this](const ovsdb::Rows& rows) { northbound.set(without_clashes(rows), dirty); },
+              .northbound =
+                  [this](ovsdb::Rows rows) { northbound.set(without_clashes(std::move(rows)), dirty); },
               .southbound = [this](ovsdb::Rows rows) { southbound.set(std::move(rows), dirty); },
               .vswitch = [this](ovsdb::Rows rows) { vswitch.set(std::move(rows), dirty); },
               .annotate =
