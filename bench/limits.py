@@ -118,7 +118,8 @@ _SHAPES: dict[str, tuple[Callable[[int], Objects], int]] = {
     "service_affinity": (lambda count: _service(count, 500, sessionAffinity="ClientIP"), 16),
     "pod_host_ports": (_host_ports, 4000),
     "namespace_services": (_several(lambda _: _service(10, 500)), 64),
-    "namespace_affinity": (_several(lambda _: _service(2, 500, sessionAffinity="ClientIP")), 32),
+    "namespace_ports": (_several(lambda _: _service(500, 1)), 32),
+    "namespace_affinity": (_several(lambda _: _service(1, 500, sessionAffinity="ClientIP")), 32),
 }
 
 

@@ -10,7 +10,7 @@ namespace ovenbird::network {
 namespace {
 
 // Affinity takes two logical flows for each backend.
-constexpr std::size_t kStickyBackendFlows = 8;
+constexpr std::size_t kStickyBackendFlows = 16;
 constexpr std::size_t kHostEntryFlows = 2;
 
 std::size_t count_in(const std::vector<IpAddress>& addresses, Family family) {

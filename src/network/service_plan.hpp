@@ -9,7 +9,7 @@
 namespace ovenbird::network {
 
 // What one address of a load balancer costs in one place, without its backends.
-inline constexpr std::size_t kVipFlows = 8;
+inline constexpr std::size_t kVipFlows = 10;
 
 // How much of a Service this node carries, worked out without making its rows.
 class ServicePlan {

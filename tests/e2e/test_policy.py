@@ -183,6 +183,8 @@ def test_add_waits_for_a_pod_that_came_while_policies_could_not_be_read(
     make.callback(zone1.replace_pod, "node")  # so that no watch is left backing off
     make.callback(zone1.api.patch, role, {"rules": rules})
     forbid("networkpolicies")
+    readiness = ("curl", "-s", "http://127.0.0.1:9410/readyz")
+    steps.wait_for("its answer", lambda: "networkpolicies" in zone1.node.run(*readiness), 60)
     make.policy(named("idle") | {"egress": [{"to": [named("far")]}]})
     box = sandbox()
     wait_for_addresses(box)

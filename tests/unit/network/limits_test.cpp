@@ -201,6 +201,28 @@ TEST_F(Limits, InANamespacePastItsLimitTheOlderPoliciesHold) {
   EXPECT_THAT(live->warnings, ElementsAre("a LimitExceeded"));
 }
 
+TEST_F(Limits, ANodeFullOfAppsWithPoliciesOfTheirOwnFits) {
+  start();
+  const auto app = [](int number) {
+    return only("matchLabels", only("app", json::string(std::to_string(number))));
+  };
+  for (int i = 0; i < 100; ++i) {
+    Pod pod = test_pod(std::to_string(i));
+    pod.traits.labels = {{"app", std::to_string(i)}};
+    live->zone.pods.put(pod);
+    const auto rules = [&](const char* peers, int count) {
+      return list_of(count, [&](int n) {
+        return json::object{{peers, one(only("podSelector", app(5 * i + n)))},
+                            {"ports", one(only("port", 8080))}};
+      });
+    };
+    add_policy(std::to_string(i),
+               {{"podSelector", app(i)}, {"ingress", rules("from", 2)}, {"egress", rules("to", 3)}});
+  }
+  EXPECT_EQ(footprint("Policies/").allowed.size(), 1000);
+  EXPECT_THAT(live->warnings, IsEmpty());
+}
+
 TEST_F(Limits, PoliciesThatAllNameEveryPodFitInAClusterOfAnySize) {
   start(1000);
   add_remote_pods(3000);
