@@ -207,9 +207,10 @@ def test_the_northbound_database_is_wiped(traffic, rounds):
 @pytest.mark.long
 @pytest.mark.gateway("routed", "shared")
 def test_nftables_is_flushed(cluster, survive, rounds, routes):
-    """With no NAT chain left, Linux may reset the connections that it has translated."""
+    """Linux may meanwhile reset what it has translated, or what user space takes from its NIC."""
+    inside = [route for route in routes if cluster.outside not in (route[0], route[2])]
     is_shared = cluster.options.gateway_mode == "shared"
-    traffic = survive(routes if is_shared else [routes[0], routes[2]])
+    traffic = survive(inside if is_shared else [routes[0], routes[2]])
     for zone in rounds:
         zone.node.run("nft", "flush", "ruleset")
         eventually(lambda _, zone=zone: zone.node.run("nft", "list", "table", "inet", "ovenbird"))
