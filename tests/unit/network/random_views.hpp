@@ -103,7 +103,9 @@ class RandomViews {
   }
 
   NetworkPolicy random_policy() {
-    return {{name_space(), name("policy", 3)}, selector(), rules(), rules(), "", name("day", 2)};
+    NetworkPolicy policy{{name_space(), name("policy", 3)}, selector(), rules(), rules(), "", name("day", 2)};
+    if (!policy.ingress && !policy.egress) policy.ingress.emplace();
+    return policy;
   }
 
   EgressIp random_egress_ip() {
