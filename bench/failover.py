@@ -8,7 +8,8 @@ import time
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-from lab import cluster, hosts, kube, layout, netns, probe, state, steps
+from lab import steps
+from lab.cluster import hosts, kube, layout, lifecycle, netns, probe, state
 
 ROUNDS = 10
 BUSY_SECONDS = 60
@@ -82,15 +83,15 @@ class Failover(ExitStack):
         """From before the cut begins to the first answer on a connection opened after it."""
         holder, pod = self._settle()
         started = time.monotonic()
-        cluster.stop_node(holder)
+        lifecycle.stop_node(holder)
         try:
             while not self._works(pod, _TRY_SECONDS):
                 if time.monotonic() - started > 120:
                     raise steps.Failure("the egress IP did not come back in 120 s")
             return time.monotonic() - started
         finally:
-            cluster.start_node(holder)
-            cluster.wait_until_ready(self._options)
+            lifecycle.start_node(holder)
+            lifecycle.wait_until_ready(self._options)
 
     def under_load(self) -> dict[str, int]:
         """Two spinning processes for each core, at the same priority as the lab."""

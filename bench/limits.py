@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from bench import workload, zone
-from lab import bare, kube, paths, steps
+from lab import paths, steps
+from lab.cluster import bare, kube
 
 _NAMESPACE = "tenant"
 _LOCAL_PODS = 50
@@ -150,11 +151,11 @@ class _Bench:
     def _create(self, objects: Objects) -> bool:
         """Tells whether they are within the limits."""
         log = paths.LOGS / "agent.log"
-        before = log.read_text().count("docs/limits.md")
+        before = log.read_text().count("docs/reference/limits.md")
         for kind, body in objects:
             self._api.create(_FOLDERS[kind], body)
         self._agent.wait_for_commits()
-        return log.read_text().count("docs/limits.md") == before
+        return log.read_text().count("docs/reference/limits.md") == before
 
     def _delete(self, objects: Objects) -> None:
         for kind, body in reversed(objects):

@@ -5,7 +5,8 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from lab import chart, hosts, kube, layout, openstack, state, steps
+from lab import openstack, steps
+from lab.cluster import chart, hosts, kube, layout, state
 
 EACH = 50
 QUIET_SECONDS = 60

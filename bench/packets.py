@@ -7,7 +7,8 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from bench import workload
-from lab import bare, hosts, kube, layout, netns, probe, steps
+from lab import steps
+from lab.cluster import bare, hosts, kube, layout, netns, probe
 
 EDITS = 20
 SECONDS = 3

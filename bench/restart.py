@@ -7,7 +7,8 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 
-from lab import chart, cluster, demo, hosts, kube, netns, paths, probe, state, steps
+from lab import paths, steps
+from lab.cluster import chart, demo, hosts, kube, lifecycle, netns, probe, state
 
 ROUNDS = 5
 
@@ -64,7 +65,7 @@ def run() -> dict[str, object]:
     def delete_pod() -> None:
         own = f"--field-selector=spec.nodeName={node}", "--selector=app.kubernetes.io/component=ovs"
         _kubectl("delete", "pod", *own)
-        cluster.wait_until_ready(options)
+        lifecycle.wait_until_ready(options)
 
     def roll() -> None:
         _kubectl("rollout", "restart", "daemonset/ovenbird-ovs")

@@ -3,7 +3,8 @@
 import statistics
 import time
 
-from lab import demo, kube, paths, steps
+from lab import paths, steps
+from lab.cluster import demo, kube
 
 RUNS = 20
 

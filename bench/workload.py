@@ -13,7 +13,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from lab import bare, hosts, kube, layout, netns, steps
+from lab import steps
+from lab.cluster import bare, hosts, kube, layout, netns
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from functools import partial
 from pathlib import Path
 
 from bench import packets, workload
-from lab import bare, chart, hosts, kube, layout, paths, steps, wiring
+from lab import paths, steps
+from lab.cluster import bare, chart, hosts, kube, layout, wiring
 
 CHANGES = 100  # of each kind
 _OPTIONS = layout.Options(nodes=1)

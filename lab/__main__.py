@@ -7,21 +7,9 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import NoReturn
 
-from bench import report, workload
-from lab import (
-    build,
-    cluster,
-    fuzz,
-    hosts,
-    kube,
-    layout,
-    lint,
-    openstack,
-    paths,
-    state,
-    steps,
-    suites,
-)
+from lab import build, openstack, paths, steps
+from lab.checks import fuzz, lint, suites
+from lab.cluster import hosts, kube, layout, lifecycle, state
 
 _CLIENTS = ("kubectl", "helm", "ovenbird", "openstack")
 
@@ -53,8 +41,9 @@ def _parser() -> argparse.ArgumentParser:
     up.add_argument(
         "--with",
         dest="extra",
-        choices=("openstack", "managed-hosts"),
-        help="the operators and what they run, or nodes with DHCP and firewalls",
+        choices=("openstack", "managed-hosts", "release"),
+        help="the operators and what they run; nodes with DHCP and firewalls; or the lab of the "
+        "upgrade test, which ignores the other options",
     )
     add("down", help="remove the lab")
     for client in _CLIENTS:
@@ -78,12 +67,7 @@ def _parser() -> argparse.ArgumentParser:
     fuzzing = add("fuzz", help="look for input that breaks a parser")
     fuzzing.add_argument("--seconds", type=int, default=60, help="for each parser (60)")
     fuzzing.add_argument("parsers", nargs="*", help=f"only these: {', '.join(fuzz.PARSERS)}")
-    bench = add("bench", help="measure speed and memory")
-    bench.add_argument(
-        "--size", choices=workload.SIZES, help="measure a zone in a cluster of that size"
-    )
-    bench.add_argument("--only", choices=report.PARTS, help="just this part")
-    bench.add_argument("--json", action="store_true", help="print the results as JSON")
+    add("bench", help="measure speed and memory")
     check = add("lint", help="check formatting, types and common mistakes")
     check.add_argument("--fix", action="store_true", help="let the formatters change files")
     check.add_argument("checks", nargs="*", help=f"only these: {', '.join(lint.CHECKS)}")
@@ -114,16 +98,20 @@ def _run_client(name: str, arguments: list[str]) -> NoReturn:
 def _run(words: list[str]) -> bool:
     if words and words[0] in _CLIENTS:  # before argparse, which would take --help for itself
         _run_client(words[0], words[1:])
+    if words[:1] == ["bench"]:
+        _become([sys.executable, "-P", "-m", "bench", *words[1:]], os.environ)
     if words[:2] == ["test", "--kernel"]:
         words = ["test", "kernel", *words[2:]]
     args = _parser().parse_args(words)
     match args.command:
+        case "up" if args.extra == "release":
+            lifecycle.up(layout.RELEASE)
         case "up":
             network = (args.gateway_mode, args.ip_family, args.cni)
             extras = (args.extra == "openstack", args.extra == "managed-hosts")
-            cluster.up(layout.Options(args.nodes, *network, *extras))
+            lifecycle.up(layout.Options(args.nodes, *network, *extras))
         case "down":
-            cluster.down()
+            lifecycle.down()
         case "exec":
             command = words[3:] if words[2:3] == ["--"] else words[2:]
             if not command:
@@ -131,7 +119,7 @@ def _run(words: list[str]) -> bool:
             state.require()
             _become(hosts.command(args.host, *command), os.environ)
         case "node":
-            (cluster.stop_node if args.action == "stop" else cluster.start_node)(args.name)
+            (lifecycle.stop_node if args.action == "stop" else lifecycle.start_node)(args.name)
         case "build":
             build.build()
             print(f"The programs are in {paths.BUILD}/bin")
@@ -139,25 +127,10 @@ def _run(words: list[str]) -> bool:
             return suites.run(args.suite, ["--long"] * args.long + args.arguments)
         case "fuzz":
             fuzz.run(args.parsers, max(args.seconds, 1))
-        case "bench":
-            report.run(args.only, args.size, as_json=args.json)
         case "lint":
             return lint.run(args.checks, fix=args.fix)
     return True
 
 
-def main() -> int:
-    os.umask(0o022)  # what goes into images and hosts has to be readable by their users
-    os.environ["PATH"] = os.environ.get("PATH", os.defpath) + ":/usr/sbin:/sbin"
-    try:
-        return 0 if _run(sys.argv[1:]) else 1
-    except (steps.Failure, OSError) as error:
-        steps.say(f"dev: {error}")
-        return 1
-    except KeyboardInterrupt:
-        steps.say("dev: interrupted")
-        return 130
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    steps.main(_run)

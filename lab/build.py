@@ -2,7 +2,7 @@
 
 import os
 import platform
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lab import apt, cache, paths, steps
@@ -16,6 +16,8 @@ class Tree:
     step: str
     settings: tuple[str, ...]
     packages: tuple[str, ...] = ()
+    checkout: Path = paths.CHECKOUT
+    fails_on_warnings: bool = True  # in CI
 
     @property
     def source(self) -> Path:
@@ -24,20 +26,19 @@ class Tree:
         return self.folder / "source"
 
 
-def _sanitized(
-    name: str, optimisation: str, *settings: str, packages: tuple[str, ...] = ()
-) -> Tree:
+def _sanitized(name: str, optimisation: str, *settings: str) -> Tree:
     flags = f"CMAKE_CXX_FLAGS_DEBUG={optimisation} -g1"
     settings = ("CMAKE_BUILD_TYPE=Debug", flags, "OVENBIRD_SANITIZE=ON", *settings)
     folder = paths.BUILD.with_name(f"{paths.BUILD.name}-{name}")
-    return Tree(folder, f"Build ({name})", settings, packages)
+    return Tree(folder, f"Build ({name})", settings)
 
 
 SHIPPED = Tree(paths.BUILD, "Build", ("CMAKE_BUILD_TYPE=RelWithDebInfo",))
 SANITIZED = _sanitized("sanitized", "-O0")
-FUZZING = _sanitized(
-    *("fuzzing", "-O1", "OVENBIRD_FUZZ=ON", "CMAKE_CXX_COMPILER=clang++-19"),
+FUZZING = replace(
+    _sanitized("fuzzing", "-O1", "OVENBIRD_FUZZ=ON", "CMAKE_CXX_COMPILER=clang++-19"),
     packages=("clang-19", "libclang-rt-19-dev", "llvm-19"),
+    fails_on_warnings=False,
 )
 
 
@@ -78,7 +79,7 @@ def configure(tree: Tree = SHIPPED, *, again: bool = False) -> None:
         "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
         "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache",
         "-DOVENBIRD_INTEGRATION_TESTS=ON",
-        f"-DOVENBIRD_WERROR={'ON' if in_ci() and tree != FUZZING else 'OFF'}",
+        f"-DOVENBIRD_WERROR={'ON' if in_ci() and tree.fails_on_warnings else 'OFF'}",
     ]
     stamp = tree.folder / "configured-with"
     with cache.lock(tree.folder.name):
@@ -88,7 +89,7 @@ def configure(tree: Tree = SHIPPED, *, again: bool = False) -> None:
                 if not tree.source.is_symlink():
                     cache.remove(tree.folder)
                     tree.folder.mkdir()
-                    tree.source.symlink_to(paths.CHECKOUT)
+                    tree.source.symlink_to(tree.checkout)
                 steps.run("cmake", *arguments, env=_environment(tree))
                 cache.write(stamp, cache.key(*arguments))
 

@@ -16,9 +16,12 @@ def _short_hash(path: Path) -> str:
 
 
 CHECKOUT = Path(__file__).resolve().parent.parent
-HOST_SCRIPTS = CHECKOUT / "lab/host"
-MANIFESTS = CHECKOUT / "lab/manifests"
+HOST_SCRIPTS = CHECKOUT / "lab/cluster/host"
+MANIFESTS = CHECKOUT / "lab/cluster/manifests"
 CHART = CHECKOUT / "charts/ovenbird"
+
+# Under sudo the checkout belongs to someone else, which git refuses by default.
+GIT = ("git", "-c", f"safe.directory={CHECKOUT}", "-C", str(CHECKOUT))
 
 CACHE = _cache()
 LOGS = CACHE / "logs"

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, NoReturn, TypeVar
 
 from lab import paths
 
@@ -163,3 +163,17 @@ def parallel(*works: Callable[[], object]) -> None:
         task.wait()
     for task in tasks:
         task.result()
+
+
+def main(command: Callable[[list[str]], bool]) -> NoReturn:
+    """Runs a command of ./dev, which returns whether it succeeded, and exits."""
+    os.umask(0o022)  # what goes into images and hosts has to be readable by their users
+    os.environ["PATH"] = os.environ.get("PATH", os.defpath) + ":/usr/sbin:/sbin"
+    try:
+        sys.exit(0 if command(sys.argv[1:]) else 1)
+    except (Failure, OSError) as error:
+        say(f"dev: {error}")
+        sys.exit(1)
+    except KeyboardInterrupt:
+        say("dev: interrupted")
+        sys.exit(130)

@@ -10,10 +10,10 @@ target_include_directories(ovenbird_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_D
 target_link_libraries(ovenbird_test_support PUBLIC ovenbird_base)
 
 # ovenbird_test(NAME LABEL unit|integration [ONE_PROCESS] LIBRARIES ...) makes one test program of the current
-# folder's sources. CTest starts it once for each test, or with ONE_PROCESS once, so that its tests can share a server.
+# folder's sources, at any depth. CTest starts it once for each test, or with ONE_PROCESS once, so that its tests can share a server.
 function(ovenbird_test name)
   cmake_parse_arguments(arg "ONE_PROCESS" "LABEL" "LIBRARIES" ${ARGN})
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} ovenbird_test_support GTest::gmock_main rapidcheck)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -12,6 +12,12 @@ auto* lookup(Map& map, const Key& key) {
   return found == map.end() ? nullptr : &found->second;
 }
 
+// Adds to a key's count, and erases one that reaches zero.
+template <class Map>
+void add_count(Map& counts, const typename Map::key_type& key, int change) {
+  if ((counts[key] += change) == 0) counts.erase(key);
+}
+
 template <class Range, class T>
 bool contains(const Range& range, const T& value) {
   return std::find(std::begin(range), std::end(range), value) != std::end(range);

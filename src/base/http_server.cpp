@@ -29,7 +29,7 @@ struct HttpServer::State {
 namespace {
 
 // Anyone who can reach the node can connect, so both are bounded. The parser bounds a header at 8 KiB.
-constexpr int kMostConnections = 64;
+constexpr int kMaxConnections = 64;
 constexpr auto kRequestTimeout = 5s;
 
 std::string render(const HttpReply& reply, bool with_body) {
@@ -77,7 +77,7 @@ Task<> accept(std::shared_ptr<HttpServer::State> server) {
     co_await server->acceptor.async_accept(*socket, asio::redirect_error(asio::use_awaitable, error));
     if (error) {
       co_await server->loop.sleep(100ms);
-    } else if (server->connections < kMostConnections) {
+    } else if (server->connections < kMaxConnections) {
       ++server->connections;
       server->loop.spawn(serve(server, std::move(socket)));
     }

@@ -9,7 +9,7 @@ namespace {
 
 namespace ondemand = simdjson::ondemand;
 
-// The buffers for a larger document are given back, so that one initial dump does not stay resident.
+// Larger buffers are freed after use, so that one initial list does not stay resident.
 constexpr std::size_t kKeptCapacity = std::size_t{256} * 1024;
 
 template <class T>

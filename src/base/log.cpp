@@ -53,13 +53,13 @@ void write(Level level, std::string_view message) {
   logger().log(native(level), spdlog::string_view_t(line.data(), line.size()));
 }
 
-void Trouble::report(std::string_view cause) {
+void LastError::report(std::string_view cause) {
   if (cause == cause_) return;
   cause_ = cause;
   warning("{}: {}", subject_, cause_);
 }
 
-void Trouble::clear() {
+void LastError::clear() {
   if (cause_.empty()) return;
   cause_.clear();
   info("{}: recovered", subject_);

@@ -31,10 +31,10 @@ void warning(fmt::format_string<Args...> format, Args&&... args) {
   write(Level::warning, fmt::format(format, std::forward<Args>(args)...));
 }
 
-// The state of something that is retried: logs a failure when it begins or changes, and when it ends.
-class Trouble {
+// The last error of something that is retried. Logs when it begins, changes and ends.
+class LastError {
  public:
-  explicit Trouble(std::string subject) : subject_(std::move(subject)) {}
+  explicit LastError(std::string subject) : subject_(std::move(subject)) {}
 
   void report(std::string_view cause);
   void clear();

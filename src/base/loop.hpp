@@ -38,7 +38,7 @@ class Loop {
   // Makes a blocking call on a thread of its own, so that one which hangs holds up no other. `work` must not
   // touch the loop's data.
   Task<> offload(std::function<void()> work);
-  // The same on one of a few shared threads, for calls that come in crowds and wait for no other program.
+  // The same on a small thread pool, for frequent calls that wait for no other program.
   Task<> offload_pooled(std::function<void()> work);
 
  private:

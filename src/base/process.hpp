@@ -19,7 +19,7 @@ struct Command {
 std::string run_command(const Command& command);
 
 std::string host_name();
-// Ovenbird's.
+// Ovenbird's version.
 const char* version();
 
 }  // namespace ovenbird

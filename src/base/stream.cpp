@@ -142,7 +142,7 @@ Task<Stream> UnixListener::accept() {
     error_code error;
     co_await state_->acceptor.async_accept(stream.state_->socket, into(error));
     if (!error) co_return std::move(stream);
-    // Out of descriptors, most likely. Requests that end will free some.
+    // Probably out of descriptors, which finished requests will free.
     co_await state_->loop.sleep(100ms);
   }
 }

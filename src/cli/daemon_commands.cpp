@@ -1,7 +1,7 @@
 #include "base/log.hpp"
 #include "cli/commands.hpp"
 #include "cluster/manager.hpp"
-#include "node/removal.hpp"
+#include "node/host/removal.hpp"
 #include "operators/neutron/settings.hpp"
 #include "operators/ovn/settings.hpp"
 #include "ovsdb/remote.hpp"
@@ -13,7 +13,7 @@ namespace {
 void add_plan_flags(Flags& flags, network::AddressPlan& plan) {
   flags.add("--cluster-subnets", "CIDR/LENGTH,...", "10.244.0.0/16/24",
             "Pod ranges, each with the length of a node's part",
-            [&](Text text) { plan.cluster_subnets = read_list<network::ClusterSubnet>(text); });
+            [&](Text text) { plan.pod_network.subnets = read_list<network::ClusterSubnet>(text); });
   flags.add("--k8s-service-cidrs", "CIDR,...", "", "Service ranges, besides the cluster's ServiceCIDRs",
             [&](Text text) { plan.service_subnets = read_list<Subnet>(text); });
   for (const Family family : kFamilies) {
@@ -55,7 +55,7 @@ void add_probe_flags(Flags& flags, network::ProbeConfig& probes) {
 }
 
 void add_gateway_flags(Flags& flags, node::Options& options) {
-  network::NodeConfig& config = options.network;
+  network::NodeConfig& config = options.config;
   flags.add("--gateway-mode", "routed|shared|local", "routed",
             "routed leaves the NIC alone; the other two put it into a bridge", [&](Text text) {
               using enum network::GatewayMode;
@@ -95,12 +95,12 @@ void add_folder_flags(Flags& flags, node::Options& options) {
 }
 
 void add_node_flags(Flags& flags, node::Options& options) {
-  add_plan_flags(flags, options.network.plan);
+  add_plan_flags(flags, options.config.plan);
   add_gateway_flags(flags, options);
   add_probe_flags(flags, options.probes);
   add_process_flags(flags, options.kube, options.metrics_address);
   flags.add("--node-name", "NAME", default_node_name(), "This host's Node",
-            [&](Text text) { options.network.name = read_object_name(text); });
+            [&](Text text) { options.config.name = read_object_name(text); });
 
   const auto add_remote = [&](const char* name, std::string& remote, const char* help) {
     flags.add(name, "REMOTE", remote, help, [&remote](Text text) {
@@ -109,7 +109,7 @@ void add_node_flags(Flags& flags, node::Options& options) {
     });
   };
   add_remote("--nb-address", options.northbound, "This zone's Northbound database");
-  add_remote("--sb-address", options.network.southbound, "This zone's Southbound database");
+  add_remote("--sb-address", options.config.southbound, "This zone's Southbound database");
   add_folder_flags(flags, options);
   flags.add("--host-root", "PATH", "", "In a container, the folder that has the host's /run and /etc/default",
             [&](Text text) { options.host_root = read_absolute_path(text); });
@@ -120,16 +120,16 @@ void add_node_flags(Flags& flags, node::Options& options) {
       "--pod-connection-limit", "COUNT", "",
       "How many connections of one pod are tracked, or 0 for any; by default an eighth of the host's table",
       [&](Text text) { options.pod_connection_limit = read_number(text, 0, 100'000'000); });
-  flags.add("--unlimited-namespaces", "NAME,...", join(options.network.unlimited_namespaces, ","),
+  flags.add("--unlimited-namespaces", "NAME,...", join(options.config.unlimited_namespaces, ","),
             "Their pods may have any number of connections", [&](Text text) {
-              options.network.unlimited_namespaces.clear();
+              options.config.unlimited_namespaces.clear();
               for (const Text name : split(text, ','))
-                options.network.unlimited_namespaces.push_back(read_object_name(name));
+                options.config.unlimited_namespaces.push_back(read_object_name(name));
             });
-  flags.add("--object-flow-limit", "COUNT", std::to_string(options.network.limits.object),
+  flags.add("--object-flow-limit", "COUNT", std::to_string(options.config.limits.object),
             "What one policy or Service may cost this node; a namespace's limits follow from it",
             [&](Text text) {
-              options.network.limits.object =
+              options.config.limits.object =
                   read_number(text, 1000, static_cast<int>(network::kHighestObjectLimit));
             });
   flags.add("--cni-timeout", "SECONDS", std::to_string(options.cni_timeout.count()), "How long ADD may take",

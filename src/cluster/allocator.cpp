@@ -9,12 +9,12 @@
 namespace ovenbird::cluster {
 namespace {
 
-using network::Allocation;
 using network::Node;
+using network::NodeAllocation;
 
 constexpr std::size_t kRememberedNodes = 1024;
 // No cluster has more nodes than 2^15, so a larger range is never searched to its end.
-constexpr int kMostBlockBits = 20;
+constexpr int kMaxBlockBits = 20;
 
 bool same_set(std::vector<Subnet> a, std::vector<Subnet> b) {
   std::ranges::sort(a);
@@ -35,8 +35,8 @@ std::vector<Allocator::Decision> Allocator::assign(std::vector<const Node*> node
 
 void Allocator::adopt(Decision& decision) {
   const Node& node = *decision.node;
-  Allocation& held = holdings_[node.key.name];
-  const Allocation before = std::exchange(held, {});
+  NodeAllocation& held = holdings_[node.key.name];
+  const NodeAllocation before = std::exchange(held, {});
   unclaim(before);
   claim_missing(held, node.allocation);
   // The event may be older than our own write.
@@ -65,20 +65,20 @@ void Allocator::complete(Decision& decision) {
     }
   }
 
-  Allocation& held = holdings_[node.key.name];
-  const Allocation adopted = held;
+  NodeAllocation& held = holdings_[node.key.name];
+  const NodeAllocation adopted = held;
   for (const auto& [name, earlier] : released_ | std::views::reverse) {
     if (name == node.key.name) claim_missing(held, earlier);
   }
   if (std::string lack = claim_the_rest(held); !lack.empty()) {
-    // A node that cannot run must not sit on part of what another needs.
+    // A node that cannot get everything releases the part that it got, which another may need.
     unclaim(std::exchange(held, {}));
     claim_missing(held, adopted);
     decision.is_waiting = true;
     return tell("AddressesExhausted", std::move(lack));
   }
 
-  Allocation result = held;
+  NodeAllocation result = held;
   for (const Subnet& subnet : node.allocation.subnets) {
     if (!plan_.has(subnet.family())) {
       result.subnets.push_back(subnet);
@@ -91,15 +91,15 @@ void Allocator::complete(Decision& decision) {
     tell("AllocationConflict",
          fmt::format("another node has its id {}; it gets {}", node.allocation.id, held.id));
   }
-  const Allocation& found = node.allocation;
+  const NodeAllocation& found = node.allocation;
   if (result.id != found.id || !same_set(result.subnets, found.subnets) ||
       !same_set(result.transit_addresses, found.transit_addresses)) {
     decision.to_write = std::move(result);
   }
 }
 
-// What has run out, or nothing.
-std::string Allocator::claim_the_rest(Allocation& held) {
+// Returns which pool is exhausted, or nothing.
+std::string Allocator::claim_the_rest(NodeAllocation& held) {
   if (held.id == 0) held.id = claim_free_id();
   if (held.id == 0)
     return fmt::format("all {} node ids are taken; widen the join and transit subnets", ids_.size());
@@ -112,7 +112,7 @@ std::string Allocator::claim_the_rest(Allocation& held) {
             family_name(family));
       held.subnets.push_back(*subnet);
     }
-    // It is the one that the id names, unless another node came with that address.
+    // Normally the address that follows from the id, unless another node was annotated with that.
     for (int step = 0; first_of(held.transit_addresses, family) == nullptr; ++step) {
       if (step == plan_.last_node_id()) return "the transit subnet is exhausted";
       const Subnet address = plan_.transit[family].at((held.id - 1 + step) % plan_.last_node_id() + 1);
@@ -122,7 +122,7 @@ std::string Allocator::claim_the_rest(Allocation& held) {
   return {};
 }
 
-void Allocator::claim_missing(Allocation& held, const Allocation& wanted) {
+void Allocator::claim_missing(NodeAllocation& held, const NodeAllocation& wanted) {
   if (held.id == 0 && wanted.id != 0 && wanted.id <= plan_.last_node_id() && ids_.insert(wanted.id).second)
     held.id = wanted.id;
   for (const Subnet& written : wanted.subnets) {
@@ -142,7 +142,7 @@ void Allocator::claim_missing(Allocation& held, const Allocation& wanted) {
   }
 }
 
-void Allocator::unclaim(const Allocation& held) {
+void Allocator::unclaim(const NodeAllocation& held) {
   ids_.erase(held.id);
   for (const Subnet& subnet : held.subnets) claimed_.erase(subnet);
   for (const Subnet& address : held.transit_addresses) claimed_.erase(Subnet::host(address.address));
@@ -157,10 +157,10 @@ bool Allocator::claim(const Subnet& subnet) {
 }
 
 std::optional<Subnet> Allocator::claim_free_subnet(Family family) {
-  for (std::size_t i = 0; i < plan_.cluster_subnets.size(); ++i) {
-    const auto& [range, length] = plan_.cluster_subnets[i];
+  for (std::size_t i = 0; i < plan_.pod_network.subnets.size(); ++i) {
+    const auto& [range, length] = plan_.pod_network.subnets[i];
     if (range.family() != family) continue;
-    const std::uint64_t blocks = std::uint64_t{1} << std::min(length - range.length, kMostBlockBits);
+    const std::uint64_t blocks = std::uint64_t{1} << std::min(length - range.length, kMaxBlockBits);
     for (std::uint64_t tries = 0; tries < blocks; ++tries) {
       const Subnet subnet{range.address.plus(cursors_[i]++ % blocks, address_bits(family) - length),
                           static_cast<std::uint8_t>(length)};

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "network/views.hpp"
+#include "network/api/views.hpp"
 
 namespace ovenbird::cluster {
 
@@ -17,7 +17,7 @@ class Allocator {
   struct Decision {
     const network::Node* node;
     // Set when the node's annotations have to change.
-    std::optional<network::Allocation> to_write;
+    std::optional<network::NodeAllocation> to_write;
     // Set when its users should be told something.
     std::string reason;
     std::string message;
@@ -26,7 +26,7 @@ class Allocator {
   };
 
   explicit Allocator(network::AddressPlan plan)
-      : plan_(std::move(plan)), cursors_(plan_.cluster_subnets.size()) {}
+      : plan_(std::move(plan)), cursors_(plan_.pod_network.subnets.size()) {}
 
   // Adopts what all of these nodes have before it hands anything out. Of two that claim the same thing, the
   // one that holds it keeps it, or else the older.
@@ -38,22 +38,22 @@ class Allocator {
  private:
   void adopt(Decision& decision);
   void complete(Decision& decision);
-  void claim_missing(network::Allocation& held, const network::Allocation& wanted);
-  void unclaim(const network::Allocation& held);
+  void claim_missing(network::NodeAllocation& held, const network::NodeAllocation& wanted);
+  void unclaim(const network::NodeAllocation& held);
   bool claim(const Subnet& subnet);
   std::optional<Subnet> claim_free_subnet(Family family);
   int claim_free_id();
-  std::string claim_the_rest(network::Allocation& held);
+  std::string claim_the_rest(network::NodeAllocation& held);
 
   network::AddressPlan plan_;
-  std::map<std::string, network::Allocation> holdings_;
+  std::map<std::string, network::NodeAllocation> holdings_;
   // Node subnets, and transit addresses as subnets of one. None overlap.
   std::set<Subnet> claimed_;
   std::set<int> ids_;
-  // Both kinds are handed out in a circle, so that a freed one rests for as long as possible.
+  // Subnets and ids are given out round-robin, so that a freed one stays unused for as long as possible.
   std::vector<std::uint64_t> cursors_;
   int last_id_ = 0;
-  std::deque<std::pair<std::string, network::Allocation>> released_;
+  std::deque<std::pair<std::string, network::NodeAllocation>> released_;
 };
 
 }  // namespace ovenbird::cluster

@@ -8,8 +8,8 @@ namespace {
 using network::EgressIp;
 using network::Node;
 
-// For a holder that is alive to hear that an address is no longer its own, and to let go of it.
-constexpr auto kRest = 500ms;
+// Time for a healthy node to release an address before another gets it.
+constexpr auto kReleaseDelay = 500ms;
 
 json::object status_of(const EgressDecision& decision, const std::vector<EgressIp::Failover>& failovers) {
   json::array items;
@@ -48,8 +48,8 @@ EgressAssigner::EgressAssigner(kube::Client& client, kube::EventRecorder& events
   client.loop().spawn(run());
 }
 
-std::string EgressAssigner::trouble() const {
-  return node_watch_.trouble().empty() ? object_watch_.trouble() : node_watch_.trouble();
+std::string EgressAssigner::last_error() const {
+  return node_watch_.last_error().empty() ? object_watch_.last_error() : node_watch_.last_error();
 }
 
 void EgressAssigner::on_object(const EgressIp* before, const EgressIp* after) {
@@ -59,7 +59,7 @@ void EgressAssigner::on_object(const EgressIp* before, const EgressIp* after) {
   replaced_.erase(before->key);
   for (const EgressIp::Item& item : before->items) {
     if (after == nullptr || !contains(after->items, item))
-      resting_until_[item.address] = ovenbird::after(kRest);
+      resting_until_[item.address] = ovenbird::after(kReleaseDelay);
   }
 }
 
@@ -80,7 +80,7 @@ void EgressAssigner::count_moves(const EgressIp* before, const EgressIp* after) 
 
 std::string EgressAssigner::cause_of_leaving(const EgressIp::Item& item) const {
   const Node* node = nodes_.find({.name = item.node});
-  return node != nullptr ? why_unfit(*node, reach_of(*node), item.address) : "has been deleted";
+  return node != nullptr ? why_ineligible(*node, reach_of(*node), item.address) : "has been deleted";
 }
 
 void EgressAssigner::note_failures() {
@@ -88,7 +88,7 @@ void EgressAssigner::note_failures() {
   for (const auto& [key, object] : objects_.all()) {
     for (const EgressIp::Item& item : object.items) {
       const Node* node = nodes_.find({.name = item.node});
-      if (node == nullptr || reach_of(*node) != Reach::down) continue;
+      if (node == nullptr || reach_of(*node) != ProbeState::down) continue;
       const Deadline* since = lookup(before, std::pair(item.node, key));
       failing_since_[{item.node, key}] = since != nullptr ? *since : Clock::now();
     }
@@ -130,14 +130,14 @@ EgressAssigner::Write EgressAssigner::prepare(const EgressDecision& decision,
           std::move(moves)};
 }
 
-Reach EgressAssigner::reach_of(const Node& node) const {
-  return node.encap_ips.empty() ? Reach::down : reachability_.of(node.encap_ips.front());
+ProbeState EgressAssigner::reach_of(const Node& node) const {
+  return node.encap_ips.empty() ? ProbeState::down : reachability_.of(node.encap_ips.front());
 }
 
 void EgressAssigner::choose_hosts() {
   std::set<IpAddress> hosts;
   if (!objects_.all().empty()) {
-    // A few others show whether this host is the one cut off.
+    // Probing a few more nodes shows whether this host is the one that is cut off.
     int witnesses = 0;
     for (const auto& [key, node] : nodes_.all()) {
       if (node.encap_ips.empty() || (!node.ready && !node.awaits_agent)) continue;
@@ -152,7 +152,7 @@ std::vector<std::string> EgressAssigner::dead_holders(const EgressIp& object) co
   for (const EgressIp::Item& item : object.items) {
     const Node* node = nodes_.find({.name = item.node});
     const auto* rescued = lookup(rescued_, item.node);
-    if (node != nullptr && reach_of(*node) == Reach::down &&
+    if (node != nullptr && reach_of(*node) == ProbeState::down &&
         (rescued == nullptr || !rescued->contains(object.key)))
       names.push_back(item.node);
   }
@@ -167,20 +167,20 @@ std::vector<EgressAssigner::Write> EgressAssigner::decide() {
       std::ranges::count_if(objects_.all(), [](const auto& each) { return each.second.items.empty(); }));
   std::erase_if(rescued_, [this](const auto& entry) {
     const Node* node = nodes_.find({.name = entry.first});
-    return node == nullptr || reach_of(*node) != Reach::down;
+    return node == nullptr || reach_of(*node) != ProbeState::down;
   });
   std::erase_if(resting_until_, [](const auto& entry) { return entry.second <= Clock::now(); });
   if (!nodes_.synced() || !objects_.synced() || objects_.all().empty()) return {};
 
-  std::set<IpAddress> resting;
-  for (const auto& [address, until] : resting_until_) resting.insert(address);
+  std::set<IpAddress> releasing;
+  for (const auto& [address, until] : resting_until_) releasing.insert(address);
   const auto reach = [this](const Node& node) { return reach_of(node); };
   const auto waits = [this](const EgressIp& object, const Node& holder) {
     return gets_more_time(object, holder);
   };
   std::vector<Write> writes;
   for (const EgressDecision& decision :
-       plan_egress({plan_, nodes_.all(), objects_.all(), reach, resting, waits})) {
+       plan_egress({plan_, nodes_.all(), objects_.all(), reach, releasing, waits})) {
     const EgressIp& object = *decision.object;
     if (lease_.held()) {
       if (!object.problem.empty()) events_.warn(object.reference(), "Unreadable", object.problem);
@@ -208,7 +208,7 @@ Task<> EgressAssigner::run() {
     const Deadline decided_at = Clock::now();
     std::vector<Write> writes = decide();
     for (Write& change : writes) {
-      // A write that hung has left the others' grounds out of date.
+      // After a slow write, the remaining decisions are out of date.
       if (Clock::now() - decided_at > 1s) {
         review();
         break;
@@ -233,11 +233,11 @@ Task<bool> EgressAssigner::write(Write change) {
   } catch (const Error& error) {
     const auto* refusal = dynamic_cast<const kube::ApiError*>(&error);
     if (refusal == nullptr || (refusal->status != kube::kConflict && refusal->status != kube::kNotFound)) {
-      trouble_.report(error.what());
+      last_error_.report(error.what());
       co_return false;
     }
   }
-  trouble_.clear();
+  last_error_.clear();
   if (objects_.find(change.key) != nullptr) replaced_[change.key] = change.replaces;
   co_return true;
 }

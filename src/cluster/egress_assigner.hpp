@@ -10,9 +10,9 @@
 
 namespace ovenbird::cluster {
 
-// Keeps the status of EgressIP objects. The leader does all of it. A candidate that stands by only moves
-// addresses off a node that is down, since that may be the leader's and its Lease takes long to expire.
-// Each write names the version that it replaces, so the two cannot undo each other unawares.
+// Assigns egress IPs to nodes in the objects' status. A standby replica only moves addresses off a node that
+// is down, since that may be the leader's and its Lease takes long to expire. Each write carries its
+// resourceVersion, so the two cannot overwrite each other.
 class EgressAssigner {
  public:
   EgressAssigner(kube::Client& client, kube::EventRecorder& events, const kube::Lease& lease,
@@ -21,7 +21,7 @@ class EgressAssigner {
   // Looks at every object again.
   void review() { work_.pull(); }
   // Why it cannot work, or nothing.
-  std::string trouble() const;
+  std::string last_error() const;
 
  private:
   struct Write {
@@ -37,7 +37,7 @@ class EgressAssigner {
 
   void on_object(const network::EgressIp* before, const network::EgressIp* after);
   void count_moves(const network::EgressIp* before, const network::EgressIp* after);
-  Reach reach_of(const network::Node& node) const;
+  ProbeState reach_of(const network::Node& node) const;
   void choose_hosts();
   std::vector<Write> decide();
   void note_failures();
@@ -61,22 +61,22 @@ class EgressAssigner {
   std::map<IpAddress, Deadline> resting_until_;
   // The version of each object that is known to be outdated, until the watch brings the next.
   std::map<kube::Key, std::string> replaced_;
-  // By node. The leader may see that node, and then has the last word.
+  // The objects that this standby has moved off each node. If the leader moves one back, that stands.
   std::map<std::string, std::set<kube::Key>> rescued_;
-  // An address may have no holder between two.
+  // Kept for the Event, since an address is unassigned for a moment during a move.
   struct LastHolder {
     std::string node;
     // Why it lost the address, once it has.
     std::string cause;
   };
   std::map<kube::Key, std::map<IpAddress, LastHolder>> last_holders_;
-  // Of holders, by node and object.
+  // Since when an assigned node has been failing, by node and object.
   std::map<std::pair<std::string, kube::Key>, Deadline> failing_since_;
   Deadline next_failover_ = kNever;
   Counter moves_{"ovenbird_egress_moves_total", "Egress IPs that went from one node to another.", {}};
   Gauge unheld_{
       "ovenbird_egress_objects_without_address", "EgressIP objects of which no node holds an address.", {}};
-  log::Trouble trouble_{"writing the status of an EgressIP"};
+  log::LastError last_error_{"writing the status of an EgressIP"};
 };
 
 }  // namespace ovenbird::cluster

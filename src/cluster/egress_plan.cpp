@@ -21,13 +21,13 @@ bool is_on_network_of(const Node& node, const IpAddress& address) {
                              [&](const Subnet& network) { return is_host_in(network, address); });
 }
 
-bool has_failed(const Node& node, Reach reach, const IpAddress& address) {
-  return reach == Reach::down || any_contains(node.unreachable_networks, address);
+bool has_failed(const Node& node, ProbeState reach, const IpAddress& address) {
+  return reach == ProbeState::down || any_contains(node.unreachable_networks, address);
 }
 
 class Planner {
  public:
-  explicit Planner(const EgressInputs& inputs) : in_(inputs), in_use_(inputs.resting) {}
+  explicit Planner(const EgressInputs& inputs) : in_(inputs), in_use_(inputs.releasing) {}
 
   std::vector<EgressDecision> run() {
     for (const auto& [key, node] : in_.nodes) {
@@ -52,7 +52,7 @@ class Planner {
   void note_status(const EgressIp& object) {
     for (const EgressIp::Item& item : object.items) {
       const Node* node = lookup(in_.nodes, kube::Key{.name = item.node});
-      if (node == nullptr || in_.reach(*node) != Reach::down) in_use_.insert(item.address);
+      if (node == nullptr || in_.reach(*node) != ProbeState::down) in_use_.insert(item.address);
       const auto is_it = [&](const std::string& text) { return IpAddress::parse(text) == item.address; };
       if (std::ranges::any_of(object.addresses, is_it)) owners_.try_emplace(item.address, &object);
     }
@@ -92,7 +92,7 @@ class Planner {
       const bool can_stay =
           node != nullptr && node->egress_assignable && (node->ready || node->awaits_agent) &&
           (!has_failed(*node, in_.reach(*node), item.address) ||
-           (in_.reach(*node) == Reach::down && in_.gets_more_time(*decision.object, *node))) &&
+           (in_.reach(*node) == ProbeState::down && in_.gets_more_time(*decision.object, *node))) &&
           is_on_network_of(*node, item.address);
       if (can_stay && !has_one(decision, *node) && std::erase(addresses, item.address) > 0)
         give(decision, *node, item.address);
@@ -103,7 +103,8 @@ class Planner {
   void place(EgressDecision& decision, std::vector<IpAddress> addresses) {
     std::erase_if(addresses, [&](const IpAddress& address) { return in_use_.contains(address); });
     while (!addresses.empty()) {
-      // A family without an address is dropped, so it comes first. Then the address with the least choice.
+      // First a family that has no address yet, whose traffic is being dropped. Then the address with the
+      // fewest eligible nodes.
       const auto next = std::ranges::min_element(addresses, {}, [&](const IpAddress& address) {
         const auto is_kin = [&](const EgressIp::Item& item) {
           return item.address.family() == address.family();
@@ -113,8 +114,9 @@ class Planner {
       const IpAddress address = *next;
       addresses.erase(next);
       const std::vector<const Node*> nodes = candidates(decision, address);
-      // To choose before every node has answered would put everything on the quickest.
-      if (std::ranges::any_of(nodes, [&](const Node* node) { return in_.reach(*node) == Reach::unknown; }))
+      // Wait for every node's first probe, or the quickest would get all addresses.
+      if (std::ranges::any_of(nodes,
+                              [&](const Node* node) { return in_.reach(*node) == ProbeState::unknown; }))
         continue;
       if (nodes.empty()) {
         decision.problems.push_back({"NoMatchingNodeFound", fmt::format("no node can hold {}: {}", address,
@@ -142,8 +144,9 @@ class Planner {
     for (const Node* node : assignable_) {
       if (!is_on_network_of(*node, address) || reasons.size() == 5) continue;
       reasons.push_back(fmt::format("{} {}", node->key.name,
-                                    has_one(decision, *node) ? "has another address of this object"
-                                                             : why_unfit(*node, in_.reach(*node), address)));
+                                    has_one(decision, *node)
+                                        ? "has another address of this object"
+                                        : why_ineligible(*node, in_.reach(*node), address)));
     }
     return reasons.empty() ? "it is on the network of no node with the label k8s.ovn.org/egress-assignable"
                            : join(reasons, ", ");
@@ -168,10 +171,10 @@ class Planner {
 
 }  // namespace
 
-const char* why_unfit(const Node& node, Reach reach, const IpAddress& address) {
+const char* why_ineligible(const Node& node, ProbeState reach, const IpAddress& address) {
   if (!node.egress_assignable) return "has lost the label k8s.ovn.org/egress-assignable";
   if (!node.ready) return "is not ready";
-  if (reach == Reach::down) return "does not answer probes";
+  if (reach == ProbeState::down) return "does not answer probes";
   if (contains(node.unreachable_networks, Subnet::everything(address.family())))
     return "has no working Open vSwitch";
   if (any_contains(node.unreachable_networks, address)) return "has no carrier on that network";

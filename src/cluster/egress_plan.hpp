@@ -5,16 +5,16 @@
 #include <string>
 #include <vector>
 
-#include "network/guard_views.hpp"
-#include "network/views.hpp"
+#include "network/api/egress_ip.hpp"
+#include "network/api/views.hpp"
 
 namespace ovenbird::cluster {
 
 // Whether a node answers probes. One that has only just come to be probed is neither.
-enum class Reach { unknown, up, down };
+enum class ProbeState { unknown, up, down };
 
 // For a node that cannot hold the address: the rest of a sentence that begins with its name.
-const char* why_unfit(const network::Node& node, Reach reach, const IpAddress& address);
+const char* why_ineligible(const network::Node& node, ProbeState reach, const IpAddress& address);
 
 struct EgressDecision {
   struct Problem {
@@ -33,9 +33,9 @@ struct EgressInputs {
   const network::AddressPlan& plan;
   const std::map<kube::Key, network::Node>& nodes;
   const std::map<kube::Key, network::EgressIp>& objects;
-  FunctionRef<Reach(const network::Node&)> reach;
-  // Their last holder may not have let go of them yet.
-  const std::set<IpAddress>& resting;
+  FunctionRef<ProbeState(const network::Node&)> reach;
+  // Addresses that their last node may not have released yet.
+  const std::set<IpAddress>& releasing;
   // Whether a holder that is down keeps the object's address for now.
   FunctionRef<bool(const network::EgressIp&, const network::Node&)> gets_more_time;
 };

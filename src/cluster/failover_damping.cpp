@@ -8,7 +8,7 @@ namespace {
 using network::EgressIp;
 
 constexpr auto kRemembered = 10min;
-constexpr std::size_t kMostRemembered = 8;
+constexpr std::size_t kMaxRemembered = 8;
 // By the number of false alarms.
 constexpr std::array<Duration, 4> kDelays = {0s, 0s, 10s, 30s};
 
@@ -20,11 +20,11 @@ bool is_recent(const EgressIp::Failover& failover, Timestamp now) {
 }  // namespace
 
 Duration failover_delay(const EgressIp& object, const std::map<kube::Key, network::Node>& nodes,
-                        FunctionRef<Reach(const network::Node&)> reach, Timestamp now) {
+                        FunctionRef<ProbeState(const network::Node&)> reach, Timestamp now) {
   const auto was_false_alarm = [&](const EgressIp::Failover& failover) {
     const network::Node* node = lookup(nodes, kube::Key{.name = failover.node});
     if (node == nullptr || node->boot_id != failover.boot_id || !is_recent(failover, now)) return false;
-    return object.item_on(failover.node) != nullptr || reach(*node) != Reach::down;
+    return object.item_on(failover.node) != nullptr || reach(*node) != ProbeState::down;
   };
   const std::size_t false_alarms = std::ranges::count_if(object.failovers, was_false_alarm);
   return kDelays[std::min(false_alarms, kDelays.size() - 1)];
@@ -38,7 +38,7 @@ std::vector<EgressIp::Failover> record_failovers(const EgressIp& object,
                        [&](const EgressIp::Failover& failover) { return is_recent(failover, now); });
   for (const network::Node* node : failed)
     record.push_back({node->key.name, node->boot_id, format_timestamp(now)});
-  if (record.size() > kMostRemembered) record.erase(record.begin(), record.end() - kMostRemembered);
+  if (record.size() > kMaxRemembered) record.erase(record.begin(), record.end() - kMaxRemembered);
   return record;
 }
 

@@ -6,14 +6,13 @@
 #include "base/timestamp.hpp"
 #include "cluster/egress_plan.hpp"
 
-// A node that stalls looks like one that has died. Once an object's addresses have been taken from nodes that
-// then turned out to be alive, its holders get longer to come back. The record is in the object's status, so
-// that all managers go by the same one, and a restart loses nothing.
+// A stalled node looks like a dead one. After failovers from nodes that proved to be alive, an object's nodes
+// get longer to answer. The history is in its status, so all replicas share it and a restart loses nothing.
 namespace ovenbird::cluster {
 
 // How much longer than usual a holder of the object has to be silent.
 Duration failover_delay(const network::EgressIp& object, const std::map<kube::Key, network::Node>& nodes,
-                        FunctionRef<Reach(const network::Node&)> reach, Timestamp now);
+                        FunctionRef<ProbeState(const network::Node&)> reach, Timestamp now);
 
 // The object's record, without what is too old and with these nodes.
 std::vector<network::EgressIp::Failover> record_failovers(const network::EgressIp& object,

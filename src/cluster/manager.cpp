@@ -4,12 +4,12 @@
 #include "base/process.hpp"
 #include "cluster/allocator.hpp"
 #include "cluster/egress_assigner.hpp"
-#include "cluster/node_upkeep.hpp"
+#include "cluster/node_controller.hpp"
 #include "kube/annotator.hpp"
 #include "kube/events.hpp"
 #include "kube/lease.hpp"
 #include "kube/watch.hpp"
-#include "network/annotations.hpp"
+#include "network/api/annotations.hpp"
 
 namespace ovenbird::cluster {
 namespace {
@@ -34,7 +34,7 @@ class Manager {
         allocator_(options.plan),
         nodes_([this](const Node* before, const Node* after) { on_node(before, after); },
                [this] { review(); }),
-        upkeep_(client_, nodes_, {name_space_, options.scaled_deployment}) {
+        node_controller_(client_, nodes_, {name_space_, options.scaled_deployment}) {
     if (options.metrics_address)
       metrics_.emplace(loop, *options.metrics_address, health_handler([this] { return not_ready(); }));
     loop.on_termination([this] { loop_.spawn(step_down()); });
@@ -44,8 +44,8 @@ class Manager {
  private:
   // A candidate that stands by is ready too.
   std::string not_ready() const {
-    if (watch_ && !watch_->trouble().empty()) return watch_->trouble();
-    return lease_.trouble().empty() ? egress_.trouble() : lease_.trouble();
+    if (watch_ && !watch_->last_error().empty()) return watch_->last_error();
+    return lease_.last_error().empty() ? egress_.last_error() : lease_.last_error();
   }
 
   Task<> lead() {
@@ -53,12 +53,12 @@ class Manager {
     log::info("leading");
     leader_.set(1);
     egress_.review();
-    // A watch of its own, because subnets must never be given out on what an earlier one knew.
+    // A new watch, because subnets must never be allocated from data read before this process led.
     watch_.emplace(client_, kube::kNodes, nodes_);
     loop_.spawn(allocate());
     co_await lease_.keep();
     if (!stepping_down_)
-      fail("lost the Lease {}{}{}", kName, lease_.trouble().empty() ? "" : ": ", lease_.trouble());
+      fail("lost the Lease {}{}{}", kName, lease_.last_error().empty() ? "" : ": ", lease_.last_error());
   }
 
   Task<> step_down() {
@@ -75,14 +75,14 @@ class Manager {
     if (after != nullptr) dirty_.insert(after->key);
     // Any change may have freed what they wait for.
     dirty_.merge(waiting_);
-    upkeep_.on_change();
+    node_controller_.on_change();
     work_.pull();
   }
 
   void review() {
     for (const auto& [key, node] : nodes_.all()) dirty_.insert(key);
     egress_.review();
-    upkeep_.on_change();
+    node_controller_.on_change();
     work_.pull();
   }
 
@@ -107,7 +107,8 @@ class Manager {
   void carry_out(const Allocator::Decision& decision) {
     const kube::Reference node = decision.node->reference();
     const auto& allocation = decision.to_write;
-    annotator_.set(node, allocation ? network::allocation_annotations(*allocation) : kube::Annotations());
+    annotator_.set(node, allocation ? network::allocation_annotations(*decision.node, *allocation)
+                                    : kube::Annotations());
     if (allocation)
       log::info("Node {} gets the id {} and {}", node.key.name, allocation->id,
                 join(allocation->subnets, " and "));
@@ -125,7 +126,7 @@ class Manager {
   Trigger work_;
   Allocator allocator_;
   kube::Store<Node> nodes_;
-  NodeUpkeep upkeep_;
+  NodeController node_controller_;
   std::optional<kube::Watch> watch_;
   std::optional<HttpServer> metrics_;
   std::set<kube::Key> dirty_;

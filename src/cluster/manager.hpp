@@ -6,7 +6,7 @@
 
 #include "base/transport.hpp"
 #include "kube/config.hpp"
-#include "network/config.hpp"
+#include "network/model/config.hpp"
 
 namespace ovenbird::cluster {
 

@@ -8,7 +8,7 @@ namespace ovenbird::cluster {
 namespace {
 
 // Before the API server is asked, and again after it has answered.
-constexpr int kTellingMisses = 2;
+constexpr int kConfirmingMisses = 2;
 
 }  // namespace
 
@@ -30,10 +30,10 @@ void Reachability::set_hosts(std::set<IpAddress> hosts) {
   hosts_changed_.notify();
 }
 
-Reach Reachability::of(const IpAddress& host) const {
-  if (config_.timeout == 0ms) return Reach::up;
+ProbeState Reachability::of(const IpAddress& host) const {
+  if (config_.timeout == 0ms) return ProbeState::up;
   const State* state = lookup(states_, host);
-  return state != nullptr ? state->reach : Reach::unknown;
+  return state != nullptr ? state->reach : ProbeState::unknown;
 }
 
 Task<> Reachability::run() {
@@ -43,34 +43,34 @@ Task<> Reachability::run() {
     prober_.probe(hosts_);
     for (const IpAddress& host : hosts_) {
       State& state = states_[host];
-      const Reach reach = judge(host, state);
+      const ProbeState reach = judge(host, state);
       if (std::exchange(state.reach, reach) != reach) on_change_();
     }
     co_await client_.loop().sleep(config_.interval());
   }
 }
 
-Reach Reachability::judge(const IpAddress& host, State& state) {
+ProbeState Reachability::judge(const IpAddress& host, State& state) {
   const int misses = prober_.misses(host);
-  if (misses < kTellingMisses) {
+  if (misses < kConfirmingMisses) {
     state.witnessed_at.reset();
-    return prober_.has_answered(host) ? Reach::up : state.reach;
+    return prober_.has_answered(host) ? ProbeState::up : state.reach;
   }
   if (!state.witnessed_at) {
     if (!std::exchange(asking_api_, true)) client_.loop().spawn(ask_api());
     return state.reach;
   }
-  if (state.reach == Reach::down ||
-      misses < std::max(network::ProbeConfig::kMissesToMove, *state.witnessed_at + kTellingMisses))
+  if (state.reach == ProbeState::down ||
+      misses < std::max(network::ProbeConfig::kMissesToMove, *state.witnessed_at + kConfirmingMisses))
     return state.reach;
-  // The API server may be on this very host.
-  const auto answers = [this](const IpAddress& other) { return prober_.misses(other) < kTellingMisses; };
+  // An answer of the API server proves nothing if it runs on this host.
+  const auto answers = [this](const IpAddress& other) { return prober_.misses(other) < kConfirmingMisses; };
   if (others_.size() > 1 && std::ranges::none_of(others_, answers)) {
     state.witnessed_at = misses;
     return state.reach;
   }
   log::warning("{} does not answer probes on port {}", host, config_.port);
-  return Reach::down;
+  return ProbeState::down;
 }
 
 Task<> Reachability::ask_api() {
@@ -79,7 +79,7 @@ Task<> Reachability::ask_api() {
   if (!answered) co_return;
   for (auto& [host, state] : states_) {
     const int misses = prober_.misses(host);
-    if (misses >= kTellingMisses && !state.witnessed_at) state.witnessed_at = misses;
+    if (misses >= kConfirmingMisses && !state.witnessed_at) state.witnessed_at = misses;
   }
 }
 

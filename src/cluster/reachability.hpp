@@ -17,17 +17,17 @@ class Reachability {
   Reachability(kube::Client& client, const network::ProbeConfig& config, std::function<void()> on_change);
 
   void set_hosts(std::set<IpAddress> hosts);
-  Reach of(const IpAddress& host) const;
+  ProbeState of(const IpAddress& host) const;
 
  private:
   struct State {
-    Reach reach = Reach::unknown;
+    ProbeState reach = ProbeState::unknown;
     // Its misses when the API server answered.
     std::optional<int> witnessed_at;
   };
 
   Task<> run();
-  Reach judge(const IpAddress& host, State& state);
+  ProbeState judge(const IpAddress& host, State& state);
   Task<> ask_api();
 
   kube::Client& client_;
@@ -35,7 +35,7 @@ class Reachability {
   std::function<void()> on_change_;
   host::Prober prober_;
   std::set<IpAddress> hosts_;
-  // Without this one.
+  // The probed hosts, except this one.
   std::set<IpAddress> others_;
   std::map<IpAddress, State> states_;
   Signal hosts_changed_;

@@ -88,8 +88,7 @@ json::object ask_agent(const Request& request, const json::object& envelope, con
   return parse_object(reply);
 }
 
-// The agent forgets a sandbox whose veth is gone, so this is a whole DEL: pods can be deleted while it is
-// away.
+// The agent removes a sandbox whose veth is gone, so this completes a DEL even while the agent is down.
 void remove_veth(const std::string& name) {
   const unsigned index = if_nametoindex(name.c_str());
   if (index == 0) return;

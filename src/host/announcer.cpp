@@ -64,7 +64,7 @@ Fd open_advertisement_socket() {
   return fd;
 }
 
-// Who announces which address, if the packet is an announcement.
+// The address and MAC of a gratuitous ARP or unsolicited neighbour advertisement.
 std::optional<std::pair<IpAddress, Mac>> read_announcement(Family family,
                                                            std::span<const std::uint8_t> bytes) {
   if (family == Family::v4) {
@@ -83,8 +83,8 @@ std::optional<std::pair<IpAddress, Mac>> read_announcement(Family family,
 
 }  // namespace
 
-Announcer::Announcer(Loop& loop, std::function<void(const IpAddress&)> on_rival)
-    : loop_(loop), on_rival_(std::move(on_rival)), work_(loop) {
+Announcer::Announcer(Loop& loop, std::function<void(const IpAddress&)> on_conflict)
+    : loop_(loop), on_conflict_(std::move(on_conflict)), work_(loop) {
   loop.spawn(run());
 }
 
@@ -114,9 +114,9 @@ Task<> Announcer::run() {
 void Announcer::announce(const IpAddress& address, const Link& link) {
   try {
     by_family(address.family(), send_arp, send_advertisement)(socket_for(address.family()), address, link);
-    trouble_.clear();
+    last_error_.clear();
   } catch (const Error& error) {
-    trouble_.report(fmt::format("{} on {}: {}", address, link.name, error.what()));
+    last_error_.report(fmt::format("{} on {}: {}", address, link.name, error.what()));
   }
 }
 
@@ -136,7 +136,7 @@ void Announcer::receive(Family family) {
   for (ssize_t size = 0; (size = recv(sockets_[family].get(), buffer.data(), buffer.size(), 0)) >= 0;) {
     const auto heard = read_announcement(family, std::span(buffer).first(size));
     const Held* held = heard ? lookup(held_, heard->first) : nullptr;
-    if (held != nullptr && heard->second != held->link.mac) on_rival_(heard->first);
+    if (held != nullptr && heard->second != held->link.mac) on_conflict_(heard->first);
   }
 }
 

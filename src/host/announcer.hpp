@@ -15,7 +15,7 @@ namespace ovenbird::host {
 // advertisement, and hears when another host does the same.
 class Announcer {
  public:
-  Announcer(Loop& loop, std::function<void(const IpAddress&)> on_rival);
+  Announcer(Loop& loop, std::function<void(const IpAddress&)> on_conflict);
 
   // Those that are new are announced now, and a few more times.
   void hold(const std::map<IpAddress, Link>& addresses);
@@ -35,12 +35,12 @@ class Announcer {
   void receive(Family family);
 
   Loop& loop_;
-  std::function<void(const IpAddress&)> on_rival_;
+  std::function<void(const IpAddress&)> on_conflict_;
   std::map<IpAddress, Held> held_;
   // Opened on first use, so that other nodes are not woken by each broadcast.
   PerFamily<Fd> sockets_{Fd(), Fd()};
   Trigger work_;
-  log::Trouble trouble_{"announcing egress IPs"};
+  log::LastError last_error_{"announcing egress IPs"};
 };
 
 }  // namespace ovenbird::host

@@ -133,7 +133,7 @@ void ensure_conntrack_size() {
   if (read_sysctl(kTableSize).value_or(0) != 0) ensure_sysctl(kTableSize, conntrack_size());
 }
 
-void forget_udp_flows(FunctionRef<bool(const TrackedFlow&)> is_stale) {
+void flush_udp_conntrack(FunctionRef<bool(const TrackedFlow&)> is_stale) {
   netlink::Socket socket(NETLINK_NETFILTER);
   netlink::Message dump(conntrack_message(IPCTNL_MSG_CT_GET), NLM_F_DUMP);
   dump.header<nfgenmsg>();

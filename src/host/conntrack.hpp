@@ -20,7 +20,7 @@ struct TrackedFlow {
   auto operator<=>(const TrackedFlow&) const = default;
 };
 
-// What is left out, an unspecified address and the port 0 stand for any.
+// An empty field, an unspecified address and port 0 match anything.
 struct FlowPattern {
   TrackedFlow flow;
   std::optional<int> zone;
@@ -30,13 +30,12 @@ struct FlowPattern {
 };
 
 // Removes flows from the host's own connection table. It blocks.
-void forget_udp_flows(FunctionRef<bool(const TrackedFlow&)> is_stale);
+void flush_udp_conntrack(FunctionRef<bool(const TrackedFlow&)> is_stale);
 
 // The OpenFlow message that removes flows from Open vSwitch's table.
 std::string flush_message(const FlowPattern& pattern);
 
-// Each pattern costs a walk through the whole table. So where many are for what is sent to one address, a
-// wider one takes their place, and the flows that it needlessly removes are balanced anew.
+// Each pattern costs a walk through the whole table, so many for one destination become one wider pattern.
 std::set<FlowPattern> fewer_patterns(std::set<FlowPattern> patterns);
 
 // By zone, from Open vSwitch's answer to dpctl/ct-get-limits, which is a JSON string.

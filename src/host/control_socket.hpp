@@ -8,7 +8,7 @@
 
 namespace ovenbird::host {
 
-// Of a daemon of Open vSwitch or OVN. Their own tools do not find it from another pid namespace.
+// The control socket of an Open vSwitch or OVN daemon. ovs-appctl cannot find it from another pid namespace.
 inline std::string control_socket(const std::string& folder, const std::string& program) {
   const std::string stem = folder + "/" + program;
   if (!std::filesystem::exists(stem + ".pid")) return stem + ".ctl";

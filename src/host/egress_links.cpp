@@ -14,7 +14,7 @@ namespace {
 
 constexpr int kLoopback = 1;
 
-// Our other addresses all have a network around them.
+// Only egress IPs are /32 or /128 among our addresses.
 bool is_egress_address(const Address& address) { return address.is_ours() && address.subnet.size() == 1; }
 
 // A kubelet without --node-ip takes a link's first address for the node's. IPv4 lists the oldest first, so

@@ -50,7 +50,7 @@ void configure_routes(Routing& routing, const Link& link, const LinkConfig& conf
 void configure(Routing& routing, const LinkConfig& config) {
   const auto link = routing.link(config.name);
   if (!link) fail("Open vSwitch has not made {} yet", config.name);
-  // While it is down, that tells that the host's routes on it are lost.
+  // A bridge that holds a NIC's addresses stays down, as the sign that its routes have to be restored.
   if (!taken_nic(routing, *link)) routing.set_up(*link);
   configure_addresses(routing, *link, config);
   const std::vector<Neighbor> neighbors = routing.permanent_neighbors();

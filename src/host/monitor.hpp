@@ -16,7 +16,7 @@ struct LinkEvent {
 
 // Reports changes to the host's links, addresses, routes and routing rules for as long as the loop runs.
 void monitor(Loop& loop, std::function<void(const LinkEvent&)> on_event);
-// Likewise of any nftables table. The argument says whether it may have been another program's.
+// Reports changes to any nftables table. The argument is true if it may be another program's.
 void monitor_nftables(Loop& loop, std::function<void(bool)> on_change);
 
 }  // namespace ovenbird::host

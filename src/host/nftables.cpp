@@ -58,7 +58,7 @@ bool ensure_nftables(const std::string& body, const std::string& receipt_path) {
   return true;
 }
 
-// A refusal and an abort carry ACK too, and a connection of the host's own is assured.
+// Resets that refuse or abort a connection carry ACK, and the host's own connections are assured.
 void hold_back_resets(const std::string& nic, const std::string& bridge) {
   check_link_name(nic);
   const Outcome outcome = run(fmt::format(R"({0}table inet ovenbird_outage {{
@@ -94,7 +94,7 @@ std::map<std::string, std::string> list_foreign_nftables() {
     const json::object list{{"list", json::object{{"table", *table}}}};
     Outcome outcome =
         run(json::serialize(json::object{{"nftables", json::array(1, list)}}), NFT_CTX_OUTPUT_JSON);
-    // One that fails has been deleted meanwhile.
+    // A table that cannot be listed has just been deleted.
     if (outcome.ok) tables[find_text(as_object(*table), {"family"}) + " " + name] = std::move(outcome.text);
   }
   return tables;

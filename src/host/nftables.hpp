@@ -16,14 +16,13 @@ void check_link_name(const std::string& name);
 // True when it has written.
 bool ensure_nftables(const std::string& body, const std::string& receipt_path);
 
-// While Open vSwitch has no flows, or has forgotten its connections, the host gets what the outside sends to
-// its pods. It knows of no such connection, and would end each with a reset. This keeps it from sending those
-// through the uplink, for kResetHold from now. Blocks.
+// While Open vSwitch has no flows or no conntrack state, packets for pods reach the host, which would answer
+// with TCP resets. This drops those resets on the uplink for kResetHold. Blocks.
 void hold_back_resets(const std::string& nic, const std::string& bridge);
 // TCP waits up to two minutes before it sends again.
 inline constexpr std::chrono::seconds kResetHold{180};
 
-// Deletes the tables of both, if they are there. Blocks.
+// Deletes both of our tables, if they are there. Blocks.
 void remove_nftables();
 
 // Every table of the host, as JSON. Blocks.

@@ -72,7 +72,7 @@ void collect_words(const json::value& value, std::vector<std::string_view>& word
 // The words of each chain or set.
 using Words = std::map<std::string, std::vector<std::string_view>>;
 
-// A chain that names the bridge as well was written for it.
+// A chain that also names the bridge will go on working.
 bool is_for_nic_alone(const Words& words, const Uplink& uplink) {
   return std::ranges::any_of(words, [&](const auto& chain) {
     const auto names = [&](const std::string& link) {

@@ -8,8 +8,8 @@
 // function says what it has found as a clause that begins with the NIC's name, or gives nothing.
 namespace ovenbird::host {
 
-// A lease, or an address that was given to the NIC after its own had moved. On a NIC that `was_returned`, any
-// further address may be such a one.
+// A DHCP or SLAAC lease, or an address added to the NIC after the takeover. With `was_returned`, any
+// secondary address counts.
 std::string find_tied_address(Routing& routing, const Uplink& uplink, bool was_returned);
 
 // A resolver, a VRRP daemon or a firewall rule. `host_root` is where the host's /run is below. Blocks.

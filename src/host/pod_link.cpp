@@ -26,14 +26,14 @@ Fd own_namespace() {
 }
 
 // Keeps the calling thread in another network namespace while it lives.
-class Visit {
+class ScopedNetns {
  public:
-  explicit Visit(const Fd& target) : home_(own_namespace()) {
+  explicit ScopedNetns(const Fd& target) : home_(own_namespace()) {
     if (setns(target.get(), CLONE_NEWNET) != 0) fail_errno("cannot enter the pod's network namespace");
   }
-  Visit(const Visit&) = delete;
-  ~Visit() {
-    // A thread that is stranded here would go on to do the host's work inside a pod.
+  ScopedNetns(const ScopedNetns&) = delete;
+  ~ScopedNetns() {
+    // A thread left in the pod's namespace would do the host's work there.
     if (setns(home_.get(), CLONE_NEWNET) != 0) std::abort();
   }
 
@@ -49,7 +49,7 @@ Link require_link(Routing& routing, const std::string& name) {
 // In the user-space datapath the host's own stack also gets each frame that a pod sends, past port security
 // and ACLs. It must take none: the link has no ARP and no IPv6, and with no address any reverse-path check
 // fails.
-void seal(const std::string& name) {
+void isolate_host_end(const std::string& name) {
   ensure_sysctl(link_sysctl(Family::v4, name, "rp_filter"), 1);
   ensure_sysctl(link_sysctl(Family::v6, name, "disable_ipv6"), 1);
 }
@@ -63,7 +63,7 @@ void configure_pod_end(const PodLink& wanted) {
     ensure_sysctl(link_sysctl(Family::v6, link.name, "accept_ra"), 0);
   }
   if (wanted.software_checksums) turn_off_checksum_offload(link.name);
-  // It holds for IPv6 too.
+  // This sysctl applies to IPv6 too.
   if (wanted.probes_path_mtu) ensure_sysctl("/proc/sys/net/ipv4/tcp_mtu_probing", 1);
   routing.set_up(link);
   for (const Subnet& address : wanted.addresses) routing.add(Address{.link = link.index, .subnet = address});
@@ -94,7 +94,7 @@ void check_pod_namespace(const Fd& pod_namespace) {
 }
 
 bool has_link(const Fd& pod_namespace, const std::string& name) {
-  const Visit visit(pod_namespace);
+  const ScopedNetns in_pod(pod_namespace);
   return Routing().link(name).has_value();
 }
 
@@ -103,9 +103,9 @@ Mac create_pod_link(const Fd& pod_namespace, const PodLink& link) {
   routing.add_veth({.name = link.host_name, .mtu = link.mtu},
                    {.name = link.pod_name, .mac = link.mac, .mtu = link.mtu}, pod_namespace.get());
   const Link host_end = require_link(routing, link.host_name);
-  seal(link.host_name);
+  isolate_host_end(link.host_name);
   routing.set_up(host_end);
-  const Visit visit(pod_namespace);
+  const ScopedNetns in_pod(pod_namespace);
   configure_pod_end(link);
   return host_end.mac;
 }
@@ -113,7 +113,7 @@ Mac create_pod_link(const Fd& pod_namespace, const PodLink& link) {
 void verify_pod_link(const Fd& pod_namespace, const PodLink& link) {
   Routing host_routing;
   const Link host_end = require_link(host_routing, link.host_name);
-  const Visit visit(pod_namespace);
+  const ScopedNetns in_pod(pod_namespace);
   Routing routing;
   const Link pod_end = require_link(routing, link.pod_name);
   if (pod_end.parent != host_end.index) fail("{} is not the peer of {}", pod_end.name, host_end.name);

@@ -23,7 +23,7 @@ struct PodLink {
   std::vector<Path> routes;
   // The user-space datapath reads frames before an offloaded checksum has been filled in.
   bool software_checksums = false;
-  // TCP tries smaller segments when large ones vanish with no word.
+  // Sets tcp_mtu_probing, for paths that lose large packets without an ICMP error.
   bool probes_path_mtu = false;
 };
 

@@ -10,8 +10,8 @@ namespace ovenbird::host {
 namespace {
 
 // A late answer counts too.
-constexpr std::size_t kMostOpen = 6;
-constexpr int kMostMisses = 1 << 30;
+constexpr std::size_t kMaxOpen = 6;
+constexpr int kMaxMisses = 1 << 30;
 
 Fd begin_connection(const IpAddress& host, std::uint16_t port) {
   sockaddr_in v4{.sin_family = AF_INET, .sin_port = htons(port)};
@@ -43,14 +43,14 @@ void Prober::probe(const std::set<IpAddress>& hosts) {
   for (const IpAddress& host : hosts) {
     Probes& probes = hosts_[host];
     collect(probes);
-    if (probes.open.size() == kMostOpen) probes.open.pop_front();
+    if (probes.open.size() == kMaxOpen) probes.open.pop_front();
     probes.open.push_back(begin_connection(host, port_));
   }
 }
 
 void Prober::collect(Probes& probes) {
   if (probes.open.empty()) return;
-  probes.misses = std::min(probes.misses + 1, kMostMisses);
+  probes.misses = std::min(probes.misses + 1, kMaxMisses);
   for (auto at = probes.open.rbegin(); at != probes.open.rend(); ++at) {
     if (!is_answered(*at)) continue;
     probes.misses = static_cast<int>(at - probes.open.rbegin());

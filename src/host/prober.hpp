@@ -17,10 +17,10 @@ class Prober {
  public:
   explicit Prober(std::uint16_t port) : port_(port) {}
 
-  // Collects the answers so far, and sends each of these hosts another probe. Others are forgotten.
+  // Collects the answers so far, and probes each of these hosts again. Others are dropped.
   void probe(const std::set<IpAddress>& hosts);
 
-  // How many probes have followed the last one that was answered, before the latest.
+  // Unanswered probes since the last answer, not counting the one in flight.
   int misses(const IpAddress& host) const;
   bool has_answered(const IpAddress& host) const;
 

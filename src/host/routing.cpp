@@ -151,7 +151,7 @@ std::optional<NeighborProxy> read_our_proxy(const nlmsghdr& message) {
   return is_ours && address ? std::optional(NeighborProxy{header.ndm_ifindex, *address}) : std::nullopt;
 }
 
-// A dump that a change tore is taken again.
+// A dump that a concurrent change interrupted is repeated.
 template <class Header, class T>
 std::vector<T> dump(netlink::Socket& socket, std::uint16_t type, std::optional<T> (*read)(const nlmsghdr&),
                     const Header& filter = {}) {

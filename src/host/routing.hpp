@@ -142,7 +142,7 @@ class Routing {
   std::vector<Neighbor> permanent_neighbors();
   void add(const Neighbor& neighbor);
   void remove(const Neighbor& neighbor);
-  // Forgets the neighbour, and asks the wire for it again.
+  // Deletes the neighbour entry, and resolves it again.
   void resolve_afresh(int link, const IpAddress& address);
 
   // Only ours.

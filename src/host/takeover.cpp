@@ -65,7 +65,7 @@ void LinkState::add_to(Routing& routing, int from, const Link& to) const {
   const std::vector<Address> present = routing.addresses();
   for (Address address : addresses) {
     address.link = to.index;
-    // It will be that one's secondary, and must not go with it.
+    // It will become a secondary address, which Linux would delete along with the primary.
     const auto is_primary = [&](const Address& other) {
       return other.link == to.index && other.subnet != address.subnet &&
              other.subnet.network() == address.subnet.network();

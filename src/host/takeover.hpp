@@ -26,8 +26,8 @@ struct LinkState {
   void add_to(Routing& routing, int from, const Link& to) const;
 };
 
-// An address such as kube-vip and keepalived add and remove by the NIC's name. It works from there, so it is
-// left there.
+// A floating address, as kube-vip and keepalived manage by the NIC's name. It works there, so it is not
+// moved.
 bool is_floating(const Address& address, const Uplink& uplink);
 
 // Moves the NIC's addresses and routes to its bridge. Each is added before it is removed, so a run that is

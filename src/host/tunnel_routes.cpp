@@ -11,7 +11,7 @@ void configure_tunnel_routes(const std::string& ovs_run_dir, const TunnelRoutes&
     words.insert(words.begin(), {"ovs-appctl", "--timeout=20", "--target", socket});
     return run_command({.arguments = std::move(words)});
   };
-  // The packet that makes it ask for the next hop would be lost.
+  // Open vSwitch drops the packet that triggers resolving a next hop, so it is given the MAC.
   if (!routes.peers.empty())
     appctl({"tnl/neigh/set", kRoutedBridge, routes.next_hop.str(), routes.next_hop_mac.str()});
 

@@ -13,8 +13,8 @@
 namespace ovenbird::host {
 namespace {
 
-// A host with more has all but the uplink's own network count as routed elsewhere.
-constexpr std::size_t kMostRoutes = 256;
+// With more routes than this, everything beyond the uplink's own network is left to the host.
+constexpr std::size_t kMaxRoutes = 256;
 
 Link default_link(Routing& routing, const std::vector<Link>& links) {
   for (const Route& route : default_routes(routing)) {
@@ -25,7 +25,8 @@ Link default_link(Routing& routing, const std::vector<Link>& links) {
   fail("the host has no default route to tell its uplink by; name the uplink with --gateway-interface");
 }
 
-// An address on a link that carries nothing is announced by a routing protocol, and says nothing of the way.
+// An address on a dummy link or the loopback is announced by a routing protocol, and does not identify the
+// uplink.
 std::optional<Link> nic_with(Routing& routing, const std::vector<IpAddress>& wanted) {
   const std::vector<Address> addresses = routing.addresses();
   for (const IpAddress& each : wanted) {
@@ -83,7 +84,7 @@ void read_routes(Routing& routing, const std::vector<int>& indexes, Uplink& upli
                                 return route.link == index && own->contains(route.destination);
                               }));
   }
-  if (uplink.routes.size() > kMostRoutes) {
+  if (uplink.routes.size() > kMaxRoutes) {
     const bool all_agree = std::ranges::all_of(uplink.routes | std::views::values, std::identity());
     uplink.routes = {{Subnet::everything(Family::v4), all_agree},
                      {Subnet::everything(Family::v6), all_agree}};
@@ -134,9 +135,8 @@ Link choose_uplink(Routing& routing, const std::string& name, const std::vector<
 }
 
 Uplink inspect_uplink(Routing& routing, const Uplink& chosen, const std::vector<IpAddress>& preferred) {
-  Uplink uplink{.name = chosen.name, .bridge = chosen.bridge, .attachment = chosen.attachment};
-  const std::string& name =
-      chosen.attachment == Uplink::Attachment::host_bridge ? chosen.bridge : chosen.name;
+  Uplink uplink{.name = chosen.name, .bridge = chosen.bridge, .bridging = chosen.bridging};
+  const std::string& name = chosen.bridging == Uplink::Bridging::by_host ? chosen.bridge : chosen.name;
   const auto link = routing.link(name);
   if (!link) fail("the uplink {} is gone", name);
   uplink.mac = link->mac;

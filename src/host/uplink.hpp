@@ -12,17 +12,17 @@ namespace ovenbird::host {
 // The gateway bridge of the routed mode, which has no NIC in it.
 inline constexpr const char* kRoutedBridge = "ovenbird-gw";
 
-// The host's way to the outside, wherever between the NIC and its bridge the addresses now are.
+// The host's link to the outside. Its addresses may be on the NIC or on the bridge.
 struct Uplink {
-  enum class Attachment {
-    none,        // The NIC is the host's alone.
-    taken,       // The agent puts it into the bridge, and moves its addresses there.
-    host_bridge  // The host has done so.
+  enum class Bridging {
+    none,      // The NIC is in no bridge.
+    by_agent,  // The agent puts it into the bridge, and moves its addresses there.
+    by_host    // The host's network manager has put it into a bridge.
   };
 
   std::string name;
   std::string bridge;
-  Attachment attachment = Attachment::taken;
+  Bridging bridging = Bridging::by_agent;
   Mac mac;
   int mtu = 0;
   PerFamily<std::optional<Subnet>> address;
@@ -37,7 +37,7 @@ struct Uplink {
   // send anyway, to the uplink's network or next hop.
   std::map<Subnet, bool> routes;
 
-  bool is_bridged() const { return attachment != Attachment::none; }
+  bool is_bridged() const { return bridging != Bridging::none; }
   bool operator==(const Uplink&) const = default;
 };
 

@@ -159,7 +159,7 @@ bool restore_uplink(Routing& routing, const std::string& path) {
     if (!resumes && bridge && bridge->up) return false;
     const auto nic = routing.link(record.nic);
     if (!nic) fail("its NIC is gone");
-    // The NIC has had them back, and what it has now is newer.
+    // The addresses were returned to the NIC, so the record is out of date.
     const bool was_released =
         std::ranges::any_of(LinkState::read(routing, *nic).addresses, [&](const Address& has) {
           const std::vector<Address>& lost = record.state.addresses;

@@ -4,8 +4,8 @@
 
 #include "host/uplink.hpp"
 
-// A copy, in a file, of the addresses and routes that a NIC has lent to its bridge. They would be lost with
-// that bridge.
+// A file with the addresses and routes that were moved from a NIC to its bridge, in case the bridge is
+// deleted.
 namespace ovenbird::host {
 
 // Does nothing unless the bridge is up and has the uplink's addresses.

@@ -1,7 +1,7 @@
 #include "inspect/ends.hpp"
 
 #include "base/containers.hpp"
-#include "network/annotations.hpp"
+#include "network/api/annotations.hpp"
 
 namespace ovenbird::inspect {
 namespace {
@@ -82,7 +82,7 @@ End read_end(Session& session, const std::string& text) {
   return end;
 }
 
-// A Service sends from one of its pods.
+// A trace from a Service starts at one of its pods.
 End ready_pod_of(Session& session, const End& service) {
   const std::string name_space = service.object.name_space();
   for (const Document& slice : session.list(kube::kEndpointSlices, name_space,
@@ -203,14 +203,15 @@ Document node_with(Session& session, const IpAddress& address) {
   return {};
 }
 
-Departure resolve_ends(Session& session, const TraceOptions& options) {
+TraceStart resolve_ends(Session& session, const TraceOptions& options) {
   const End given = read_end(session, options.from);
   const End to = read_end(session, options.to);
   const End from = as_source(session, given);
   const Family family = common_family(from, to, options.family);
 
-  Departure departure{.from = from.words(), .to = to.words(), .is_to_service = to.kind == &kube::kServices};
-  Arrival& arrival = departure.arrival;
+  TraceStart trace_start{
+      .from = from.words(), .to = to.words(), .is_to_service = to.kind == &kube::kServices};
+  Arrival& arrival = trace_start.arrival;
   Packet& packet = arrival.packet;
   packet = {options.protocol, {*first_of(from.addresses, family)}, {*first_of(to.addresses, family)}};
   Document port;
@@ -227,16 +228,16 @@ Departure resolve_ends(Session& session, const TraceOptions& options) {
 
   if (from.kind == nullptr) {
     arrival.way = Arrival::Way::wire;
-    departure.node = entry_node(session, options, to);
+    trace_start.node = entry_node(session, options, to);
     if (to.kind == &kube::kServices)
-      packet.destination = service_entry(to, port, departure.node, packet.destination);
+      packet.destination = service_entry(to, port, trace_start.node, packet.destination);
     arrival.link = packet.destination.address;
   } else if (!options.via.empty()) {
     fail("--via is for a packet from the outside, and the {} is inside", from.words());
   } else if (from.kind == &kube::kNodes) {
-    departure.node = from.object;
+    trace_start.node = from.object;
   } else {
-    departure.node = session.get(kube::kNodes, {}, from.object["spec"]["nodeName"].text());
+    trace_start.node = session.get(kube::kNodes, {}, from.object["spec"]["nodeName"].text());
     if (!from.object["spec"]["hostNetwork"].flag()) arrival.way = Arrival::Way::pod;
     arrival.pod = kube::Key{from.object.name_space(), from.object.name()}.str();
   }
@@ -249,7 +250,7 @@ Departure resolve_ends(Session& session, const TraceOptions& options) {
     if (address == nullptr) fail("{} has no {} address", backend.words(), family_name(family));
     arrival.backend = *address;
   }
-  return departure;
+  return trace_start;
 }
 
 }  // namespace ovenbird::inspect

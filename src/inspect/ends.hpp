@@ -14,7 +14,7 @@ struct TraceOptions {
 };
 
 // The packet that the user's two ends stand for, and where it sets out.
-struct Departure {
+struct TraceStart {
   Document node;
   Arrival arrival;
   std::string from;  // In words.
@@ -23,7 +23,7 @@ struct Departure {
 };
 
 // An end that is mistyped, is not there or has no address is an Error that says so.
-Departure resolve_ends(Session& session, const TraceOptions& options);
+TraceStart resolve_ends(Session& session, const TraceOptions& options);
 
 // The Node that has the address.
 Document node_with(Session& session, const IpAddress& address);

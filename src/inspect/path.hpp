@@ -92,7 +92,7 @@ json::object to_json(const Hop& hop);
 json::object to_json(const Drop& drop);
 json::object to_json(const Arrival& arrival);
 json::object to_json(const Leg& leg);
-// Whoever may ask can write anything into an Arrival, so what is not exactly right is an Error.
+// An Arrival comes from a user's Inquiry, so anything malformed is an Error.
 Arrival read_arrival(const Document& text);
 Leg read_leg(const Document& text);
 

@@ -88,8 +88,8 @@ void Session::remove(const kube::Resource& kind, const Document& object) {
 }
 
 std::string Session::log_of(const Document& pod) {
-  return finish(loop_, client_.send({.path = kube::kPods.path(pod.name_space(), pod.name()) + "/log",
-                                     .patience = 10s}));
+  return finish(
+      loop_, client_.send({.path = kube::kPods.path(pod.name_space(), pod.name()) + "/log", .timeout = 10s}));
 }
 
 const std::vector<Document>& Session::nodes() {
@@ -154,7 +154,7 @@ Task<> Session::inquire_in_turn(Round& round) {
 Task<Document> Session::inquire(Document node, json::object question) {
   json::object metadata{{"generateName", "inquiry-"}};
   metadata["labels"] = json::object{{node::kInquiryLabel, node::inquiry_label(node.name())}};
-  // The agent deletes it, and so does the Node's end where no agent comes.
+  // The agent deletes the Inquiry. If none answers, it goes with its Node.
   operators::array_at(metadata, "ownerReferences")
       .push_back({{"apiVersion", "v1"}, {"kind", "Node"}, {"name", node.name()}, {"uid", node.uid()}});
   json::object object{{"apiVersion", node::kInquiries.api_version},

@@ -14,7 +14,7 @@ struct CommonOptions {
   std::string output = "text";
 };
 
-// A user's way to the cluster. Each call waits for its answer.
+// The user's connection to the cluster. Each call blocks.
 class Session {
  public:
   explicit Session(const CommonOptions& options);

@@ -1,7 +1,7 @@
 #include "inspect/status.hpp"
 
 #include "inspect/terminal.hpp"
-#include "network/guard_views.hpp"
+#include "network/api/egress_ip.hpp"
 #include "operators/neutron/kinds.hpp"
 
 namespace ovenbird::inspect {

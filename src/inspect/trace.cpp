@@ -7,7 +7,7 @@
 namespace ovenbird::inspect {
 namespace {
 
-constexpr int kMostLegs = 8;
+constexpr int kMaxLegs = 8;
 
 // What to look at next, where a Service has no endpoints.
 std::string why_no_endpoints(Session& session, const std::string& object, const std::string& node) {
@@ -46,7 +46,7 @@ std::string why_no_endpoints(Session& session, const std::string& object, const 
   }
 }
 
-// Both ends of a tunnel tell of the transit switch.
+// Both ends of a tunnel report the transit switch, which is shown once.
 void append_hops(std::vector<Hop>& hops, std::vector<Hop> more) {
   for (Hop& hop : more) {
     if (!hops.empty() && hop.role == "transit-switch" && hops.back().role == hop.role) {
@@ -108,7 +108,7 @@ Trace trace(Session& session, const TraceOptions& options) {
     result.last = leg.packet;
     result.drop = leg.drop;
     if (leg.drop || (!leg.tunnel && !leg.is_on_wire)) break;
-    if (count == kMostLegs) {
+    if (count == kMaxLegs) {
       result.drop = {"loop", "The packet goes round between the nodes."};
       break;
     }

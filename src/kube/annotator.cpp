@@ -36,7 +36,7 @@ Task<> Annotator::run() {
   std::string path;
   for (;;) {
     while (patches_.empty()) co_await work_.wait();
-    // Takes turns, so that an object that is always refused holds up no other.
+    // Round-robin, so that an object that is always refused blocks no other.
     const auto next = patches_.upper_bound(path);
     path = (next != patches_.end() ? next : patches_.begin())->first;
     const json::object patch = patches_.at(path);
@@ -46,7 +46,7 @@ Task<> Annotator::run() {
         patches_.erase(path);
       backoff.reset();
     } else {
-      // New work does not wait out the delay that another object has earned.
+      // New work ends the back-off that another object caused.
       co_await work_.wait(after(backoff.next()));
     }
   }
@@ -57,13 +57,13 @@ Task<bool> Annotator::write(std::string path, json::object patch) {
   try {
     const Request request{"PATCH", std::move(path), json::serialize(patch), "application/merge-patch+json"};
     co_await client_.send(request);
-    trouble_.clear();
+    last_error_.clear();
     co_return true;
   } catch (const ApiError& error) {
     if (object_is_gone(error)) co_return true;
-    trouble_.report(error.what());
+    last_error_.report(error.what());
   } catch (const Error& error) {
-    trouble_.report(error.what());
+    last_error_.report(error.what());
   }
   co_return false;
 }

@@ -29,7 +29,7 @@ class Annotator {
   std::function<bool()> may_write_;
   std::map<std::string, json::object> patches_;
   Trigger work_;
-  log::Trouble trouble_{"writing annotations"};
+  log::LastError last_error_{"writing annotations"};
 };
 
 }  // namespace ovenbird::kube

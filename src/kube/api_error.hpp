@@ -6,7 +6,7 @@
 
 namespace ovenbird::kube {
 
-// The API server answered, and said no.
+// A response with an error status.
 class ApiError : public Error {
  public:
   ApiError(int code, const std::string& message, std::chrono::nanoseconds delay = {})

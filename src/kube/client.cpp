@@ -98,8 +98,8 @@ Task<std::string> Client::send(Request request) {
   }
 }
 
-Task<bool> Client::answers(Duration patience) {
-  const Request request{.path = "/version", .patience = patience};
+Task<bool> Client::answers(Duration timeout) {
+  const Request request{.path = "/version", .timeout = timeout};
   const std::function<void(std::string_view)> ignore = [](std::string_view) {};
   try {
     co_await stream(request, ignore);

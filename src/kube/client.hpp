@@ -26,7 +26,7 @@ class Client {
   Task<std::string> send(Request request);
 
   // Whether the server gives any answer at all.
-  Task<bool> answers(Duration patience);
+  Task<bool> answers(Duration timeout);
 
   Task<json::object> get(std::string path);
   Task<json::object> create(std::string collection, json::object object);

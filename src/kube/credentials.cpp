@@ -56,7 +56,7 @@ Task<Identity> Credentials::current() {
   const User& user = config_.user;
   Identity identity{user.token, user.certificate, user.key};
   if (!user.token_file.empty()) identity.token = trim(read_file(user.token_file));
-  // As with kubectl, credentials that are given outright come before a plugin.
+  // As in kubectl, a token or a key takes precedence over an exec plugin.
   if (user.exec && identity.token.empty() && identity.key.empty()) {
     while (plugin_running_) co_await plugin_done_.wait();
     if (!from_plugin_ || std::chrono::system_clock::now() >= expiry_) co_await run_plugin();

@@ -67,13 +67,13 @@ Task<> EventRecorder::run() {
     bool try_again = false;
     try {
       co_await client_.create(collection, queue_.front());
-      trouble_.clear();
+      last_error_.clear();
       backoff.reset();
     } catch (const ApiError& error) {
-      trouble_.report(error.what());
+      last_error_.report(error.what());
       try_again = error.status >= 500 || error.status == kTooManyRequests;
     } catch (const Error& error) {
-      trouble_.report(error.what());
+      last_error_.report(error.what());
       try_again = true;
     }
     if (try_again) {

@@ -29,7 +29,7 @@ class EventRecorder {
   std::map<std::string, Deadline> muted_until_;
   std::deque<json::object> queue_;
   Trigger queued_;
-  log::Trouble trouble_{"recording Events"};
+  log::LastError last_error_{"recording Events"};
 };
 
 }  // namespace ovenbird::kube

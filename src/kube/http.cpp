@@ -92,7 +92,7 @@ struct Transfer::State {
   Task<> wait(std::function<bool()> has_news);
 
   std::shared_ptr<Http::State> http;
-  Duration patience;
+  Duration timeout;
   Signal progress{http->loop};
   StringList headers{nullptr, curl_slist_free_all};
   StringList connect_to{nullptr, curl_slist_free_all};
@@ -173,8 +173,7 @@ int Http::State::on_socket(CURL* /*easy*/, curl_socket_t fd, int what, void* sel
   auto& socket = state.sockets[fd];
   if (!socket) {
     socket = std::make_shared<Socket>(state.loop.context());
-    // A loop that has shut down refuses a socket that it knew, and libcurl offers one again for each of the
-    // transfers on it that are left.
+    // During shutdown the loop refuses sockets, and libcurl offers one again for each remaining transfer.
     if (boost::system::error_code refused; socket->descriptor.assign(fd, refused)) {
       state.sockets.erase(fd);
       return -1;
@@ -192,7 +191,7 @@ int Http::State::on_timer(CURLM* /*multi*/, long milliseconds, void* self) {
   const auto expire = [weak = state.weak_from_this()](boost::system::error_code cancelled = {}) {
     if (const auto alive = weak.lock(); alive && !cancelled) alive->act(CURL_SOCKET_TIMEOUT, 0);
   };
-  // Most are for now, and the kernel's timer costs more than the work that they are for.
+  // Most timeouts are zero, and arming a timer would cost more than the work.
   if (milliseconds == 0) {
     asio::post(state.loop.context(), expire);
     return 0;
@@ -210,7 +209,7 @@ void Http::disconnect(const std::string& reason) { state_->disconnect(reason); }
 
 Transfer::Transfer(Http& http, const Request& request, const Identity& identity,
                    const std::vector<std::string>& headers)
-    : state_(std::make_unique<State>(http.state_, request.patience)) {
+    : state_(std::make_unique<State>(http.state_, request.timeout)) {
   State& state = *state_;
   const Server& server = state.http->server;
   CURL* easy = state.easy.get();
@@ -279,7 +278,7 @@ Transfer::Transfer(Http& http, const Request& request, const Identity& identity,
 Transfer::~Transfer() { state_->http->finish(*state_, {}); }
 
 Task<> Transfer::State::wait(std::function<bool()> has_news) {
-  const bool heard = co_await progress.until([&] { return finished || has_news(); }, after(patience));
+  const bool heard = co_await progress.until([&] { return finished || has_news(); }, after(timeout));
   // Requests share an HTTP/2 connection, so the next one would wait on the same dead socket.
   if (!heard) http->disconnect("the connection went silent");
 }

@@ -16,7 +16,7 @@ struct Request {
   std::string body;
   std::string content_type = "application/json";
   // How long the server may stay silent.
-  Duration patience = 30s;
+  Duration timeout = 30s;
 };
 
 // The connections to one server: libcurl's multi interface, on the loop.

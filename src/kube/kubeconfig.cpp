@@ -156,7 +156,7 @@ class Merged {
     return " (it has " + join(*named, ", ", [](const auto& entry) { return quote(entry.first); }) + ")";
   }
 
-  // Copying and pasting leaves these, and the parser's own words do not point to them.
+  // Names characters that pasting leaves behind, which the YAML parser's error does not.
   static std::string stray_text(std::string_view text) {
     for (const auto& [stray, name] : {std::pair{"\n\t", "a line indented with a tab"},
                                       {"\xc2\xa0", "a no-break space"},
@@ -262,7 +262,7 @@ Config from_files(const std::vector<std::string>& files, const ConfigSource& sou
   if (const std::string user = context.text("user"); !user.empty())
     config.user = read_user(merged.get("user", user));
   if (const std::string name = context.text("namespace"); !name.empty()) config.default_namespace = name;
-  // It becomes a part of URLs.
+  // The namespace goes into URLs.
   if (config.default_namespace.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") !=
       std::string::npos) {
     context.refuse(fmt::format("has the namespace {}, which is not lower-case letters, digits and dashes",

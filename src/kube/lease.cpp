@@ -19,7 +19,7 @@ Lease::Lease(Client& client, Key key, std::string identity, std::chrono::seconds
       key_(std::move(key)),
       identity_(std::move(identity)),
       duration_(duration),
-      trouble_("Lease " + key_.str()) {}
+      last_error_("Lease " + key_.str()) {}
 
 Task<> Lease::acquire() {
   for (;;) {
@@ -44,7 +44,7 @@ Task<> Lease::release() {
     co_await read();
     if (holder_of(object_) == identity_) co_await write("");
   } catch (const Error& error) {
-    trouble_.report(error.what());
+    last_error_.report(error.what());
   }
 }
 
@@ -56,19 +56,19 @@ Task<> Lease::try_to_hold() {
       co_await write(identity_);
       if (!released_) held_until_ = started + duration_ * 2 / 3;
     }
-    trouble_.clear();
+    last_error_.clear();
     co_return;
   } catch (const ApiError& error) {
-    if (error.status != kConflict) trouble_.report(error.what());
+    if (error.status != kConflict) last_error_.report(error.what());
   } catch (const Error& error) {
-    trouble_.report(error.what());
+    last_error_.report(error.what());
   }
-  // The write may have landed with its answer lost, or someone else may have written.
+  // The write may have succeeded with its response lost, or another candidate may have written.
   try {
     if (held()) co_await read();
     if (holder_of(object_) != identity_) held_until_ = {};
   } catch (const Error& error) {
-    trouble_.report(error.what());
+    last_error_.report(error.what());
   }
 }
 
@@ -79,14 +79,14 @@ bool Lease::is_free() {
 }
 
 Task<> Lease::read() {
-  const Request request{.path = kLeases.path(key_.name_space.str(), key_.name), .patience = duration_ / 3};
+  const Request request{.path = kLeases.path(key_.name_space.str(), key_.name), .timeout = duration_ / 3};
   json::object seen;
   try {
     seen = parse_object(co_await client_.send(request));
   } catch (const ApiError& error) {
     if (error.status != kNotFound) throw;
   }
-  // A deleted Lease may still have a holder at work, so it is waited out like one that stopped changing.
+  // The holder of a deleted Lease may still be running, so wait for it to expire.
   if (seen.empty() && !object_.empty()) {
     object_["metadata"] = {{"name", key_.name}};
     co_return;
@@ -114,7 +114,7 @@ Task<> Lease::write(std::string holder) {
   const Request request{.method = exists ? "PUT" : "POST",
                         .path = kLeases.path(key_.name_space.str(), exists ? key_.name : ""),
                         .body = json::serialize(lease),
-                        .patience = duration_ / 3};
+                        .timeout = duration_ / 3};
   object_ = parse_object(co_await client_.send(request));
   unchanged_since_ = Clock::now();
 }

@@ -27,7 +27,7 @@ class Lease {
   // Turns false a third of the duration before another candidate may take over, even if the process was
   // paused meanwhile. Check it before each write.
   bool held() const { return Clock::now() < held_until_; }
-  const std::string& trouble() const { return trouble_.cause(); }
+  const std::string& last_error() const { return last_error_.cause(); }
 
  private:
   Task<> try_to_hold();
@@ -43,7 +43,7 @@ class Lease {
   Deadline unchanged_since_;
   Deadline held_until_;
   bool released_ = false;
-  log::Trouble trouble_;
+  log::LastError last_error_;
 };
 
 }  // namespace ovenbird::kube

@@ -42,7 +42,7 @@ struct Key {
 struct Head {
   Key key;
   std::string resource_version;
-  // Only where the view's reader fills it in, for an Event about an object that cannot be read.
+  // Set only by readers that need it for an Event about an unreadable object.
   std::string uid;
 
   // Takes the field of `metadata` if it is one of these. A view's reader offers it each field first.
@@ -51,7 +51,7 @@ struct Head {
 
 using Annotations = std::map<std::string, std::string>;
 
-// One object, and no later one of the same name.
+// Identifies one object by UID, so not a later one with the same name.
 struct Reference {
   const Resource* resource;
   Key key;

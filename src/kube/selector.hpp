@@ -8,7 +8,7 @@
 
 namespace ovenbird::kube {
 
-// Sorted, where they are many.
+// Sorted by key, which find_label() relies on for long lists.
 using Labels = std::vector<std::pair<Symbol, Symbol>>;
 
 Labels read_labels(JsonValue object);

@@ -32,8 +32,7 @@ class Store final : public Sink {
   // view as it was is not reported.
   using Observer = std::function<void(const View* before, const View* after)>;
 
-  // `on_synced` follows every whole list. A write of ours that was undone while the watch was away leaves the
-  // view as it was, so that is the only sign that it may have to be made again.
+  // `on_synced` is called after every complete list, even one that changed no view.
   explicit Store(Observer observer = {}, std::function<void()> on_synced = {})
       : observer_(std::move(observer)), on_synced_(std::move(on_synced)) {}
 
@@ -99,7 +98,7 @@ class Store final : public Sink {
   bool synced_ = false;
 };
 
-// Of the object that an observer is told of.
+// The key of the object that an observer is called for.
 template <class View>
 const Key& key_of(const View* before, const View* after) {
   return (after != nullptr ? after : before)->key;

@@ -11,7 +11,7 @@ Watch::Watch(Client& client, const Resource& resource, Sink& sink, WatchOptions 
       sink_(sink),
       decoder_(sink, options_.on_unreadable),
       ask_again_(client.loop()),
-      trouble_(fmt::format("watching {}", resource.plural)),
+      last_error_(fmt::format("watching {}", resource.plural)),
       failures_("ovenbird_watch_failures_total", "Watches and lists that ended in an error.",
                 {{"resource", std::string(resource.plural)}}) {
   if (!options_.label_selector.empty()) url_ += "labelSelector=" + url_escape(options_.label_selector) + "&";
@@ -21,7 +21,7 @@ Watch::Watch(Client& client, const Resource& resource, Sink& sink, WatchOptions 
 
 std::string Watch::lag() const {
   const std::string_view path = std::string_view(url_).substr(0, url_.find('?'));
-  if (!trouble().empty()) return fmt::format("{}: {}", path, trouble());
+  if (!last_error().empty()) return fmt::format("{}: {}", path, last_error());
   return is_absent_ || !decoder_.resource_version().empty() ? "" : fmt::format("{} is being listed", path);
 }
 
@@ -56,15 +56,15 @@ Task<> Watch::run() {
 void Watch::on_absence(Deadline asked_at) {
   is_absent_ = true;
   current_until_ = asked_at;
-  decoder_.forget_position();
-  trouble_.clear();
+  decoder_.reset_position();
+  last_error_.clear();
   sink_.begin_list();
   sink_.end_list();
 }
 
 Duration Watch::on_refusal(const ApiError& error) {
   const bool was_initial = decoder_.resource_version().empty() && streams_initial_events_;
-  // A server without the feature calls the parameters invalid. One whose etcd is too old for it fails inside.
+  // A server without sendInitialEvents answers 400 or 422, or 500 if its etcd is too old.
   if (was_initial && (error.status == 400 || error.status == 422 || error.status == 500)) {
     log::debug("{} does not send initial events, so it is listed: {}", url_, error.what());
     streams_initial_events_ = false;
@@ -72,10 +72,10 @@ Duration Watch::on_refusal(const ApiError& error) {
     return {};
   }
   failures_.increment();
-  // A position that is too old is gone. One that is too new, as after a restore of etcd, never comes.
+  // A resourceVersion can be too old, or after a restore of etcd too new. Both need a new list.
   if (error.status == kGone || std::string_view(error.what()).contains("Too large resource version")) {
     log::debug("{} is listed again: {}", url_, error.what());
-    decoder_.forget_position();
+    decoder_.reset_position();
   } else {
     report(error);
   }
@@ -84,7 +84,7 @@ Duration Watch::on_refusal(const ApiError& error) {
 
 void Watch::report(const Error& error) {
   if (lag().empty() && !is_absent_) current_until_ = Clock::now();
-  trouble_.report(error.what());
+  last_error_.report(error.what());
 }
 
 // A list after the first must not be older than what the sink has.
@@ -94,7 +94,7 @@ Task<> Watch::list() {
     const std::string from =
         token.empty() && options_.starts_from_cache ? "resourceVersion=0" : "continue=" + url_escape(token);
     const Request request{.path = fmt::format("{}limit={}&{}", url_, options_.page_size, from),
-                          .patience = options_.patience};
+                          .timeout = options_.timeout};
     decoder_.begin_page(token.empty());
     co_await client_.stream(request, [this](std::string_view bytes) {
       if (stopping_) fail("stopped");
@@ -104,7 +104,7 @@ Task<> Watch::list() {
     token = decoder_.end_page();
   } while (!token.empty());
   options_.starts_from_cache = false;
-  trouble_.clear();
+  last_error_.clear();
 }
 
 Task<> Watch::follow() {
@@ -114,16 +114,16 @@ Task<> Watch::follow() {
           fmt::format("{}watch=true&allowWatchBookmarks=true&timeoutSeconds={}&{}", url_, jitter(600s) / 1s,
                       position.empty() ? "sendInitialEvents=true&resourceVersionMatch=NotOlderThan"
                                        : "resourceVersion=" + url_escape(position)),
-      .patience = options_.patience};
+      .timeout = options_.timeout};
   decoder_.begin_stream();
   co_await client_.stream(request, [this](std::string_view bytes) {
     if (stopping_) fail("stopped");
     is_absent_ = false;
     decoder_.feed(bytes);
-    // A watch that resumes may have nothing to say for a minute, so being accepted is enough.
+    // A resumed watch may be silent for a minute, so an accepted request counts as recovered.
     if (decoder_.resource_version().empty()) return;
     options_.starts_from_cache = false;
-    trouble_.clear();
+    last_error_.clear();
   });
 }
 

@@ -14,7 +14,7 @@ struct WatchOptions {
   std::string label_selector;
   std::string field_selector;
   // The server sends a bookmark every minute, so a longer silence means that the connection is dead.
-  Duration patience = 90s;
+  Duration timeout = 90s;
   int page_size = 250;
   // When set, a kind that the server does not have counts as empty, and is asked for again this often.
   std::optional<Duration> absence_interval;
@@ -30,21 +30,20 @@ class Watch {
   Watch(Client& client, const Resource& resource, Sink& sink, WatchOptions options = {});
 
   // Why the watch is not running, or nothing.
-  const std::string& trouble() const { return trouble_.cause(); }
-  // Why its sink may be out of date, or nothing. Listing again is no trouble, but it takes time.
+  const std::string& last_error() const { return last_error_.cause(); }
+  // Why the sink may be out of date, or nothing. This includes a list in progress.
   std::string lag() const;
   // The server did not have the kind when it was last asked.
   bool is_absent() const { return is_absent_; }
   void ask_again_if_absent() {
     if (is_absent_) ask_again_.pull();
   }
-  // While it lags or the kind is absent: what changed before this time has reached the sink.
+  // While it lags or the kind is absent: changes before this time have reached the sink.
   Deadline current_until() const { return current_until_; }
-  // Where it stands in the collection's history, or nothing while it lists.
+  // The last resourceVersion seen, or nothing while it lists.
   const std::string& position() const { return decoder_.resource_version(); }
 
-  // The sink hears no more. The request ends at its next event or bookmark, and only then may the Watch be
-  // destroyed.
+  // Stops delivery. The request ends at its next event or bookmark, and only then may the Watch be destroyed.
   void stop() { stopping_ = true; }
   bool stopped() const { return stopped_; }
 
@@ -68,7 +67,7 @@ class Watch {
   bool stopped_ = false;
   Deadline current_until_ = Deadline::min();
   Backoff backoff_{200ms, 10s};
-  log::Trouble trouble_;
+  log::LastError last_error_;
   Counter failures_;
 };
 

@@ -19,7 +19,7 @@ class WatchDecoder {
 
   // Where a watch resumes. Empty when the collection has to be listed first.
   const std::string& resource_version() const { return resource_version_; }
-  void forget_position() { resource_version_.clear(); }
+  void reset_position() { resource_version_.clear(); }
 
   // A new watch begins. Without a position it starts with the whole collection, as sendInitialEvents asks.
   void begin_stream();
@@ -31,7 +31,7 @@ class WatchDecoder {
   void feed_page(std::string_view bytes);
   // Returns the token for the next page, or nothing after the last.
   std::string end_page();
-  // All three.
+  // begin_page(), feed_page() and end_page() in one.
   std::string read_page(std::string_view page, bool first);
 
  private:
@@ -48,7 +48,7 @@ class WatchDecoder {
   bool listing_ = false;
 
   struct Page {
-    // Its text without the items.
+    // The page's text without its items.
     std::string frame;
     std::string item;
     // The brackets that are open.

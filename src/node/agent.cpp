@@ -3,48 +3,48 @@
 #include <filesystem>
 
 #include "base/process.hpp"
-#include "host/affinity_flows.hpp"
-#include "host/flush_alarm.hpp"
 #include "host/monitor.hpp"
 #include "host/uplink_record.hpp"
-#include "network/tables.hpp"
-#include "node/attachments.hpp"
-#include "node/cni_install.hpp"
-#include "node/cni_server.hpp"
-#include "node/connection_limiter.hpp"
-#include "node/gateway.hpp"
-#include "node/host_audit.hpp"
-#include "node/run_lock.hpp"
+#include "network/model/ovn_tables.hpp"
+#include "node/cni/handler.hpp"
+#include "node/cni/install.hpp"
+#include "node/cni/server.hpp"
+#include "node/host/gateway.hpp"
+#include "node/host/host_audit.hpp"
+#include "node/host/run_lock.hpp"
+#include "node/workarounds/affinity_flows.hpp"
+#include "node/workarounds/connection_limiter.hpp"
+#include "node/workarounds/flow_loss_detector.hpp"
 
 namespace ovenbird::node {
 namespace {
 
 class Agent {
  public:
-  Agent(Loop& loop, const Options& options, const Setting& setting)
+  Agent(Loop& loop, const Options& options, const ResolvedConfig& resolved)
       : loop_(loop),
         options_(options),
-        fallback_(setting.fallback),
+        fallback_(resolved.fallback),
         metrics_(options.metrics_address ? std::make_unique<HttpServer>(
                                                loop, *options.metrics_address,
                                                [this](std::string_view path) { return serve_metrics(path); })
                                          : nullptr),
-        reconciler_(loop, options, setting),
+        reconciler_(loop, options, resolved),
         health_checks_(loop, options.healthz_address, [this] { return health(); }),
         host_(loop, options, reconciler_, health_checks_),
         affinity_(loop, options.bridge_socket("br-int")),
-        flush_alarm_(loop, options.ovs_run_dir),
+        flow_loss_(loop, options.ovs_run_dir),
         connection_limiter_(loop, options, reconciler_),
-        attachments_(loop, options, reconciler_, host_, [this] { return not_ready(); }),
-        server_(loop, options.cni_socket(), attachments_),
-        answerer_(loop, options, reconciler_, [this] { return describe(); }),
-        audit_(loop, options, reconciler_, answerer_) {
+        handler_(loop, options, reconciler_, host_, [this] { return not_ready(); }),
+        server_(loop, options.cni_socket(), handler_),
+        inquiries_(loop, options, reconciler_, [this] { return describe(); }),
+        audit_(loop, options, reconciler_, inquiries_) {
     install_cni_plugin(options);
     host::monitor(loop, [this](const host::LinkEvent& event) {
       if (!event.name.starts_with(cni::kVethPrefix)) {
         host_.on_host_change();
       } else if (event.removed) {
-        attachments_.forget_vanished(event.name);
+        handler_.remove_vanished(event.name);
       }
     });
     host::monitor_nftables(loop, [this](bool is_foreign) {
@@ -57,8 +57,8 @@ class Agent {
 
  private:
   std::string not_ready() const {
-    if (std::string reason = reconciler_.trouble(); !reason.empty()) return reason;
-    if (!host_.trouble().empty()) return host_.trouble();
+    if (std::string reason = reconciler_.not_ready(); !reason.empty()) return reason;
+    if (!host_.not_ready().empty()) return host_.not_ready();
     // OVN has caught up with the zone once it has bound a port of it.
     if (announced_ || network::is_installed(reconciler_.vswitch().replica().find(network::ovs::kInterface,
                                                                                  network::kManagementPort))) {
@@ -70,31 +70,31 @@ class Agent {
   HttpReply serve_metrics(std::string_view path) {
     reconciler_.report_positions();
     Gauge("ovenbird_host_pending", "1 while the host's rules lack a change.", {})
-        .set(host_.reached(reconciler_.zone().host_revision()) ? 0 : 1);
+        .set(host_.reached(reconciler_.zone().host.revision) ? 0 : 1);
     return health_handler([this] {
       const std::string reason = not_ready();
-      return reason.empty() ? reconciler_.guards_trouble() : reason;
+      return reason.empty() ? reconciler_.policy_watch_error() : reason;
     })(path);
   }
 
   HealthChecks::NodeState health() {
-    const network::Node* self = reconciler_.zone().nodes.find({.name = options_.network.name});
+    const network::Node* self = reconciler_.zone().nodes.peek({.name = options_.config.name});
     return {not_ready().empty(), self == nullptr || !self->is_leaving};
   }
 
   json::object describe() {
-    const network::NodeConfig& config = reconciler_.zone().config();
-    const std::string trouble = not_ready();
+    const network::NodeConfig& config = reconciler_.zone().config;
+    const std::string reason = not_ready();
     const std::string lag = reconciler_.lag();
     return {{"version", version()},
             {"mode", network::mode_name(config.gateway_mode)},
             {"fallback", fallback_},
             {"datapath", config.datapath == network::Datapath::kernel ? "kernel" : "userspace"},
-            {"pods", reconciler_.zone().addresses().sandboxes().size()},
-            {"sync", !trouble.empty() ? "not ready"
-                     : lag.empty()    ? "synced"
-                                      : "behind"},
-            {"problem", trouble.empty() ? lag : trouble}};
+            {"pods", reconciler_.zone().sandboxes.peek().size()},
+            {"sync", !reason.empty() ? "not ready"
+                     : lag.empty()   ? "synced"
+                                     : "behind"},
+            {"problem", reason.empty() ? lag : reason}};
   }
 
   Task<> announce() {
@@ -107,14 +107,14 @@ class Agent {
     announced_ = true;
     mark_ready(options_);
     install_cni_config(options_);
-    log::info("ready for pods in {}", join(reconciler_.zone().site()->allocation.subnets, " and "));
+    log::info("ready for pods in {}", join(reconciler_.zone().node()->allocation.subnets, " and "));
   }
 
   Task<> tidy() {
     for (;;) {
       co_await loop_.sleep(60s);
       // The kernel drops link events when they come faster than we read.
-      attachments_.forget_vanished();
+      handler_.remove_vanished();
       if (not_ready().empty()) mark_ready(options_);
       malloc_trim(0);
     }
@@ -126,33 +126,33 @@ class Agent {
   std::unique_ptr<HttpServer> metrics_;
   Reconciler reconciler_;
   HealthChecks health_checks_;
-  HostKeeper host_;
-  host::AffinityFlows affinity_;
-  host::FlushAlarm flush_alarm_;
+  HostController host_;
+  AffinityFlows affinity_;
+  FlowLossDetector flow_loss_;
   ConnectionLimiter connection_limiter_;
-  Attachments attachments_;
+  CniHandler handler_;
   CniServer server_;
-  Answerer answerer_;
+  InquiryServer inquiries_;
   HostAudit audit_;
   bool announced_ = false;
 };
 
-void run_with_setting(const Options& options) {
+void run_until_stale(const Options& options) {
   // The lock comes ahead of the checks only where there is something to put back.
   Fd lock = host::has_uplink_record(options.uplink_record()) ? lock_run_dir(options.run_dir) : Fd();
   if (host::Routing routing; lock) host::restore_uplink(routing, options.uplink_record());
-  const Setting setting = preflight(options);
+  const ResolvedConfig resolved = preflight(options);
   if (!lock) lock = lock_run_dir(options.run_dir);
-  leave_earlier_setting(options, setting);
+  undo_earlier_config(options, resolved);
 
   Loop loop;
   loop.on_termination([&loop] { loop.stop(); });
-  Agent agent(loop, options, setting);
+  Agent agent(loop, options, resolved);
   log::info("node {} starts on the uplink {}, with tunnels from {}, in {} mode with the MTU {}",
-            setting.config.name, setting.uplink.name, setting.config.encap_ip,
-            network::mode_name(setting.config.gateway_mode), setting.config.mtu);
+            resolved.config.name, resolved.uplink.name, resolved.config.encap_ip,
+            network::mode_name(resolved.config.gateway_mode), resolved.config.mtu);
   loop.run();
-  abandon_takeover(options, setting.uplink);
+  abandon_takeover(options, resolved.uplink);
 }
 
 }  // namespace
@@ -162,12 +162,12 @@ void run(const Options& options) {
   // frees.
   mallopt(M_MMAP_THRESHOLD, 256 * 1024);
   mallopt(M_ARENA_MAX, 1);
-  // It does not end and leave this to the kubelet, which may wait for minutes.
+  // It restarts in the same process, since the kubelet might back off for minutes.
   for (;;) {
     try {
-      run_with_setting(options);
+      run_until_stale(options);
       return;
-    } catch (const StaleSetting& change) {
+    } catch (const StaleConfig& change) {
       log::warning("starting over: {}", change.what());
     }
   }

@@ -7,13 +7,13 @@
 
 #include "base/transport.hpp"
 #include "kube/config.hpp"
-#include "network/config.hpp"
+#include "network/model/config.hpp"
 
 namespace ovenbird::node {
 
 // What `ovenbird node` was asked for, before the host has been looked at.
 struct Options {
-  network::NodeConfig network;
+  network::NodeConfig config;
   kube::ConfigSource kube;
   network::ProbeConfig probes;
 

@@ -10,7 +10,7 @@
 namespace ovenbird::operators {
 namespace {
 
-constexpr auto kEchoPatience = 5s;
+constexpr auto kEchoTimeout = 5s;
 
 // Paths of keys, each followed by a space. Without any, everything is kept.
 std::vector<std::string> kept_paths(const Resource& kind, Scope scope) {
@@ -213,9 +213,8 @@ void Cache::leave(const Place& place, Reader* reader) {
   std::set<Reader*>& readers = left.readers[place.second];
   readers.erase(reader);
   if (readers.empty()) left.readers.erase(place.second);
-  // Others are kept, since a write may be waiting on them, unless they only fail: their kind has been
-  // removed.
-  const bool unwanted = left.scope == Scope::named || (!left.follower && !left.watch.trouble().empty());
+  // Watches of a whole kind stay, since a write may be waiting on them, unless the kind has been removed.
+  const bool unwanted = left.scope == Scope::named || (!left.follower && !left.watch.last_error().empty());
   if (!left.readers.empty() || !unwanted) return;
   left.watch.stop();
   left.store.erase(left.key);
@@ -232,7 +231,7 @@ Task<> Cache::await_version(const Resource& kind, Scope scope, std::string resou
   const std::function<bool()> arrived = [&] {
     return version_number(collection(kind, scope).watch.position()) >= version_number(resource_version);
   };
-  co_await changed_.until(arrived, after(kEchoPatience));
+  co_await changed_.until(arrived, after(kEchoTimeout));
 }
 
 Task<> Cache::await_removal(const Resource& kind, kube::Key key, std::string uid) {
@@ -240,13 +239,13 @@ Task<> Cache::await_removal(const Resource& kind, kube::Key key, std::string uid
     const CachedObject* object = collection(kind, Scope::children).store.find(key);
     return object == nullptr || object->document().uid() != uid || object->document().is_ending();
   };
-  co_await changed_.until(gone, after(kEchoPatience));
+  co_await changed_.until(gone, after(kEchoTimeout));
 }
 
-std::string Cache::trouble() const {
+std::string Cache::last_error() const {
   for (const auto& [name, each] : collections_) {
-    if (each->follower && !each->watch.trouble().empty())
-      return fmt::format("watching {}: {}", each->kind.plural, each->watch.trouble());
+    if (each->follower && !each->watch.last_error().empty())
+      return fmt::format("watching {}: {}", each->kind.plural, each->watch.last_error());
   }
   return {};
 }
@@ -255,7 +254,7 @@ Cache::Reader::~Reader() {
   for (const auto& [place, fresh] : places_) cache_.leave(place, this);
 }
 
-void Cache::Reader::forget_unread() {
+void Cache::Reader::drop_unread() {
   if (!std::exchange(health_was_read_, false)) health_.reset();
   for (auto at = places_.begin(); at != places_.end();) {
     if (std::exchange(at->second, false)) {
@@ -272,9 +271,9 @@ Cache::Collection& Cache::Reader::read(Collection& collection, const kube::Key& 
   collection.readers[place].insert(this);
   if (collection.store.synced()) return collection;
   // The server says 429 while it sets up its own cache of a new kind.
-  const std::string& trouble = collection.watch.trouble();
-  if (trouble.empty() || trouble.contains("answered 429")) throw NotCachedYet();
-  fail("cannot read {}: {}", collection.kind.plural, trouble);
+  const std::string& last_error = collection.watch.last_error();
+  if (last_error.empty() || last_error.contains("answered 429")) throw NotCachedYet();
+  fail("cannot read {}: {}", collection.kind.plural, last_error);
 }
 
 Document Cache::Reader::find(const Resource& kind, Scope scope, const kube::Key& key) {

@@ -8,8 +8,8 @@
 
 #include "base/metrics.hpp"
 #include "kube/client.hpp"
+#include "operators/cluster_reader.hpp"
 #include "operators/health.hpp"
-#include "operators/world.hpp"
 
 namespace ovenbird::operators {
 
@@ -25,14 +25,14 @@ class Cache {
   ~Cache();
 
   // Remembers what it has read, and calls `wake` when any of that changes.
-  class Reader final : public World {
+  class Reader final : public ClusterReader {
    public:
     Reader(Cache& cache, std::function<void()> wake) : cache_(cache), wake_(std::move(wake)) {}
     Reader(const Reader&) = delete;
     ~Reader() override;
 
     // Forgets what was not read since the last call.
-    void forget_unread();
+    void drop_unread();
 
     Document find(const Resource& kind, Scope scope, const kube::Key& key) override;
     std::vector<Document> all(const Resource& kind) override;
@@ -60,7 +60,7 @@ class Cache {
   Task<> await_removal(const Resource& kind, kube::Key key, std::string uid);
 
   // Why the watch of a followed kind is not running, or nothing.
-  std::string trouble() const;
+  std::string last_error() const;
 
  private:
   Collection& collection(const Resource& kind, Scope scope, const kube::Key& key = {});

@@ -31,17 +31,17 @@ bool lost_a_race(const kube::ApiError& error) {
 
 }  // namespace
 
-Committer::Committer(kube::Client& client, Cache& cache, const Behaviour& behaviour,
+Committer::Committer(kube::Client& client, Cache& cache, const KindDefinition& definition,
                      std::function<bool()> may_write)
     : client_(client),
       cache_(cache),
-      behaviour_(behaviour),
+      definition_(definition),
       may_write_(std::move(may_write)),
       writes_("ovenbird_operator_writes_total", "Requests that write a resource or a child of it.",
-              {{"kind", std::string(behaviour.kind->kind)}}) {}
+              {{"kind", std::string(definition.kind->kind)}}) {}
 
 void Committer::count_write() {
-  if (!may_write_()) throw Outdated();
+  if (!may_write_()) throw StaleCache();
   writes_.increment();
 }
 
@@ -64,14 +64,14 @@ Task<bool> Committer::carry_out(const Document& resource, const Write& write, Ac
   try {
     json::object patched;
     if (write.verb == Write::Verb::share) {
-      const std::string manager = behaviour_.manager() + "-handover";
+      const std::string manager = definition_.manager() + "-handover";
       patched = co_await client_.apply(path, with_type(write.body, *write.kind), manager);
     } else {
       patched = co_await client_.merge_patch(path, write.body);
     }
     co_await await(*write.kind, Scope::children, patched);
   } catch (const kube::ApiError& error) {
-    if (lost_a_race(error)) throw Outdated();
+    if (lost_a_race(error)) throw StaleCache();
     throw;
   }
   co_return true;
@@ -88,7 +88,7 @@ Task<bool> Committer::apply(const Document& resource, const Write& write, Accept
   log::debug("applying {} {}/{}", write.kind->kind, resource.name_space(), write.name);
   const json::object stored =
       co_await client_.apply(write.kind->path(resource.name_space(), write.name),
-                             with_type(write.body, *write.kind), behaviour_.manager());
+                             with_type(write.body, *write.kind), definition_.manager());
   if (covers(stored, write.body)) {
     accepted.erase(child);
   } else {
@@ -108,16 +108,16 @@ Task<> Committer::check_unused(const Document& resource, const Write& write) {
     if (error.status == kube::kNotFound) co_return;
     throw;
   }
-  if (found.label(kManagerLabel) == behaviour_.manager()) throw Outdated();
+  if (found.label(kManagerLabel) == definition_.manager()) throw StaleCache();
   if (found.controller()["uid"].text() != resource.uid())
     fail("it exists and is not this operator's; delete or rename it");
-  // It has lost its labels. Its content may be all that there is of a key, so the pass has to see it first.
+  // It has lost its labels. It may hold the only copy of a key, so restore them and let the pass read it.
   json::object patch;
   object_at(patch, "metadata")["labels"] = *find_value(write.body, {"metadata", "labels"});
   count_write();
   const json::object patched = co_await client_.merge_patch(path, patch);
   co_await await(*write.kind, Scope::children, patched);
-  throw Outdated();
+  throw StaleCache();
 }
 
 // With the resourceVersion, since a status holds decisions that must not be made twice.
@@ -128,12 +128,12 @@ Task<> Committer::replace_status(const Document& resource, json::object status) 
   count_write();
   try {
     const json::object stored =
-        co_await client_.replace(behaviour_.kind->path(resource.name_space(), resource.name()) +
-                                     "/status?fieldManager=" + behaviour_.manager(),
-                                 with_type(std::move(object), *behaviour_.kind));
-    co_await await(*behaviour_.kind, Scope::all, stored);
+        co_await client_.replace(definition_.kind->path(resource.name_space(), resource.name()) +
+                                     "/status?fieldManager=" + definition_.manager(),
+                                 with_type(std::move(object), *definition_.kind));
+    co_await await(*definition_.kind, Scope::all, stored);
   } catch (const kube::ApiError& error) {
-    if (lost_a_race(error)) throw Outdated();
+    if (lost_a_race(error)) throw StaleCache();
     throw;
   }
 }
@@ -141,19 +141,19 @@ Task<> Committer::replace_status(const Document& resource, json::object status) 
 Task<> Committer::set_finalizer(const Document& resource, bool present) {
   json::array finalizers;
   for (const Document& each : resource["metadata"]["finalizers"].items()) {
-    if (each.text() != behaviour_.finalizer) finalizers.push_back(each.value());
+    if (each.text() != definition_.finalizer) finalizers.push_back(each.value());
   }
-  if (present) finalizers.emplace_back(behaviour_.finalizer);
+  if (present) finalizers.emplace_back(definition_.finalizer);
   json::object patch;
   patch["metadata"] = {{"resourceVersion", resource["metadata"]["resourceVersion"].text()},
                        {"finalizers", std::move(finalizers)}};
   count_write();
   try {
     const json::object stored =
-        co_await client_.merge_patch(behaviour_.kind->path(resource.name_space(), resource.name()), patch);
-    co_await await(*behaviour_.kind, Scope::all, stored);
+        co_await client_.merge_patch(definition_.kind->path(resource.name_space(), resource.name()), patch);
+    co_await await(*definition_.kind, Scope::all, stored);
   } catch (const kube::ApiError& error) {
-    if (lost_a_race(error)) throw Outdated();
+    if (lost_a_race(error)) throw StaleCache();
     throw;
   }
 }

@@ -5,18 +5,19 @@
 
 namespace ovenbird::operators {
 
-// The cache was behind the API server. The pass is given up without a word, and run again.
-struct Outdated {};
+// The cache was behind the API server. The pass is silently run again.
+struct StaleCache {};
 
 // Makes the writes for the resources of one kind. Each call returns once the cache shows the result.
 class Committer {
  public:
-  // For each child that the server will not store as it was sent, such as one that a webhook alters: a hash
-  // of what was sent and what came of it. While both stay, there is no point in sending it again.
+  // For children that the server alters, as through a webhook: a hash of what was sent and what was stored.
+  // While both are unchanged, it is not sent again.
   using Accepted = std::map<std::pair<const Resource*, std::string>, std::string>;
 
   // `may_write` is asked before each request.
-  Committer(kube::Client& client, Cache& cache, const Behaviour& behaviour, std::function<bool()> may_write);
+  Committer(kube::Client& client, Cache& cache, const KindDefinition& definition,
+            std::function<bool()> may_write);
 
   // True if it sent anything.
   Task<bool> carry_out(const Document& resource, const Write& write, Accepted& accepted);
@@ -31,7 +32,7 @@ class Committer {
 
   kube::Client& client_;
   Cache& cache_;
-  const Behaviour& behaviour_;
+  const KindDefinition& definition_;
   std::function<bool()> may_write_;
   Counter writes_;
 };

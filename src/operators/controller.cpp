@@ -11,8 +11,8 @@ constexpr int kLongestStreak = 30;
 // The steady clock stands still while a machine sleeps, and the wall clock may be set.
 constexpr Duration kLongestTimer = 1h;
 
-std::map<std::string, std::string> kind_label(const Behaviour& behaviour) {
-  return {{"kind", std::string(behaviour.kind->kind)}};
+std::map<std::string, std::string> kind_label(const KindDefinition& definition) {
+  return {{"kind", std::string(definition.kind->kind)}};
 }
 
 bool has_finalizer(const Document& resource, const std::string& name) {
@@ -22,21 +22,22 @@ bool has_finalizer(const Document& resource, const std::string& name) {
 
 }  // namespace
 
-Controller::Controller(kube::Client& client, Cache& cache, Behaviour behaviour,
+Controller::Controller(kube::Client& client, Cache& cache, KindDefinition definition,
                        std::function<bool()> may_write)
     : cache_(cache),
-      behaviour_(std::move(behaviour)),
-      committer_(client, cache, behaviour_, std::move(may_write)),
-      events_(client, behaviour_.app_name() + "-controller", host_name()),
+      definition_(std::move(definition)),
+      committer_(client, cache, definition_, std::move(may_write)),
+      events_(client, definition_.app_name() + "-controller", host_name()),
       queued_(client.loop()),
-      passes_("ovenbird_operator_passes_total", "Passes over a resource.", kind_label(behaviour_)),
-      failures_("ovenbird_operator_failures_total", "Passes that ended in an error.", kind_label(behaviour_)),
+      passes_("ovenbird_operator_passes_total", "Passes over a resource.", kind_label(definition_)),
+      failures_("ovenbird_operator_failures_total", "Passes that ended in an error.",
+                kind_label(definition_)),
       depth_("ovenbird_operator_queue_depth", "Resources whose pass is due or running.",
-             kind_label(behaviour_)),
-      resources_("ovenbird_operator_resources", "Resources that are looked after.", kind_label(behaviour_)),
+             kind_label(definition_)),
+      resources_("ovenbird_operator_resources", "Resources that are looked after.", kind_label(definition_)),
       delay_("ovenbird_operator_event_to_commit_seconds", "From a change to the end of its pass.",
-             kind_label(behaviour_)) {
-  cache_.follow(*behaviour_.kind, [this](const kube::Key& key) { wake(key); });
+             kind_label(definition_)) {
+  cache_.follow(*definition_.kind, [this](const kube::Key& key) { wake(key); });
   client.loop().spawn(work());
 }
 
@@ -65,7 +66,7 @@ Task<> Controller::work() {
 Task<Deadline> Controller::visit(const kube::Key& key) {
   Subject& subject = subjects_.try_emplace(key, cache_, [this, key] { wake(key); }).first->second;
   try {
-    const Document resource = subject.reader.find(*behaviour_.kind, Scope::all, key);
+    const Document resource = subject.reader.find(*definition_.kind, Scope::all, key);
     if (!resource) {
       subjects_.erase(key);
       co_return kNever;
@@ -76,22 +77,22 @@ Task<Deadline> Controller::visit(const kube::Key& key) {
     delay_.since(woken_at);
     co_return again;
   } catch (const NotCachedYet&) {
-    // The watch wakes it by syncing, but not by failing.
+    // A watch that syncs wakes the controller, but one that fails does not.
     co_return after(1s);
-  } catch (const Outdated&) {
+  } catch (const StaleCache&) {
     co_return after(subject.backoff.next());
   } catch (const Error& error) {
     failures_.increment();
-    log::warning("{} {}: {}", behaviour_.kind->kind, key.str(), error.what());
+    log::warning("{} {}: {}", definition_.kind->kind, key.str(), error.what());
   }
   co_return after(subject.backoff.next());
 }
 
 Task<Deadline> Controller::reconcile(const Document& resource, Subject& subject) {
   const Timestamp now = std::chrono::system_clock::now();
-  const bool guarded = has_finalizer(resource, behaviour_.finalizer);
+  const bool guarded = has_finalizer(resource, definition_.finalizer);
   if (resource.is_ending() && !guarded) co_return kNever;
-  if (!resource.is_ending() && !guarded && !behaviour_.finalizer.empty()) {
+  if (!resource.is_ending() && !guarded && !definition_.finalizer.empty()) {
     co_await committer_.set_finalizer(resource, true);
     co_return Clock::now();
   }
@@ -102,8 +103,8 @@ Task<Deadline> Controller::reconcile(const Document& resource, Subject& subject)
     co_return kNever;
   }
 
-  Plan plan = Pass::run(behaviour_, resource, subject.reader, now);
-  subject.reader.forget_unread();
+  Plan plan = Pass::run(definition_, resource, subject.reader, now);
+  subject.reader.drop_unread();
   co_await carry_out(resource, plan, subject);
   co_await publish(resource, plan, now);
   if (plan.failed) {
@@ -126,9 +127,9 @@ Task<> Controller::carry_out(const Document& resource, Plan& plan, Subject& subj
         step.holds = false;
         step.reason = write.error_reason;
         step.message = fmt::format("{} {}: {}", write.kind->kind, write.name, error.what());
-        step.notices.assign(1, {true, step.reason, step.message});
+        step.events.assign(1, {true, step.reason, step.message});
         step.status = at > 0 ? plan.steps[at - 1].status : resource["status"].object();
-        if (!contains(behaviour_.independent, step.condition)) plan.steps.resize(at + 1);
+        if (!contains(definition_.independent, step.condition)) plan.steps.resize(at + 1);
         plan.failed = true;
         break;
       }
@@ -140,7 +141,7 @@ Task<> Controller::carry_out(const Document& resource, Plan& plan, Subject& subj
 }
 
 Task<> Controller::publish(const Document& resource, const Plan& plan, Timestamp now) {
-  const Document status(status_after(behaviour_, resource, plan.steps, now));
+  const Document status(status_after(definition_, resource, plan.steps, now));
   const bool changed = status.value() != resource["status"].value();
   const bool finalized = resource.is_ending() && !plan.failed;
   if (finalized) {
@@ -148,22 +149,22 @@ Task<> Controller::publish(const Document& resource, const Plan& plan, Timestamp
   } else if (changed) {
     co_await committer_.replace_status(resource, status.object());
   } else {
-    co_return;  // Whatever there is to say has been said.
+    co_return;  // The status and Events are already written.
   }
 
-  const kube::Reference about{behaviour_.kind, {resource.name_space(), resource.name()}, resource.uid()};
+  const kube::Reference about{definition_.kind, {resource.name_space(), resource.name()}, resource.uid()};
   for (const Step& step : plan.steps) {
-    for (const Notice& notice : step.notices) {
-      if (notice.is_warning) {
-        events_.warn(about, notice.reason, notice.message);
+    for (const PendingEvent& event : step.events) {
+      if (event.is_warning) {
+        events_.warn(about, event.reason, event.message);
       } else {
-        events_.inform(about, notice.reason, notice.message);
+        events_.inform(about, event.reason, event.message);
       }
     }
   }
   const Document after(json::object{{"status", status.value()}});
   if (!finalized && after.is("Ready") != resource.is("Ready")) {
-    log::info("{} {} is {}", behaviour_.kind->kind, about.key.str(),
+    log::info("{} {} is {}", definition_.kind->kind, about.key.str(),
               after.is("Ready") ? "ready" : "not ready: " + after.condition("Ready")["message"].text());
   }
 }

@@ -10,7 +10,7 @@ namespace ovenbird::operators {
 // earlier ones wrote.
 class Controller {
  public:
-  Controller(kube::Client& client, Cache& cache, Behaviour behaviour, std::function<bool()> may_write);
+  Controller(kube::Client& client, Cache& cache, KindDefinition definition, std::function<bool()> may_write);
 
  private:
   struct Subject {
@@ -19,7 +19,7 @@ class Controller {
     Cache::Reader reader;
     Committer::Accepted accepted;
     Backoff backoff{500ms, 60s};
-    // Against a fight with another writer: how many passes in quick succession have written to children.
+    // Passes in quick succession that wrote to children, to back off from a fight with another writer.
     int streak = 0;
     Deadline last_write;
     std::optional<Deadline> woken_at;
@@ -27,14 +27,14 @@ class Controller {
 
   void wake(const kube::Key& key);
   Task<> work();
-  // These give the time of the next pass that no change has to ask for.
+  // These return when to run the next pass even without a change.
   Task<Deadline> visit(const kube::Key& key);
   Task<Deadline> reconcile(const Document& resource, Subject& subject);
   Task<> carry_out(const Document& resource, Plan& plan, Subject& subject);
   Task<> publish(const Document& resource, const Plan& plan, Timestamp now);
 
   Cache& cache_;
-  Behaviour behaviour_;
+  KindDefinition definition_;
   Committer committer_;
   kube::EventRecorder events_;
   Queue queue_;

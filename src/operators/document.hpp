@@ -45,7 +45,7 @@ class Document {
   bool is(std::string_view condition_type) const {
     return condition(condition_type)["status"].text() == "True";
   }
-  // Whether its status speaks of its present spec.
+  // Whether status.observedGeneration is current.
   bool is_observed() const;
   // The decoded value of a Secret's key.
   std::string secret(std::string_view key) const;

@@ -13,13 +13,13 @@ struct HealthCheck::State {
 
 namespace {
 
-constexpr auto kHealthPatience = 10s;
+constexpr auto kHealthTimeout = 10s;
 
 // On a new connection each time, so that it is the Service that is asked and not one pod.
 Task<Health> ask_health(Loop& loop, std::string url) {
   kube::Http http(loop, {.url = std::move(url)});
-  const kube::Request request{.path = "/", .patience = kHealthPatience};
-  const Deadline deadline = after(kHealthPatience);
+  const kube::Request request{.path = "/", .timeout = kHealthTimeout};
+  const Deadline deadline = after(kHealthTimeout);
   Health health{Health::Outcome::unreachable};
   try {
     kube::Transfer transfer(http, request, {}, {});

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/loop.hpp"
-#include "operators/world.hpp"
+#include "operators/cluster_reader.hpp"
 
 namespace ovenbird::operators {
 

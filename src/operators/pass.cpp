@@ -6,28 +6,29 @@
 
 namespace ovenbird::operators {
 
-std::string Behaviour::app_name() const {
+std::string KindDefinition::app_name() const {
   std::string name(kind->kind);
   for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   return name;
 }
 
-Pass::Pass(const Behaviour& behaviour, const Document& resource, World& world, Timestamp now)
-    : behaviour_(behaviour),
+Pass::Pass(const KindDefinition& definition, const Document& resource, ClusterReader& cluster, Timestamp now)
+    : definition_(definition),
       resource_(resource),
-      world_(world),
+      cluster_(cluster),
       now_(now),
       status_(resource["status"].object()) {}
 
-Plan Pass::run(const Behaviour& behaviour, const Document& resource, World& world, Timestamp now) {
-  Pass pass(behaviour, resource, world, now);
+Plan Pass::run(const KindDefinition& definition, const Document& resource, ClusterReader& cluster,
+               Timestamp now) {
+  Pass pass(definition, resource, cluster, now);
   try {
-    (resource.is_ending() ? behaviour.finalize : behaviour.reconcile)(pass);
+    (resource.is_ending() ? definition.finalize : definition.reconcile)(pass);
   } catch (const Error& error) {
     if (pass.plan_.steps.empty()) throw;
     pass.lacks(pass.error_reason_, error.what());
     pass.plan_.failed = true;
-    pass.plan_.steps.back().notices.clear();
+    pass.plan_.steps.back().events.clear();
     pass.warn(pass.error_reason_, error.what());
     const std::size_t count = pass.plan_.steps.size();
     pass.status_ = count > 1 ? pass.plan_.steps[count - 2].status : resource["status"].object();
@@ -41,43 +42,44 @@ std::string Pass::name(std::string_view suffix) const {
 }
 
 json::object Pass::selector(std::string_view component) const {
-  json::object out{{kNameLabel, behaviour_.app_name()}, {kInstanceLabel, name()}};
+  json::object out{{kNameLabel, definition_.app_name()}, {kInstanceLabel, name()}};
   set_text(out, kComponentLabel, component);
   return out;
 }
 
 json::object Pass::labels(std::string_view component) const {
   json::object out = selector(component);
-  out[kManagerLabel] = behaviour_.manager();
+  out[kManagerLabel] = definition_.manager();
   return out;
 }
 
 json::object Pass::owner_reference() const {
-  return {{"apiVersion", behaviour_.kind->api_version},
-          {"kind", behaviour_.kind->kind},
+  return {{"apiVersion", definition_.kind->api_version},
+          {"kind", definition_.kind->kind},
           {"name", name()},
           {"uid", resource_.uid()}};
 }
 
 Document Pass::child(const Resource& kind, const std::string& name) {
-  return world_.find(kind, Scope::children, {resource_.name_space(), name});
+  return cluster_.find(kind, Scope::children, {resource_.name_space(), name});
 }
 
 std::vector<Document> Pass::children(const Resource& kind, std::string_view component) {
-  std::vector<Document> found = world_.children(kind, behaviour_.manager(), {resource_.name_space(), name()});
+  std::vector<Document> found =
+      cluster_.children(kind, definition_.manager(), {resource_.name_space(), name()});
   if (!component.empty())
     std::erase_if(found, [&](const Document& each) { return each.label(kComponentLabel) != component; });
   return found;
 }
 
 Document Pass::referenced(const Resource& kind, const std::string& name) {
-  return world_.find(kind, Scope::named, {resource_.name_space(), name});
+  return cluster_.find(kind, Scope::named, {resource_.name_space(), name});
 }
 
 bool Pass::is_installed(const Resource& custom_kind) {
   const std::string_view group = custom_kind.api_version.substr(0, custom_kind.api_version.find('/'));
   const Document definition =
-      world_.find(kDefinitions, Scope::named, {{}, fmt::format("{}.{}", custom_kind.plural, group)});
+      cluster_.find(kDefinitions, Scope::named, {{}, fmt::format("{}.{}", custom_kind.plural, group)});
   return definition.is("Established") && !definition.is_ending();
 }
 
@@ -115,9 +117,9 @@ Document Pass::apply(const Resource& kind, const std::string& name, std::string_
   if (live && belongs_to_another(live)) {
     const Document owner = live.controller();
     // What a deleted resource of this name left behind is about to be collected.
-    if (owner["kind"].text() == behaviour_.kind->kind && owner["name"].text() == this->name())
+    if (owner["kind"].text() == definition_.kind->kind && owner["name"].text() == this->name())
       fail("{} {} is left from an earlier {} of this name; waiting for it to go", kind.kind, name,
-           behaviour_.kind->kind);
+           definition_.kind->kind);
     fail("{} {} belongs to {}; rename one of the two", kind.kind, name,
          owner ? owner["kind"].text() + " " + owner["name"].text() : live.label(kInstanceLabel));
   }
@@ -158,11 +160,11 @@ void Pass::share(const Resource& kind, const Document& object, json::object fiel
 }
 
 void Pass::inform(std::string reason, std::string message) {
-  plan_.steps.back().notices.push_back({false, std::move(reason), std::move(message)});
+  plan_.steps.back().events.push_back({false, std::move(reason), std::move(message)});
 }
 
 void Pass::warn(std::string reason, std::string message) {
-  plan_.steps.back().notices.push_back({true, std::move(reason), std::move(message)});
+  plan_.steps.back().events.push_back({true, std::move(reason), std::move(message)});
 }
 
 void Pass::again_at(Timestamp time) { plan_.again_at = std::min(plan_.again_at.value_or(time), time); }

@@ -2,19 +2,19 @@
 
 #include <functional>
 
+#include "operators/cluster_reader.hpp"
 #include "operators/plan.hpp"
-#include "operators/world.hpp"
 
 namespace ovenbird::operators {
 
 class Pass;
 
-// What an operator says about one of its kinds.
-struct Behaviour {
+// How an operator reconciles one kind.
+struct KindDefinition {
   const Resource* kind;
   // Ready is True when all of these are.
   std::vector<std::string> conditions;
-  // Those whose steps nothing builds on, so that a write which is refused there holds no later step up.
+  // Conditions that no later step depends on, so a refused write there does not end the pass.
   std::vector<std::string> independent;
   std::function<void(Pass&)> reconcile;
   // With a finalizer, `finalize` runs in place of `reconcile` on a resource that is being deleted. The
@@ -27,11 +27,12 @@ struct Behaviour {
   std::string manager() const { return app_name() + "-operator"; }
 };
 
-// One look at a resource. It reads the World and does no I/O: all that it decides goes into a Plan.
+// One reconcile of a resource. It reads the cache and does no I/O: its decisions go into a Plan.
 class Pass {
  public:
   // An Error ends the pass and turns the current step's condition False.
-  static Plan run(const Behaviour& behaviour, const Document& resource, World& world, Timestamp now);
+  static Plan run(const KindDefinition& definition, const Document& resource, ClusterReader& cluster,
+                  Timestamp now);
 
   const Document& resource() const { return resource_; }
   Document spec() const { return resource_["spec"]; }
@@ -42,7 +43,7 @@ class Pass {
   json::object selector(std::string_view component) const;
   json::object owner_reference() const;
 
-  World& world() { return world_; }
+  ClusterReader& cluster() { return cluster_; }
   Document child(const Resource& kind, const std::string& name);
   std::vector<Document> children(const Resource& kind, std::string_view component = {});
   // An object of this namespace that the spec names. Only that one is watched.
@@ -57,7 +58,7 @@ class Pass {
   bool lacks(std::string reason, std::string message);
   void leave_out_of_ready() { plan_.steps.back().counts_for_ready = false; }
 
-  // Wants a child with that content; labels and the owner are added. Returns the child if it is as wanted.
+  // Plans a child with that content, plus labels and the owner. Returns the child if it already matches.
   Document apply(const Resource& kind, const std::string& name, std::string_view component,
                  json::object content);
   void remove(const Resource& kind, const std::string& name);
@@ -73,13 +74,13 @@ class Pass {
   void again_at(Timestamp time);
 
  private:
-  Pass(const Behaviour& behaviour, const Document& resource, World& world, Timestamp now);
+  Pass(const KindDefinition& definition, const Document& resource, ClusterReader& cluster, Timestamp now);
   void close_step();
   bool belongs_to_another(const Document& object) const;
 
-  const Behaviour& behaviour_;
+  const KindDefinition& definition_;
   Document resource_;
-  World& world_;
+  ClusterReader& cluster_;
   Timestamp now_;
   json::object status_;
   std::string error_reason_;

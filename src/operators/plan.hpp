@@ -22,13 +22,13 @@ struct Write {
   std::string error_reason;  // For the step's condition, if the write is refused.
 };
 
-struct Notice {
+struct PendingEvent {
   bool is_warning;
   std::string reason;
   std::string message;
 };
 
-// The work behind one condition. Its notices become Events once its writes are done.
+// The writes for one condition, and the Events to record once they are done.
 struct Step {
   std::string condition;
   bool holds = false;
@@ -36,7 +36,7 @@ struct Step {
   std::string message;
   bool counts_for_ready = true;
   std::vector<Write> writes;
-  std::vector<Notice> notices;
+  std::vector<PendingEvent> events;
   json::object status;  // The status's other fields, as they are after this step.
 };
 

@@ -120,7 +120,7 @@ Container& Container::privileged() {
 
 Pod::Pod(const Pass& pass, std::string_view component)
     : spec{{"automountServiceAccountToken", false}, {"enableServiceLinks", false}}, component_(component) {
-  object_at(spec, "nodeSelector");  // Stated, so that one which somebody adds is taken out again.
+  object_at(spec, "nodeSelector");  // Always set, so that one which somebody adds is removed again.
   selector_["matchLabels"] = pass.selector(component);
   metadata_["labels"] = pass.labels(component);
   object_at(spec, "securityContext")["fsGroup"] = kServiceUser;
@@ -169,7 +169,7 @@ Pod& Pod::annotate(std::string_view key, std::string_view value) {
 Pod& Pod::place(Pass& pass, const Document& block) {
   for (const char* key : {"nodeSelector", "tolerations", "affinity"}) copy_to(spec, key, block[key]);
   const std::string priority = block["priorityClassName"].text();
-  if (!priority.empty() && !pass.world().find(kPriorityClasses, Scope::all, {{}, priority}))
+  if (!priority.empty() && !pass.cluster().find(kPriorityClasses, Scope::all, {{}, priority}))
     fail("the PriorityClass {} does not exist", priority);
   set_text(spec, "priorityClassName", priority);
   return *this;

@@ -9,17 +9,17 @@
 namespace ovenbird::operators {
 namespace {
 
-std::vector<std::string> managers_of(const std::vector<Behaviour>& kinds) {
+std::vector<std::string> managers_of(const std::vector<KindDefinition>& kinds) {
   std::vector<std::string> managers;
   managers.reserve(kinds.size());
-  for (const Behaviour& kind : kinds) managers.push_back(kind.manager());
+  for (const KindDefinition& kind : kinds) managers.push_back(kind.manager());
   return managers;
 }
 
 class Operator {
  public:
   Operator(Loop& loop, const std::string& lease_name, const ProcessOptions& options,
-           const kube::Config& config, std::vector<Behaviour> kinds)
+           const kube::Config& config, std::vector<KindDefinition> kinds)
       : loop_(loop),
         client_(loop, config),
         lease_(client_,
@@ -34,17 +34,19 @@ class Operator {
   }
 
  private:
-  std::string not_ready() const { return lease_.trouble().empty() ? cache_.trouble() : lease_.trouble(); }
+  std::string not_ready() const {
+    return lease_.last_error().empty() ? cache_.last_error() : lease_.last_error();
+  }
 
-  Task<> lead(std::string lease_name, std::vector<Behaviour> kinds) {
+  Task<> lead(std::string lease_name, std::vector<KindDefinition> kinds) {
     co_await lease_.acquire();
     log::info("leading");
     leader_.set(1);
-    for (Behaviour& kind : kinds)
+    for (KindDefinition& kind : kinds)
       controllers_.emplace_back(client_, cache_, std::move(kind), [this] { return lease_.held(); });
     co_await lease_.keep();
     if (!stepping_down_)
-      fail("lost the Lease {}{}{}", lease_name, lease_.trouble().empty() ? "" : ": ", lease_.trouble());
+      fail("lost the Lease {}{}{}", lease_name, lease_.last_error().empty() ? "" : ": ", lease_.last_error());
   }
 
   Task<> step_down() {
@@ -66,7 +68,7 @@ class Operator {
 }  // namespace
 
 void run_operator(const std::string& lease_name, const ProcessOptions& options,
-                  std::vector<Behaviour> kinds) {
+                  std::vector<KindDefinition> kinds) {
   const kube::Config config = kube::load_config(options.kube);
   Loop loop;
   const auto running = std::make_unique<Operator>(loop, lease_name, options, config, std::move(kinds));

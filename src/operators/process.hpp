@@ -7,6 +7,7 @@ namespace ovenbird::operators {
 
 // Runs a controller for each kind, under the Lease of that name, until SIGTERM. A candidate that stands by
 // watches nothing. Losing the Lease is an Error.
-void run_operator(const std::string& lease_name, const ProcessOptions& options, std::vector<Behaviour> kinds);
+void run_operator(const std::string& lease_name, const ProcessOptions& options,
+                  std::vector<KindDefinition> kinds);
 
 }  // namespace ovenbird::operators

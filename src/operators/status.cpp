@@ -38,7 +38,7 @@ void set_condition(json::array& conditions, const Document& resource, const Step
   }
 }
 
-Step readiness(const Behaviour& behaviour, const std::vector<Step>& steps) {
+Step readiness(const KindDefinition& definition, const std::vector<Step>& steps) {
   Step ready{.condition = "Ready", .reason = "NotAllReady"};
   for (const Step& first : steps) {
     // A condition may have several steps, and the last one decides.
@@ -47,7 +47,7 @@ Step readiness(const Behaviour& behaviour, const std::vector<Step>& steps) {
     ready.message = fmt::format("{}: {}", step.condition, step.message);
     return ready;
   }
-  for (const std::string& condition : behaviour.conditions) {
+  for (const std::string& condition : definition.conditions) {
     if (std::ranges::find(steps, condition, &Step::condition) != steps.end()) continue;
     ready.message = condition + " has not been checked yet";
     return ready;
@@ -57,13 +57,13 @@ Step readiness(const Behaviour& behaviour, const std::vector<Step>& steps) {
 
 }  // namespace
 
-json::object status_after(const Behaviour& behaviour, const Document& resource,
+json::object status_after(const KindDefinition& definition, const Document& resource,
                           const std::vector<Step>& steps, Timestamp now) {
   json::object status = steps.empty() ? resource["status"].object() : steps.back().status;
   status["observedGeneration"] = resource["metadata"]["generation"].number();
   json::array& conditions = array_at(status, "conditions");
   if (const auto at = find_condition(conditions, "Suspended"); at != conditions.end()) conditions.erase(at);
-  set_condition(conditions, resource, readiness(behaviour, steps), now);
+  set_condition(conditions, resource, readiness(definition, steps), now);
   for (const Step& step : steps) set_condition(conditions, resource, step, now);
   return status;
 }

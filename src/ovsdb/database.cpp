@@ -8,7 +8,7 @@
 
 namespace ovenbird::ovsdb {
 
-// What the owners want may itself be too large to read back.
+// The desired rows may themselves be too large to read back, so resets are rate-limited.
 constexpr auto kResetInterval = 10min;
 
 Database::Database(Loop& loop, const Schema& schema, Remote remote, Options options)
@@ -18,7 +18,7 @@ Database::Database(Loop& loop, const Schema& schema, Remote remote, Options opti
       options_(std::move(options)),
       replica_(schema),
       work_(loop),
-      trouble_(std::string(schema.database)),
+      last_error_(std::string(schema.database)),
       transactions_("ovenbird_ovsdb_transactions_total", "Transactions sent to a database.",
                     {{"database", std::string(schema.database)}}),
       connections_("ovenbird_ovsdb_connections_total", "Connections made to a database.",
@@ -45,9 +45,10 @@ const std::string* Database::refusal(const std::string& owner) const {
   return lookup(refused_, Symbol(owner));
 }
 
-std::string Database::trouble() const {
+std::string Database::last_error() const {
   if (connected_) return {};
-  return fmt::format("{}: {}", schema_.database, trouble_.cause().empty() ? "connecting" : trouble_.cause());
+  return fmt::format("{}: {}", schema_.database,
+                     last_error_.cause().empty() ? "connecting" : last_error_.cause());
 }
 
 void Database::mark_all() {
@@ -82,7 +83,7 @@ Task<> Database::run() {
       co_await keep_up(*connection);
     } catch (const Error& error) {
       connection->close(error.what());
-      trouble_.report(error.what());
+      last_error_.report(error.what());
     }
     if (std::exchange(connected_, false)) changed();
     if (Clock::now() - started > 1s) backoff.reset();
@@ -94,7 +95,7 @@ Task<> Database::run() {
   }
 }
 
-// Only once every owner has spoken, so that the database is filled again at once.
+// Waits until the desired state is complete, so that the database is refilled at once.
 Task<> Database::reset(std::string cause) {
   if (!options_.on_reset || !pruning_ || Clock::now() < next_reset_) co_return;
   std::string operations;
@@ -108,12 +109,12 @@ Task<> Database::reset(std::string cause) {
       std::make_shared<Connection>(loop_, options_.probe_interval, [](std::string_view) {}, [] {});
   try {
     co_await connection->open(remote_);
-    const std::string objection = co_await transact(*connection, std::move(operations));
-    if (!objection.empty()) fail("it cannot be emptied: {}", objection);
+    const std::string server_error = co_await transact(*connection, std::move(operations));
+    if (!server_error.empty()) fail("it cannot be emptied: {}", server_error);
     next_reset_ = after(kResetInterval);
     options_.on_reset(cause);
   } catch (const Error& error) {
-    trouble_.report(error.what());
+    last_error_.report(error.what());
   }
   connection->close("done");
 }
@@ -129,7 +130,7 @@ Task<> Database::keep_up(Connection& connection) {
   });
   connections_.increment();
   unreadable_connections_ = 0;
-  trouble_.clear();
+  last_error_.clear();
   retry_refused_at_ = Clock::now();
 
   while (connection.close_reason().empty()) {
@@ -156,13 +157,12 @@ Task<> Database::commit(Connection& connection) {
   std::vector<Symbol> retried;
   std::ranges::copy_if(refused_ | std::views::keys, std::back_inserter(retried), includes);
   Transaction transaction = diff(desired_, replica_, std::exchange(dirty_, {}), includes);
-  std::string objection = co_await transact(connection, std::move(transaction.operations));
-  if (!objection.empty()) {
+  std::string server_error = co_await transact(connection, std::move(transaction.operations));
+  if (!server_error.empty()) {
     transaction.owners.erase(Symbol());
     std::vector<Symbol> suspects(transaction.owners.begin(), transaction.owners.end());
-    co_await isolate(connection, std::move(suspects), std::move(objection));
-    // A row that went in ahead of the row that holds it was dropped by the server. A full comparison finds
-    // it.
+    co_await isolate(connection, std::move(suspects), std::move(server_error));
+    // The server garbage-collects a row that was inserted before its parent. A full comparison finds it.
     mark_all();
     co_return;
   }
@@ -173,30 +173,30 @@ Task<> Database::commit(Connection& connection) {
   if (std::exchange(committed_, revision) != revision && options_.on_commit) options_.on_commit();
 }
 
-// Finds the first owner at fault by bisection. It removes nothing, since what goes may be what a refused row
-// was to replace.
-Task<> Database::isolate(Connection& connection, std::vector<Symbol> suspects, std::string objection) {
+// Bisects for the first owner whose rows are refused. It removes nothing, since a removed row may be the one
+// that a refused row was to replace.
+Task<> Database::isolate(Connection& connection, std::vector<Symbol> suspects, std::string server_error) {
   std::ranges::stable_sort(suspects, {}, [this](const Symbol& owner) { return options_.rank(owner.str()); });
   replaced_.emplace();
   std::size_t cleared = 0;
-  std::size_t last_doubted = suspects.size();
+  std::size_t last_suspect = suspects.size();
   while (cleared < suspects.size()) {
-    const std::size_t tried = std::midpoint(cleared + 1, std::max(last_doubted, cleared + 1));
+    const std::size_t tried = std::midpoint(cleared + 1, std::max(last_suspect, cleared + 1));
     const std::string answer = co_await add_all_but(connection, std::span(suspects).subspan(tried));
     if (answer.empty()) {
       cleared = tried;
-      if (cleared >= last_doubted) last_doubted = suspects.size();
+      if (cleared >= last_suspect) last_suspect = suspects.size();
     } else if (tried > cleared + 1) {
-      last_doubted = tried;
+      last_suspect = tried;
     } else {
       if (!replaced_->contains(suspects[cleared])) refuse(suspects[cleared], answer);
       co_return;
     }
   }
-  // Either the owner at fault has changed its mind, or it is a removal, and the objection comes again.
-  if (std::exchange(unexplained_, objection) != objection) co_return;
+  // Either that owner's rows have changed meanwhile, or a removal is refused and the error will repeat.
+  if (std::exchange(unexplained_, server_error) != server_error) co_return;
   if (excluded_.contains(Symbol())) co_await loop_.sleep(1s);
-  refuse(Symbol(), objection);
+  refuse(Symbol(), server_error);
 }
 
 Task<std::string> Database::add_all_but(Connection& connection, std::span<const Symbol> left_out) {
@@ -209,17 +209,17 @@ Task<std::string> Database::add_all_but(Connection& connection, std::span<const 
                   diff(desired_, replica_, {.everything = true}, includes, Counters::leave).operations);
 }
 
-void Database::refuse(const Symbol& owner, const std::string& objection) {
+void Database::refuse(const Symbol& owner, const std::string& server_error) {
   excluded_.insert(owner);
   retry_refused_at_ = std::min(retry_refused_at_, after(refusal_backoff_.next()));
-  const bool is_new = refused_.insert_or_assign(owner, objection).second;
-  if (options_.on_refusal) options_.on_refusal(owner.str(), objection);
+  const bool is_new = refused_.insert_or_assign(owner, server_error).second;
+  if (options_.on_refusal) options_.on_refusal(owner.str(), server_error);
   if (is_new && options_.on_refusals_change) options_.on_refusals_change();
 }
 
 Task<std::string> Database::transact(Connection& connection, std::string operations) {
-  std::string objection;
-  if (operations.empty()) co_return objection;
+  std::string server_error;
+  if (operations.empty()) co_return server_error;
   transactions_.increment();
   has_written_ = true;
   log::debug("{} transaction{}", schema_.database, operations);
@@ -230,13 +230,13 @@ Task<std::string> Database::transact(Connection& connection, std::string operati
       if (!text.contains(R"("error")")) return;
       parser_.parse(text, [&](JsonValue result) {
         result.fields([&](std::string_view field, JsonValue value) {
-          if (field == "error") objection.insert(0, value.text());
-          if (field == "details") objection.append(": ").append(value.text());
+          if (field == "error") server_error.insert(0, value.text());
+          if (field == "details") server_error.append(": ").append(value.text());
         });
       });
     });
   });
-  co_return objection;
+  co_return server_error;
 }
 
 }  // namespace ovenbird::ovsdb

@@ -25,8 +25,7 @@ class Database {
     std::function<void(const std::string& owner, const std::string& reason)> on_refusal;
     // Called after each change to refusals(). What it sets goes in together with the removals that waited.
     std::function<void()> on_refusals_change;
-    // The search for a refused owner commits the others bit by bit, in the order of their ranks. One whose
-    // rows hold or guard another's needs the lower.
+    // While bisecting for a refused owner, lower ranks commit first. Give them to parents and to ACLs.
     std::function<int(const std::string& owner)> rank = [](const std::string&) { return 0; };
     // Nothing is removed while such an owner is refused.
     std::function<bool(const std::string& owner)> holds_removals = [](const std::string&) { return false; };
@@ -39,7 +38,7 @@ class Database {
 
   // Replaces what an owner wants. Empty Rows remove it.
   void set(Rows rows);
-  // Until this is called nothing is removed, since an owner that has not spoken yet may still want its rows.
+  // Until this is called nothing is removed, since the desired state is still incomplete.
   void allow_pruning();
 
   // True once the replica is complete, for as long as it is kept current.
@@ -57,15 +56,15 @@ class Database {
   const std::string* refusal(const std::string& owner) const;
   const std::map<Symbol, std::string>& refusals() const { return refused_; }
   // Why the database is not being kept up, or nothing.
-  std::string trouble() const;
+  std::string last_error() const;
 
  private:
   Task<> run();
   Task<> keep_up(Connection& connection);
   Task<> commit(Connection& connection);
-  Task<> isolate(Connection& connection, std::vector<Symbol> suspects, std::string objection);
+  Task<> isolate(Connection& connection, std::vector<Symbol> suspects, std::string server_error);
   Task<std::string> add_all_but(Connection& connection, std::span<const Symbol> left_out);
-  void refuse(const Symbol& owner, const std::string& objection);
+  void refuse(const Symbol& owner, const std::string& server_error);
   Task<> reset(std::string cause);
   // The server's objection, or nothing.
   Task<std::string> transact(Connection& connection, std::string operations);
@@ -82,7 +81,7 @@ class Database {
   Dirty dirty_;
   JsonParser parser_;
   std::map<Symbol, std::string> refused_;
-  // Those of them that are not being tried again.
+  // The refused owners that are not being retried now.
   std::set<Symbol> excluded_;
   // During the search for a refused owner: those that have replaced their rows since it began.
   std::optional<std::set<Symbol>> replaced_;
@@ -98,7 +97,7 @@ class Database {
   std::uint64_t revision_ = 0;
   std::uint64_t committed_ = 0;
   Trigger work_;
-  log::Trouble trouble_;
+  log::LastError last_error_;
   Counter transactions_;
   Counter connections_;
 };

@@ -11,8 +11,7 @@
 namespace ovenbird::ovsdb {
 namespace {
 
-// Every UUID of ours reads xxxxxxxx-xxxx-80b1-bd00-xxxxxxxxxxxx. Databases in use depend on it never
-// changing.
+// Every UUID of ours reads xxxxxxxx-xxxx-80b1-bd00-xxxxxxxxxxxx. This must never change.
 constexpr std::array<std::uint8_t, 4> kMark = {0x80, 0xb1, 0xbd, 0x00};
 constexpr std::size_t kMarkAt = 6;
 

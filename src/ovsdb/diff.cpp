@@ -125,7 +125,7 @@ class Differ {
     if (wanted != nullptr && actual != nullptr) {
       update(wanted->row, *actual);
     } else if (wanted != nullptr) {
-      // The server would drop a row that nothing holds. It goes in with its parent.
+      // The server would garbage-collect a row without a parent, so it is inserted together with that.
       if (wanted->row.table().is_root || !without_parent_.contains(uuid)) insert_if_missing(uuid);
     } else if (actual != nullptr && uuid.is_ours() && actual->table().is_root) {
       operate("delete", actual->id(), "");
@@ -133,7 +133,7 @@ class Differ {
     if (out_.operations.size() != size_before) out_.owners.insert(owner);
   }
 
-  // With the rows that it refers to, dirty or not.
+  // Also inserts the rows that it refers to.
   void insert_if_missing(const Uuid& uuid) {
     const Desired::OwnedRow* wanted = desired_.find(uuid);
     if (wanted == nullptr || !uuid.is_ours() || replica_.find(uuid) != nullptr) return;
@@ -191,7 +191,7 @@ class Differ {
     }
   }
 
-  // Another program's row may use a row of ours that stands by itself, such as a load balancer.
+  // Another program's row may refer to a root row of ours, such as a load balancer.
   bool is_borrowed(const Member& member) const {
     if (member.parent.is_ours()) return false;
     const Desired::OwnedRow* child = desired_.find(std::get<Uuid>(member.child));

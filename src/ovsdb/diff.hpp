@@ -11,11 +11,11 @@ namespace ovenbird::ovsdb {
 struct Transaction {
   // The operations in JSON, each preceded by a comma. Empty when nothing differs.
   std::string operations;
-  // Whose rows they write. Removals have no owner, and stand here as the empty Symbol.
+  // The owners whose rows they write. Removals count as the empty Symbol.
   std::set<Symbol> owners;
 };
 
-// A counter that rises says that all else is in, so a part of a transaction leaves it.
+// A raised counter announces that everything is committed, so a partial transaction leaves it alone.
 enum class Counters { raise, leave };
 
 // What turns the replica into the desired state where it is dirty, for the owners that `includes` accepts.

@@ -10,7 +10,7 @@ namespace ovenbird::ovsdb {
 // Where what is wanted and what is there may differ. A change on either side adds to it.
 struct Dirty {
   // Past this, comparing everything is about as quick, and needs no list.
-  static constexpr std::size_t kMostListed = 4000;
+  static constexpr std::size_t kMaxListed = 4000;
 
   std::set<Uuid> rows;
   std::set<Member> members;
@@ -24,7 +24,7 @@ struct Dirty {
   template <class T>
   void add(std::set<T>& list, const T& item) {
     if (!everything) list.insert(item);
-    if (rows.size() + members.size() > kMostListed) *this = {.everything = true};
+    if (rows.size() + members.size() > kMaxListed) *this = {.everything = true};
   }
 };
 

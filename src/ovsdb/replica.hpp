@@ -24,7 +24,7 @@ class Replica {
   // For the few rows that are known by name. With no name, any row of the table will do.
   const Row* find(const Table& table, std::string_view name = {}) const;
   void visit_rows(RowVisitor visit) const;
-  // Those that may be ours.
+  // Only members that may be ours.
   void visit_members(MemberVisitor visit) const;
 
  private:

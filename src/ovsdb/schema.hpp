@@ -7,7 +7,7 @@
 
 namespace ovenbird::ovsdb {
 
-// A column's type, and who has a say in it.
+// A column's type, and how it is shared with other writers.
 enum class Kind : std::uint8_t {
   // The row's owner decides the whole value.
   string,

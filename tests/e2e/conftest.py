@@ -10,6 +10,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness import worker  # noqa: E402
 from harness.central import Central  # noqa: E402
+from harness.cloud import Cloud, routed_guests  # noqa: E402
 from harness.cluster import Cluster, Factory  # noqa: E402
 from harness.guests import Chassis  # noqa: E402
 from harness.places import OTHER_PORT, PORT, PROTOCOLS  # noqa: E402
@@ -18,7 +19,8 @@ from harness.services import SERVICE_PORT  # noqa: E402
 from harness.tracing import expect_trace  # noqa: E402
 from harness.ways import expect_flow  # noqa: E402
 from harness.zone import Zone  # noqa: E402
-from lab import state, steps  # noqa: E402
+from lab import steps  # noqa: E402
+from lab.cluster import state  # noqa: E402
 
 
 @functools.cache
@@ -51,6 +53,8 @@ def applies(item):
     if marked("openstack") and not options.openstack:
         return False
     if bool(marked("managed_hosts")) != options.managed_hosts:  # their firewalls stop the others
+        return False
+    if bool(marked("release")) != options.release:
         return False
     if marked("dual_stack") and len(options.families) < 2:
         return False
@@ -245,3 +249,18 @@ def chassis(cluster, central):
     found = Chassis(cluster)
     found.wait_until_ready()
     return found
+
+
+@pytest.fixture(scope="module")
+def cloud(cluster):
+    """The lab's Neutron, with no networks yet."""
+    found = Cloud(cluster)
+    found.empty()
+    yield found
+    Cloud(cluster).empty()
+
+
+@pytest.fixture(scope="module")
+def guests(cluster, cloud, node1, node2):
+    with routed_guests(cluster, node1, node2) as both:
+        yield both

@@ -12,7 +12,8 @@ from harness.checks import HIDDEN, eventually, expect_answers, expect_refusal, f
 from harness.narrow_path import distant_client
 from harness.places import PORT, Target
 from harness.services import ENTRIES, NODE_PORT, VIPS
-from lab import chart, config, kube, layout, steps
+from lab import steps
+from lab.cluster import chart, config, kube, layout
 
 pytestmark = pytest.mark.parallel
 

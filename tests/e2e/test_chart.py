@@ -8,8 +8,8 @@ from harness.checks import HIDDEN, expect_answers
 from harness.release import values
 from harness.services import ENTRIES, SERVICE_PORT
 from harness.ways import expect_flow
-from lab import chart, kube
-from lab.capture import BARE
+from lab.cluster import chart, kube
+from lab.cluster.capture import BARE
 
 pytestmark = pytest.mark.ovenbird
 

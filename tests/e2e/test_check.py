@@ -11,7 +11,8 @@ import pytest
 from harness.egress import EGRESS_IPS, free_address
 from harness.faults import without_tunnels
 from harness.tracing import command, ovenbird
-from lab import hosts, kube, layout, paths, steps
+from lab import paths, steps
+from lab.cluster import hosts, kube, layout
 
 pytestmark = pytest.mark.ovenbird
 WITNESS_PORT = 7090

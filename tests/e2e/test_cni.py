@@ -11,7 +11,8 @@ from harness.checks import eventually, expect_answers, expect_no_answer
 from harness.places import PORT, Target
 from harness.runtime import call, network
 from harness.zone import port_name
-from lab import netns, steps
+from lab import steps
+from lab.cluster import netns
 
 pytestmark = [pytest.mark.ovenbird, pytest.mark.once]
 

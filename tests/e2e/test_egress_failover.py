@@ -9,8 +9,8 @@ from harness.checks import eventually, expect_answers, open_flow
 from harness.egress import ASSIGNABLE, WATCHED_PORTS, Watch, chatter, free_address, who_answers_for
 from harness.faults import cut_off, deaf_to_probes
 from harness.zone import Zone
-from lab import chart, layout, steps
-from lab import cluster as lab
+from lab import steps
+from lab.cluster import chart, layout, lifecycle
 
 pytestmark = pytest.mark.ovenbird
 
@@ -95,7 +95,7 @@ def test_a_node_that_is_cut_off_stops_answering_even_if_none_takes_over(
     with cut_off(node2, [node1, layout.API_HOST]):
         expect_only(cluster, objects)
     expect_only(cluster, objects, node2)
-    lab.wait_until_ready(cluster.options)
+    lifecycle.wait_until_ready(cluster.options)
 
 
 @pytest.mark.once
@@ -107,7 +107,7 @@ def test_a_node_that_returns_never_answers_for_what_has_moved(held_by, cluster, 
         expect_only(cluster, objects, node1)
     for _ in range(8):
         assert answerers(cluster, objects) == [{node1}] * len(objects)
-    lab.wait_until_ready(cluster.options)
+    lifecycle.wait_until_ready(cluster.options)
 
 
 @pytest.mark.once
@@ -119,7 +119,7 @@ def test_a_holder_that_misses_the_news_yields_to_the_announcement(held_by, clust
         for each in objects.values():
             each.wait_for_holders(node1)
         expect_only(cluster, objects, node1)
-    lab.wait_until_ready(cluster.options)
+    lifecycle.wait_until_ready(cluster.options)
 
 
 @pytest.mark.once
@@ -131,7 +131,7 @@ def test_a_second_nics_address_is_let_go_while_open_vswitch_hangs(make, cluster,
     with zone2.paused("ovs-vswitchd"):
         cluster.label(zone2.node.path, {ASSIGNABLE: None})
         expect_only(cluster, objects, node1)
-    lab.wait_until_ready(cluster.options)
+    lifecycle.wait_until_ready(cluster.options)
 
 
 @pytest.mark.once
@@ -186,15 +186,15 @@ def test_nothing_leaks_during_pod_churn_and_a_power_cut(make, cluster, outside, 
         for pod in churn(holder, other)[:2]:
             pod.delete()
         holder.close()
-        make.callback(lab.wait_until_ready, cluster.options)
-        make.callback(lab.start_node, holder.name)
-        lab.stop_node(holder.name)
+        make.callback(lifecycle.wait_until_ready, cluster.options)
+        make.callback(lifecycle.start_node, holder.name)
+        lifecycle.stop_node(holder.name)
         churn(other)
         egress.wait_for_holders(other)
         watch.wait_for_more(address)
 
-        lab.start_node(holder.name)
-        lab.wait_until_ready(cluster.options)
+        lifecycle.start_node(holder.name)
+        lifecycle.wait_until_ready(cluster.options)
         churn(holder)
         assert who_answers_for(outside, cluster.nodes, address, nic) == {other}
     assert egress.holders() == {address: other.name}

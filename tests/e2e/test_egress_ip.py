@@ -10,7 +10,8 @@ from harness.checks import eventually, expect_answers, expect_no_answer, for_eac
 from harness.cluster import NAMESPACE
 from harness.egress import ASSIGNABLE, Watch, chatter, free_address, who_answers_for
 from harness.host_state import network_of
-from lab import kube, paths, steps
+from lab import paths, steps
+from lab.cluster import kube
 
 pytestmark = pytest.mark.ovenbird
 each_nic = pytest.mark.parametrize("nic", [0, 1])

@@ -4,7 +4,7 @@ import pytest
 
 from harness.checks import HIDDEN
 from harness.services import CLUSTER_IP, EXTERNAL_IP, LOAD_BALANCER, NODE_PORT, VIPS
-from lab.capture import BARE, GENEVE
+from lab.cluster.capture import BARE, GENEVE
 
 pytestmark = pytest.mark.parallel
 

@@ -5,7 +5,7 @@ import pytest
 from harness.checks import expect_answers
 from harness.egress import free_address
 from harness.services import ENTRIES
-from lab.capture import BARE, GENEVE
+from lab.cluster.capture import BARE, GENEVE
 
 pytestmark = pytest.mark.ovenbird
 

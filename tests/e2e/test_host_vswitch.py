@@ -2,13 +2,12 @@
 
 import pytest
 
-from harness import release
+from harness import helm
 from harness.checks import expect_answers
 from harness.host_state import network_of
 from harness.services import NODE_PORT
 from harness.zone import Zone
-from lab import chart
-from lab import cluster as lab
+from lab.cluster import chart, lifecycle
 
 pytestmark = [pytest.mark.ovenbird, pytest.mark.once, pytest.mark.destructive]
 
@@ -29,17 +28,17 @@ def hosts_run_it(cluster):
 
     def reboot(*settings, script="true"):
         for node in cluster.nodes:
-            lab.stop_node(node.name)
-        release.upgrade(*settings)
+            lifecycle.stop_node(node.name)
+        helm.upgrade(*settings)
         for pod in (pod for zone in zones for pod in zone.pods("ovs")):
             path = f"/api/v1/namespaces/{chart.NAMESPACE}/pods/{pod['metadata']['name']}"
             cluster.api.delete(f"{path}?gracePeriodSeconds=0")
         for node in cluster.nodes:
-            lab.start_node(node.name)
+            lifecycle.start_node(node.name)
             node.run("sh", "-ec", script)
         for zone in zones:
             zone.wait_until_ready()
-        lab.wait_until_ready(cluster.options)
+        lifecycle.wait_until_ready(cluster.options)
 
     try:
         reboot("ovs.enabled=false", script=START)
@@ -61,7 +60,7 @@ def test_the_hosts_open_vswitch_carries_the_pods_and_outlasts_them(hosts_run_it,
         mappings = zone.ctl("ovs", "get", "Open_vSwitch", ".", MAPPINGS)
         assert mappings == f'"theirs:br-theirs,physnet:{zone.bridge}"'
 
-    release.upgrade("ovs.enabled=false", "podNetwork.uninstall=true")
+    helm.upgrade("ovs.enabled=false", "podNetwork.uninstall=true")
     chart.wait_until_ready(cluster.options)
     for zone in hosts_run_it:
         assert zone.ctl("ovs", "list-br") == ""

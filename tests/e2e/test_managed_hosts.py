@@ -10,7 +10,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from harness import release
+from harness import helm
 from harness.checks import eventually, expect_answers, expect_no_answer
 from harness.egress import free_address
 from harness.host_state import network_of
@@ -18,8 +18,8 @@ from harness.places import OTHER_PORT, PORT, Target
 from harness.services import NODE_PORT
 from harness.tracing import ovenbird
 from harness.zone import Zone
-from lab import chart, kube, layout, paths, steps
-from lab import cluster as lab
+from lab import paths, steps
+from lab.cluster import chart, kube, layout, lifecycle
 
 pytestmark = [pytest.mark.ovenbird, pytest.mark.managed_hosts]
 
@@ -153,35 +153,35 @@ def test_a_mode_that_would_end_the_lease_is_refused(cluster, make, outside):
     near, far = expect_pods(cluster, make)
     before = [network_of(node) for node in cluster.nodes]
     try:
-        release.upgrade("gateway.mode=shared")
+        helm.upgrade("gateway.mode=shared")
         pods = f"/api/v1/namespaces/{chart.NAMESPACE}/pods"
         refusal = "on a lease, from DHCP or SLAAC"
         steps.wait_for("the refusal", lambda: refusal in json.dumps(cluster.api.items(pods)))
         assert [network_of(node) for node in cluster.nodes] == before
         expect_answers(near, far.targets(), far)
     finally:
-        release.upgrade()
-        lab.wait_until_ready(cluster.options)
+        helm.upgrade()
+        lifecycle.wait_until_ready(cluster.options)
     expect_no_answer(outside, near.node.targets(OTHER_PORT), control=near.node)
 
 
 def reboot(cluster):
     for node in cluster.nodes:
         node.close()
-        lab.stop_node(node.name)
-        lab.start_node(node.name)
+        lifecycle.stop_node(node.name)
+        lifecycle.start_node(node.name)
 
 
 def test_a_reboot(cluster, make):
     reboot(cluster)
     for node in cluster.nodes:
         Zone(cluster, node).wait_until_ready()
-    lab.wait_until_ready(cluster.options)
+    lifecycle.wait_until_ready(cluster.options)
     expect_pods(cluster, make)
 
 
 def test_an_uninstall(cluster):
-    release.upgrade("podNetwork.uninstall=true")
+    helm.upgrade("podNetwork.uninstall=true")
     rollout = ("rollout", "status", "daemonset/ovenbird-node", "--timeout=300s")
     kube.kubectl("--namespace", chart.NAMESPACE, *rollout)
     kube.helm("uninstall", "ovenbird", "--namespace", chart.NAMESPACE)

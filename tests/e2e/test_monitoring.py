@@ -5,7 +5,8 @@ import re
 import pytest
 
 from harness.egress import ASSIGNABLE, free_address
-from lab import chart, kube, paths, steps
+from lab import paths, steps
+from lab.cluster import chart, kube
 
 pytestmark = [pytest.mark.ovenbird, pytest.mark.once]
 

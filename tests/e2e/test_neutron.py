@@ -6,19 +6,18 @@ import itertools
 import select
 import threading
 import uuid
-from contextlib import ExitStack
 
 import pytest
 
 from harness.central import CORE, JOBS, Central, condition, kubectl, until
 from harness.checks import expect_answers, expect_no_answer
-from harness.cloud import Cloud, client, listener, sql, stand_in_nova
-from harness.guests import Chassis, Guest
-from harness.places import OTHER_PORT, PORT
-from lab import keystone, kube, netns, openstack, probe, steps
+from harness.cloud import INSTANCE, Cloud, client, listener, sql, stand_in_nova
+from harness.places import OTHER_PORT
+from lab import openstack, steps
+from lab.cluster import kube, netns, probe
+from lab.openstack import keystone
 
 pytestmark = pytest.mark.openstack
-INSTANCE = str(uuid.UUID(int=7))
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -26,38 +25,6 @@ def broker(cluster, outside):
     """Listens where the transport URL points, for as long as the module runs."""
     with listener(outside, cluster.families[0].outside, openstack.BROKER_PORT) as sock:
         yield sock
-
-
-@pytest.fixture(scope="module")
-def cloud(cluster):
-    found = Cloud(cluster)
-    found.empty()
-    yield found
-    Cloud(cluster).empty()
-
-
-@pytest.fixture(scope="module")
-def guests(cluster, cloud, node1, node2):
-    """One on each chassis, in two networks with a router between them."""
-    nodes = {"red": node1, "blue": node2}
-    commands = ["router create middle", "security group create probes"]
-    for protocol, port in itertools.product(("tcp", "udp"), (PORT, OTHER_PORT)):
-        commands += [f"security group rule create --protocol={protocol} --dst-port={port} probes"]
-    for number, (name, node) in enumerate(nodes.items()):
-        commands += [
-            f"network create --mtu=1400 {name}",
-            f"subnet create --network={name} --subnet-range=192.168.{number}.0/24 {name}",
-            f"router add subnet middle {name}",
-            f"port create -f=json --network={name} --security-group=probes --host={node.name}"
-            f" --device={INSTANCE} --device-owner=compute:lab {name}",
-        ]
-    bridge, made = Chassis(cluster).bridge, {}
-    with ExitStack() as stack:
-        for (name, node), port in zip(nodes.items(), client(*commands), strict=True):
-            guest = stack.enter_context(Guest(name, node, bridge, port["mac_address"], port["id"]))
-            assert guest.ask_dhcp() == port["fixed_ips"][0]["ip_address"]
-            guest.port, made[name] = port, guest
-        yield made["red"], made["blue"]
 
 
 @pytest.mark.smoke

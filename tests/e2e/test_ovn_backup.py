@@ -11,17 +11,10 @@ from lab import steps
 pytestmark = pytest.mark.openstack
 
 
-def back_up(central):
-    """Returns the name of the Northbound backup, and the log."""
-    succeeded, log = central.run_backup_job()
-    assert succeeded, log
-    return re.findall(r"wrote (nb-\d{8}T\d{6}Z\.backup)", log)[0], log
-
-
 def test_a_backup_restores_and_old_ones_go(central):
     nb = central.client("nb")
     nb("--may-exist", "ls-add", "before", "--", "--if-exists", "ls-del", "after")
-    name, _ = back_up(central)
+    name, _ = central.back_up()
     aged = "touch -d '15 days ago' nb-1.backup; touch -d '13 days ago' nb-2.backup"
     central.on_volume("backup", f"{aged}; head -c -9 {name} >nb-3.backup")
     nb("ls-del", "before", "--", "ls-add", "after")
@@ -43,7 +36,7 @@ def test_a_backup_restores_and_old_ones_go(central):
     [replaced] = re.findall(r"wrote (nb-\S+)", log)
     central.on_volume("backup", f"grep -q '\"after\"' {replaced}")
 
-    back_up(central)
+    central.back_up()
     assert {"nb-1.backup", "nb-2.backup"} & set(central.on_volume("backup", "ls").split()) == {
         "nb-2.backup"
     }
@@ -74,7 +67,7 @@ def s3(cluster, central, tmp_path):
 def test_everything_is_lost_but_the_bucket(central, s3):
     nb = central.client("nb")
     nb("--may-exist", "ls-add", "precious")
-    name, log = back_up(central)
+    name, log = central.back_up()
     assert f"site $(a)/{name}" in s3.request("GET", bucket.BUCKET)
     assert bucket.SECRET_KEY not in log
 

@@ -7,7 +7,8 @@ import subprocess
 import pytest
 
 from harness.central import CENTRALS, CORE, Central, condition, until
-from lab import kube, netns, openstack, steps
+from lab import openstack, steps
+from lab.cluster import kube, netns
 
 pytestmark = pytest.mark.openstack
 APPS = f"/apis/apps/v1/namespaces/{openstack.NAMESPACE}"

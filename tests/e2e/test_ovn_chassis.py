@@ -9,8 +9,8 @@ from harness.central import CORE, JOBS, condition, until
 from harness.checks import expect_answers, expect_no_answer, expect_on_flow, open_flow
 from harness.guests import Guest
 from harness.places import OTHER_PORT, PORT
-from lab import cluster as lab
 from lab import openstack
+from lab.cluster import lifecycle
 
 pytestmark = pytest.mark.openstack
 GATEWAY_LABEL = "openstack.c5c3.io/gateway"
@@ -176,15 +176,15 @@ def test_a_reboot_keeps_the_system_id_and_the_chassis_row(
         "both chassis", lambda: len(rows := chassis_rows(central)) == len(cluster.nodes) and rows
     )
     entry = chassis.entry(node2)
-    lab.stop_node(node2.name)
-    lab.start_node(node2.name)
+    lifecycle.stop_node(node2.name)
+    lifecycle.start_node(node2.name)
     until(
         "its bridge",
         lambda: chassis.bridge in node2.run("ovs-vsctl", "--timeout=2", "list-br").split(),
     )
     for database in ("nb", "sb"):
         central.wait_until_whole(database)
-    lab.wait_until_ready(cluster.options)
+    lifecycle.wait_until_ready(cluster.options)
 
     one, two = guest("one", node1, "192.168.7.1"), guest("two", node2, "192.168.7.2")
     expect_answers(one, two.targets(), two, source=one)

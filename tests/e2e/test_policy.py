@@ -10,8 +10,9 @@ from harness.faults import api_out_of_reach
 from harness.places import OTHER_PORT, PORT, PROTOCOLS, Target
 from harness.services import ENTRIES, VIPS, ports
 from harness.zone import port_name
-from lab import hosts, kube, layout, netns, paths, steps
-from lab.capture import Capture
+from lab import paths, steps
+from lab.cluster import hosts, kube, layout, netns
+from lab.cluster.capture import Capture
 
 pytestmark = pytest.mark.ovenbird
 

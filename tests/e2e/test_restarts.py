@@ -12,8 +12,8 @@ from harness.places import Target
 from harness.runtime import call, network
 from harness.services import NODE_PORT
 from harness.zone import port_name
-from lab import cluster as lab
-from lab import hosts, layout, netns, steps
+from lab import steps
+from lab.cluster import hosts, layout, lifecycle, netns
 
 pytestmark = pytest.mark.ovenbird
 once = pytest.mark.once
@@ -146,7 +146,7 @@ def test_a_deleted_node_is_dropped_and_returns_whole(cluster, zone1, node2, clie
 
     steps.wait_for("its peer to have it again", lambda: traces() == before, 60)
     expect_answers(client, far.targets(), far, source=client)
-    lab.wait_until_ready(cluster.options)
+    lifecycle.wait_until_ready(cluster.options)
 
 
 HALF_DONE = {

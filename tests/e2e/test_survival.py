@@ -11,18 +11,17 @@ from contextlib import ExitStack
 
 import pytest
 
-from harness import release
+from harness import helm
 from harness.checks import eventually, expect_answers, expect_no_answer
 from harness.faults import api_out_of_reach, restart_api_server
 from harness.services import CLUSTER_IP, NODE_PORT
-from harness.traffic import CLOSED_PORT, POLICY, Traffic
-from lab import cluster as lab
+from harness.traffic import CLOSED_PORT, HARM, POLICY, Traffic
 from lab import images, steps
+from lab.cluster import lifecycle
 
 pytestmark = [pytest.mark.ovenbird, pytest.mark.once]
 
 NORTHBOUND, SOUTHBOUND = "ovsdb-server .*ovnnb_db", "ovsdb-server .*ovnsb_db"
-HARM = ("broken connections", "packets through a closed port", "addresses given twice")
 
 
 @pytest.fixture
@@ -163,7 +162,7 @@ def test_an_upgrade_to_a_new_image(cluster, traffic, zone1):
     new = dataclasses.replace(old, tag=f"{old.tag}-next", environment=("RELEASE=next",))
     for node in cluster.nodes:
         images.load(new, node.name)
-    with release.values(cluster, f"image.tag={new.tag}"):
+    with helm.values(cluster, f"image.tag={new.tag}"):
         assert "RELEASE=next" in zone1.node.run(
             "cat", f"/proc/{zone1.pid('ovenbird node')}/environ"
         )
@@ -244,9 +243,9 @@ def test_a_power_cut(request, cluster, survive, routes, zone2, client, far):
     traffic = survive(routes[:2])
     addresses, chassis = far.targets(), zone2.column("sb", "Chassis", "name")
     far.close()
-    lab.stop_node(far.node.name)
+    lifecycle.stop_node(far.node.name)
     booted = time.monotonic()
-    lab.start_node(far.node.name)
+    lifecycle.start_node(far.node.name)
     traffic.guard(far.node)
     steps.wait_for("the pod", lambda: far.get()["status"]["containerStatuses"][0]["restartCount"])
     steps.wait_for("its sandbox", far.wait_until_running).serve()
@@ -259,4 +258,4 @@ def test_a_power_cut(request, cluster, survive, routes, zone2, client, far):
     assert zone2.column("sb", "Chassis", "name") == chassis
     expect_answers(client, far.targets(), far, source=client)
     traffic.wait_until_whole()
-    lab.wait_until_ready(cluster.options)
+    lifecycle.wait_until_ready(cluster.options)

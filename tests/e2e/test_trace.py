@@ -14,7 +14,7 @@ from harness.places import OTHER_PORT, PORT, Target
 from harness.services import CLUSTER_IP, LOAD_BALANCER, NODE_PORT
 from harness.tracing import end, ovenbird, roles, steps_of, trace
 from harness.zone import port_name
-from lab import kube
+from lab.cluster import kube
 
 pytestmark = pytest.mark.ovenbird
 once = pytest.mark.once

@@ -2,12 +2,11 @@
 
 import pytest
 
-from harness import release
+from harness import helm
 from harness.checks import expect_answers
 from harness.egress import free_address
 from harness.host_state import network_of
-from lab import chart, kube, state
-from lab import cluster as lab
+from lab.cluster import chart, kube, lifecycle, state
 
 pytestmark = [pytest.mark.ovenbird, pytest.mark.once, pytest.mark.destructive]
 
@@ -23,18 +22,18 @@ def test_a_host_is_left_as_a_boot_would_leave_it(cluster, make, client, node1, o
     assert cluster.options.gateway_bridge in installed["links"]
 
     try:
-        release.upgrade("podNetwork.uninstall=true")
+        helm.upgrade("podNetwork.uninstall=true")
         rollout = ("rollout", "status", "daemonset/ovenbird-node", "--timeout=300s")
         kube.kubectl("--namespace", chart.NAMESPACE, *rollout)
         kube.helm("uninstall", "ovenbird", "--namespace", chart.NAMESPACE)
         left = [network_of(node) for node in cluster.nodes]
         expect_answers(outside, node1.targets(), node1)
         for node in cluster.nodes:
-            lab.stop_node(node.name)
-            lab.start_node(node.name)
+            lifecycle.stop_node(node.name)
+            lifecycle.start_node(node.name)
         booted = [network_of(node) for node in cluster.nodes]
     finally:
-        lab.up(state.require().options)
+        lifecycle.up(state.require().options)
 
     assert left == booted
     assert all(installed[part] != left[0][part] for part in installed)

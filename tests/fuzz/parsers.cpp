@@ -81,17 +81,15 @@ bool watch_stream(std::string_view input) {
   TestZone test(test_config(static_cast<GatewayMode>(input.size() % 3)));
   Zone& zone = test.zone;
   test.sync();
-  const Node self = *zone.nodes.find({.name = "here"});
-  const std::array accepted = {watch_into(zone.pods, input),
-                               watch_into(zone.services, input),
-                               watch_into(zone.slices, input),
-                               watch_into(zone.guards().namespaces, input),
-                               watch_into(zone.guards().remote_pods, input),
-                               watch_into(zone.guards().policies, input),
-                               watch_into(zone.guards().egress_ips, input)};
-  zone.nodes.erase(self.key);
-  watch_into(zone.nodes, input);
-  if (zone.nodes.find(self.key) == nullptr) zone.nodes.put(self);
+  const Node self = *test.store<Node>().find({.name = "here"});
+  const std::array accepted = {
+      watch_into(test.store<Pod>(), input),           watch_into(test.store<Service>(), input),
+      watch_into(test.store<EndpointSlice>(), input), watch_into(test.store<Namespace>(), input),
+      watch_into(test.store<RemotePod>(), input),     watch_into(test.store<NetworkPolicy>(), input),
+      watch_into(test.store<EgressIp>(), input)};
+  test.store<Node>().erase(self.key);
+  watch_into(test.store<Node>(), input);
+  if (test.store<Node>().find(self.key) == nullptr) test.put(self);
   zone.compile();
   const ovsdb::Transaction all = ovsdb::diff(test.northbound, ovsdb::Replica(nb::kSchema),
                                              {.everything = true}, [](const Symbol&) { return true; });
@@ -165,16 +163,16 @@ bool annotation(std::string_view input) {
   Node node = test_node("there", 3);
   read_node_annotation(name, value, node);
   Node node_again;
-  for (const auto& [key, text] : allocation_annotations(node.allocation))
+  for (const auto& [key, text] : allocation_annotations(node, node.allocation))
     read_node_annotation(key, text, node_again);
   std::ranges::sort(node.allocation.transit_addresses);
   promise(node_again.allocation == node.allocation, "what is read of a Node can be written again");
 
   Pod pod = test_pod("pod");
   read_pod_annotation(name, value, pod);
-  if (pod.annotated) {
+  for (const auto& [network, assigned] : pod.problem.empty() ? pod.annotated : decltype(pod.annotated)()) {
     Pod pod_again;
-    for (const auto& [key, text] : pod_annotations(*pod.annotated, {}))
+    for (const auto& [key, text] : pod_annotations(pod, network, assigned, {}))
       read_pod_annotation(key, text, pod_again);
     promise(pod_again.annotated == pod.annotated, "what is read of a Pod can be written again");
   }
@@ -184,9 +182,9 @@ bool annotation(std::string_view input) {
   Node self = test_node("here", 2);
   read_node_annotation(name, value, self);
   TestZone test(test_config());
-  test.zone.pods.put(pod);
+  test.put(pod);
   test.sync(self);
-  test.zone.nodes.put(node);
+  test.put(node);
   test.zone.compile();
   return accepted;
 }

@@ -6,7 +6,8 @@ from functools import partial
 
 import pytest
 
-from lab import containerfiles, paths, rootfs
+from lab import paths
+from lab.images import containerfiles, rootfs
 
 _VERSION = re.findall(
     r"project\(\w+ VERSION (\S+)", (paths.CHECKOUT / "CMakeLists.txt").read_text()

@@ -10,7 +10,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from lab import paths, rootfs
+from lab import paths
+from lab.images import rootfs
 
 CHART = paths.CHART
 BUILD = Path(os.environ["OVENBIRD_BUILD"])

@@ -12,8 +12,8 @@ from installation import DEFAULT, SETUPS, Installation  # noqa: E402
 
 from harness import checks  # noqa: E402
 from harness.cluster import Cluster, Factory  # noqa: E402
-from lab import cluster as lab  # noqa: E402
-from lab import kubeadm, layout  # noqa: E402
+from lab.cluster import layout, lifecycle  # noqa: E402
+from lab.vms import kubeadm  # noqa: E402
 
 OPTIONS = layout.Options(ip_family="dual")
 KEEP = bool(os.environ.get("OVENBIRD_KEEP_MACHINES"))
@@ -39,7 +39,7 @@ def pytest_collection_modifyitems(items):
 def cluster():
     with ExitStack() as stack:
         if not KEEP:
-            stack.callback(lab.down)
+            stack.callback(lifecycle.down)
         if not (KEEP and kubeadm.is_up()):
             kubeadm.up(OPTIONS)
         made = Cluster(OPTIONS)

@@ -1,10 +1,12 @@
-"""The harness's places inside a virtual machine, where `lab.guest` opens their sockets."""
+"""The harness's places inside a virtual machine, where `lab.vms.guest` opens their sockets."""
 
 import re
 from contextlib import ExitStack
 
 from harness.places import OTHER_PORT, PORT, Host, Place, Pod
-from lab import layout, machines, probe, steps
+from lab import steps
+from lab.cluster import layout, probe
+from lab.vms import machines
 
 PATIENCE = machines.PATIENCE
 

@@ -9,8 +9,9 @@ from harness.checks import HIDDEN
 from harness.egress import free_address
 from harness.services import CLUSTER_IP, EXTERNAL_IP, LOAD_BALANCER, NODE_PORT
 from harness.tracing import expect_trace
-from lab import hosts, layout, steps
-from lab.capture import BARE, GENEVE, Capture
+from lab import steps
+from lab.cluster import hosts, layout
+from lab.cluster.capture import BARE, GENEVE, Capture
 
 LOCAL = {"externalTrafficPolicy": "Local"}
 

@@ -9,7 +9,9 @@ from emulated import PATIENCE, EmulatedPod
 
 from harness.cluster import NAMESPACE, Factory
 from harness.host_state import network_of
-from lab import chart, kube, kubeadm, paths, steps, uplinks
+from lab import paths, steps
+from lab.cluster import chart, kube
+from lab.vms import kubeadm, uplinks
 
 # The two nodes' kinds of uplink. Unless they are plain, each host runs its own Open vSwitch.
 _UPLINKS = {

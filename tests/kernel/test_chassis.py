@@ -6,8 +6,9 @@ from flows import expect
 
 from harness.central import CORE, Central
 from harness.guests import Chassis
-from lab import kube, layout, openstack, steps
-from lab.capture import GENEVE
+from lab import openstack, steps
+from lab.cluster import kube, layout
+from lab.cluster.capture import GENEVE
 
 _MANIFEST = """
 apiVersion: v1

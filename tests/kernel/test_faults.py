@@ -10,7 +10,8 @@ import pytest
 from installation import PLAIN, in_setups
 
 from harness.services import NODE_PORT, ports
-from lab import chart, kube, netns, steps
+from lab import steps
+from lab.cluster import chart, kube, netns
 
 _RELAY = 'exec 3<>"/dev/tcp/$0/$1" 4<>"/dev/tcp/$2/$3" || exit; cat <&3 >&4 & cat <&4 >&3'
 _PATIENCE = 240

@@ -10,7 +10,8 @@ from installation import PLAIN, in_setups
 from harness import checks
 from harness.places import OTHER_PORT, PORT, PROTOCOLS, Target
 from harness.tracing import trace
-from lab import layout, steps
+from lab import steps
+from lab.cluster import layout
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ from installation import SETUPS, in_setups
 
 from harness.egress import free_address
 from harness.tracing import command
-from lab import hosts, kube, layout, paths, steps
+from lab import paths, steps
+from lab.cluster import hosts, kube, layout
 
 WITNESS_PORT = 7090
 

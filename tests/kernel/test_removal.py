@@ -4,7 +4,7 @@ from installation import BRIDGED, PLAIN, STACKED, in_setups
 
 from harness.checks import eventually
 from harness.host_state import network_of
-from lab import uplinks
+from lab.vms import uplinks
 
 
 @in_setups(PLAIN[-1], BRIDGED[-1], STACKED[-1])

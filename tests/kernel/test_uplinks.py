@@ -10,8 +10,9 @@ from harness import checks
 from harness.checks import HIDDEN
 from harness.host_state import network_of
 from harness.services import NODE_PORT
-from lab import hosts, layout, uplinks
-from lab.capture import Capture
+from lab.cluster import hosts, layout
+from lab.cluster.capture import Capture
+from lab.vms import uplinks
 
 
 def ways_over(node, pod, other, outside, make):

@@ -13,7 +13,7 @@
 namespace ovenbird::testing {
 
 // Long enough for a busy machine. Only a test that fails waits this long.
-inline constexpr auto kPatience = 60s;
+inline constexpr auto kTimeout = 60s;
 
 // A new folder that is removed with all that it holds.
 class Folder {
@@ -53,7 +53,7 @@ std::string own_address(int index = 0);
 
 // Runs the loop until the condition holds. False if it never does.
 inline bool eventually(Loop& loop, const std::function<bool()>& condition) {
-  return loop.run_until(condition, after(kPatience));
+  return loop.run_until(condition, after(kTimeout));
 }
 
 // Runs the loop until the task ends, and throws what it threw.

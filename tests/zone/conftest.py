@@ -11,7 +11,8 @@ pytest.register_assert_rewrite("harness", "zone_rig")
 from zone_rig import Node, start_pod  # noqa: E402
 
 from harness.cluster import NAMESPACE, Cluster, Factory  # noqa: E402
-from lab import bare, build, chart, demo, layout, postmortem  # noqa: E402
+from lab import build  # noqa: E402
+from lab.cluster import bare, chart, demo, layout, postmortem  # noqa: E402
 
 OPTIONS = layout.Options(ip_family="dual")
 

@@ -7,7 +7,8 @@ from zone_rig import start_pod
 
 from harness.checks import expect_answers
 from harness.egress import free_address, who_answers_for
-from lab import layout, steps
+from lab import steps
+from lab.cluster import layout
 
 
 def listed(node, family):

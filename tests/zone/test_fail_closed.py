@@ -13,7 +13,8 @@ from harness.cluster import NAMESPACE, policies_in
 from harness.egress import EGRESS_IPS, free_address
 from harness.places import OTHER_PORT, PORT, PROTOCOLS, Target
 from harness.runtime import Sandbox
-from lab import kube, layout, netns, steps
+from lab import steps
+from lab.cluster import kube, layout, netns
 
 DEFINITION = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/egressips.k8s.ovn.org"
 

@@ -13,7 +13,8 @@ from harness.cluster import NAMESPACE, Factory
 from harness.places import OTHER_PORT, PORT
 from harness.services import ports
 from harness.tracing import trace
-from lab import layout, netns, steps
+from lab import steps
+from lab.cluster import layout, netns
 
 
 @pytest.fixture(scope="module")

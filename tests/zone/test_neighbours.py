@@ -15,7 +15,8 @@ from harness.egress import free_address
 from harness.places import Target
 from harness.services import NODE_PORT
 from harness.tracing import ovenbird
-from lab import apt, hosts, layout, netns, steps
+from lab import apt, steps
+from lab.cluster import hosts, layout, netns
 
 CONFLIST = "/etc/cni/net.d/10-ovenbird.conflist"
 

@@ -6,7 +6,8 @@ from zone_rig import start_pod
 
 from harness.checks import expect_answers, expect_on_flow, open_flow
 from harness.egress import ASSIGNABLE, free_address
-from lab import hosts, layout, steps
+from lab import steps
+from lab.cluster import hosts, layout
 
 
 def pid_of(node, command):

@@ -13,7 +13,8 @@ from harness.egress import free_address
 from harness.places import PORT, PROTOCOLS, Target
 from harness.services import CLUSTER_IP, NODE_PORT, ports
 from harness.tracing import trace
-from lab import layout, netns, steps
+from lab import steps
+from lab.cluster import layout, netns
 
 each_mode = pytest.mark.parametrize("mode", layout.GATEWAY_MODES)
 

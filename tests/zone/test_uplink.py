@@ -8,7 +8,8 @@ from zone_rig import start_pod
 from harness.checks import eventually, expect_answers, expect_no_answer
 from harness.places import OTHER_PORT, PORT, PROTOCOLS, Target
 from harness.services import NODE_PORT
-from lab import layout, steps
+from lab import steps
+from lab.cluster import layout
 
 default_and_shared = pytest.mark.parametrize("mode", ["routed", "shared"])
 OWN_ROUTES = """

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from harness.places import Host
 from harness.runtime import Sandbox
-from lab import bare, cache, cgroups, hosts, kube, paths, steps, wiring
+from lab import cache, paths, steps
+from lab.cluster import bare, cgroups, hosts, kube, wiring
 
 SANITIZER_FINDINGS = ("Sanitizer", "runtime error: ")
 

@@ -7,19 +7,19 @@ namespace {
 
 class Planner {
  public:
-  Planner(const Scene& scene, Family family, std::vector<Case>& cases)
-      : scene_(scene), family_(family), cases_(cases) {}
+  Planner(const TestSetup& setup, Family family, std::vector<Case>& cases)
+      : setup_(setup), family_(family), cases_(cases) {}
 
   void plan() {
-    const std::vector<Post>& posts = scene_.posts;
-    for (const Post& here : posts) {
+    const std::vector<TestNode>& test_nodes = setup_.test_nodes;
+    for (const TestNode& here : test_nodes) {
       from_ = &here;
       between_pods();
       to_outside();
     }
-    for (std::size_t at = 0; at < std::min<std::size_t>(posts.size(), 2); ++at) {
-      from_ = &posts[at];
-      const Post* other = posts.size() > 1 ? &posts[1 - at] : nullptr;
+    for (std::size_t at = 0; at < std::min<std::size_t>(test_nodes.size(), 2); ++at) {
+      from_ = &test_nodes[at];
+      const TestNode* other = test_nodes.size() > 1 ? &test_nodes[1 - at] : nullptr;
       to_services(other);
       from_outside(other);
     }
@@ -29,33 +29,35 @@ class Planner {
  private:
   static constexpr const char* kOneNode = "it takes a second node";
 
-  IpAddress node_address(const Post& post) const { return address_in(addresses_of_node(post.node), family_); }
+  IpAddress node_address(const TestNode& test_node) const {
+    return address_in(addresses_of_node(test_node.node), family_);
+  }
   SocketAddress at_pod(const Document& pod) const {
-    return {address_in(addresses_of_pod(pod), family_), scene_.port};
+    return {address_in(addresses_of_pod(pod), family_), setup_.port};
   }
 
   SocketAddress listed(const Document& addresses) const {
     for (const Document& each : addresses.items()) {
       if (const auto address = IpAddress::parse(each.text()); address && address->family() == family_)
-        return {*address, scene_.port};
+        return {*address, setup_.port};
     }
     return {IpAddress(family_)};
   }
   SocketAddress cluster_ip(const Document& service) const { return listed(service["spec"]["clusterIPs"]); }
 
-  SocketAddress node_port(const Post& post, const Document& service) const {
+  SocketAddress node_port(const TestNode& test_node, const Document& service) const {
     const std::vector<Document> ports = service["spec"]["ports"].items();
     if (ports.empty() || cluster_ip(service).port == 0) return {IpAddress(family_)};
-    return {node_address(post), static_cast<std::uint16_t>(ports[0]["nodePort"].number())};
+    return {node_address(test_node), static_cast<std::uint16_t>(ports[0]["nodePort"].number())};
   }
 
   // One that the pod has to answer.
-  Case& add(const char* flow, const char* title, const SocketAddress& target, const Post& there,
+  Case& add(const char* flow, const char* title, const SocketAddress& target, const TestNode& there,
             const Document& pod, const std::string& skipped = {}) {
     Case& added = cases_.emplace_back(
         Case{flow, title, from_->node.name(), there.node.name(), {.target = target, .name = pod.name()}});
     added.skipped = !skipped.empty()                                    ? skipped
-                    : target.port == 0 && !scene_.no_node_ports.empty() ? scene_.no_node_ports
+                    : target.port == 0 && !setup_.no_node_ports.empty() ? setup_.no_node_ports
                     : target.port == 0 || target.address.is_unspecified()
                         ? fmt::format("there is no {} address to try", family_name(family_))
                         : "";
@@ -64,13 +66,13 @@ class Planner {
   Case& skip(const char* flow, const char* title, const std::string& why) {
     return add(flow, title, {IpAddress(family_)}, *from_, {}, why);
   }
-  void add_full_size(const char* title, const SocketAddress& target, const Post& there,
+  void add_full_size(const char* title, const SocketAddress& target, const TestNode& there,
                      const std::string& skipped = {}) {
     add("MTU", title, target, there, {}, skipped).attempt.kind = Attempt::Kind::full_size;
   }
 
   void between_pods() {
-    for (const Post& there : scene_.posts) {
+    for (const TestNode& there : setup_.test_nodes) {
       const bool is_near = &there == from_;
       add(is_near ? "E1" : "E2", is_near ? "Pod to pod, same node" : "Pod to pod, other node",
           at_pod(there.server), there, there.server)
@@ -80,21 +82,21 @@ class Planner {
       if (there.to_server)
         add("E3", "Pod to ClusterIP", cluster_ip(there.to_server), there, there.server).attempt.source = own_;
     }
-    if (scene_.posts.size() == 1) skip("E2", "Pod to pod, other node", kOneNode);
-    const Document service = scene_.posts.front().to_server;
+    if (setup_.test_nodes.size() == 1) skip("E2", "Pod to pod, other node", kOneNode);
+    const Document service = setup_.test_nodes.front().to_server;
     Case& dns = add("DNS", "A Service's name resolves", cluster_ip(service), *from_, service,
-                    scene_.has_dns ? "" : "kube-system has no DNS Service");
+                    setup_.has_dns ? "" : "kube-system has no DNS Service");
     dns.attempt.kind = Attempt::Kind::look_up;
   }
 
-  void to_services(const Post* other) {
-    const Post& here = *from_;
-    const Post& there = other != nullptr ? *other : here;
+  void to_services(const TestNode* other) {
+    const TestNode& here = *from_;
+    const TestNode& there = other != nullptr ? *other : here;
     const std::string alone = other != nullptr ? "" : kOneNode;
-    const std::string& no_host = scene_.no_host_servers;
+    const std::string& no_host = setup_.no_host_servers;
     const std::string& no_far_host = other != nullptr ? no_host : alone;
     add("E4", "Pod to external IP", listed(there.by_address["spec"]["externalIPs"]), there, there.server,
-        scene_.no_external_ips)
+        setup_.no_external_ips)
         .attempt.source = own_;
     add("E5", "Pod to its node's NodePort", node_port(here, here.to_server), here, here.server)
         .attempt.source = own_;
@@ -118,17 +120,17 @@ class Planner {
     add_full_size("Full-size packets to another host", at_pod(there.host_server), there, no_far_host);
   }
 
-  static std::string unless_mode(const Post& post, bool shared) {
-    return post.is_shared() == shared ? "" : "the gateway mode is " + post.mode();
+  static std::string unless_mode(const TestNode& test_node, bool shared) {
+    return test_node.is_shared() == shared ? "" : "the gateway mode is " + test_node.mode();
   }
 
   Case& add_outward(const char* flow, const char* title, std::string skipped) {
-    const bool is_known = scene_.outside && scene_.outside->family() == family_;
+    const bool is_known = setup_.outside && setup_.outside->family() == family_;
     if (skipped.empty() && !is_known)
-      skipped = scene_.outside ? "the server outside is of the other family"
+      skipped = setup_.outside ? "the server outside is of the other family"
                                : "name a server outside with --external";
     Case& added =
-        add(flow, title, is_known ? *scene_.outside : SocketAddress{IpAddress(family_)}, *from_, {}, skipped);
+        add(flow, title, is_known ? *setup_.outside : SocketAddress{IpAddress(family_)}, *from_, {}, skipped);
     added.target.clear();
     added.attempt.kind = Attempt::Kind::connection;
     return added;
@@ -140,40 +142,42 @@ class Planner {
   }
 
   void with_egress_ip() {
-    const bool has_one = scene_.egress_ip && scene_.egress_ip->family() == family_;
+    const bool has_one = setup_.egress_ip && setup_.egress_ip->family() == family_;
     const std::string none = has_one            ? ""
-                             : scene_.egress_ip ? "the egress IP is of the other family"
+                             : setup_.egress_ip ? "the egress IP is of the other family"
                                                 : "give a free address with --egress-ip";
-    const auto is_holder = [&](const Post& post) { return post.node.name() == scene_.egress_node; };
-    const auto holder = std::ranges::find_if(scene_.posts, is_holder);
-    const auto other = std::ranges::find_if_not(scene_.posts, is_holder);
+    const auto is_holder = [&](const TestNode& test_node) {
+      return test_node.node.name() == setup_.egress_node;
+    };
+    const auto holder = std::ranges::find_if(setup_.test_nodes, is_holder);
+    const auto other = std::ranges::find_if_not(setup_.test_nodes, is_holder);
     const auto uplink =
-        holder == scene_.posts.end()
+        holder == setup_.test_nodes.end()
             ? std::nullopt
             : Subnet::parse(
                   ovn_annotation(holder->node, "node-primary-ifaddr")[by_family(family_, "ipv4", "ipv6")]
                       .text());
-    const bool on_uplink = !uplink || !has_one || uplink->contains(*scene_.egress_ip);
-    const auto add_egress = [&](const char* flow, const char* title, auto post, bool wants_uplink) {
-      from_ = post != scene_.posts.end() ? &*post : &scene_.posts.front();
+    const bool on_uplink = !uplink || !has_one || uplink->contains(*setup_.egress_ip);
+    const auto add_egress = [&](const char* flow, const char* title, auto test_node, bool wants_uplink) {
+      from_ = test_node != setup_.test_nodes.end() ? &*test_node : &setup_.test_nodes.front();
       Case& added = add_outward(flow, title,
-                                !has_one                     ? none
-                                : post == scene_.posts.end() ? "it takes another node"
-                                : wants_uplink == on_uplink  ? ""
-                                                             : "the egress IP is on another network");
+                                !has_one                               ? none
+                                : test_node == setup_.test_nodes.end() ? "it takes another node"
+                                : wants_uplink == on_uplink            ? ""
+                                                            : "the egress IP is on another network");
       added.uses_egress_ip = true;
-      added.attempt.source = scene_.egress_ip;
+      added.attempt.source = setup_.egress_ip;
     };
     add_egress("G3", "Egress IP on the pod's node", holder, true);
     add_egress("G4", "Egress IP on its second NIC", holder, false);
     add_egress("G7", "Egress IP on another node", other, true);
     add_egress("G8", "Egress IP on another node's second NIC", other, false);
-    from_ = &scene_.posts.front();
-    const Post& there = scene_.posts[scene_.posts.size() > 1 ? 1 : 0];
+    from_ = &setup_.test_nodes.front();
+    const TestNode& there = setup_.test_nodes[setup_.test_nodes.size() > 1 ? 1 : 0];
     for (const bool shared : {true, false}) {
       std::string skipped = unless_mode(*from_, shared);
       for (const std::string& why :
-           {none, std::string(&there == from_ ? kOneNode : ""), scene_.no_host_servers}) {
+           {none, std::string(&there == from_ ? kOneNode : ""), setup_.no_host_servers}) {
         if (skipped.empty()) skipped = why;
       }
       Case& added = add(
@@ -185,20 +189,20 @@ class Planner {
     }
   }
 
-  void from_outside(const Post* other) {
-    const Post& here = *from_;
+  void from_outside(const TestNode* other) {
+    const TestNode& here = *from_;
     const auto add_inward = [&](const char* flow, const char* title, bool shared, const SocketAddress& entry,
-                                const Post* backend, bool hides_source, const std::string& missing = {}) {
+                                const TestNode* backend, bool hides_source, const std::string& missing = {}) {
       std::string skipped = unless_mode(here, shared);
-      if (skipped.empty() && !scene_.own_address[family_])
-        skipped = scene_.no_host_servers.empty()
+      if (skipped.empty() && !setup_.own_address[family_])
+        skipped = setup_.no_host_servers.empty()
                       ? fmt::format("this machine does not reach the nodes from outside by {}",
                                     family_name(family_))
-                      : scene_.no_host_servers;
+                      : setup_.no_host_servers;
       if (skipped.empty()) skipped = backend == nullptr ? kOneNode : missing;
       Case& added = add(flow, title, entry, here, backend != nullptr ? backend->server : Document(), skipped);
       added.client.clear();
-      added.attempt.source = scene_.own_address[family_];
+      added.attempt.source = setup_.own_address[family_];
       added.attempt.hides_source = hides_source;
     };
     const SocketAddress to_near = node_port(here, here.to_server);
@@ -212,20 +216,20 @@ class Planner {
     add_inward("I6", "Local traffic policy, local gateway", false, node_port(here, here.to_local), &here,
                false);
     add_inward("I7", "The same, without node ports", false,
-               {node_address(here), static_cast<std::uint16_t>(scene_.port + 1)}, &here, false,
-               scene_.no_external_ips);
+               {node_address(here), static_cast<std::uint16_t>(setup_.port + 1)}, &here, false,
+               setup_.no_external_ips);
   }
 
-  const Scene& scene_;
+  const TestSetup& setup_;
   Family family_;
   std::vector<Case>& cases_;
-  const Post* from_ = nullptr;
+  const TestNode* from_ = nullptr;
   IpAddress own_{family_};
 };
 
 }  // namespace
 
-std::string Post::mode() const {
+std::string TestNode::mode() const {
   return ovn_annotation(node, "l3-gateway-config")["default"]["mode"].text("shared");
 }
 
@@ -234,9 +238,9 @@ IpAddress address_in(const std::vector<IpAddress>& addresses, Family family) {
   return address != nullptr ? *address : IpAddress(family);
 }
 
-std::vector<Case> plan_cases(const Scene& scene) {
+std::vector<Case> plan_cases(const TestSetup& setup) {
   std::vector<Case> cases;
-  for (const Family family : scene.families) Planner(scene, family, cases).plan();
+  for (const Family family : setup.families) Planner(setup, family, cases).plan();
   return cases;
 }
 

@@ -7,7 +7,7 @@
 namespace ovenbird::inspect {
 
 // A node, and what the self-test has put on it. Only the first two have more than a server and its Service.
-struct Post {
+struct TestNode {
   Document node;
   Document server;
   Document host_server;
@@ -38,12 +38,12 @@ struct Case {
   bool has_failed() const { return !outcome.failure.empty(); }
 };
 
-struct Scene {
-  std::vector<Post> posts;
+struct TestSetup {
+  std::vector<TestNode> test_nodes;
   std::vector<Family> families;
   std::uint16_t port = 0;
   std::optional<SocketAddress> outside;  // A TCP server beyond the cluster.
-  // Why some of a Post's objects are missing.
+  // Why some of a TestNode's objects are missing.
   std::string no_host_servers;
   std::string no_external_ips;
   std::string no_node_ports;
@@ -54,7 +54,7 @@ struct Scene {
   bool has_dns = false;
 };
 
-std::vector<Case> plan_cases(const Scene& scene);
+std::vector<Case> plan_cases(const TestSetup& setup);
 
 // Unspecified where it has none of the family.
 IpAddress address_in(const std::vector<IpAddress>& addresses, Family family);

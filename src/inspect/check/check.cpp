@@ -1,23 +1,23 @@
 #include "inspect/check/check.hpp"
 
 #include "base/containers.hpp"
+#include "inspect/check/fixtures.hpp"
 #include "inspect/check/report.hpp"
-#include "inspect/check/stage.hpp"
 #include "inspect/terminal.hpp"
-#include "network/guard_views.hpp"
+#include "network/api/egress_ip.hpp"
 
 namespace ovenbird::inspect {
 namespace {
 
 constexpr std::size_t kUsualNodes = 6;
-constexpr std::size_t kMostNodes = 16;
+constexpr std::size_t kMaxNodes = 16;
 constexpr int kInterruptedStatus = 130;
 
 void progress(std::string_view text) { std::fputs((printable(text) + "\n").c_str(), stderr); }
 
 std::vector<Document> choose_nodes(Session& session, const CheckOptions& options,
                                    std::vector<Case>& left_out) {
-  if (options.nodes.size() > kMostNodes) fail("--nodes: at most {} can be checked at once", kMostNodes);
+  if (options.nodes.size() > kMaxNodes) fail("--nodes: at most {} can be checked at once", kMaxNodes);
   std::vector<Document> chosen;
   for (const std::string& name : options.nodes) {
     if (std::ranges::find(chosen, name, &Document::name) == chosen.end())
@@ -65,22 +65,22 @@ void check_hosts(Session& session, const std::vector<Document>& nodes, std::vect
 
 class SelfTest {
  public:
-  SelfTest(Session& session, Stage& stage, const CheckOptions& options)
-      : session_(session), stage_(stage), options_(options) {
-    scene_.port = stage.port();
-    scene_.outside = options.external ? options.external : api_server_outside();
+  SelfTest(Session& session, Fixtures& fixtures, const CheckOptions& options)
+      : session_(session), fixtures_(fixtures), options_(options) {
+    setup_.port = fixtures.port();
+    setup_.outside = options.external ? options.external : api_server_outside();
   }
 
   std::vector<Case> run(std::vector<Document> nodes) && {
     if (options_.egress_ip) hold_egress_ip(*options_.egress_ip, nodes);
     progress(fmt::format("Starting probes on {} in the namespace {}",
                          join(nodes, ", ", [](const Document& node) { return node.name(); }),
-                         stage_.name_space()));
+                         fixtures_.name_space()));
     start_servers(nodes);
-    if (scene_.posts.empty()) return std::move(failed_pods_);
+    if (setup_.test_nodes.empty()) return std::move(failed_pods_);
     add_services();
     find_own_addresses();
-    cases_ = plan_cases(scene_);
+    cases_ = plan_cases(setup_);
     try_cases();
     trace_failures();
     std::ranges::move(failed_pods_, std::back_inserter(cases_));
@@ -109,20 +109,20 @@ class SelfTest {
 
   void hold_egress_ip(const IpAddress& address, std::vector<Document>& nodes) {
     progress(fmt::format("Waiting for a node to hold {}", address));
-    const Document object = stage_.add_egress_ip(address);
+    const Document object = fixtures_.add_egress_ip(address);
     const auto is_held = [&] {
       for (const Document& item :
            session_.get(network::kEgressIps, {}, object.name())["status"]["items"].items())
-        scene_.egress_node = item["node"].text();
-      return !scene_.egress_node.empty();
+        setup_.egress_node = item["node"].text();
+      return !setup_.egress_node.empty();
     };
-    if (!Stage::await(is_held, 20s))
+    if (!Fixtures::await(is_held, 20s))
       fail(
           "no node takes the egress IP {}; it has to be free, and on a network of a node with the label k8s.ovn.org/egress-assignable",
           address);
-    scene_.egress_ip = address;
-    if (std::ranges::find(nodes, scene_.egress_node, &Document::name) == nodes.end())
-      nodes.push_back(session_.get(kube::kNodes, {}, scene_.egress_node));
+    setup_.egress_ip = address;
+    if (std::ranges::find(nodes, setup_.egress_node, &Document::name) == nodes.end())
+      nodes.push_back(session_.get(kube::kNodes, {}, setup_.egress_node));
   }
 
   // What a cluster's rules forbid is skipped.
@@ -135,72 +135,73 @@ class SelfTest {
     }
   }
 
-  void blame(const Document& pod, const std::string& trouble) {
+  void blame(const Document& pod, const std::string& last_error) {
     failed_pods_.push_back({.flow = "Pod",
                             .title = "A probe pod starts and reports",
                             .client = pod["spec"]["nodeName"].text(),
-                            .outcome = {trouble}});
+                            .outcome = {last_error}});
   }
 
   bool has_started(const Document& pod) {
-    const std::string trouble = pod_trouble(session_, pod);
-    if (!trouble.empty()) blame(pod, trouble);
-    return trouble.empty();
+    const std::string last_error = pod_problem(session_, pod);
+    if (!last_error.empty()) blame(pod, last_error);
+    return last_error.empty();
   }
 
   void start_servers(const std::vector<Document>& nodes) {
     std::vector<Document> pods;
     pods.reserve(nodes.size() + 2);
     for (const Document& node : nodes)
-      pods.push_back(stage_.add_pod(fmt::format("server-{}", pods.size()), node.name(), false));
+      pods.push_back(fixtures_.add_pod(fmt::format("server-{}", pods.size()), node.name(), false));
     for (std::size_t at = 0; at < std::min<std::size_t>(nodes.size(), 2); ++at) {
-      pods.push_back(unless_refused(scene_.no_host_servers, "pods on the host's network are", [&] {
-        return stage_.add_pod(fmt::format("host-{}", at), nodes[at].name(), true);
+      pods.push_back(unless_refused(setup_.no_host_servers, "pods on the host's network are", [&] {
+        return fixtures_.add_pod(fmt::format("host-{}", at), nodes[at].name(), true);
       }));
     }
-    pods = stage_.await_pods(pods);
+    pods = fixtures_.await_pods(pods);
     for (std::size_t at = 0; at < nodes.size(); ++at) {
       const Document host = nodes.size() + at < pods.size() ? pods[nodes.size() + at] : Document();
       if (has_started(pods[at]))
-        scene_.posts.push_back({nodes[at], pods[at], host && has_started(host) ? host : Document()});
+        setup_.test_nodes.push_back({nodes[at], pods[at], host && has_started(host) ? host : Document()});
     }
-    if (scene_.posts.empty()) return;
-    for (const IpAddress& address : addresses_of_pod(scene_.posts.front().server))
-      scene_.families.push_back(address.family());
+    if (setup_.test_nodes.empty()) return;
+    for (const IpAddress& address : addresses_of_pod(setup_.test_nodes.front().server))
+      setup_.families.push_back(address.family());
   }
 
   void add_services() {
-    for (std::size_t at = 0; at < std::min<std::size_t>(scene_.posts.size(), 2); ++at) {
-      Post& post = scene_.posts[at];
+    for (std::size_t at = 0; at < std::min<std::size_t>(setup_.test_nodes.size(), 2); ++at) {
+      TestNode& test_node = setup_.test_nodes[at];
       const auto named = [&](const char* name) { return fmt::format("{}-{}", name, at); };
       const auto with_node_port = [&](const char* name, const Document& pod, const char* policy) {
-        const Document made = unless_refused(scene_.no_node_ports, "node ports are", [&] {
-          return stage_.add_service(named(name), pod,
-                                    {{"type", "NodePort"}, {"externalTrafficPolicy", policy}});
+        const Document made = unless_refused(setup_.no_node_ports, "node ports are", [&] {
+          return fixtures_.add_service(named(name), pod,
+                                       {{"type", "NodePort"}, {"externalTrafficPolicy", policy}});
         });
-        return made ? made : stage_.add_service(named(name), pod, {});
+        return made ? made : fixtures_.add_service(named(name), pod, {});
       };
-      post.to_server = with_node_port("server", post.server, "Cluster");
-      post.to_local = with_node_port("local", post.server, "Local");
-      if (post.host_server) post.to_host = with_node_port("host", post.host_server, "Cluster");
-      if (!post.host_server && scene_.no_host_servers.empty())
-        scene_.no_host_servers = "no probe runs on the host's network";
+      test_node.to_server = with_node_port("server", test_node.server, "Cluster");
+      test_node.to_local = with_node_port("local", test_node.server, "Local");
+      if (test_node.host_server) test_node.to_host = with_node_port("host", test_node.host_server, "Cluster");
+      if (!test_node.host_server && setup_.no_host_servers.empty())
+        setup_.no_host_servers = "no probe runs on the host's network";
 
       json::array for_examples;  // RFC 5737 and RFC 3849
       json::array of_node;
-      for (const Family family : scene_.families) {
+      for (const Family family : setup_.families) {
         for_examples.emplace_back(
             IpAddress::from(by_family(family, "198.51.100.250", "2001:db8:ffff::fa")).plus(at).str());
-        if (const IpAddress own = address_in(addresses_of_node(post.node), family); !own.is_unspecified())
+        if (const IpAddress own = address_in(addresses_of_node(test_node.node), family);
+            !own.is_unspecified())
           of_node.emplace_back(own.str());
       }
-      post.by_address = unless_refused(scene_.no_external_ips, "external IPs are", [&] {
-        return stage_.add_service(named("address"), post.server, {{"externalIPs", for_examples}});
+      test_node.by_address = unless_refused(setup_.no_external_ips, "external IPs are", [&] {
+        return fixtures_.add_service(named("address"), test_node.server, {{"externalIPs", for_examples}});
       });
-      if (post.is_shared()) continue;
-      post.direct = unless_refused(scene_.no_external_ips, "external IPs are", [&] {
-        return stage_.add_service(named("direct"), post.server,
-                                  {{"externalIPs", of_node}, {"externalTrafficPolicy", "Local"}}, 1);
+      if (test_node.is_shared()) continue;
+      test_node.direct = unless_refused(setup_.no_external_ips, "external IPs are", [&] {
+        return fixtures_.add_service(named("direct"), test_node.server,
+                                     {{"externalIPs", of_node}, {"externalTrafficPolicy", "Local"}}, 1);
       });
     }
     for (const Document& service : session_.list(kube::kServices, "kube-system")) {
@@ -208,23 +209,23 @@ class SelfTest {
         if (port["port"].number() == 53 && !dns_) dns_ = service;
       }
     }
-    scene_.has_dns = static_cast<bool>(dns_);
+    setup_.has_dns = static_cast<bool>(dns_);
   }
 
   // A node's own connections take another way than those from the outside.
   void find_own_addresses() {
-    const Document& host = scene_.posts.front().host_server;
+    const Document& host = setup_.test_nodes.front().host_server;
     std::vector<Attempt> attempts;
     for (const IpAddress& address : addresses_of_pod(host))
-      attempts.push_back({.target = {address, scene_.port}, .name = host.name()});
+      attempts.push_back({.target = {address, setup_.port}, .name = host.name()});
     std::vector<Outcome> outcomes = try_all(attempts, 2s);
-    // Then the host can be reached, and its probe does not listen yet.
+    // A refusal means that the host is reachable and its probe does not listen yet.
     if (std::ranges::find(outcomes, kRefused, &Outcome::failure) != outcomes.end())
       outcomes = try_all(attempts, 15s);
     for (const Outcome& outcome : outcomes) {
       const auto own = IpAddress::parse(outcome.source);
       if (own && outcome.failure.empty() && !node_with(session_, *own))
-        scene_.own_address[own->family()] = own;
+        setup_.own_address[own->family()] = own;
     }
   }
 
@@ -236,10 +237,11 @@ class SelfTest {
     std::vector<Document> pods;
     for (const auto& [client, cases] : by_client) {
       if (!client.first.empty())
-        pods.push_back(stage_.add_pod(fmt::format("{}-{}", client.second ? "egress" : "client", pods.size()),
-                                      client.first, false, attempts_of(cases)));
+        pods.push_back(
+            fixtures_.add_pod(fmt::format("{}-{}", client.second ? "egress" : "client", pods.size()),
+                              client.first, false, attempts_of(cases)));
     }
-    pods = stage_.await_pods(pods);
+    pods = fixtures_.await_pods(pods);
     auto pod = pods.begin();
     for (const auto& [client, cases] : by_client) {
       progress(fmt::format("Trying {} ways from {}{}", cases.size(),
@@ -267,46 +269,46 @@ class SelfTest {
 
   // None where the pod has failed.
   std::vector<Outcome> outcomes_from(const Document& pod, std::size_t count) {
-    std::string trouble;
+    std::string last_error;
     std::vector<Outcome> outcomes;
     const auto has_reported = [&] {
       try {
         outcomes = read_outcomes(session_.log_of(pod));
-        trouble = "it has not reported";
+        last_error = "it has not reported";
       } catch (const Error& error) {
-        trouble = fmt::format(
+        last_error = fmt::format(
             "its log cannot be read, as happens where large packets to or from the node are lost: {}",
             error.what());
       }
       return outcomes.size() == count;
     };
     if (!has_started(pod)) return {};
-    if (Stage::await(has_reported, 60s)) return outcomes;
-    blame(pod, trouble);
+    if (Fixtures::await(has_reported, 60s)) return outcomes;
+    blame(pod, last_error);
     return {};
   }
 
   void trace_failures() {
     const auto count = std::ranges::count_if(cases_, &Case::has_failed);
     if (count > 0) progress(fmt::format("Tracing {} failures", count));
-    std::map<std::pair<std::string, std::string>, std::string> hopeless;
+    std::map<std::pair<std::string, std::string>, std::string> unreachable_agents;
     for (Case& each : cases_) {
       if (!each.has_failed()) continue;
-      Stage::heed_interruption();
+      Fixtures::heed_interruption();
       TraceOptions options{.to = each.attempt.target.str(),
                            .protocol = each.outcome.protocol,
                            .family = each.attempt.target.family()};
       if (each.attempt.kind == Attempt::Kind::look_up)
         options = {.to = "svc/kube-system/" + dns_.name() + ":53", .protocol = "udp"};
       if (each.client.empty()) {
-        options.from = scene_.own_address[each.attempt.target.family()].value_or(IpAddress()).str();
+        options.from = setup_.own_address[each.attempt.target.family()].value_or(IpAddress()).str();
         options.via = each.target;
       } else {
-        options.from = fmt::format("pod/{}/{}", stage_.name_space(),
+        options.from = fmt::format("pod/{}/{}", fixtures_.name_space(),
                                    clients_[{each.client, each.uses_egress_ip}].name());
       }
       // An agent that is down takes seconds to give up on.
-      std::string& failure = hopeless[{each.client, each.target}];
+      std::string& failure = unreachable_agents[{each.client, each.target}];
       try {
         if (failure.empty()) each.trace = trace(session_, options);
       } catch (const Error& error) {
@@ -317,9 +319,9 @@ class SelfTest {
   }
 
   Session& session_;
-  Stage& stage_;
+  Fixtures& fixtures_;
   const CheckOptions& options_;
-  Scene scene_;
+  TestSetup setup_;
   Document dns_;
   std::vector<Case> cases_;
   std::vector<Case> failed_pods_;
@@ -336,13 +338,13 @@ int run_check(const CommonOptions& common, const CheckOptions& options) {
   const std::vector<Document> nodes = choose_nodes(session, options, cases);
   check_hosts(session, nodes, cases);
 
-  Stage stage(session, common.name_space, agents.front(), options.port);
+  Fixtures fixtures(session, common.name_space, agents.front(), options.port);
   const auto clean_up = [&] {
     progress("Cleaning up");
-    for (const std::string& left : stage.clear()) progress("Left behind: " + left);
+    for (const std::string& left : fixtures.clear()) progress("Left behind: " + left);
   };
   try {
-    std::ranges::move(SelfTest(session, stage, options).run(nodes), std::back_inserter(cases));
+    std::ranges::move(SelfTest(session, fixtures, options).run(nodes), std::back_inserter(cases));
   } catch (const Interrupted&) {
     clean_up();
     return kInterruptedStatus;

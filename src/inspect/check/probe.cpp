@@ -22,14 +22,14 @@ constexpr std::string_view kResults = "results ";
 // A reply is never longer than its request, so that a probe is of no use to a forger.
 constexpr std::size_t kSmall = 160;
 constexpr std::size_t kLargest = 65000;
-constexpr auto kProbePatience = 10s;
+constexpr auto kProbeTimeout = 10s;
 constexpr auto kShortestWait = 1s;
 constexpr auto kLongestWait = 4s;
 
-// A busy node gets the ways ready one by one, so each that begins to work wins time for the others.
-class Patience {
+// A busy node programs the paths one by one, so each that starts to work extends the deadline.
+class SlidingDeadline {
  public:
-  explicit Patience(Duration span) : span_(span), limit_(after(3 * span)), end_(after(span)) {}
+  explicit SlidingDeadline(Duration span) : span_(span), limit_(after(3 * span)), end_(after(span)) {}
 
   void renew() { end_ = std::min(after(span_), limit_); }
   bool has_run_out() const { return Clock::now() >= end_.load(); }
@@ -125,7 +125,7 @@ bool passes_size(const SocketAddress& target, std::size_t size, std::chrono::sec
 
 std::size_t header_bytes(Family family) { return by_family(family, 28, 48); }
 
-// Not the route's, which shrinks as the kernel learns of the path.
+// The link's MTU, and not the route's, which shrinks with path MTU discovery.
 std::size_t link_mtu() {
   return static_cast<std::size_t>(
       parse_integer(trim(read_file("/sys/class/net/eth0/mtu")), 576, 65535).value_or(1280));
@@ -166,7 +166,7 @@ void try_once(const Attempt& attempt, std::chrono::seconds wait, Outcome& outcom
   }
   const Fd stream = dial(attempt.target, SOCK_STREAM, wait);
   if (attempt.kind == connection) {
-    // A probe speaks first. Anything else is sent nothing.
+    // A probe server sends first. Nothing is sent to any other server.
     std::string reply(kSmall, '\0');
     reply.resize(std::max<ssize_t>(recv(stream.get(), reply.data(), reply.size(), 0), 0));
     if (reply.starts_with(kGreeting)) judge(attempt, reply, outcome);
@@ -177,16 +177,16 @@ void try_once(const Attempt& attempt, std::chrono::seconds wait, Outcome& outcom
   judge(attempt, exchange_on(dial(attempt.target, SOCK_DGRAM, wait), kSmall), outcome);
 }
 
-Outcome keep_trying(const Attempt& attempt, Patience& patience) {
+Outcome keep_trying(const Attempt& attempt, SlidingDeadline& timeout) {
   for (auto wait = kShortestWait;; wait = std::min(2 * wait, kLongestWait)) {
     Outcome outcome;
     try {
       try_once(attempt, wait, outcome);
-      patience.renew();
+      timeout.renew();
       return outcome;
     } catch (const Error& error) {
       std::this_thread::sleep_for(200ms);
-      if (!patience.has_run_out()) continue;
+      if (!timeout.has_run_out()) continue;
       outcome.failure =
           attempt.kind == Attempt::Kind::full_size ? size_failure(attempt.target) : error.what();
       return outcome;
@@ -239,8 +239,8 @@ json::object to_json(const Attempt& attempt) {
           {"hidesSource", attempt.hides_source}};
 }
 
-std::vector<Outcome> try_all(const std::vector<Attempt>& attempts, std::chrono::seconds patience) {
-  Patience shared(patience);
+std::vector<Outcome> try_all(const std::vector<Attempt>& attempts, std::chrono::seconds timeout) {
+  SlidingDeadline shared(timeout);
   std::vector<std::future<Outcome>> running;
   running.reserve(attempts.size());
   for (const Attempt& attempt : attempts)
@@ -281,7 +281,7 @@ void run_probe(const ProbeOptions& options) {
       if (attempt.source && attempt.source->is_unspecified() && own != nullptr) attempt.source = *own;
     }
     json::array results;
-    for (const Outcome& each : try_all(attempts, kProbePatience))
+    for (const Outcome& each : try_all(attempts, kProbeTimeout))
       results.push_back({{"failure", each.failure}, {"protocol", each.protocol}, {"source", each.source}});
     print(fmt::format("{}{}\n", kResults, json::serialize(results)));
   }

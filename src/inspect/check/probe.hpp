@@ -33,8 +33,8 @@ struct Outcome {
 json::object to_json(const Attempt& attempt);
 
 // Side by side. A Service takes a moment to be set up, so each is repeated until it passes, or until none has
-// passed for `patience`. That ends after three times as long at most.
-std::vector<Outcome> try_all(const std::vector<Attempt>& attempts, std::chrono::seconds patience);
+// passed for `timeout`. That ends after three times as long at most.
+std::vector<Outcome> try_all(const std::vector<Attempt>& attempts, std::chrono::seconds timeout);
 
 // What a probe pod prints, or nothing while it has not.
 std::vector<Outcome> read_outcomes(std::string_view log);

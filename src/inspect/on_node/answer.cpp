@@ -11,7 +11,7 @@ namespace ovenbird::inspect {
 namespace {
 
 // "ok", or what is wrong with each.
-json::object daemon_health(Loop& loop, const Premises& premises) {
+json::object daemon_health(Loop& loop, const NodeInfo& node_info) {
   json::object health;
   const auto ask = [&](const char* name, const ovsdb::Remote& remote, const char* method) {
     try {
@@ -21,11 +21,11 @@ json::object daemon_health(Loop& loop, const Premises& premises) {
       health[name] = std::string_view(error.what()).ends_with("does not answer") ? "not answering" : "down";
     }
   };
-  ask("ovsdb-server", premises.ovs_run_dir + "/db.sock", "list_dbs");
-  ask("ovs-vswitchd", host::control_socket(premises.ovs_run_dir, "ovs-vswitchd"), "version");
-  const ovsdb::Remote northbound = ovsdb::parse_remote(premises.northbound);
+  ask("ovsdb-server", node_info.ovs_run_dir + "/db.sock", "list_dbs");
+  ask("ovs-vswitchd", host::control_socket(node_info.ovs_run_dir, "ovs-vswitchd"), "version");
+  const ovsdb::Remote northbound = ovsdb::parse_remote(node_info.northbound);
   ask("northbound", northbound, "list_dbs");
-  ask("southbound", ovsdb::parse_remote(premises.southbound), "list_dbs");
+  ask("southbound", ovsdb::parse_remote(node_info.southbound), "list_dbs");
   if (const auto* path = std::get_if<std::string>(&northbound)) {
     for (const char* program : {"ovn-northd", "ovn-controller"})
       ask(program, host::control_socket(std::filesystem::path(*path).parent_path(), program), "version");
@@ -38,23 +38,23 @@ json::object daemon_health(Loop& loop, const Premises& premises) {
 std::string answer(std::string_view request) {
   const Document given = parse_document(request);
   const Document node = given["node"];
-  const Premises premises{node["name"].text(),      node["uplink"].text(),     node["bridge"].text(),
-                          node["ovsRunDir"].text(), node["northbound"].text(), node["southbound"].text()};
+  const NodeInfo node_info{node["name"].text(),      node["uplink"].text(),     node["bridge"].text(),
+                           node["ovsRunDir"].text(), node["northbound"].text(), node["southbound"].text()};
   Loop loop;
   json::object reply;
   try {
     if (const Document arrival = given["question"]["trace"]) {
-      Programmed programmed(loop, premises);
-      reply["leg"] = to_json(follow_on_node(programmed, read_arrival(arrival)));
+      NodeDatabases databases(loop, node_info);
+      reply["leg"] = to_json(follow_on_node(databases, read_arrival(arrival)));
     } else {
-      if (!given["question"]["findings"]) reply["daemons"] = daemon_health(loop, premises);
+      if (!given["question"]["findings"]) reply["daemons"] = daemon_health(loop, node_info);
       std::vector<Subnet> own;
       for (const Document& each : node["managementAddresses"].items())
         own.push_back(Subnet::from(each.text()));
       json::array& findings = reply["findings"].emplace_array();
       if (const std::string fallback = given["agent"]["fallback"].text(); !fallback.empty())
         findings.push_back({{"reason", "GatewayModeChanged"}, {"message", fallback}});
-      for (const Finding& finding : find_interference(premises, own))
+      for (const Finding& finding : find_interference(node_info, own))
         findings.push_back({{"reason", finding.reason}, {"message", finding.message}});
     }
   } catch (const Error& error) {

@@ -1,6 +1,6 @@
 #include "inspect/on_node/causes.hpp"
 
-#include "network/topology.hpp"
+#include "network/topology/zone_rows.hpp"
 
 namespace ovenbird::inspect {
 namespace {
@@ -24,22 +24,23 @@ Drop foreign_row(const Document& row) {
           row["_uuid"].text()};
 }
 
-Document port_in(Programmed& programmed, const Fields& fields, const char* reg) {
-  return programmed.port_at(static_cast<std::int64_t>(fields.number("metadata")),
-                            static_cast<std::int64_t>(fields.number(reg)));
+Document port_in(NodeDatabases& databases, const Fields& fields, const char* reg) {
+  return databases.port_at(static_cast<std::int64_t>(fields.number("metadata")),
+                           static_cast<std::int64_t>(fields.number(reg)));
 }
 
-Drop explain_policies(Programmed& programmed, const Packet& packet, const DeadEnd& end, const Document& acl) {
+Drop explain_policies(NodeDatabases& databases, const Packet& packet, const DeadEnd& end,
+                      const Document& acl) {
   const std::string direction = acl["direction"].text();
   const bool is_ingress = direction == "to-lport";
   const std::string port =
-      port_in(programmed, end.fields, is_ingress ? "reg15" : "reg14")["logical_port"].text();
-  const std::vector<std::string> policies = programmed.groups_on(port, direction, "ovenbird-policy");
+      port_in(databases, end.fields, is_ingress ? "reg15" : "reg14")["logical_port"].text();
+  const std::vector<std::string> policies = databases.groups_on(port, direction, "ovenbird-policy");
   const std::string traffic =
       packet.has_ports() ? fmt::format("{} port {}", packet.protocol, packet.destination.port) : "icmp";
   const std::string what = is_ingress ? fmt::format("in {} from {}", traffic, packet.source.address)
                                       : fmt::format("out {} to {}", traffic, packet.destination.address);
-  const bool is_past_limit = !programmed.groups_on(port, direction, "ovenbird-limit").empty();
+  const bool is_past_limit = !databases.groups_on(port, direction, "ovenbird-limit").empty();
   return {
       "policy",
       fmt::format("{} {} the pod {} for {}, and no rule lets {}.{}",
@@ -59,11 +60,11 @@ Drop source_ranges(const Packet& packet, const std::string& service) {
       as_list(service)};
 }
 
-Drop explain_acl(Programmed& programmed, const Packet& packet, const DeadEnd& end, const LogicalFlow& acl) {
+Drop explain_acl(NodeDatabases& databases, const Packet& packet, const DeadEnd& end, const LogicalFlow& acl) {
   const Document marks = acl.row["external_ids"];
   if (acl.is_foreign()) return foreign_row(acl.row);
   if (marks["ovenbird-policy"] || marks["ovenbird-limit"])
-    return explain_policies(programmed, packet, end, acl.row);
+    return explain_policies(databases, packet, end, acl.row);
   if (marks["ovenbird-quarantine"])
     return {"pod-deleted", "The pod has been deleted, and is cut off until its containers have ended."};
   if (marks["ovenbird-refused"]) {
@@ -100,24 +101,24 @@ Drop missing_egress_ip(const std::string& object) {
       as_list(object)};
 }
 
-Drop explain_output(Programmed& programmed, const DeadEnd& end) {
-  const Document port = port_in(programmed, end.fields, "reg15");
+Drop explain_output(NodeDatabases& databases, const DeadEnd& end) {
+  const Document port = port_in(databases, end.fields, "reg15");
   const std::string name = port["logical_port"].text();
   const std::string type = port["type"].text();
   if (type == "remote")
     return {"tunnel", fmt::format("There is no tunnel to the node {}.", name.substr(name.find('-') + 1))};
-  if (type.empty() && name.contains('_')) return unbound_pod(pod_of_port(name), programmed.premises().node);
+  if (type.empty() && name.contains('_')) return unbound_pod(pod_of_port(name), databases.node_info().node);
   return {"port-not-bound", fmt::format("The port {} is not bound. See ovenbird status.", name)};
 }
 
-std::optional<Drop> explain_logical(Programmed& programmed, const Packet& packet, const DeadEnd& end) {
+std::optional<Drop> explain_logical(NodeDatabases& databases, const Packet& packet, const DeadEnd& end) {
   const LogicalFlow& flow = end.flow;
   const std::string& stage = flow.stage;
   const IpAddress& address = packet.destination.address;
-  if (end.refusing_acl) return explain_acl(programmed, packet, end, *end.refusing_acl);
+  if (end.refusing_acl) return explain_acl(databases, packet, end, *end.refusing_acl);
   if (stage.empty()) return std::nullopt;
   if (!flow.actions.contains("drop;") && !flow.actions.contains('{')) {
-    if (flow.actions.ends_with("output;") && end.hit.priority == 0) return explain_output(programmed, end);
+    if (flow.actions.ends_with("output;") && end.hit.priority == 0) return explain_output(databases, end);
     return std::nullopt;
   }
   if (stage == "ls_in_lb" || stage == "lr_in_dnat") return explain_balancer(flow);
@@ -125,13 +126,13 @@ std::optional<Drop> explain_logical(Programmed& programmed, const Packet& packet
   if (stage == "lr_in_policy") return missing_egress_ip(flow.object());
   // The gateway router discards nothing but the Service ranges.
   if (flow.row["ip_prefix"] &&
-      programmed.hop_for(static_cast<std::int64_t>(end.fields.number("metadata"))).role == "gateway-router")
+      databases.hop_for(static_cast<std::int64_t>(end.fields.number("metadata"))).role == "gateway-router")
     return no_service(packet);
   if (stage == "lr_in_ip_routing")
     return Drop{"no-route", fmt::format("There is no route to {}: no node has that address.", address)};
   if (stage == "lr_in_arp_request" || stage == "lr_in_arp_resolve" || stage == "ls_in_l2_unknown")
     return Drop{"no-route",
-                fmt::format("No pod on {} has the address {}.", programmed.premises().node, address)};
+                fmt::format("No pod on {} has the address {}.", databases.node_info().node, address)};
   if (stage.contains("port_sec"))
     return Drop{"dropped", "The packet's addresses are not those of the pod's port."};
   if (stage == "lr_in_ip_input")
@@ -159,9 +160,9 @@ std::optional<Step> explain_step(const LogicalFlow& flow) {
   return std::nullopt;
 }
 
-Drop explain_drop(Programmed& programmed, const Packet& packet, const DeadEnd& end) {
+Drop explain_drop(NodeDatabases& databases, const Packet& packet, const DeadEnd& end) {
   const Fields match(end.hit.match);
-  std::optional<Drop> drop = explain_logical(programmed, packet, end);
+  std::optional<Drop> drop = explain_logical(databases, packet, end);
   if (drop) {
     const LogicalFlow& flow = end.refusing_acl.value_or(end.flow);
     if (drop->rule.empty()) drop->rule = fmt::format("{}: {}", flow.stage, flow.match);
@@ -170,7 +171,7 @@ Drop explain_drop(Programmed& programmed, const Packet& packet, const DeadEnd& e
   if (match.number("pkt_mark") == network::kEgressMark) {
     drop = missing_egress_ip({});
   } else if (end.bridge != "br-int" && match.number("ct_tp_dst") != 0) {
-    drop = source_ranges(packet, programmed.balancer_for(packet));
+    drop = source_ranges(packet, databases.balancer_for(packet));
   } else if (end.hit.priority == 0) {
     drop = {"dropped", fmt::format("No flow of {} takes the packet. See ovenbird status.", end.bridge)};
   } else {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "inspect/on_node/flow_text.hpp"
-#include "inspect/on_node/programmed.hpp"
+#include "inspect/on_node/node_databases.hpp"
 
 // Flows, in the words of the objects that they come from.
 namespace ovenbird::inspect {
@@ -17,7 +17,7 @@ struct DeadEnd {
   std::optional<LogicalFlow> refusing_acl;
   Fields fields;
 };
-Drop explain_drop(Programmed& programmed, const Packet& packet, const DeadEnd& end);
+Drop explain_drop(NodeDatabases& databases, const Packet& packet, const DeadEnd& end);
 
 Drop unbound_pod(const std::string& pod, const std::string& node);
 

@@ -24,8 +24,8 @@ json::value plain_column(const Document& column) {
 
 }  // namespace
 
-Daemon::Daemon(Loop& loop, std::string name, ovsdb::Remote remote, Duration patience)
-    : loop_(loop), name_(std::move(name)), remote_(std::move(remote)), patience_(patience) {}
+Daemon::Daemon(Loop& loop, std::string name, ovsdb::Remote remote, Duration timeout)
+    : loop_(loop), name_(std::move(name)), remote_(std::move(remote)), timeout_(timeout) {}
 
 Document Daemon::call(std::string_view method, const json::array& parameters) {
   try {
@@ -33,13 +33,13 @@ Document Daemon::call(std::string_view method, const json::array& parameters) {
       connection_ = std::make_shared<ovsdb::Connection>(loop_, 1h, [](std::string_view) {}, [] {});
       finish(loop_, connection_->open(remote_));
     }
-    // A control socket knows no echo, so the connection cannot be left to notice a silence itself.
+    // Control sockets do not answer echo requests, so this call needs its own timeout.
     Document result;
     std::optional<std::exception_ptr> outcome;
     const auto read = [&](std::string_view text) { result = parse_document(text); };
     const auto has_ended = [&] { return outcome.has_value(); };
     loop_.spawn(keep_outcome(connection_->call(method, json::serialize(parameters), read), outcome));
-    if (!loop_.run_until(has_ended, after(patience_))) connection_->close("it does not answer");
+    if (!loop_.run_until(has_ended, after(timeout_))) connection_->close("it does not answer");
     loop_.run_until(has_ended, kNever);
     if (outcome && *outcome) std::rethrow_exception(*outcome);
     return result;

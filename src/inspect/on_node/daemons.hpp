@@ -12,7 +12,7 @@ namespace ovenbird::inspect {
 // A JSON-RPC session, which is opened by its first call.
 class Daemon {
  public:
-  Daemon(Loop& loop, std::string name, ovsdb::Remote remote, Duration patience = 5s);
+  Daemon(Loop& loop, std::string name, ovsdb::Remote remote, Duration timeout = 5s);
 
   const std::string& name() const { return name_; }
   Document call(std::string_view method, const json::array& parameters);
@@ -21,7 +21,7 @@ class Daemon {
   Loop& loop_;
   std::string name_;
   ovsdb::Remote remote_;
-  Duration patience_;
+  Duration timeout_;
   std::shared_ptr<ovsdb::Connection> connection_;
 };
 

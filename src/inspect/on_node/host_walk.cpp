@@ -23,7 +23,7 @@ std::optional<HostRoute> route_for(const HostPacket& packet, Leg& leg) {
   return route;
 }
 
-// The host's rules carry no names, but a packet that it gives an egress IP was sent to it for that.
+// nftables rules do not name their EgressIP, but the OVN step that routed the packet to the host does.
 std::string last_steering(const Leg& leg) {
   std::string object;
   for (const Hop& hop : leg.hops) {
@@ -75,7 +75,7 @@ std::string link_with(const IpAddress& address) {
 }
 
 std::optional<HostRoute> HostWalk::cross(const std::string& in_link, Leg& leg) {
-  const std::string& node = programmed_.premises().node;
+  const std::string& node = databases_.node_info().node;
   leg.hops.push_back({"host", node, node});
   HostPacket packet{leg.packet, leg.packet, in_link};
   const bool is_own = in_link.empty();
@@ -106,20 +106,20 @@ bool HostWalk::passes(std::string_view hook, HostPacket& packet, Leg& leg) {
   leg.drop = rules_->run_hook(hook, packet, steps);
   leg.packet = packet.now;
   for (Step& step : steps) {
-    if (step.action == "dnat") step.object = programmed_.balancer_for(packet.original);
+    if (step.action == "dnat") step.object = databases_.balancer_for(packet.original);
     if (step.action == "snat" && packet.mark != 0) step.object = last_steering(leg);
     leg.add(std::move(step));
   }
   if (leg.drop && leg.drop->rule.ends_with(" inet ovenbird")) {
     explain_own_rule(packet, *leg.drop);
   } else if (leg.drop && hook == "forward" && leg.drop->rule.starts_with("the policy ")) {
-    leg.drop->message += " " + forwarding_advice(programmed_.premises());
+    leg.drop->message += " " + forwarding_advice(databases_.node_info());
   }
   return !leg.drop;
 }
 
 void HostWalk::explain_own_rule(const HostPacket& packet, Drop& drop) {
-  const std::string service = programmed_.balancer_for(packet.original);
+  const std::string service = databases_.balancer_for(packet.original);
   if (drop.rule.contains(" chain guard ")) {
     drop = {"source-ranges",
             fmt::format("{} is not in the loadBalancerSourceRanges of {}.", packet.now.source.address,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "inspect/on_node/programmed.hpp"
+#include "inspect/on_node/node_databases.hpp"
 #include "inspect/on_node/ruleset.hpp"
 
 namespace ovenbird::inspect {
@@ -22,7 +22,7 @@ std::string link_with(const IpAddress& address);
 // Follows packets through the host's nftables hooks and its routes.
 class HostWalk {
  public:
-  explicit HostWalk(Programmed& programmed) : programmed_(programmed) {}
+  explicit HostWalk(NodeDatabases& databases) : databases_(databases) {}
 
   // From a link or, with none, from a process. Returns the way out, or nothing where the leg ends here.
   std::optional<HostRoute> cross(const std::string& in_link, Leg& leg);
@@ -31,7 +31,7 @@ class HostWalk {
   bool passes(std::string_view hook, HostPacket& packet, Leg& leg);
   void explain_own_rule(const HostPacket& packet, Drop& drop);
 
-  Programmed& programmed_;
+  NodeDatabases& databases_;
   std::optional<Ruleset> rules_;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "inspect/on_node/programmed.hpp"
+#include "inspect/on_node/node_databases.hpp"
 
 namespace ovenbird::inspect {
 
@@ -10,9 +10,9 @@ struct Finding {
 };
 
 // What other programs on the host do that gets in the pods' way. `own` has the management port's addresses.
-std::vector<Finding> find_interference(const Premises& premises, const std::vector<Subnet>& own);
+std::vector<Finding> find_interference(const NodeInfo& node_info, const std::vector<Subnet>& own);
 
 // What to do about a firewall that does not let the host forward.
-std::string forwarding_advice(const Premises& premises);
+std::string forwarding_advice(const NodeInfo& node_info);
 
 }  // namespace ovenbird::inspect

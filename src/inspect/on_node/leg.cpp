@@ -4,12 +4,12 @@
 #include "inspect/on_node/causes.hpp"
 #include "inspect/on_node/host_walk.hpp"
 #include "inspect/on_node/switch_walk.hpp"
-#include "network/site.hpp"
+#include "network/model/local_node.hpp"
 
 namespace ovenbird::inspect {
 namespace {
 
-constexpr int kMostCrossings = 8;
+constexpr int kMaxCrossings = 8;
 constexpr const char* kAnySender = "02:00:00:00:00:02";
 
 Fields frame(const std::string& from, const std::string& to) {
@@ -19,8 +19,8 @@ Fields frame(const std::string& from, const std::string& to) {
 // Hands a packet back and forth between Open vSwitch and the host.
 class NodeWalk {
  public:
-  NodeWalk(Programmed& programmed, const Arrival& arrival)
-      : programmed_(programmed), node_(programmed.premises().node), arrival_(arrival), host_(programmed) {
+  NodeWalk(NodeDatabases& databases, const Arrival& arrival)
+      : databases_(databases), node_(databases.node_info().node), arrival_(arrival), host_(databases) {
     leg_.packet = arrival.packet;
   }
 
@@ -36,7 +36,7 @@ class NodeWalk {
 
  private:
   Document interface_where(const std::function<bool(const Document&)>& is_wanted) {
-    return find_row(programmed_.interfaces(),
+    return find_row(databases_.interfaces(),
                     [&](const Document& row) { return row["ofport"].number() > 0 && is_wanted(row); });
   }
 
@@ -45,7 +45,7 @@ class NodeWalk {
     for (const host::Neighbor& known : host::Routing().permanent_neighbors()) {
       if (known.address == neighbor) return known.mac.str();
     }
-    return programmed_.mac_of(neighbor).value_or(Mac::for_address(neighbor)).str();
+    return databases_.mac_of(neighbor).value_or(Mac::for_address(neighbor)).str();
   }
 
   void from_pod() {
@@ -70,21 +70,21 @@ class NodeWalk {
   }
 
   void from_wire(const std::string& link) {
-    const std::string& uplink = programmed_.premises().uplink;
-    const std::string& bridge = programmed_.premises().bridge;
+    const std::string& uplink = databases_.node_info().uplink;
+    const std::string& bridge = databases_.node_info().bridge;
     if (bridge == host::kRoutedBridge) return through_host(link.empty() ? uplink : link);
     if (!link.empty() && link != bridge && link != uplink) return through_host(link);
     const Document nic = interface_where([&](const Document& row) {
-      return row["type"].text().empty() && programmed_.bridge_of(row) == bridge;
+      return row["type"].text().empty() && databases_.bridge_of(row) == bridge;
     });
     if (!nic) fail("the uplink is not in its bridge {}", bridge);
-    through_switch(nic, frame(kAnySender, programmed_.interface_named(bridge)["mac_in_use"].text()));
+    through_switch(nic, frame(kAnySender, databases_.interface_named(bridge)["mac_in_use"].text()));
   }
 
   void from_tunnel(const Tunnel& tunnel) {
     const Document interface = interface_where([&](const Document& row) {
       return IpAddress::parse(row["options"]["remote_ip"].text()) == tunnel.from &&
-             programmed_.bridge_of(row) == "br-int";
+             databases_.bridge_of(row) == "br-int";
     });
     leg_.hops.push_back({"transit-switch", "transit_switch", node_});
     if (!interface) {
@@ -92,7 +92,7 @@ class NodeWalk {
       return;
     }
     if (!carries(tunnel, Arrival::Way::wire)) return;
-    // Each field is written anew, since the text is the asker's.
+    // Each field is parsed and written again, since the text comes from the requester.
     const Fields given(tunnel.fields);
     const auto mac = [&](const char* name) { return Mac::parse(given.text(name)).value_or(Mac()).str(); };
     Fields fields = frame(mac("dl_src"), mac("dl_dst"));
@@ -107,8 +107,8 @@ class NodeWalk {
   // host's own.
   bool carries(const Tunnel& tunnel, Arrival::Way way) {
     const Arrival outer{way, {"udp", {tunnel.from, 49152}, {tunnel.to, tunnel.port}}, {}, tunnel.to};
-    NodeWalk walk(programmed_, outer);
-    walk.skips_host_ = programmed_.is_userspace();
+    NodeWalk walk(databases_, outer);
+    walk.skips_host_ = databases_.is_userspace();
     const Leg carrier = std::move(walk).run();
     for (const Hop& hop : carrier.hops) {
       for (const Step& step : hop.steps) {
@@ -129,8 +129,8 @@ class NodeWalk {
     const auto route = skips_host_ ? look_up_route(leg_.packet.destination.address) : host_.cross(link, leg_);
     if (!route && skips_host_) leg_.drop = {"no-route", "The host has no route to its other end."};
     if (!route) return;
-    const Document interface = programmed_.interface_named(route->link);
-    if (route->link != programmed_.premises().bridge && route->link != network::kManagementPort) {
+    const Document interface = databases_.interface_named(route->link);
+    if (route->link != databases_.node_info().bridge && route->link != network::kManagementPort) {
       if (!skips_host_) leg_.add({"route", "Out by " + route->link});
       leg_.is_on_wire = true;
       return;
@@ -140,11 +140,11 @@ class NodeWalk {
   }
 
   void through_switch(const Document& interface, Fields fields) {
-    if (++crossings_ > kMostCrossings) {
+    if (++crossings_ > kMaxCrossings) {
       leg_.drop = {"loop", "The packet goes round between the host and Open vSwitch."};
       return;
     }
-    const Document exit = cross_switch(programmed_, interface, fields, arrival_.backend, leg_);
+    const Document exit = cross_switch(databases_, interface, fields, arrival_.backend, leg_);
     if (!exit) return;
     const std::string name = exit["name"].text();
     const std::string port = exit["external_ids"]["iface-id"].text();
@@ -165,7 +165,7 @@ class NodeWalk {
   void into_tunnel(const Document& options, const Fields& fields) {
     const IpAddress to = IpAddress::from(options["remote_ip"].text());
     const Tunnel tunnel{
-        programmed_.node_at(to),
+        databases_.node_at(to),
         IpAddress::parse(options["local_ip"].text())
             .value_or(look_up_route(to).value_or(HostRoute()).preferred_source),
         to, static_cast<std::uint16_t>(parse_integer(options["dst_port"].text(), 1, 65535).value_or(6081)),
@@ -178,7 +178,7 @@ class NodeWalk {
     if (carries(tunnel, Arrival::Way::host)) leg_.tunnel = tunnel;
   }
 
-  Programmed& programmed_;
+  NodeDatabases& databases_;
   std::string node_;
   Arrival arrival_;
   HostWalk host_;
@@ -189,8 +189,8 @@ class NodeWalk {
 
 }  // namespace
 
-Leg follow_on_node(Programmed& programmed, const Arrival& arrival) {
-  return NodeWalk(programmed, arrival).run();
+Leg follow_on_node(NodeDatabases& databases, const Arrival& arrival) {
+  return NodeWalk(databases, arrival).run();
 }
 
 }  // namespace ovenbird::inspect

@@ -192,7 +192,7 @@ class Ruleset::Run {
     if (kind == "ct") return connection(inner);
     if (kind == "fib") return route(inner);
     if (kind == "map") return mapped(inner);
-    if (kind == "numgen" || kind == "jhash") return value_of(inner["offset"].number());  // The first lot.
+    if (kind == "numgen" || kind == "jhash") return value_of(inner["offset"].number());  // The first bucket.
     json::array operands;
     for (const Document& operand : inner.items()) {
       const Document value = evaluate(operand);

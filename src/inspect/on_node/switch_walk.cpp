@@ -8,7 +8,7 @@
 namespace ovenbird::inspect {
 namespace {
 
-constexpr int kMostStretches = 100;
+constexpr int kMaxStretches = 100;
 constexpr std::int64_t kBridgeItself = 65534;
 constexpr const char* kAnyNextHop = "02:00:00:00:00:01";
 
@@ -20,10 +20,10 @@ bool changes_fields(std::string_view action) {
 
 class BridgeWalk {
  public:
-  BridgeWalk(Programmed& programmed, const Document& interface, Fields& fields,
+  BridgeWalk(NodeDatabases& databases, const Document& interface, Fields& fields,
              const std::optional<IpAddress>& backend, Leg& leg)
-      : programmed_(programmed),
-        bridge_(programmed.bridge_of(interface)),
+      : databases_(databases),
+        bridge_(databases.bridge_of(interface)),
         in_port_(interface["ofport"].number()),
         fields_(fields),
         backend_(backend),
@@ -33,12 +33,12 @@ class BridgeWalk {
       next_ = fmt::format("set_field:{}->tun_metadata0,{}", option, next_);
     fields_ = fields_.only({"dl_", "pkt_mark", "tun_id", "tun_dst", "tun_ipv6_dst"});
     fields_.set("in_port", std::to_string(in_port_));
-    if (bridge_ != "br-int") leg_.hops.push_back({"bridge", bridge_, programmed.premises().node});
+    if (bridge_ != "br-int") leg_.hops.push_back({"bridge", bridge_, databases.node_info().node});
   }
 
   // Returns the interface that the packet leaves this bridge by.
   Document run() {
-    for (int count = 0; count < kMostStretches; ++count) {
+    for (int count = 0; count < kMaxStretches; ++count) {
       const std::string text = trace(std::exchange(next_, {}));
       follow(split(text, '\n'));
       if (next_.empty()) return exit_;
@@ -53,10 +53,10 @@ class BridgeWalk {
   // Any hash will do, but without one the tracer picks no backend and no next hop.
   std::string trace(const std::string& actions) {
     const std::string flow = fmt::format("{},dp_hash=1,{}", header_fields(leg_.packet), fields_.str());
-    return programmed_.vswitchd().call("ofproto/trace-packet-out", {bridge_, flow, actions}).text();
+    return databases_.vswitchd().call("ofproto/trace-packet-out", {bridge_, flow, actions}).text();
   }
 
-  // The tracer shows the fields only at its end, so the changes so far are traced once more by themselves.
+  // ofproto/trace prints fields only at its end, so the actions so far are traced again on their own.
   void catch_up() {
     if (!changes_.empty()) {
       const std::string text = trace(join(std::exchange(changes_, {}), ","));
@@ -97,13 +97,13 @@ class BridgeWalk {
         return;
       } else if (const auto port = output_of(line); port && !is_skipped) {
         catch_up();
-        exit_ = programmed_.interface_at(bridge_, *port);
+        exit_ = databases_.interface_at(bridge_, *port);
         if (exit_) return;
       }
     }
     catch_up();
     leg_.drop =
-        explain_drop(programmed_, leg_.packet, {bridge_, last_hit_, last_flow_, refusing_acl_, fields_});
+        explain_drop(databases_, leg_.packet, {bridge_, last_hit_, last_flow_, refusing_acl_, fields_});
   }
 
   std::optional<std::int64_t> output_of(std::string_view action) {
@@ -112,8 +112,8 @@ class BridgeWalk {
     if (action == "LOCAL") return kBridgeItself;
     if (action != "NORMAL") return std::nullopt;
     leg_.add({"note", "Ovenbird's flows are missing here, so the bridge acts as a plain switch"});
-    const Document nic = find_row(programmed_.interfaces(), [&](const Document& row) {
-      return row["type"].text().empty() && programmed_.bridge_of(row) == bridge_;
+    const Document nic = find_row(databases_.interfaces(), [&](const Document& row) {
+      return row["type"].text().empty() && databases_.bridge_of(row) == bridge_;
     });
     return nic["ofport"].number() == in_port_ ? kBridgeItself : nic["ofport"].number();
   }
@@ -124,9 +124,9 @@ class BridgeWalk {
     const auto datapath = static_cast<std::int64_t>(Fields(hit.match).number("metadata"));
     if (datapath != 0 && datapath != std::exchange(datapath_, datapath)) {
       if (!translations_.empty()) return resume_at(hit.table, true);
-      leg_.hops.push_back(programmed_.hop_for(datapath));
+      leg_.hops.push_back(databases_.hop_for(datapath));
     }
-    const std::optional<LogicalFlow> flow = programmed_.logical_flow(hit.cookie, hit.priority);
+    const std::optional<LogicalFlow> flow = databases_.logical_flow(hit.cookie, hit.priority);
     if (!flow) return true;
     last_flow_ = *flow;
     if (const auto step = explain_step(*flow)) leg_.add(*step);
@@ -187,13 +187,13 @@ class BridgeWalk {
       if (const auto other = SocketAddress::parse(each); other && other->address == backend_) chosen = *other;
     }
     Step step = translate_destination(
-        leg_.packet, chosen, last_flow_.row ? last_flow_.object() : programmed_.balancer_for(leg_.packet));
+        leg_.packet, chosen, last_flow_.row ? last_flow_.object() : databases_.balancer_for(leg_.packet));
     if (backends.size() > 1) step.text += fmt::format(", one of {} backends", backends.size());
     if (last_flow_.is_foreign()) step.text += ", by a row that Ovenbird did not write";
     leg_.add(std::move(step));
   }
 
-  Programmed& programmed_;
+  NodeDatabases& databases_;
   std::string bridge_;
   std::int64_t in_port_;
   Fields& fields_;
@@ -214,12 +214,12 @@ class BridgeWalk {
 
 }  // namespace
 
-Document cross_switch(Programmed& programmed, Document interface, Fields& fields,
+Document cross_switch(NodeDatabases& databases, Document interface, Fields& fields,
                       const std::optional<IpAddress>& backend, Leg& leg) {
-  for (int count = 0; count < kMostStretches; ++count) {
-    Document exit = BridgeWalk(programmed, interface, fields, backend, leg).run();
+  for (int count = 0; count < kMaxStretches; ++count) {
+    Document exit = BridgeWalk(databases, interface, fields, backend, leg).run();
     if (exit["type"].text() != "patch") return exit;
-    interface = programmed.interface_named(exit["options"]["peer"].text());
+    interface = databases.interface_named(exit["options"]["peer"].text());
     if (!interface) {
       leg.drop = {"port-not-bound", fmt::format("The patch port {} leads nowhere.", exit["name"].text())};
       return {};

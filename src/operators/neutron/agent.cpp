@@ -32,7 +32,7 @@ bool resolve_chassis(Pass& pass, AgentInputs& inputs) {
     return pass.lacks("ChassisNotFound", "The kind OVNChassis is missing: install the OVN operator");
   const std::string name_space = pass.resource().name_space();
   const std::string name = pass.spec()["chassisRef"]["name"].text();
-  inputs.chassis = pass.world().find(kChassis, Scope::all, {name_space, name});
+  inputs.chassis = pass.cluster().find(kChassis, Scope::all, {name_space, name});
   if (!inputs.chassis)
     return pass.lacks("ChassisNotFound", fmt::format("There is no OVNChassis {} in this namespace", name));
   if (inputs.chassis["spec"]["targetClusterRef"])
@@ -41,7 +41,7 @@ bool resolve_chassis(Pass& pass, AgentInputs& inputs) {
 
   pass.on_error("CentralReadError");
   const std::string central_name = inputs.chassis["spec"]["centralRef"]["name"].text();
-  const Document central = pass.world().find(kCentrals, Scope::all, {name_space, central_name});
+  const Document central = pass.cluster().find(kCentrals, Scope::all, {name_space, central_name});
   if (!central)
     return pass.lacks("CentralNotFound",
                       fmt::format("There is no OVNCentral {} in this namespace", central_name));
@@ -51,7 +51,7 @@ bool resolve_chassis(Pass& pass, AgentInputs& inputs) {
   if (inputs.southbound.empty() || inputs.client_secret.empty())
     return pass.lacks("CentralNotReady",
                       fmt::format("The OVNCentral {} has not published its addresses", central_name));
-  // The pods depend on what kind of nodes it has.
+  // The pod template depends on whether the chassis's nodes share their switch.
   if (!inputs.chassis.condition("NodesReady"))
     return pass.lacks("ChassisNotReady", fmt::format("The OVNChassis {} has not listed its nodes yet", name));
   return pass.holds("ChassisResolved", fmt::format("The agents run on the nodes of the OVNChassis {}", name));
@@ -177,7 +177,7 @@ void reconcile_agent(Pass& pass) {
 
 }  // namespace
 
-Behaviour agent_behaviour() {
+KindDefinition agent_behaviour() {
   return {.kind = &kAgents,
           .conditions = {"ChassisReady", "SecretsReady", "DaemonSetReady", "VPAReady"},
           .reconcile = reconcile_agent};

@@ -21,8 +21,8 @@ void add_ovn_connection(Ini& ini, std::string_view database, const std::string& 
 // The step for ExtraConfigHealthy.
 void report_overrides(Pass& pass, const std::vector<std::string>& replaced);
 
-// Wants an immutable ConfigMap that is named after its content, and returns the name. Of the older ones, it
-// keeps three, and any that a pod or one of the `users`' templates mounts.
+// Applies an immutable ConfigMap named after its content, and returns the name. It keeps the three newest
+// older ones, and any that a pod or a template of `users` mounts.
 std::string store_config(Pass& pass, const Files& files, const std::vector<const Resource*>& users);
 
 }  // namespace ovenbird::operators::neutron

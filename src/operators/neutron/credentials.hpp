@@ -20,12 +20,12 @@ struct Credential {
   void give_to(Container& container, Pod& pod) const;
 };
 
-// Of a value that must not be guessed from it with a ready-made table.
+// A salted hash, so that the annotation does not give the value away.
 std::string rollout_hash(const Pass& pass, std::string_view value);
 
 std::optional<std::string> read_secret(Pass& pass, const std::string& name, const std::string& key,
                                        const char* waiting_reason);
-// Wants a Secret of the operator's own with those keys.
+// Applies a Secret that the operator owns.
 void derive_secret(Pass& pass, const std::string& name, const std::map<std::string, std::string>& data);
 
 // A password for an option of oslo.config. One with a dollar sign needs an escaped copy, which goes into the

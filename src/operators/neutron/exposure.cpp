@@ -15,7 +15,7 @@ std::int64_t fewest_replicas(const Document& spec) {
   return scaling["minReplicas"].number(std::min(replicas, scaling["maxReplicas"].number(replicas)));
 }
 
-// Under an autoscaler the count is not ours. Merely leaving it out would set it back to 1.
+// The autoscaler owns `replicas`, but simply omitting the field would reset it to 1.
 json::object leave_count_to_autoscaler(Pass& pass, json::object content) {
   const Document live = pass.child(kDeployments, pass.name());
   if (live && live.annotation(kAutoscaled).empty())
@@ -111,7 +111,7 @@ bool run_api(Pass& pass, const Inputs& inputs) {
   return report_rollout(pass, deployment, "DeploymentReady", "WaitingForDeployment");
 }
 
-void guard_pods(Pass& pass, const Inputs& inputs, const Settings& settings) {
+void apply_network_policy(Pass& pass, const Inputs& inputs, const Settings& settings) {
   pass.step("NetworkPolicyReady", "NetworkPolicyError");
   const Document spec = pass.spec();
   if (!spec["networkPolicy"]) {
@@ -193,8 +193,8 @@ void check_api(Pass& pass) {
   }
   const std::string url =
       fmt::format("http://{}.{}.svc:{}", pass.name(), pass.resource().name_space(), kApiPort);
-  const Health health = pass.world().health(url);
-  // After a restart, what the operator last knew stands until the first answer.
+  const Health health = pass.cluster().health(url);
+  // After a restart, the condition keeps its last value until the first health check answers.
   const bool was_good = pass.resource().is("NeutronAPIReady");
   if (health.is_good() || (health.outcome == Health::Outcome::not_asked_yet && was_good)) {
     pass.holds("APIHealthy", url + " answers");

@@ -20,7 +20,7 @@ bool store_is_ready(Pass& pass) {
   }
   const std::string name = reference["name"].text();
   const Document store =
-      pass.world().find(kind, Scope::named, {is_local ? pass.resource().name_space() : "", name});
+      pass.cluster().find(kind, Scope::named, {is_local ? pass.resource().name_space() : "", name});
   return store.is("Ready") ||
          pass.lacks("SecretStoreNotReady",
                     fmt::format("The {} {} {}", kind.kind, name, store ? "is not ready" : "does not exist"));
@@ -69,7 +69,7 @@ bool resolve_ovn(Pass& pass, Inputs& inputs) {
   const kube::Key key{reference["namespace"].text(pass.resource().name_space()), reference["name"].text()};
   if (!pass.is_installed(kCentrals))
     return pass.lacks("OVNCentralNotFound", "The kind OVNCentral is missing: install the OVN operator");
-  const Document central = pass.world().find(kCentrals, Scope::all, key);
+  const Document central = pass.cluster().find(kCentrals, Scope::all, key);
   if (!central)
     return pass.lacks("OVNCentralNotFound", fmt::format("The OVNCentral {} does not exist", key.str()));
   inputs.northbound = central["status"]["northbound"]["internalDbAddress"].text();
@@ -80,7 +80,7 @@ bool resolve_ovn(Pass& pass, Inputs& inputs) {
                       fmt::format("The OVNCentral {} has not published its addresses", key.str()));
 
   pass.on_error("OVNClientSecretReadError");
-  const Document secret = pass.world().find(kSecrets, Scope::named, secret_key);
+  const Document secret = pass.cluster().find(kSecrets, Scope::named, secret_key);
   if (!secret)
     return pass.lacks("OVNClientSecretPending",
                       fmt::format("The Secret {} does not exist", secret_key.str()));
@@ -148,7 +148,7 @@ void reconcile_neutron(Pass& pass, const Settings& settings) {
   Inputs inputs{.image = Image::from(pass.spec()["image"])};
   if (!resolve_secrets(pass, inputs) || !resolve_ovn(pass, inputs)) return;
   configure(pass, inputs);
-  guard_pods(pass, inputs, settings);  // Before the Jobs, which need their way to the database.
+  apply_network_policy(pass, inputs, settings);  // Before the Jobs, which need their way to the database.
   schedule_ovn_sync(pass, inputs);
   if (!provision_database(pass) || !migrate_schema(pass, inputs)) return;
   const bool api_has_rolled = run_api(pass, inputs);
@@ -162,14 +162,14 @@ void reconcile_neutron(Pass& pass, const Settings& settings) {
 }  // namespace
 
 void run(const ProcessOptions& options, const Settings& settings) {
-  Behaviour neutron{.kind = &kNeutrons,
-                    .conditions = {"SecretsReady", "OVNEndpointsReady", "NetworkPolicyReady",
-                                   "OVNDBSyncReady", "DatabaseReady", "DeploymentReady", "WorkersReady",
-                                   "HPAReady", "NeutronAPIReady", "HTTPRouteReady", "VPAReady"},
-                    .independent = {"NetworkPolicyReady", "HPAReady", "HTTPRouteReady"},
-                    .reconcile = [settings](Pass& pass) { reconcile_neutron(pass, settings); },
-                    .finalizer = "neutron.openstack.c5c3.io/finalizer",
-                    .finalize = release_database};
+  KindDefinition neutron{.kind = &kNeutrons,
+                         .conditions = {"SecretsReady", "OVNEndpointsReady", "NetworkPolicyReady",
+                                        "OVNDBSyncReady", "DatabaseReady", "DeploymentReady", "WorkersReady",
+                                        "HPAReady", "NeutronAPIReady", "HTTPRouteReady", "VPAReady"},
+                         .independent = {"NetworkPolicyReady", "HPAReady", "HTTPRouteReady"},
+                         .reconcile = [settings](Pass& pass) { reconcile_neutron(pass, settings); },
+                         .finalizer = "neutron.openstack.c5c3.io/finalizer",
+                         .finalize = release_database};
   run_operator("ovenbird-neutron-operator", options, {std::move(neutron), agent_behaviour()});
 }
 

@@ -8,7 +8,7 @@
 // The kind Neutron. A function that returns a bool is a step of its pass, which ends where that is false.
 namespace ovenbird::operators::neutron {
 
-Behaviour agent_behaviour();
+KindDefinition agent_behaviour();
 
 inline constexpr int kApiPort = 9696;
 inline constexpr const char* kApi = "api";
@@ -55,7 +55,7 @@ json::object ovn_sync_cron_job(Pass& pass, const Inputs& inputs);
 
 // exposure.cpp
 bool run_api(Pass& pass, const Inputs& inputs);  // True when it has rolled out. It ends no pass.
-void guard_pods(Pass& pass, const Inputs& inputs, const Settings& settings);
+void apply_network_policy(Pass& pass, const Inputs& inputs, const Settings& settings);
 void route_api(Pass& pass);
 void scale_api(Pass& pass);
 void check_api(Pass& pass);

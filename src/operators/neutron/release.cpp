@@ -27,7 +27,7 @@ const std::vector<Phase>& job_phases() {
   return phases;
 }
 
-// Releases that follow each other have numbers that do. It reads only the start of the text.
+// Consecutive releases get consecutive numbers. It reads only the start of the text.
 std::optional<std::int64_t> release_number(std::string_view text) {
   const auto year = parse_integer(text.substr(0, 4), 1000, 9999);
   if (!year || text.size() < 6 || text[4] != '.' || (text[5] != '1' && text[5] != '2')) return std::nullopt;
@@ -168,7 +168,7 @@ class Schema {
 
   bool upgrade() {
     const std::string now = stored_["upgradePhase"].text();
-    // An image that is changed on the way has to expand too.
+    // If the image changes during an upgrade, the new one has to run the expand Job too.
     const std::string expanded = expanding_image();
     if (now != job_phases()[0].name && !expanded.empty() && expanded != inputs_.image.reference)
       return begin_expanding();

@@ -64,7 +64,7 @@ Pod backup_pod(Pass& pass, const Settings& settings, const Image& image, std::in
 }
 
 // What keeps a run from starting, or nothing.
-std::string bucket_trouble(Pass& pass) {
+std::string bucket_problem(Pass& pass) {
   const std::string name = pass.spec()["backup"]["s3"]["credentialsSecretRef"]["name"].text();
   if (name.empty()) return {};
   const Document secret = pass.referenced(kSecrets, name);
@@ -107,8 +107,8 @@ void schedule_backup(Pass& pass, const Settings& settings, const Image& image) {
   const Document last = newest_finished(pass.children(kJobs, kBackup));
   if (block["suspend"].flag()) {
     pass.holds("BackupSuspended", "spec.backup.suspend is set");
-  } else if (const std::string trouble = bucket_trouble(pass); !trouble.empty()) {
-    pass.lacks("BackupError", trouble);
+  } else if (const std::string last_error = bucket_problem(pass); !last_error.empty()) {
+    pass.lacks("BackupError", last_error);
   } else if (last.is("Failed")) {
     pass.lacks("BackupJobFailed", job_failure(last));
     pass.warn("BackupJobFailed", job_failure(last));

@@ -14,7 +14,7 @@ std::string internal_address(Pass& pass, const Database& database) {
   return find_text(pass.status(), {database.field, "internalDbAddress"});
 }
 
-// A member that is between two nodes keeps its last address: a node port answers on every node.
+// A member that is being rescheduled keeps its last address, since a node port answers on every node.
 std::string external_address(Pass& pass, const Database& database) {
   const Document spec = pass.spec()[database.field];
   std::vector<std::string> remotes;
@@ -137,9 +137,9 @@ void run_relay(Pass& pass, const Image& image) {
   set_text(pass.status(), "relayDbAddress", relay_external_address(pass, listener.node_port));
 }
 
-// A database that lacks a member still serves, so that ends no pass.
+// A database with a member missing still serves, so the pass goes on.
 void reconcile_central(Pass& pass, const Settings& settings) {
-  if (!secure(pass, settings)) return;
+  if (!reconcile_tls(pass, settings)) return;
   const Image image = ovn_image(pass.resource(), settings);
   const std::vector<std::string> northbound = run_database(pass, kNorthbound, image);
   const std::vector<std::string> southbound = run_database(pass, kSouthbound, image);
@@ -160,7 +160,7 @@ void reconcile_central(Pass& pass, const Settings& settings) {
 
 }  // namespace
 
-Behaviour central_behaviour(const Settings& settings) {
+KindDefinition central_behaviour(const Settings& settings) {
   return {.kind = &kCentrals,
           .conditions = {"TLSReady", "NorthboundReady", "SouthboundReady", "EndpointsReady", "NorthdReady",
                          "RelayReady", "BackupReady", "VPAReady"},

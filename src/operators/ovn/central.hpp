@@ -6,7 +6,7 @@
 // OVNCentral. Each function below is one step of its pass.
 namespace ovenbird::operators::ovn {
 
-Behaviour central_behaviour(const Settings& settings);
+KindDefinition central_behaviour(const Settings& settings);
 
 struct Database {
   const char* component;
@@ -38,7 +38,7 @@ inline Image ovn_image(const Document& resource, const Settings& settings) {
 }
 
 // False while a Secret that pods would mount is not complete.
-bool secure(Pass& pass, const Settings& settings);
+bool reconcile_tls(Pass& pass, const Settings& settings);
 // Returns the cluster IPs of its members' Services, with an empty one for each that has none yet.
 std::vector<std::string> run_database(Pass& pass, const Database& database, const Image& image);
 void schedule_backup(Pass& pass, const Settings& settings, const Image& image);

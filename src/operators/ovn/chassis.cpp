@@ -11,7 +11,7 @@ std::optional<CentralLink> resolve_central(Pass& pass, const Settings& settings)
   pass.step("CentralReady", "CentralReadError");
   if (!targets_this_cluster(pass)) return std::nullopt;
   const std::string name = pass.spec()["centralRef"]["name"].text();
-  const Document central = pass.world().find(kCentrals, Scope::all, {pass.resource().name_space(), name});
+  const Document central = pass.cluster().find(kCentrals, Scope::all, {pass.resource().name_space(), name});
   const Document status = central["status"];
   CentralLink link{.northbound = status["northbound"]["internalDbAddress"].text(),
                    .southbound = status["southbound"]["internalDbAddress"].text(),
@@ -96,7 +96,7 @@ class Maintenance {
     if (node.applied_hash == node.wanted_hash) return true;
     if (!job && !switches_.contains(node.name)) {
       deferred_ = fmt::format("Open vSwitch on {} is not ready for its new settings", node.name);
-      // A gateway that is down is the one most in need of evacuation.
+      // A gateway is evacuated even while its node is down.
       return true;
     }
     if (!run(node, "apply", node.wanted_hash, pods_.apply_job(node))) return false;
@@ -164,7 +164,7 @@ void reconcile_chassis(Pass& pass, const Settings& settings) {
 
 }  // namespace
 
-Behaviour chassis_behaviour(const Settings& settings) {
+KindDefinition chassis_behaviour(const Settings& settings) {
   return {.kind = &kChassis,
           .conditions = {"CentralReady", "NodesReady", "OVSReady", "ControllerReady", "MaintenanceReady",
                          "FabricReady", "VPAReady"},

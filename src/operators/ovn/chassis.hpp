@@ -7,7 +7,7 @@
 // OVNChassis.
 namespace ovenbird::operators::ovn {
 
-Behaviour chassis_behaviour(const Settings& settings);
+KindDefinition chassis_behaviour(const Settings& settings);
 
 // What a chassis takes from its OVNCentral's status.
 struct CentralLink {

@@ -36,8 +36,8 @@ bool is_uuid(std::string_view text) {
   });
 }
 
-// Derived and not drawn, so that a node whose OVNChassis is deleted and made again is the same chassis. Its
-// old row would otherwise hold on to its tunnel address.
+// Derived and not random, so that a recreated OVNChassis reuses the Chassis row, which would otherwise keep
+// the tunnel address.
 std::string new_system_id(const Pass& pass, const std::string& node) {
   const std::string hex = sha256_hex(
       fmt::format("{}/{}/{}", pass.resource().name_space(), pass.spec()["centralRef"]["name"].text(), node));
@@ -54,7 +54,7 @@ bool is_selected(const Document& node, const Document& selector) {
 // The other OVNChassis, by the nodes that they have.
 std::map<std::string, std::string> claimed_nodes(Pass& pass) {
   std::map<std::string, std::string> claims;
-  for (const Document& other : pass.world().all(kChassis)) {
+  for (const Document& other : pass.cluster().all(kChassis)) {
     if (other.uid() == pass.resource().uid()) continue;
     for (const Document& node : other["status"]["nodes"].items())
       claims[node["name"].text()] = other.name_space() + "/" + other.name();
@@ -69,9 +69,9 @@ struct NodeFacts {
   Document status;
 };
 
-class Roster {
+class ChassisSelector {
  public:
-  Roster(Pass& pass, const Settings& settings, const CentralLink& central)
+  ChassisSelector(Pass& pass, const Settings& settings, const CentralLink& central)
       : pass_(pass), settings_(settings), central_(central) {}
 
   std::optional<ChassisNode> decide(const std::string& name, const NodeFacts& facts) {
@@ -106,7 +106,7 @@ class Roster {
     return node;
   }
 
-  std::vector<std::string> troubles;
+  std::vector<std::string> errors;
 
  private:
   bool has_left(const ChassisNode& node) {
@@ -118,8 +118,7 @@ class Roster {
   bool is_claimed(const std::string& name) {
     if (!claims_) claims_ = claimed_nodes(pass_);
     const std::string* other = lookup(*claims_, name);
-    if (other != nullptr)
-      troubles.push_back(fmt::format("{} is a chassis of the OVNChassis {}", name, *other));
+    if (other != nullptr) errors.push_back(fmt::format("{} is a chassis of the OVNChassis {}", name, *other));
     return other != nullptr;
   }
 
@@ -130,7 +129,7 @@ class Roster {
     std::optional<IpAddress> address = IpAddress::parse(trim(given));
     const bool is_fine = address || (given.empty() && !shared && !settings_.userspace);
     if (!is_fine) {
-      troubles.push_back(
+      errors.push_back(
           given.empty()
               ? fmt::format("{} needs the annotation {} with an address of its own for tunnels, because {}",
                             node.name, kChassisEncapIp,
@@ -159,7 +158,7 @@ std::string ChassisNode::job(const Pass& pass, std::string_view verb) const {
 std::vector<ChassisNode> render_nodes(Pass& pass, const Settings& settings, const CentralLink& central) {
   pass.step("NodesReady", "NodeListError");
   std::map<std::string, NodeFacts> known;
-  for (const Document& node : pass.world().all(kNodes)) {
+  for (const Document& node : pass.cluster().all(kNodes)) {
     if (is_selected(node, pass.spec()["nodeSelector"])) known[node.name()].node = node;
   }
   const bool any_selected = !known.empty();
@@ -170,12 +169,12 @@ std::vector<ChassisNode> render_nodes(Pass& pass, const Settings& settings, cons
     if (known.contains(name) || is_uuid(entry_value(entry, "SYSTEM_ID"))) known[name].entry = entry;
   }
 
-  Roster roster(pass, settings, central);
+  ChassisSelector selector(pass, settings, central);
   std::vector<ChassisNode> nodes;
   json::object content;
   json::object& entries = object_at(content, "data");
   for (const auto& [name, facts] : known) {
-    std::optional<ChassisNode> node = roster.decide(name, facts);
+    std::optional<ChassisNode> node = selector.decide(name, facts);
     if (!node) continue;
     entries[name] = entry_text(node->entry);
     nodes.push_back(std::move(*node));
@@ -184,9 +183,9 @@ std::vector<ChassisNode> render_nodes(Pass& pass, const Settings& settings, cons
   pass.apply(kConfigMaps, pass.name("nodes"), {}, std::move(content));
   store_nodes(pass, nodes);
 
-  if (const std::size_t count = roster.troubles.size(); count > 0) {
+  if (const std::size_t count = selector.errors.size(); count > 0) {
     pass.lacks("NodesError",
-               roster.troubles[0] + (count > 1 ? fmt::format("; and {} more nodes wait", count - 1) : ""));
+               selector.errors[0] + (count > 1 ? fmt::format("; and {} more nodes wait", count - 1) : ""));
   } else if (!any_selected) {
     pass.lacks("NoMatchingNodes",
                "No node has the labels " + json::serialize(pass.spec()["nodeSelector"].value()));

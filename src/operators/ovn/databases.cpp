@@ -6,8 +6,7 @@
 namespace ovenbird::operators::ovn {
 namespace {
 
-// On a member's pod: its leave to found the cluster. It reaches the pod's script as a file, and ends with the
-// pod.
+// The annotation that allows a member to bootstrap the Raft cluster. Its script reads it as a file.
 constexpr const char* kFoundCluster = "ovenbird.io/found-cluster";
 
 json::object central_scripts() {
@@ -132,14 +131,14 @@ std::vector<std::string> expose_members(Pass& pass, const Database& database) {
   return addresses;
 }
 
-// For a status that does not say: whether there may be data already. Nothing while an earlier resource's
-// leftovers are being collected.
+// Whether there may be data already, if the status does not say. Nothing while an earlier resource's children
+// are being deleted.
 std::optional<bool> may_have_data(Pass& pass, const Database& database) {
   std::vector<Document> traces = pass.children(kClaims, database.component);
   // Claims that were made by hand, as from a snapshot, have no labels. One watch of all costs less than six
   // by name.
   for (int ordinal = 0; ordinal < database.replicas(pass); ++ordinal) {
-    const Document claim = pass.world().find(
+    const Document claim = pass.cluster().find(
         kClaims, Scope::all, {pass.resource().name_space(), "db-" + database.member(pass, ordinal)});
     if (claim["status"]["phase"].text() == "Bound" || claim["spec"]["dataSource"]) traces.push_back(claim);
   }
@@ -152,7 +151,7 @@ std::optional<bool> may_have_data(Pass& pass, const Database& database) {
   return std::ranges::any_of(traces, is_kept) ? std::optional(true) : std::nullopt;
 }
 
-// The data ends with the resource, but not with its StatefulSet, which is put back if someone deletes it.
+// Claims are owned by the resource and not by its StatefulSet, so deleting that loses no data.
 void own_claims(Pass& pass, const Database& database) {
   for (const Document& claim : pass.children(kClaims, database.component)) {
     if (claim.is_ending() || claim["metadata"]["ownerReferences"]) continue;
@@ -170,9 +169,8 @@ bool has_started(const Document& pod) {
   });
 }
 
-// Only one member is ever let found the cluster. Its name is stored before it is told, and it is told only
-// until some member has been ready. It is the first to run, so that a member which cannot start holds nobody
-// up.
+// Only one member may ever bootstrap the cluster: the first whose pod runs. Its name is stored before its pod
+// is annotated, and the annotation is removed once any member has been ready.
 void oversee_founding(Pass& pass, const Database& database) {
   const Document stored = pass.resource()["status"][database.field];
   const std::vector<Document> pods = pass.children(kPods, database.component);

@@ -9,14 +9,14 @@ namespace {
 
 constexpr int kAuthorityLifetimes = 10;
 
-struct Holder {
+struct CertificateSecret {
   std::string secret;
   Subject subject;
 };
 
-std::vector<Holder> holders(const Pass& pass) {
+std::vector<CertificateSecret> certificate_secrets(const Pass& pass) {
   const std::string name_space = pass.resource().name_space();
-  std::vector<Holder> out{{pass.name("client"), {Subject::Role::client, pass.name("client"), {}}}};
+  std::vector<CertificateSecret> out{{pass.name("client"), {Subject::Role::client, pass.name("client"), {}}}};
   for (const Database& database : {kNorthbound, kSouthbound}) {
     const std::string set = pass.name(database.component);
     std::vector<std::string> names;
@@ -36,42 +36,43 @@ std::vector<Holder> holders(const Pass& pass) {
 }
 
 // Keeps the Secret's pair for the first two thirds of its life, and otherwise makes one.
-KeyPair keep_or_renew(Pass& pass, const Holder& holder, const KeyPair* authority,
+KeyPair keep_or_renew(Pass& pass, const CertificateSecret& wanted_secret, const KeyPair* authority,
                       std::chrono::seconds lifetime) {
-  const Document secret = pass.child(kSecrets, holder.secret);
+  const Document secret = pass.child(kSecrets, wanted_secret.secret);
   KeyPair pair{secret.secret("tls.crt"), secret.secret("tls.key")};
   std::optional<Timestamp> expiry =
-      valid_until(pair, holder.subject, authority != nullptr ? *authority : pair);
+      valid_until(pair, wanted_secret.subject, authority != nullptr ? *authority : pair);
   if (!expiry || *expiry - lifetime / 3 <= pass.now()) {
     expiry = pass.now() + lifetime;
-    pair = authority != nullptr ? issue(holder.subject, *authority, pass.now(), *expiry)
-                                : make_authority(holder.subject, pair.key, pass.now(), *expiry);
+    pair = authority != nullptr ? issue(wanted_secret.subject, *authority, pass.now(), *expiry)
+                                : make_authority(wanted_secret.subject, pair.key, pass.now(), *expiry);
   }
   pass.again_at(*expiry - lifetime / 3);
   const json::object data{{"tls.crt", base64_encode(pair.certificate)},
                           {"tls.key", base64_encode(pair.key)},
                           {"ca.crt", base64_encode((authority != nullptr ? *authority : pair).certificate)}};
-  pass.apply(kSecrets, holder.secret, {}, {{"type", "kubernetes.io/tls"}, {"data", data}});
+  pass.apply(kSecrets, wanted_secret.secret, {}, {{"type", "kubernetes.io/tls"}, {"data", data}});
   return pair;
 }
 
 bool issue_ourselves(Pass& pass, const Settings& settings) {
-  const std::vector<Holder> wanted = holders(pass);
+  const std::vector<CertificateSecret> wanted = certificate_secrets(pass);
   if (pass.is_installed(kCertificates)) {
-    for (const Holder& holder : wanted) pass.remove(kCertificates, holder.secret);
+    for (const CertificateSecret& wanted_secret : wanted) pass.remove(kCertificates, wanted_secret.secret);
   }
-  const Holder root{pass.name("ca"), {Subject::Role::authority, pass.name("ca"), {}}};
+  const CertificateSecret root{pass.name("ca"), {Subject::Role::authority, pass.name("ca"), {}}};
   const KeyPair authority =
       keep_or_renew(pass, root, nullptr, settings.certificate_lifetime * kAuthorityLifetimes);
-  for (const Holder& holder : wanted) keep_or_renew(pass, holder, &authority, settings.certificate_lifetime);
+  for (const CertificateSecret& wanted_secret : wanted)
+    keep_or_renew(pass, wanted_secret, &authority, settings.certificate_lifetime);
   return pass.holds("CertificatesIssued",
                     "The operator issues and renews the certificates, with the key in " + root.secret);
 }
 
-json::object certificate_spec(const Pass& pass, const Holder& holder) {
+json::object certificate_spec(const Pass& pass, const CertificateSecret& wanted_secret) {
   const Document issuer = pass.spec()["tls"]["issuerRef"];
-  json::object spec{{"secretName", holder.secret},
-                    {"commonName", holder.subject.common_name},
+  json::object spec{{"secretName", wanted_secret.secret},
+                    {"commonName", wanted_secret.subject.common_name},
                     {"duration", "8760h0m0s"},
                     {"renewBefore", "720h0m0s"},
                     {"usages", json::array{"client auth", "digital signature", "key encipherment"}}};
@@ -81,8 +82,10 @@ json::object certificate_spec(const Pass& pass, const Holder& holder) {
   spec["privateKey"] = {{"algorithm", "ECDSA"}, {"size", 256}};
   // With these, one watch sees all of the Secrets.
   object_at(spec, "secretTemplate")["labels"] = pass.labels();
-  if (holder.subject.role == Subject::Role::server) array_at(spec, "usages").emplace_back("server auth");
-  for (const std::string& name : holder.subject.dns_names) array_at(spec, "dnsNames").emplace_back(name);
+  if (wanted_secret.subject.role == Subject::Role::server)
+    array_at(spec, "usages").emplace_back("server auth");
+  for (const std::string& name : wanted_secret.subject.dns_names)
+    array_at(spec, "dnsNames").emplace_back(name);
   return spec;
 }
 
@@ -94,23 +97,23 @@ bool ask_cert_manager(Pass& pass) {
   }
   pass.holds("CertificatesIssued", "cert-manager has issued the certificates");
   bool usable = true;
-  for (const Holder& holder : holders(pass)) {
+  for (const CertificateSecret& wanted_secret : certificate_secrets(pass)) {
     const Document certificate =
-        pass.apply(kCertificates, holder.secret, {}, with_spec(certificate_spec(pass, holder)));
-    Document secret = pass.child(kSecrets, holder.secret);
-    if (!secret) secret = pass.referenced(kSecrets, holder.secret);
+        pass.apply(kCertificates, wanted_secret.secret, {}, with_spec(certificate_spec(pass, wanted_secret)));
+    Document secret = pass.child(kSecrets, wanted_secret.secret);
+    if (!secret) secret = pass.referenced(kSecrets, wanted_secret.secret);
     const bool has_pair = !secret.secret("tls.crt").empty() && !secret.secret("tls.key").empty();
     const bool has_authority = !secret.secret("ca.crt").empty();
     if (!has_pair || !certificate.is("Ready")) {
       const std::string cause = certificate.is("Ready")
                                     ? "its Secret has no key pair"
                                     : certificate.condition("Ready")["message"].text("not issued yet");
-      pass.lacks("CertificatePending", fmt::format("Certificate {}: {}", holder.secret, cause));
+      pass.lacks("CertificatePending", fmt::format("Certificate {}: {}", wanted_secret.secret, cause));
     } else if (!has_authority) {
       pass.lacks("CertificateError",
                  fmt::format("Secret {} has no ca.crt; use an issuer that gives one, such as "
                              "a CA issuer",
-                             holder.secret));
+                             wanted_secret.secret));
     }
     usable = usable && has_pair && has_authority;
   }
@@ -119,7 +122,7 @@ bool ask_cert_manager(Pass& pass) {
 
 }  // namespace
 
-bool secure(Pass& pass, const Settings& settings) {
+bool reconcile_tls(Pass& pass, const Settings& settings) {
   pass.step("TLSReady", "CertificateError");
   if (!targets_this_cluster(pass)) return false;
   if (!pass.spec()["relay"]) {

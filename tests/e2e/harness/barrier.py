@@ -9,14 +9,15 @@ from collections.abc import Container
 from contextlib import closing, suppress
 
 from harness.egress import EGRESS_IPS
-from lab import demo, hosts, kube, layout, netns, steps
+from lab import steps
+from lab.cluster import demo, hosts, kube, layout, netns
 
 _DEMO = f"namespaces/{demo.NAMESPACE}"
 _POLICIES = f"/apis/networking.k8s.io/v1/{_DEMO}/networkpolicies"
 _SLICES = f"/apis/discovery.k8s.io/v1/{_DEMO}/endpointslices"
 _NOBODY = {"podSelector": {"matchLabels": {"selects": "nobody"}}}
 
-# Of the lab under test, which has the objects of lab/manifests/demo.yaml.
+# Of the lab under test, which has the objects of lab/cluster/manifests/demo.yaml.
 options: layout.Options | None = None
 
 

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from harness.central import until
-from lab import hosts, layout, steps, tools
+from lab import steps, tools
+from lab.cluster import hosts, layout
 
 BUCKET = "backups"
 ACCESS_KEY = "ovenbird-test"

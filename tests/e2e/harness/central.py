@@ -10,7 +10,9 @@ from typing import TypeVar
 
 from harness.cluster import Cluster
 from harness.places import Host
-from lab import kube, openstack, steps, storage
+from lab import openstack, steps
+from lab.cluster import kube
+from lab.openstack import storage
 
 T = TypeVar("T")
 CORE = f"/api/v1/namespaces/{openstack.NAMESPACE}"
@@ -149,6 +151,12 @@ class Central:
         succeeded = until("the backup Job", outcome) == ["Complete"]
         selection = (f"-ljob-name={name}", "--all-containers", "--ignore-errors", "--tail=-1")
         return succeeded, kubectl("logs", *selection)
+
+    def back_up(self) -> tuple[str, str]:
+        """Returns the name of the Northbound backup, and the log."""
+        succeeded, log = self.run_backup_job()
+        assert succeeded, log
+        return re.findall(r"wrote (nb-\d{8}T\d{6}Z\.backup)", log)[0], log
 
     def on_volume(self, claim: str, script: str) -> str:
         """Runs a script in the folder of a claim, on its node."""

@@ -12,7 +12,8 @@ from typing import TypeVar
 
 from harness import barrier
 from harness.places import Place, Target
-from lab import probe, steps
+from lab import steps
+from lab.cluster import probe
 
 T = TypeVar("T")
 

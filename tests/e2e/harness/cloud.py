@@ -1,21 +1,27 @@
 """The lab's Neutron, as its users and its administrator see it."""
 
 import http.server
+import itertools
 import json
 import shlex
 import socket
 import subprocess
 import threading
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from email.message import Message
 
 from harness.central import CORE, kubectl, until
 from harness.cluster import Cluster
-from harness.places import Host
-from lab import keystone, kube, netns, openstack
+from harness.guests import Chassis, Guest
+from harness.places import OTHER_PORT, PORT, Host
+from lab import openstack
+from lab.cluster import kube, netns
+from lab.openstack import keystone
 
 NOVA_PORT = 8775
+INSTANCE = str(uuid.UUID(int=7))
 
 
 def client(*commands: str) -> list[kube.Object]:
@@ -67,6 +73,30 @@ class Cloud:
             for each in self.request("GET", kind.replace("_", "-"))[kind]:
                 if each["name"] not in ("", "default"):
                     self.request("DELETE", f"{kind.replace('_', '-')}/{each['id']}")
+
+
+@contextmanager
+def routed_guests(cluster: Cluster, node1: Host, node2: Host) -> Iterator[tuple[Guest, Guest]]:
+    """One on each chassis, in two networks with a router between them."""
+    nodes = {"red": node1, "blue": node2}
+    commands = ["router create middle", "security group create probes"]
+    for protocol, port in itertools.product(("tcp", "udp"), (PORT, OTHER_PORT)):
+        commands += [f"security group rule create --protocol={protocol} --dst-port={port} probes"]
+    for number, (name, node) in enumerate(nodes.items()):
+        commands += [
+            f"network create --mtu=1400 {name}",
+            f"subnet create --network={name} --subnet-range=192.168.{number}.0/24 {name}",
+            f"router add subnet middle {name}",
+            f"port create -f=json --network={name} --security-group=probes --host={node.name}"
+            f" --device={INSTANCE} --device-owner=compute:lab {name}",
+        ]
+    bridge, made = Chassis(cluster).bridge, {}
+    with ExitStack() as stack:
+        for (name, node), port in zip(nodes.items(), client(*commands), strict=True):
+            guest = stack.enter_context(Guest(name, node, bridge, port["mac_address"], port["id"]))
+            assert guest.ask_dhcp() == port["fixed_ips"][0]["ip_address"]
+            guest.port, made[name] = port, guest
+        yield made["red"], made["blue"]
 
 
 def sql(statement: str) -> str:

@@ -6,7 +6,8 @@ from harness import barrier, worker
 from harness.egress import ASSIGNABLE, EGRESS_IPS, EgressIp
 from harness.places import Host, Outside, Place, Pod
 from harness.services import Endpoint, Service
-from lab import images, kube, layout, steps
+from lab import images, steps
+from lab.cluster import kube, layout
 
 NAMESPACE = f"e2e{worker.NUMBER or ''}"
 # Pid 1 ignores SIGTERM unless it has a handler, and the pod would then be slow to delete.

@@ -8,8 +8,9 @@ from collections.abc import Container, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 
 from harness.places import PROTOCOLS, Host, Place, Target
-from lab import kube, layout, netns, steps
-from lab.capture import Capture
+from lab import steps
+from lab.cluster import kube, layout, netns
+from lab.cluster.capture import Capture
 
 EGRESS_IPS = "/apis/k8s.ovn.org/v1/egressips"
 ASSIGNABLE = "k8s.ovn.org/egress-assignable"

@@ -2,7 +2,8 @@
 
 from contextlib import contextmanager
 
-from lab import hosts, layout, steps
+from lab import steps
+from lab.cluster import hosts, layout
 
 
 @contextmanager

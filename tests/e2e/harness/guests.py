@@ -6,7 +6,8 @@ from pathlib import Path
 from harness.central import CORE, until
 from harness.cluster import Cluster
 from harness.places import Host, Place
-from lab import hosts, kube, layout, openstack
+from lab import openstack
+from lab.cluster import hosts, kube, layout
 
 
 class Chassis:

@@ -10,7 +10,7 @@ from harness import checks, oracle
 from harness.cluster import Cluster, Factory, policies_in
 from harness.places import OTHER_PORT, PORT, PROTOCOLS, Place, Pod, Target
 from harness.services import ports
-from lab import kube, netns, probe
+from lab.cluster import kube, netns, probe
 
 NAMESPACES = {"e2e-x": {"team": "red"}, "e2e-y": {"team": "blue", "open": "yes"}, "e2e-z": {}}
 PODS = {"a": {"tier": "web"}, "b": {"tier": "db", "safe": "yes"}, "c": {}}

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from harness.places import Outside, Place, Target
-from lab import hosts, probe
+from lab.cluster import hosts, probe
 
 MTU = 1300
 _NETWORKS = {4: ("198.18.0.", 24, ""), 6: ("2001:db8:9::", 64, "nodad")}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from ipaddress import ip_address, ip_network
 
-from lab.kube import Object
+from lab.cluster.kube import Object
 
 
 @dataclass

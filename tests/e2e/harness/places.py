@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness import worker
-from lab import hosts, kube, layout, netns, probe, steps
+from lab import steps
+from lab.cluster import hosts, kube, layout, netns, probe
 
 PORT = 7080 + 200 * worker.NUMBER
 OTHER_PORT = PORT + 1

@@ -4,7 +4,7 @@ import random
 from ipaddress import ip_network
 
 from harness.matrix import NAMESPACES, PODS, PORTS
-from lab.kube import Object
+from lab.cluster.kube import Object
 
 _POD_LABELS = {"name": list(PODS), "tier": ["web", "db"], "safe": ["yes"]}
 _NAMESPACE_LABELS = {

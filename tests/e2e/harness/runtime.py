@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.places import Host, Place, Pod
-from lab import hosts, kube, layout
+from lab.cluster import hosts, kube, layout
 
 
 @dataclass

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from harness import worker
 from harness.places import PORT, PROTOCOLS, Host, Place, Pod, Target
-from lab import kube, layout
+from lab.cluster import kube, layout
 
 CLUSTER_IP = "ClusterIP"
 NODE_PORT = "NodePort"

@@ -4,7 +4,8 @@ import json
 import subprocess
 
 from harness.places import Host, Outside, Place, Pod, Target
-from lab import kube, layout, paths
+from lab import paths
+from lab.cluster import kube, layout
 
 _ROLES = {
     "P": "pod",

@@ -17,13 +17,15 @@ from pathlib import Path
 from harness.checks import open_flow
 from harness.cluster import NAMESPACE, Cluster, Factory
 from harness.places import OTHER_PORT, PORT, Host, Place, Target
-from lab import hosts, netns, probe, steps
+from lab import steps
+from lab.cluster import hosts, netns, probe
 
 CLOSED_PORT = OTHER_PORT
 POLICY = {
     "podSelector": {},
     "ingress": [{"ports": [{"port": PORT, "protocol": p} for p in ("TCP", "UDP")]}],
 }
+HARM = ("broken connections", "packets through a closed port", "addresses given twice")
 _PASSERS_BY = f"/api/v1/namespaces/{NAMESPACE}/pods?labelSelector=name%3Dpasser-by"
 _KNOCK = b"knock" * 67  # by its length, the kernel can pick it out
 _SO_ATTACH_FILTER = 26

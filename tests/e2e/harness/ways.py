@@ -6,8 +6,8 @@ from contextlib import ExitStack, closing
 from harness import checks
 from harness.cluster import Cluster
 from harness.places import Host, Place, Target
-from lab import hosts, layout
-from lab.capture import BARE, Capture
+from lab.cluster import hosts, layout
+from lab.cluster.capture import BARE, Capture
 
 MANAGEMENT_PORT = "ovn-k8s-mp0"
 _IN_A_ROW = 3

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 from harness.cluster import Cluster
 from harness.places import Host, Pod
-from lab import chart, kube, steps
+from lab import steps
+from lab.cluster import chart, kube
 
 _PODS = f"/api/v1/namespaces/{chart.NAMESPACE}/pods"
 _NODE_SET = f"/apis/apps/v1/namespaces/{chart.NAMESPACE}/daemonsets/ovenbird-node"

@@ -54,7 +54,7 @@ TEST_F(Election, ALeaderThatIsCutOffStopsBeforeAnotherTakesOver) {
   ASSERT_TRUE(eventually([&] { return b.held(); }));
   EXPECT_FALSE(a.held());
   EXPECT_TRUE(ended);
-  EXPECT_NE(a.trouble(), "");
+  EXPECT_NE(a.last_error(), "");
 }
 
 TEST_F(Election, ALeaderRestoresADeletedLeaseAndYieldsATakenOne) {

@@ -45,7 +45,7 @@ TEST_F(Api, WatchResumesWhereItWasCutOff) {
   ASSERT_TRUE(eventually([&] { return items.str() == "a=1"; }));
 
   relay.set_down(true);
-  ASSERT_TRUE(eventually([&] { return !watch.trouble().empty(); }));
+  ASSERT_TRUE(eventually([&] { return !watch.last_error().empty(); }));
   put("b", "2");
   remove(item_path("a"));
   relay.set_down(false);
@@ -53,16 +53,16 @@ TEST_F(Api, WatchResumesWhereItWasCutOff) {
   EXPECT_EQ(items.lists, 1);
 }
 
-TEST_F(Api, WatchIsOutOfTroubleBeforeItsNextEvent) {
+TEST_F(Api, WatchClearsItsErrorBeforeItsNextEvent) {
   Client client(loop, through_relay());
   Items items;
   const Watch watch(client, kConfigMaps, items, {.name_space = name_space});
   ASSERT_TRUE(eventually([&] { return items.store.synced(); }));
   relay.set_down(true);
-  ASSERT_TRUE(eventually([&] { return !watch.trouble().empty(); }));
+  ASSERT_TRUE(eventually([&] { return !watch.last_error().empty(); }));
   relay.set_down(false);
   // Sooner than the minute after which a bookmark comes.
-  EXPECT_TRUE(loop.run_until([&] { return watch.trouble().empty(); }, after(40s)));
+  EXPECT_TRUE(loop.run_until([&] { return watch.last_error().empty(); }, after(40s)));
 }
 
 TEST_F(Api, ABookmarkMovesThePositionPastOtherObjectsChanges) {
@@ -88,11 +88,11 @@ TEST_F(Api, ABookmarkMovesThePositionPastOtherObjectsChanges) {
 TEST_F(Api, WatchLeavesASilentConnection) {
   Client client(loop, through_relay());
   Items items;
-  const Watch watch(client, kConfigMaps, items, {.name_space = name_space, .patience = 1s});
+  const Watch watch(client, kConfigMaps, items, {.name_space = name_space, .timeout = 1s});
   ASSERT_TRUE(eventually([&] { return items.store.synced(); }));
   relay.silence();
   put("a", "1");
-  ASSERT_TRUE(eventually([&] { return watch.trouble().contains("the connection went silent"); }));
+  ASSERT_TRUE(eventually([&] { return watch.last_error().contains("the connection went silent"); }));
   EXPECT_TRUE(eventually([&] { return items.str() == "a=1"; }));
   EXPECT_EQ(items.lists, 1);
 }
@@ -103,8 +103,8 @@ TEST_F(Api, AnOptionalKindThatTheServerLacksIsEmpty) {
   Items required;
   const Watch optional_watch(admin, kAbsent, optional, {.absence_interval = 1h});
   const Watch required_watch(admin, kAbsent, required);
-  ASSERT_TRUE(eventually([&] { return optional.store.synced() && !required_watch.trouble().empty(); }));
-  EXPECT_EQ(optional_watch.trouble(), "");
+  ASSERT_TRUE(eventually([&] { return optional.store.synced() && !required_watch.last_error().empty(); }));
+  EXPECT_EQ(optional_watch.last_error(), "");
   EXPECT_FALSE(required.store.synced());
 }
 
@@ -112,8 +112,8 @@ TEST_F(Api, WatchSaysWhenItIsForbidden) {
   Client client(loop, plane.config("alice-token"));
   Items items;
   const Watch watch(client, kConfigMaps, items, {.name_space = name_space});
-  ASSERT_TRUE(eventually([&] { return !watch.trouble().empty(); }));
-  EXPECT_THAT(watch.trouble(), ContainsRegex("403: .*alice.* cannot watch"));
+  ASSERT_TRUE(eventually([&] { return !watch.last_error().empty(); }));
+  EXPECT_THAT(watch.last_error(), ContainsRegex("403: .*alice.* cannot watch"));
   EXPECT_FALSE(items.store.synced());
 }
 
@@ -142,7 +142,7 @@ TEST_F(Api, WatchOutlivesARestartOfTheServerAndListsAgainWhenItsPositionIsGone) 
   relay.set_down(true);
   remove(item_path("a"));
   plane.stop();
-  ASSERT_TRUE(eventually([&] { return !live_watch.trouble().empty(); }));
+  ASSERT_TRUE(eventually([&] { return !live_watch.last_error().empty(); }));
   EXPECT_EQ(behind.str(), "a=1 b=1");
   plane.start();
   relay.set_down(false);
@@ -175,7 +175,7 @@ TEST_F(ApiWithoutInitialEvents, WatchListsFromTheCacheFirstAndInPagesLater) {
                     {.name_space = name_space, .page_size = 2, .starts_from_cache = true});
   ASSERT_TRUE(eventually([&] { return items.str() == "a=1 b=1 c=1 d=1 e=1 f=1"; }));
   EXPECT_EQ(plane.requests(item_path() + "?limit=2"), 1);
-  EXPECT_EQ(watch.trouble(), "");
+  EXPECT_EQ(watch.last_error(), "");
 
   remove(item_path("c"));
   ASSERT_TRUE(eventually([&] { return items.str() == "a=1 b=1 d=1 e=1 f=1"; }));

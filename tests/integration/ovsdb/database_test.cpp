@@ -123,7 +123,7 @@ TEST_F(OvsdbServer, ProbesAQuietServerAndGivesUpOnOneThatHangs) {
   server.signal(SIGSTOP);
   database.set(pod("c"));
   ASSERT_TRUE(eventually([&] { return !database.connected(); }));
-  EXPECT_THAT(database.trouble(), HasSubstr("the server does not answer"));
+  EXPECT_THAT(database.last_error(), HasSubstr("the server does not answer"));
   EXPECT_FALSE(database.reached(database.revision()));
 
   server.signal(SIGCONT);
@@ -137,11 +137,11 @@ TEST_F(OvsdbServer, CatchesUpAfterTheServerWasDown) {
   database.set(Rows("pod a"));
   database.set(pod("c"));
   ASSERT_TRUE(
-      eventually([&] { return database.trouble().contains("cannot connect to " + server.socket()); }));
+      eventually([&] { return database.last_error().contains("cannot connect to " + server.socket()); }));
   server.restart();
   ASSERT_TRUE(client->commit());
   EXPECT_EQ(server.ports(), "b c");
-  EXPECT_EQ(database.trouble(), "");
+  EXPECT_EQ(database.last_error(), "");
 }
 
 TEST_F(OvsdbServer, RefillsAWipedDatabase) {

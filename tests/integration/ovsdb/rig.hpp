@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "base/process.hpp"
-#include "network/tables.hpp"
+#include "network/model/ovn_tables.hpp"
 #include "ovsdb/database.hpp"
 #include "support/servers.hpp"
 #include "support/support.hpp"

@@ -9,24 +9,24 @@ namespace ovenbird::cluster {
 namespace {
 
 using namespace testing;
-using network::Allocation;
 using network::Node;
+using network::NodeAllocation;
 using ::testing::HasSubstr;
 
 network::AddressPlan plan_of(std::string_view ranges) {
   network::AddressPlan plan;
   for (const std::string_view range : split(ranges, ','))
-    plan.cluster_subnets.push_back(network::ClusterSubnet::from(range));
+    plan.pod_network.subnets.push_back(network::ClusterSubnet::from(range));
   return plan;
 }
 
-Allocation having(int id, const char* subnet) { return {id, {Subnet::from(subnet)}}; }
+NodeAllocation having(int id, const char* subnet) { return {id, {Subnet::from(subnet)}}; }
 
 // The Nodes, with the manager's part played by settle().
 struct Cluster {
   explicit Cluster(network::AddressPlan address_plan) : plan(std::move(address_plan)) {}
 
-  Node& add(const std::string& name, Allocation allocation = {}) {
+  Node& add(const std::string& name, NodeAllocation allocation = {}) {
     return nodes[name] = {.key = {.name = name},
                           .created = std::to_string(++clock),
                           .allocation = std::move(allocation)};
@@ -52,7 +52,7 @@ struct Cluster {
   }
   void restart() { allocator = Allocator(plan); }
   std::string of(const std::string& name) const {
-    const Allocation& allocation = nodes.at(name).allocation;
+    const NodeAllocation& allocation = nodes.at(name).allocation;
     return fmt::format("{} {} {}", allocation.id, join(allocation.subnets, ","),
                        join(allocation.transit_addresses, ","));
   }

@@ -25,7 +25,7 @@ class Plan : public ::testing::Test {
     Node& made = node(name) = {.key = {.name = name}, .egress_assignable = true, .ready = true};
     made.networks = {Subnet::from("192.0.2.0/24").at(number), Subnet::from("2001:db8::/64").at(number)};
     for (const Subnet& own : made.networks) made.addresses.push_back(own.address);
-    reach[name] = Reach::up;
+    reach[name] = ProbeState::up;
     return made;
   }
 
@@ -45,7 +45,7 @@ class Plan : public ::testing::Test {
     const auto waits = [&](const EgressIp& object, const Node&) {
       return failover_delay(object, nodes, reach_of, now) > failing_for;
     };
-    for (const EgressDecision& decision : plan_egress({plan, nodes, objects, reach_of, resting, waits})) {
+    for (const EgressDecision& decision : plan_egress({plan, nodes, objects, reach_of, releasing, waits})) {
       changed |= decision.changes_status();
       EgressIp& object = objects.at(decision.object->key);
       object.items = decision.items;
@@ -59,12 +59,12 @@ class Plan : public ::testing::Test {
                 [](const EgressIp::Item& item) { return item.node + "=" + item.address.str(); });
   }
 
-  network::AddressPlan plan{.cluster_subnets = {network::ClusterSubnet::from("10.244.0.0/16"),
-                                                network::ClusterSubnet::from("fd00:244::/48")}};
+  network::AddressPlan plan{.pod_network = network::Network({network::ClusterSubnet::from("10.244.0.0/16"),
+                                                             network::ClusterSubnet::from("fd00:244::/48")})};
   std::map<kube::Key, Node> nodes;
   std::map<kube::Key, EgressIp> objects;
-  std::map<std::string, Reach> reach;
-  std::set<IpAddress> resting;
+  std::map<std::string, ProbeState> reach;
+  std::set<IpAddress> releasing;
   std::vector<std::string> problems;
   int clock = 0;
   Timestamp now = *parse_timestamp("2026-01-01T00:00:00Z");
@@ -74,18 +74,18 @@ class Plan : public ::testing::Test {
 TEST_F(Plan, MovesAtOnceOnlyFromANodeThatIsDown) {
   const EgressIp& object = add("x", {"192.0.2.100"});
   step();
-  reach["a"] = Reach::down;
+  reach["a"] = ProbeState::down;
   step();
   EXPECT_EQ(held(object), "b=192.0.2.100");
 
-  reach["a"] = Reach::up;
+  reach["a"] = ProbeState::up;
   EXPECT_FALSE(step());
   node("b").ready = false;
   step();
   EXPECT_EQ(held(object), "");
-  resting = {IpAddress::from("192.0.2.100")};
+  releasing = {IpAddress::from("192.0.2.100")};
   EXPECT_FALSE(step());
-  resting.clear();
+  releasing.clear();
   step();
   EXPECT_EQ(held(object), "a=192.0.2.100");
 }
@@ -112,10 +112,10 @@ class Damping : public Plan {
   bool stall(Duration duration, bool reboots = false) {
     Node& holder = node(object.items.at(0).node);
     failing_for = duration;
-    reach[holder.key.name] = Reach::down;
+    reach[holder.key.name] = ProbeState::down;
     const bool moved = step();
     if (moved) object.failovers = record_failovers(object, {&holder}, now);
-    reach[holder.key.name] = Reach::up;
+    reach[holder.key.name] = ProbeState::up;
     if (reboots) holder.boot_id += "+";
     now += 15s;
     return moved;
@@ -145,14 +145,14 @@ TEST_F(Damping, NorDoNodesCountThatAreStillDown) {
   for (const char* name : {"c", "d"}) add_node(name, 2 + name[0] - 'a');
   for (const char* name : {"a", "b", "c"}) {
     ASSERT_TRUE(stall(0s));
-    reach[name] = Reach::down;
+    reach[name] = ProbeState::down;
   }
 }
 
 TEST_F(Plan, KeepsAnAddressThroughRestartsOfTheManagerAndTheAgent) {
   add("x", {"192.0.2.100"});
   step();
-  reach["a"] = Reach::unknown;
+  reach["a"] = ProbeState::unknown;
   node("a").ready = false;
   node("a").awaits_agent = true;
   EXPECT_FALSE(step());
@@ -160,9 +160,9 @@ TEST_F(Plan, KeepsAnAddressThroughRestartsOfTheManagerAndTheAgent) {
 
 TEST_F(Plan, DecidesNothingUntilTheNodesHaveBeenProbed) {
   add("x", {"192.0.2.100"});
-  reach["b"] = Reach::unknown;
+  reach["b"] = ProbeState::unknown;
   EXPECT_FALSE(step());
-  reach["a"] = reach["b"] = Reach::down;
+  reach["a"] = reach["b"] = ProbeState::down;
   step();
   EXPECT_THAT(problems, ElementsAre(HasSubstr("a does not answer probes, b does not")));
 }
@@ -204,7 +204,7 @@ TEST_F(Plan, AnyHistoryComesToRestWithNoAddressTwice) {
     const std::string name(1, static_cast<char>('a' + random() % 3));
     node(name).ready = random() % 5 != 0;
     node(name).egress_assignable = random() % 5 != 0;
-    reach[name] = random() % 5 != 0 ? Reach::up : Reach::down;
+    reach[name] = random() % 5 != 0 ? ProbeState::up : ProbeState::down;
     std::vector<std::string>& addresses =
         (objects.contains({.name = name}) ? objects[{.name = name}] : add(name, {})).addresses;
     if (random() % 3 == 0) addresses.resize(random() % 4, fmt::format("192.0.2.{}", 2 + random() % 8));
@@ -217,7 +217,7 @@ TEST_F(Plan, AnyHistoryComesToRestWithNoAddressTwice) {
           ASSERT_TRUE(seen.insert(item.address).second);
           ASSERT_EQ(object.item_on(item.node), &item);
           ASSERT_TRUE(node(item.node).ready && node(item.node).egress_assignable &&
-                      reach[item.node] == Reach::up);
+                      reach[item.node] == ProbeState::up);
         }
       }
     }

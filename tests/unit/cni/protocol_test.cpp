@@ -2,11 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include <filesystem>
-
-#include "base/files.hpp"
-#include "node/cni_result.hpp"
-#include "node/sandbox_files.hpp"
+#include "node/cni/result.hpp"
 
 namespace ovenbird::cni {
 namespace {
@@ -77,29 +73,6 @@ TEST(CniProtocol, TheResultHasItsVersionsShapeAndKeepsAnEarlierOne) {
   EXPECT_EQ(result.at_pointer("/interfaces/2/mtu"), 1400);
   EXPECT_EQ(result.at_pointer("/ips/0/interface").to_number<int>(), 2);
   EXPECT_FALSE(result.at_pointer("/ips/0").as_object().contains("version"));
-}
-
-// Pods that run through an upgrade were set up by the release before it.
-TEST(CniProtocol, SandboxesOfFormat1StayReadable) {
-  EXPECT_EQ(veth_name("abc", "eth0"), "ovb-9de51a3e97b");
-  std::string folder = testing::TempDir() + "sandboxes-XXXXXX";
-  ASSERT_NE(mkdtemp(folder.data()), nullptr);
-  replace_file(
-      folder + "/ovb-1.json",
-      R"({"format":1,"network":"ovenbird","containerID":"abc","interface":"eth0","mac":"0a:58:0a:f4:02:03",
-                   "pod":{"namespace":"shop","name":"web","uid":"u1"},"addresses":["10.244.2.3/24"]})",
-      0600);
-  replace_file(folder + "/ovb-2.json", "{", 0600);
-  const network::Sandbox expected{
-      "ovb-1", "ovenbird",      "abc",
-      "eth0",  {"shop", "web"}, {"u1", {*Mac::parse("0a:58:0a:f4:02:03"), {Subnet::from("10.244.2.3/24")}}}};
-  const node::SandboxFiles files(folder);
-  EXPECT_EQ(files.load(), std::vector{expected});
-  files.remove("ovb-1");
-  EXPECT_TRUE(files.load().empty());
-  files.save(expected);
-  EXPECT_EQ(files.load(), std::vector{expected});
-  std::filesystem::remove_all(folder);
 }
 
 }  // namespace

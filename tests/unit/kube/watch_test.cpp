@@ -59,7 +59,7 @@ struct Follower {
 class Watching : public ::testing::Test, public Follower {
  protected:
   void list(const std::string& events, int version) {
-    decoder.forget_position();
+    decoder.reset_position();
     decoder.begin_stream();
     decoder.feed(events + bookmark(version, true));
   }

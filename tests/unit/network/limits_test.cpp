@@ -46,16 +46,15 @@ class Limits : public ::testing::Test {
     config.limits.object = limit;
     config.name = name;
     live = std::make_unique<TestZone>(config);
-    for (const char* name_space : {"shop", "bank"})
-      live->zone.guards().namespaces.put({{.name = name_space}});
-    live->zone.pods.put(test_pod("web"));
+    for (const char* name_space : {"shop", "bank"}) live->put(Namespace{{.name = name_space}});
+    live->put(test_pod("web"));
     live->sync(test_node(name, 2));
   }
 
   void add_policy(const std::string& name, json::object spec, const char* name_space = "shop") {
     const json::object metadata{
         {"name", name}, {"namespace", name_space}, {"creationTimestamp", std::to_string(++clock_)}};
-    live->zone.guards().policies.put(parse_view<NetworkPolicy>(
+    live->put(parse_view<NetworkPolicy>(
         json::serialize(json::object{{"metadata", metadata}, {"spec", std::move(spec)}})));
   }
 
@@ -63,8 +62,7 @@ class Limits : public ::testing::Test {
     for (int i = 0; i < count; ++i) {
       const PodTraits traits{{{"lot", std::to_string(i % 3)}},
                              {{"web", Protocol::tcp, static_cast<std::uint16_t>(1 + i % 40)}}};
-      live->zone.guards().remote_pods.put(
-          {{"bank", std::to_string(i)}, traits, {IpAddress::from("10.244.16.0").plus(i)}});
+      live->put(RemotePod{{"bank", std::to_string(i)}, traits, {IpAddress::from("10.244.16.0").plus(i)}});
     }
   }
 
@@ -80,7 +78,7 @@ class Limits : public ::testing::Test {
       for (int i = first; i < std::min(endpoints, first + 1000); ++i)
         slice.endpoints.push_back(
             {.address = IpAddress::from("10.244.16.0").plus(i), .node = i == 0 ? "here" : ""});
-      live->zone.slices.put(std::move(slice));
+      live->put(std::move(slice));
     }
     return service_;
   }
@@ -195,7 +193,7 @@ TEST_F(Limits, InANamespacePastItsLimitTheOlderPoliciesHold) {
     add_policy(name, only("ingress", one(only("ports", list_of(200, odd_port)))));
   EXPECT_EQ(footprint("Policies/").allowed.size(), 4);
   EXPECT_THAT(live->warnings, ElementsAre("a LimitExceeded", "b LimitExceeded"));
-  live->zone.guards().policies.erase({"shop", "d"});
+  live->store<NetworkPolicy>().erase({"shop", "d"});
   live->warnings.clear();
   live->zone.compile();
   EXPECT_THAT(live->warnings, ElementsAre("a LimitExceeded"));
@@ -209,7 +207,7 @@ TEST_F(Limits, ANodeFullOfAppsWithPoliciesOfTheirOwnFits) {
   for (int i = 0; i < 100; ++i) {
     Pod pod = test_pod(std::to_string(i));
     pod.traits.labels = {{"app", std::to_string(i)}};
-    live->zone.pods.put(pod);
+    live->put(pod);
     const auto rules = [&](const char* peers, int count) {
       return list_of(count, [&](int n) {
         return json::object{{peers, one(only("podSelector", app(5 * i + n)))},
@@ -245,7 +243,7 @@ TEST_F(Limits, SelectorsCountByThePodsThatTheyComeToPick) {
   add_remote_pods(100);
   EXPECT_THAT(footprint("Policies/").allowed, IsEmpty());
   EXPECT_EQ(footprint("Peers/").rows, 0);
-  for (int i = 0; i < 100; ++i) live->zone.guards().remote_pods.erase({"bank", std::to_string(i)});
+  for (int i = 0; i < 100; ++i) live->store<RemotePod>().erase({"bank", std::to_string(i)});
   EXPECT_EQ(footprint("Policies/").allowed.size(), 40);
 }
 
@@ -253,7 +251,7 @@ TEST_F(Limits, AnotherNamespacesPortNumbersCloseNoPolicy) {
   start(4000);
   add_policy("p", only("egress", one(only("ports", one(only("port", "dns"))))));
   // They have not started, and are known by their annotations.
-  live->zone.nodes.put(test_node("there", 3));
+  live->put(test_node("there", 3));
   for (int i = 1; i <= 200; ++i) {
     const PodTraits traits{{}, {{"dns", Protocol::tcp, static_cast<std::uint16_t>(i)}}};
     const RemotePod pod{{i < 200 ? "bank" : "shop", std::to_string(i)},
@@ -261,10 +259,10 @@ TEST_F(Limits, AnotherNamespacesPortNumbersCloseNoPolicy) {
                         {IpAddress::from("10.244.3.2").plus(i)},
                         true,
                         "there"};
-    live->zone.guards().remote_pods.put(pod);
+    live->put(pod);
   }
   const Footprint made = footprint("Policies/");
-  EXPECT_EQ(made.allowed.size(), 2 * (kMostNumbersOfANamespace + 1));
+  EXPECT_EQ(made.allowed.size(), 2 * (kMaxNumbersPerNamespace + 1));
   EXPECT_THAT(made.allowed, Contains(::testing::EndsWith("tcp.dst == 200")));
 
   const json::object bank =
@@ -290,32 +288,32 @@ TEST_F(Limits, OfManyEndpointsForManyPortsTheLocalOnesStay) {
   start();
   Service& service = make_service(1, 500, 3000);
   service.internal_policy_local = true;
-  live->zone.services.put(service);
+  live->put(service);
   EXPECT_THAT(backends_of(1), ElementsAre("10.244.16.0:1000"));
 }
 
 TEST_F(Limits, EachNodeKeepsItsOwnSteadySubsetOfBackends) {
   start();
-  live->zone.services.put(make_service(1, 1, 5000));
+  live->put(make_service(1, 1, 5000));
   const std::set<std::string> chosen = backends_of(1);
-  EXPECT_EQ(chosen.size(), kMostBackends);
+  EXPECT_EQ(chosen.size(), kMaxBackends);
   EXPECT_THAT(live->warnings, Contains("s1 LimitExceeded"));
   const auto in_common = [&] {
     return std::ranges::count_if(backends_of(1), [&](const auto& each) { return chosen.contains(each); });
   };
   make_service(1, 1, 5001);
-  EXPECT_GE(in_common(), kMostBackends - 1);
+  EXPECT_GE(in_common(), kMaxBackends - 1);
   start(FlowLimits().object, "there");
-  live->zone.services.put(make_service(1, 1, 5000));
-  EXPECT_LT(in_common(), kMostBackends / 4);
+  live->put(make_service(1, 1, 5000));
+  EXPECT_LT(in_common(), kMaxBackends / 4);
 }
 
 TEST_F(Limits, ANamespacesServicesLoseBackendsBeforeAnyGoesUnserved) {
   start(1000);
-  for (int i = 20; i > 0; --i) live->zone.services.put(make_service(i, 1, 400));
+  for (int i = 20; i > 0; --i) live->put(make_service(i, 1, 400));
   EXPECT_EQ(backends_of(20).size(), 400);
   EXPECT_EQ(backends_of(1).size(), 1);
-  for (int i = 20; i > 1; --i) live->zone.services.erase({"shop", fmt::format("s{}", i)});
+  for (int i = 20; i > 1; --i) live->store<Service>().erase({"shop", fmt::format("s{}", i)});
   EXPECT_EQ(backends_of(1).size(), 400);
 }
 
@@ -326,21 +324,21 @@ TEST_F(Limits, TooManySourceRangesAdmitNobody) {
   service.source_ranges.emplace();
   for (int i = 0; i < 600; ++i)
     service.source_ranges->push_back(Subnet::host(IpAddress::from("198.18.0.0").plus(i, 1)));
-  live->zone.services.put(service);
+  live->put(service);
   EXPECT_EQ(backends_of(1).size(), 1);
-  EXPECT_THAT(*live->zone.entries().at(0)->allowed_sources, IsEmpty());
+  EXPECT_THAT(*live->zone.host.frontends().at(0)->allowed_sources, IsEmpty());
   EXPECT_THAT(live->warnings, ElementsAre("s1 LimitExceeded"));
 }
 
 TEST_F(Limits, ALargeServiceLeavesFewFlushes) {
   start();
-  live->zone.services.put(make_service(1, 40, 400));
+  live->put(make_service(1, 40, 400));
   live->zone.compile();
-  live->zone.services.erase({"shop", "s1"});
+  live->store<Service>().erase({"shop", "s1"});
   live->zone.compile();
-  ASSERT_GT(live->forgotten.size(), 10'000);
+  ASSERT_GT(live->flushed.size(), 10'000);
   const host::FlowPattern whole{{.sent_to = {IpAddress::from("10.96.0.2")}}};
-  EXPECT_TRUE(host::fewer_patterns({live->forgotten.begin(), live->forgotten.end()}) == std::set{whole});
+  EXPECT_TRUE(host::fewer_patterns({live->flushed.begin(), live->flushed.end()}) == std::set{whole});
 }
 
 class OddObjects : public Limits {
@@ -392,7 +390,7 @@ class OddObjects : public Limits {
     if (random() % 2 == 0) service.source_ranges.emplace();
     for (int i = service.source_ranges ? count(200) : 0; i > 0; --i)
       service.source_ranges->push_back(Subnet::host(IpAddress::from("10.244.0.0").plus(random() % 65536)));
-    live->zone.services.put(service);
+    live->put(service);
   }
 
   std::mt19937 random;
@@ -417,9 +415,9 @@ TEST_F(OddObjects, StayWithinTheLimitsAndLeaveOtherNamespacesAlone) {
       for (int port = count(i == 1 ? 3000 : 5); port > 0; --port)
         pod.host_ports.push_back(
             {.host_port = static_cast<std::uint16_t>(i * 100 + port), .container_port = 80});
-      live->zone.pods.put(pod);
+      live->put(pod);
     }
-    live->zone.pods.put({.key = {"bank", "teller"}, .uid = "t", .runtime_uid = "t"});
+    live->put(Pod{.key = {"bank", "teller"}, .uid = "t", .runtime_uid = "t"});
     add_policy("other", only("ingress", one(only("from", one(only("podSelector", json::object()))))), "bank");
     const Footprint neighbour = footprint("Policies/bank");
 
@@ -438,8 +436,8 @@ TEST_F(OddObjects, StayWithinTheLimitsAndLeaveOtherNamespacesAlone) {
     const Footprint services = footprint("Service/shop/");
     EXPECT_LE(services.flows + footprint("Pod/shop/").flows, kLimits.namespace_services());
     EXPECT_LE(footprint("Service/shop/s7").flows, kLimits.object);
-    EXPECT_LE(services.largest_group, kMostBackends);
-    EXPECT_LE(live->zone.entries().size(), kLimits.namespace_services() / 10);
+    EXPECT_LE(services.largest_group, kMaxBackends);
+    EXPECT_LE(live->zone.host.frontends().size(), kLimits.namespace_services() / 10);
     EXPECT_EQ(footprint("Policies/bank").allowed, neighbour.allowed);
     past_limit += live->warnings.empty() ? 0 : 1;
     most_policy_flows = std::max(most_policy_flows, policies.flows);

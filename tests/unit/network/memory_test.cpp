@@ -21,11 +21,10 @@ std::size_t heap_in_use() {
 // A hundred at a time, of which one is the node's own, each with a label that no other has.
 TEST(Zone, KeepsNothingOfTenThousandPodsThatHaveGone) {
   TestZone test(test_config());
-  Guards& guards = test.zone.guards();
-  guards.namespaces.put({.key = {.name = "shop"}});
+  test.put(Namespace{.key = {.name = "shop"}});
   const PolicyRule from_the_namespace{{.any = false, .pods = {{.name_space = "shop"}}}};
-  guards.policies.put({.key = {"shop", "policy"}, .ingress = std::vector{from_the_namespace}});
-  test.zone.pods.put(test_pod("stays"));
+  test.put(NetworkPolicy{.key = {"shop", "policy"}, .ingress = std::vector{from_the_namespace}});
+  test.put(test_pod("stays"));
   test.sync();
 
   std::size_t grown = 0;
@@ -36,17 +35,18 @@ TEST(Zone, KeepsNothingOfTenThousandPodsThatHaveGone) {
       keys.push_back({"shop", fmt::format("pod-{}", number)});
       const PodTraits traits{.labels = {{"name", keys.back().name}}};
       if (number % 100 == 0) {
-        test.zone.pods.put({.key = keys.back(), .uid = "uid", .runtime_uid = "uid", .traits = traits});
+        test.put(Pod{.key = keys.back(), .uid = "uid", .runtime_uid = "uid", .traits = traits});
       } else {
-        guards.remote_pods.put({keys.back(), traits, {IpAddress::from("10.244.16.0").plus(number)}});
+        test.put(RemotePod{keys.back(), traits, {IpAddress::from("10.244.16.0").plus(number)}});
       }
     }
     test.zone.compile();
     grown = heap_in_use() - before;
-    test.zone.pods.erase(keys.front());
-    for (const kube::Key& key : keys) guards.remote_pods.erase(key);
+    test.store<Pod>().erase(keys.front());
+    for (const kube::Key& key : keys) test.store<RemotePod>().erase(key);
     test.zone.compile();
     test.dirty = {};
+    test.owners_run.clear();
   };
   come_and_go(0);
   const std::size_t symbols = Symbol::table_size();

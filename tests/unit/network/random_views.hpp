@@ -2,8 +2,9 @@
 
 #include <random>
 
-#include "network/guard_views.hpp"
-#include "network/views.hpp"
+#include "network/api/egress_ip.hpp"
+#include "network/api/network_policy.hpp"
+#include "network/api/views.hpp"
 
 namespace ovenbird::network {
 
@@ -94,10 +95,10 @@ class RandomViews {
       if (pick(4) == 0)
         rule.peers.blocks.push_back({Subnet::from(chance() ? "10.244.5.4/30" : "10.244.0.0/16")});
       rule.peers.v4_prefixes = rule.peers.blocks.size();
-      if (chance()) rule.ranges.push_back({protocol(), 80, port(80)});
-      if (chance()) rule.names.push_back({"web"});
+      if (chance()) rule.ports.ranges.push_back({protocol(), 80, port(80)});
+      if (chance()) rule.ports.names.push_back({"web"});
       rule.peers.any = rule.peers.pods.empty() && rule.peers.blocks.empty();
-      rule.any_port = rule.ranges.empty() && rule.names.empty();
+      rule.ports.any = rule.ports.ranges.empty() && rule.ports.names.empty();
     }
     return made;
   }

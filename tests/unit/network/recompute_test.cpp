@@ -1,11 +1,9 @@
-// Whatever has happened to a zone, it ends up as one that is computed afresh from the same inputs.
+// After any history of changes, a zone has the same outputs as a new one with the same inputs.
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <memory>
 
-#include "network/bridge.hpp"
-#include "network/firewall.hpp"
 #include "unit/network/random_views.hpp"
 #include "unit/network/test_zone.hpp"
 
@@ -50,8 +48,12 @@ std::string owners_that_differ(const ovsdb::Desired& one, const ovsdb::Desired& 
 
 class World : RandomViews {
  public:
-  explicit World(unsigned seed)
-      : RandomViews(seed), config_(test_config(static_cast<GatewayMode>(seed % 3))) {
+  // `prepare` may add a feature to each zone.
+  explicit World(
+      unsigned seed, std::function<void(Zone&)> prepare = [](Zone&) {})
+      : RandomViews(seed),
+        config_(test_config(static_cast<GatewayMode>(seed % 3))),
+        prepare_(std::move(prepare)) {
     // So low that these objects are often past them.
     if (seed % 2 == 1) config_.limits.object = std::size_t{60} * (1 + seed / 2 % 6);
     nodes_.truth[{.name = "here"}] = test_node("here", 2, 27);
@@ -59,129 +61,163 @@ class World : RandomViews {
   }
 
   void step() {
-    Zone& zone = live_->zone;
     switch (pick(20)) {
-      case 0: nodes_.put(zone.nodes, random_peer()); break;
-      case 1: nodes_.erase(zone.nodes, {.name = name("peer", 4)}); break;
+      case 0: nodes_.put(live_->store<Node>(), random_peer()); break;
+      case 1: nodes_.erase(live_->store<Node>(), {.name = name("peer", 4)}); break;
       case 2: change_self(); break;
       case 3:
-      case 4: pods_.put(zone.pods, random_pod()); break;
-      case 5: pods_.erase(zone.pods, {"shop", name("pod", 8)}); break;
+      case 4: pods_.put(live_->store<Pod>(), random_pod()); break;
+      case 5: pods_.erase(live_->store<Pod>(), {"shop", name("pod", 8)}); break;
       case 6:
       case 7: start_sandbox(); break;
       case 8: stop_sandbox({"shop", name("pod", 8)}); break;
       case 9:
-      case 10: services_.put(zone.services, random_service()); break;
-      case 11: services_.erase(zone.services, {"shop", name("service", 4)}); break;
+      case 10: services_.put(live_->store<Service>(), random_service()); break;
+      case 11: services_.erase(live_->store<Service>(), {"shop", name("service", 4)}); break;
       case 12:
-      case 13: slices_.put(zone.slices, random_slice()); break;
-      case 14: slices_.erase(zone.slices, {"shop", name("slice", 6)}); break;
+      case 13: slices_.put(live_->store<EndpointSlice>(), random_slice()); break;
+      case 14: slices_.erase(live_->store<EndpointSlice>(), {"shop", name("slice", 6)}); break;
       case 15: write_annotations(); break;
       case 16: change_host(); break;
       case 17: (chance() ? pods_.watched : chance() ? slices_.watched : nodes_.watched) = false; break;
       case 18: relist(); break;
       default:
-        if (pick(3) == 0) restart();
+        if (pick(6) == 0) restart();
     }
-    if (chance()) change_guards();
+    if (chance()) change_selections();
     if (chance()) compile();
   }
 
-  void expect_same_as_fresh() {
-    if (!nodes_.truth.contains({.name = "here"})) nodes_.truth[{.name = "here"}] = test_node("here", 2, 27);
-    relist();
+  // What differs from a new zone, or nothing. The live zone gets no event on the way, which could make up for
+  // one that it has missed.
+  std::string difference() {
     compile();
-    write_annotations();
-    compile();
-    const std::unique_ptr<TestZone> old = std::move(live_);
-    restart();
-    relist();
-    compile();
-
-    EXPECT_TRUE(old->northbound == live_->northbound)
-        << owners_that_differ(old->northbound, live_->northbound);
-    EXPECT_TRUE(old->southbound == live_->southbound)
-        << owners_that_differ(old->southbound, live_->southbound);
-    EXPECT_TRUE(old->vswitch == live_->vswitch) << owners_that_differ(old->vswitch, live_->vswitch);
-    EXPECT_TRUE(old->zone.host_needs() == live_->zone.host_needs());
-    EXPECT_EQ(host_text(old->zone), host_text(live_->zone));
-    for (const TestZone* zone : {old.get(), live_.get()}) {
-      for (const auto& [key, annotations] : zone->unwritten)
-        ADD_FAILURE() << key.str() << " lacks annotations";
+    const LocalNode* node = live_->zone.node();
+    if (node == nullptr) return {};
+    const std::unique_ptr<TestZone> fresh = start_zone();
+    copy_stores<Node, Namespace, Pod, RemotePod, ServiceCidr, Service, EndpointSlice, NetworkPolicy,
+                EgressIp>(*fresh);
+    // Two things depend on the history by design: which free addresses pods got, and a deleted Node's
+    // subnets.
+    for (const auto& [attachment, allocation] : live_->zone.allocations.peek()) {
+      if (live_->zone.pods.peek(attachment.pod) != nullptr)
+        fresh->zone.allocations.set(attachment, allocation);
     }
+    if (live_->zone.nodes.peek({.name = "here"}) == nullptr) {
+      fresh->put(Node{
+          .key = {.name = "here"}, .topology_zone = node->topology_zone, .allocation = node->allocation});
+      fresh->zone.engine.run(Phase::setup);
+      fresh->store<Node>().erase({.name = "here"});
+    }
+    fresh->zone.compile();
+
+    std::string found;
+    for (const auto database : {&TestZone::northbound, &TestZone::southbound, &TestZone::vswitch}) {
+      if ((*live_).*database != (*fresh).*database)
+        found += "rows of " + owners_that_differ((*live_).*database, (*fresh).*database) + "; ";
+    }
+    if (live_->zone.host.by_owner() != fresh->zone.host.by_owner()) found += "the host's needs; ";
+    if (live_->flows() != fresh->flows() || live_->nftables() != fresh->nftables())
+      found += "flows or rules; ";
+    // An annotation that was written while its watch was away is missed until the next list.
+    if (nodes_.watched && pods_.watched && live_->unwritten != fresh->unwritten) found += "annotations; ";
+    return found;
   }
 
  private:
-  static std::string host_text(const Zone& zone) {
-    return bridge_flows(*zone.site(), {1, 2}, zone.entries(), zone.host_egress()) +
-           firewall_table(*zone.site(), zone.entries(), zone.host_egress());
+  template <class... Views>
+  void copy_stores(TestZone& to) {
+    (list_into(to.store<Views>(), live_->store<Views>().all()), ...);
   }
 
-  void change_guards() {
-    Guards& guards = live_->zone.guards();
-    switch (pick(15)) {
+  // With the inputs that come from the agent.
+  std::unique_ptr<TestZone> start_zone() const {
+    auto test = std::make_unique<TestZone>(config_, uplink_);
+    prepare_(test->zone);
+    set_agent_inputs(test->zone);
+    for (const auto& [key, sandbox] : sandboxes_) test->zone.sandboxes.set(sandbox.attachment, sandbox);
+    return test;
+  }
+
+  void set_agent_inputs(Zone& zone) const {
+    zone.refused_owners.set(refused_);
+    zone.ovs.set(OvsState{.chassis = chassis_,
+                          .integration_bridge = {{&ovs::kBridge, ovsdb::Uuid::derive(chassis_)}}});
+    zone.feature<EgressIps>().fenced.set(fenced_);
+    zone.feature<Gateway>().next_cfg.set(next_cfg_);
+    zone.feature<Gateway>().unreachable_networks.set(unreachable_);
+    zone.feature<PodPorts>().at_connection_limit.set(Attachment::primary({"shop", "pod0"}), at_limit_);
+  }
+
+  void change_selections() {
+    switch (pick(16)) {
       case 0:
-      case 1: namespaces_.put(guards.namespaces, {{.name = name_space()}, labels()}); break;
-      case 2: namespaces_.erase(guards.namespaces, {.name = name_space()}); break;
-      case 3: remote_pods_.erase(guards.remote_pods, random_remote_pod().key); break;
+      case 1: namespaces_.put(live_->store<Namespace>(), {{.name = name_space()}, labels()}); break;
+      case 2: namespaces_.erase(live_->store<Namespace>(), {.name = name_space()}); break;
+      case 3: remote_pods_.erase(live_->store<RemotePod>(), random_remote_pod().key); break;
       case 4:
-      case 5: policies_.put(guards.policies, random_policy()); break;
-      case 6: policies_.erase(guards.policies, random_policy().key); break;
+      case 5: policies_.put(live_->store<NetworkPolicy>(), random_policy()); break;
+      case 6: policies_.erase(live_->store<NetworkPolicy>(), random_policy().key); break;
       case 7:
-      case 8: egress_ips_.put(guards.egress_ips, random_egress_ip()); break;
-      case 9: egress_ips_.erase(guards.egress_ips, random_egress_ip().key); break;
+      case 8: egress_ips_.put(live_->store<EgressIp>(), random_egress_ip()); break;
+      case 9: egress_ips_.erase(live_->store<EgressIp>(), random_egress_ip().key); break;
       case 10:
         (chance() ? remote_pods_.watched : chance() ? policies_.watched : namespaces_.watched) = false;
         break;
-      case 11: change_refusals(); break;
-      default: remote_pods_.put(guards.remote_pods, random_remote_pod());
+      case 11:
+      case 12: change_agent_inputs(); break;
+      default: remote_pods_.put(live_->store<RemotePod>(), random_remote_pod());
     }
   }
 
-  void change_refusals() {
-    refused_.clear();
-    if (chance()) refused_ = {"Policies/shop", name("EgressIP/egress", 3)};
-    live_->zone.guards().set_refused(refused_);
+  void change_agent_inputs() {
+    switch (pick(8)) {
+      case 0: refused_.clear(); break;
+      case 1: chassis_ = name("chassis", 2); break;
+      case 2: ++next_cfg_; break;
+      case 3: unreachable_ = {Subnet::from("198.51.100.0/24").at(pick(2))}; break;
+      case 4: at_limit_ = at_limit_ ? std::nullopt : std::optional(true); break;
+      case 5: fenced_ = {IpAddress::from("192.0.2.100").plus(pick(3))}; break;
+      default: refused_ = {"Policies/shop", name("EgressIP/egress", 3)};
+    }
+    set_agent_inputs(live_->zone);
   }
 
   void restart() {
-    live_ = std::make_unique<TestZone>(config_, uplink_);
-    live_->zone.guards().set_refused(refused_);
-    for (const auto& [key, sandbox] : sandboxes_) live_->zone.put_sandbox(sandbox);
+    live_ = start_zone();
     nodes_.watched = pods_.watched = services_.watched = slices_.watched = service_cidrs_.watched = false;
     namespaces_.watched = remote_pods_.watched = policies_.watched = egress_ips_.watched = false;
     if (chance()) relist();
   }
 
   void relist() {
-    nodes_.relist(live_->zone.nodes);
-    pods_.relist(live_->zone.pods);
+    nodes_.relist(live_->store<Node>());
+    pods_.relist(live_->store<Pod>());
     if (chance()) compile();
-    services_.relist(live_->zone.services);
-    slices_.relist(live_->zone.slices);
-    service_cidrs_.relist(live_->zone.service_cidrs);
-    Guards& guards = live_->zone.guards();
-    policies_.relist(guards.policies);
-    egress_ips_.relist(guards.egress_ips);
+    services_.relist(live_->store<Service>());
+    slices_.relist(live_->store<EndpointSlice>());
+    service_cidrs_.relist(live_->store<ServiceCidr>());
+    policies_.relist(live_->store<NetworkPolicy>());
+    egress_ips_.relist(live_->store<EgressIp>());
     if (chance()) compile();
-    namespaces_.relist(guards.namespaces);
-    remote_pods_.relist(guards.remote_pods);
+    namespaces_.relist(live_->store<Namespace>());
+    remote_pods_.relist(live_->store<RemotePod>());
   }
 
   // No two holders ever have one address.
   void compile() {
     live_->zone.compile();
     std::map<Subnet, std::string> holders;
-    const auto hold = [&](const Lease& lease) {
-      for (const Subnet& address : lease.held.addresses) {
-        EXPECT_EQ(holders.try_emplace(Subnet::host(address.address), lease.pod_uid).first->second,
-                  lease.pod_uid)
+    const auto hold = [&](const PodAllocation& allocation) {
+      for (const Subnet& address : allocation.assigned.addresses) {
+        EXPECT_EQ(holders.try_emplace(Subnet::host(address.address), allocation.pod_uid).first->second,
+                  allocation.pod_uid)
             << address.str();
       }
     };
-    for (const auto& [key, sandbox] : sandboxes_) hold(sandbox.lease);
-    for (const auto& [key, pod] : live_->zone.pods.all()) {
-      if (const Lease* lease = live_->zone.addresses().lease(key)) hold(*lease);
+    for (const auto& [key, sandbox] : sandboxes_) hold(sandbox.allocation);
+    for (const auto& [key, pod] : live_->store<Pod>().all()) {
+      if (const PodAllocation* allocation = live_->allocation(key)) hold(*allocation);
     }
   }
 
@@ -190,21 +226,21 @@ class World : RandomViews {
       if (const Pod* found = lookup(pods_.truth, key)) {
         Pod pod = *found;
         for (const auto& [name, value] : annotations) read_pod_annotation(name, value, pod);
-        pods_.put(live_->zone.pods, pod);
+        pods_.put(live_->store<Pod>(), pod);
       } else if (const Node* self = lookup(nodes_.truth, key)) {
         Node node = *self;
         node.agent_annotations_digest = 0;
         for (const auto& [name, value] : annotations) read_node_annotation(name, value, node);
-        nodes_.put(live_->zone.nodes, node);
+        nodes_.put(live_->store<Node>(), node);
       }
     }
   }
 
   void change_self() {
-    if (pick(4) == 0) return nodes_.erase(live_->zone.nodes, {.name = "here"});
+    if (pick(4) == 0) return nodes_.erase(live_->store<Node>(), {.name = "here"});
     Node self = test_node("here", pick(8) == 0 ? 3 : 2, 27);
     self.topology_zone = name("zone", 2);
-    nodes_.put(live_->zone.nodes, self);
+    nodes_.put(live_->store<Node>(), self);
   }
 
   void change_host() {
@@ -214,24 +250,23 @@ class World : RandomViews {
       uplink_.other_networks[Subnet::from("198.51.100.0/24")] = 3;
     }
     sort_unique(uplink_.host_addresses);
-    live_->zone.set_uplink(uplink_);
+    live_->zone.uplink.set(uplink_);
     if (chance()) return;
     const Subnet range = Subnet::from(chance() ? "10.97.0.0/16" : "198.51.0.0/16");
-    service_cidrs_.put(live_->zone.service_cidrs, {{.name = "more"}, {range}});
+    service_cidrs_.put(live_->store<ServiceCidr>(), {{.name = "more"}, {range}});
   }
 
   void start_sandbox() {
     compile();
     const kube::Key key{"shop", name("pod", 8)};
-    const Lease* lease = live_->zone.addresses().lease(key);
-    if (lease == nullptr) return;
-    sandboxes_[key] = {.veth = "ovb-" + std::to_string(++serial_), .pod = key, .lease = *lease};
-    live_->zone.put_sandbox(sandboxes_[key]);
+    const PodAllocation* allocation = live_->allocation(key);
+    if (allocation == nullptr) return;
+    sandboxes_[key] = live_->start_sandbox(key, "ovb-" + std::to_string(++serial_));
   }
 
   void stop_sandbox(const kube::Key& key) {
     sandboxes_.erase(key);
-    live_->zone.erase_sandbox(key);
+    live_->stop_sandbox(key);
   }
 
   Node random_peer() {
@@ -255,12 +290,13 @@ class World : RandomViews {
     if (pick(3) == 0) pod.host_ports.push_back({protocol(), std::nullopt, port(8000), 80});
     if (pick(3) == 0) {
       const Subnet claimed = Subnet::from(fmt::format("10.244.2.{}/27", pick(12)));
-      pod.annotated = {Mac::for_address(claimed.address), {claimed}};
+      pod.annotated[kDefaultNetwork] = {Mac::for_address(claimed.address), {claimed}};
     }
     return pod;
   }
 
   NodeConfig config_;
+  std::function<void(Zone&)> prepare_;
   host::Uplink uplink_ = test_uplink(config_.gateway_mode);
   Collection<Node> nodes_;
   Collection<Pod> pods_;
@@ -273,6 +309,11 @@ class World : RandomViews {
   Collection<EgressIp> egress_ips_;
   std::map<kube::Key, Sandbox> sandboxes_;
   std::set<std::string> refused_;
+  std::string chassis_ = "here-chassis";
+  std::set<IpAddress> fenced_;
+  std::int64_t next_cfg_ = 0;
+  std::vector<Subnet> unreachable_;
+  std::optional<bool> at_limit_;
   std::unique_ptr<TestZone> live_;
   int serial_ = 0;
 };
@@ -283,15 +324,40 @@ constexpr unsigned kHistories = 30;  // Each takes over a second there.
 constexpr unsigned kHistories = 120;
 #endif
 
-TEST(Recompute, IncrementalStateEqualsAFullRecompute) {
-  for (unsigned seed = 0; seed < kHistories && !HasFailure(); ++seed) {
-    SCOPED_TRACE("seed " + std::to_string(seed));
-    World world(seed);
-    for (int round = 0; round < 4; ++round) {
-      for (int i = 0; i < 80; ++i) world.step();
-      world.expect_same_as_fresh();
+std::string first_difference(const std::function<void(Zone&)>& prepare, unsigned histories) {
+  for (unsigned seed = 0; seed < histories; ++seed) {
+    World world(seed, prepare);
+    for (int step = 1; step <= 300; ++step) {
+      world.step();
+      if (const std::string found = step % 10 == 0 ? world.difference() : ""; !found.empty())
+        return fmt::format("seed {}, step {}: {}", seed, step, found);
     }
   }
+  return {};
+}
+
+TEST(Recompute, IncrementalStateEqualsAFullRecompute) {
+  EXPECT_EQ(first_difference([](Zone&) {}, kHistories), "");
+}
+
+// Each pod's row depends on its Node, and only with `records_read` does the engine know that.
+template <bool records_read>
+struct ZoneNames : Feature {
+  ZoneNames(Model& model, ClusterPods& /*pods*/) {
+    model.northbound({"Broken/"})
+        .for_each(model.pods)
+        .translate([&](const kube::Key& key, Inputs& in, Outputs& out) {
+          const Node* self =
+              records_read ? model.nodes.find(in, model.node_key()) : model.nodes.peek(model.node_key());
+          if (self != nullptr && model.pods.find(in, key) != nullptr)
+            out.rows.add(nb::kAddressSet, self->topology_zone.str());
+        });
+  }
+};
+
+TEST(Recompute, ADependencyThatIsNotRecordedIsFound) {
+  EXPECT_EQ(first_difference(&Zone::add<ZoneNames<true>>, 2), "");
+  EXPECT_THAT(first_difference(&Zone::add<ZoneNames<false>>, 2), testing::HasSubstr("rows of Broken/"));
 }
 
 }  // namespace

@@ -7,10 +7,8 @@
 
 #include "base/digest.hpp"
 #include "base/files.hpp"
-#include "network/bridge.hpp"
-#include "network/firewall.hpp"
-#include "network/host_links.hpp"
-#include "network/pods.hpp"
+#include "base/json.hpp"
+#include "network/gateway/host_links.hpp"
 #include "unit/network/test_zone.hpp"
 
 namespace ovenbird::network {
@@ -70,8 +68,8 @@ std::string database_text(const ovsdb::Desired& database) {
   });
 }
 
-std::string links_text(const Site& site) {
-  return join(host_links(site), "", [](const host::LinkConfig& link) {
+std::string links_text(const LocalNode& node) {
+  return join(host_links(node), "", [](const host::LinkConfig& link) {
     std::string text = fmt::format("{} {} private {} mtu {}\n", link.name, join(link.addresses, " "),
                                    link.addresses_are_private, link.route_mtu);
     for (const auto& route : link.routes)
@@ -85,7 +83,7 @@ class Recorded : public ::testing::TestWithParam<Recording> {
  protected:
   static NodeConfig config() {
     NodeConfig config = test_config(GetParam().mode);
-    std::erase_if(config.plan.cluster_subnets,
+    std::erase_if(config.plan.pod_network.subnets,
                   [](const ClusterSubnet& each) { return !contains(GetParam().families, each.family()); });
     if (!config.plan.has(Family::v4)) config.encap_ip = IpAddress::from("2001:db8::2");
     config.datapath = GetParam().datapath;
@@ -111,26 +109,25 @@ class Recorded : public ::testing::TestWithParam<Recording> {
       const json::object object = parse_object(text);
       const std::string kind = find_text(object, {"kind"});
       const bool is_here = find_text(object, {"spec", "nodeName"}) == "here";
-      if (kind == "Node") test.zone.nodes.put(parse_view<Node>(text));
-      if (kind == "Namespace") test.zone.guards().namespaces.put(parse_view<Namespace>(text));
-      if (kind == "ServiceCIDR") test.zone.service_cidrs.put(parse_view<ServiceCidr>(text));
-      if (kind == "Pod" && is_here) test.zone.pods.put(parse_view<Pod>(text));
-      if (kind == "Pod" && !is_here) test.zone.guards().remote_pods.put(parse_view<RemotePod>(text));
-      if (kind == "Service") test.zone.services.put(parse_view<Service>(text));
-      if (kind == "EndpointSlice") test.zone.slices.put(parse_view<EndpointSlice>(text));
-      if (kind == "NetworkPolicy") test.zone.guards().policies.put(parse_view<NetworkPolicy>(text));
-      if (kind == "EgressIP") test.zone.guards().egress_ips.put(parse_view<EgressIp>(text));
+      if (kind == "Node") test.put(parse_view<Node>(text));
+      if (kind == "Namespace") test.put(parse_view<Namespace>(text));
+      if (kind == "ServiceCIDR") test.put(parse_view<ServiceCidr>(text));
+      if (kind == "Pod" && is_here) test.put(parse_view<Pod>(text));
+      if (kind == "Pod" && !is_here) test.put(parse_view<RemotePod>(text));
+      if (kind == "Service") test.put(parse_view<Service>(text));
+      if (kind == "EndpointSlice") test.put(parse_view<EndpointSlice>(text));
+      if (kind == "NetworkPolicy") test.put(parse_view<NetworkPolicy>(text));
+      if (kind == "EgressIP") test.put(parse_view<EgressIp>(text));
     }
   }
 
   // Enough pods for policies to share a rule, a policy past its limit, and Services past their namespace's.
   void add_large_objects() {
     for (int i = 0; i < 1000; ++i) {
-      test.zone.guards().remote_pods.put(
-          RemotePod{{"games", std::to_string(i)}, {}, {IpAddress::from("10.1.0.0").plus(i)}});
+      test.put(RemotePod{{"games", std::to_string(i)}, {}, {IpAddress::from("10.1.0.0").plus(i)}});
     }
     const auto port = [](int i) { return fmt::format(R"({{"port":{}}})", 2 * i + 1); };
-    test.zone.guards().policies.put(parse_view<NetworkPolicy>(fmt::format(
+    test.put(parse_view<NetworkPolicy>(fmt::format(
         R"({{"metadata":{{"namespace":"games","name":"large"}},"spec":{{"ingress":[{{"ports":[{}]}}]}}}})",
         join(std::views::iota(0, 1100), ",", port))));
     for (int i = 0; i < 6; ++i) {
@@ -140,19 +137,11 @@ class Recorded : public ::testing::TestWithParam<Recording> {
       EndpointSlice slice{key, key.name, ports};
       for (int at = 0; at < 520; ++at)
         slice.endpoints.push_back({IpAddress::from(is_v4 ? "10.244.16.0" : "fd00:244:0:16::").plus(at)});
-      test.zone.slices.put(std::move(slice));
-      test.zone.services.put(
-          Service{.key = key,
-                  .cluster_ips = {IpAddress::from(is_v4 ? "10.96.1.0" : "fd00:96::100").plus(i)},
-                  .ports = ports});
+      test.put(std::move(slice));
+      test.put(Service{.key = key,
+                       .cluster_ips = {IpAddress::from(is_v4 ? "10.96.1.0" : "fd00:96::100").plus(i)},
+                       .ports = ports});
     }
-  }
-
-  void start_sandbox(const kube::Key& pod) {
-    test.zone.put_sandbox({.veth = "ovb-" + pod.name,
-                           .container_id = pod.name + "-id",
-                           .pod = pod,
-                           .lease = *test.zone.addresses().lease(pod)});
   }
 
   std::string text() {
@@ -160,16 +149,15 @@ class Recorded : public ::testing::TestWithParam<Recording> {
     std::string all = fmt::format(
         "== Northbound\n{}== Southbound\n{}== Open vSwitch\n{}== Gateway bridge\n{}== nftables\n{}== Links\n{}== Other\n",
         database_text(test.northbound), database_text(test.southbound), database_text(test.vswitch),
-        bridge_flows(*zone.site(), {1, 2}, zone.entries(), zone.host_egress()),
-        firewall_table(*zone.site(), zone.entries(), zone.host_egress()), links_text(*zone.site()));
+        test.flows(), test.nftables(), links_text(*zone.node()));
     std::set<std::string> lines(test.warnings.begin(), test.warnings.end());
-    for (const auto& [owner, needs] : zone.host_needs()) {
+    for (const auto& [owner, needs] : zone.host.by_owner()) {
       if (const auto& check = needs.health_check)
         lines.insert(
             fmt::format("health check {} {} {}", check->service.str(), check->port, check->local_endpoints));
       if (needs.tunnel_endpoint) lines.insert("tunnel to " + needs.tunnel_endpoint->str());
     }
-    for (const auto& held : zone.held_egress_ips())
+    for (const auto& held : zone.feature<EgressIps>().held())
       lines.insert(fmt::format("holds {} on link {}", held.address, held.link));
     for (const auto& [key, annotations] : test.unwritten) {
       for (const auto& [name, value] : annotations)
@@ -186,16 +174,16 @@ TEST_P(Recorded, RowsFlowsAndRulesAreUnchanged) {
   read_cluster();
   add_large_objects();
   for (const char* name_space : {"shop", "bank"})
-    test.zone.pods.put(Pod{.key = {name_space, "deleted"}, .uid = "deleted", .runtime_uid = "deleted"});
+    test.put(Pod{.key = {name_space, "deleted"}, .uid = "deleted", .runtime_uid = "deleted"});
   test.zone.compile();
   for (const kube::Key& pod : {kube::Key{"shop", "web-0"}, {"shop", "deleted"}, {"bank", "deleted"}})
-    start_sandbox(pod);
-  for (const char* name_space : {"shop", "bank"}) test.zone.pods.erase({name_space, "deleted"});
-  test.zone.set_pods_at_connection_limit({{"shop", "web-0"}});
-  test.zone.set_unreachable_networks({Subnet::from("198.51.100.0/24")});
-  test.zone.set_next_cfg(7);
-  test.zone.guards().set_doubted({IpAddress::from("192.0.2.102")});
-  test.zone.guards().set_refused({"Policies/bank", "EgressIP/unassigned"});
+    test.start_sandbox(pod, "ovb-" + pod.name);
+  for (const char* name_space : {"shop", "bank"}) test.store<Pod>().erase({name_space, "deleted"});
+  test.zone.feature<PodPorts>().at_connection_limit.set(Attachment::primary({"shop", "web-0"}), true);
+  test.zone.feature<Gateway>().unreachable_networks.set({Subnet::from("198.51.100.0/24")});
+  test.zone.feature<Gateway>().next_cfg.set(7);
+  test.zone.feature<EgressIps>().fenced.set({IpAddress::from("192.0.2.102")});
+  test.zone.refused_owners.set({"Policies/bank", "EgressIP/unassigned"});
   test.zone.compile();
 
   const std::string path = fmt::format("{}/{}.txt", RECORDED, GetParam().name());

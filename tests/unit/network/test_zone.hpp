@@ -4,16 +4,24 @@
 #include <string>
 #include <vector>
 
-#include "network/annotations.hpp"
-#include "network/tables.hpp"
+#include "network/api/annotations.hpp"
+#include "network/egress_ip/egress_ips.hpp"
+#include "network/gateway/bridge_flows.hpp"
+#include "network/gateway/gateway.hpp"
+#include "network/gateway/nftables.hpp"
+#include "network/model/ovn_tables.hpp"
+#include "network/pods/pod_ports.hpp"
+#include "network/policy/network_policies.hpp"
+#include "network/services/services.hpp"
+#include "network/topology/zone_rows.hpp"
 #include "network/zone.hpp"
 #include "ovsdb/desired.hpp"
 
 namespace ovenbird::network {
 
 inline NodeConfig test_config(GatewayMode mode = GatewayMode::shared) {
-  return {.plan = {.cluster_subnets = {ClusterSubnet::from("10.244.0.0/16/24"),
-                                       ClusterSubnet::from("fd00:244::/48")},
+  return {.plan = {.pod_network = Network(
+                       {ClusterSubnet::from("10.244.0.0/16/24"), ClusterSubnet::from("fd00:244::/48")}),
                    .service_subnets = {Subnet::from("10.96.0.0/16"), Subnet::from("fd00:96::/112")}},
           .name = "here",
           .gateway_mode = mode,
@@ -32,7 +40,7 @@ inline host::Uplink test_uplink(GatewayMode mode = GatewayMode::shared) {
                       .host_addresses = {v4, v6}};
   if (mode != GatewayMode::routed) return uplink;
   uplink.bridge = host::kRoutedBridge;
-  uplink.attachment = host::Uplink::Attachment::none;
+  uplink.bridging = host::Uplink::Bridging::none;
   uplink.other_networks = {{v4.network(), 2}, {v6.network(), 2}};
   return uplink;
 }
@@ -77,15 +85,27 @@ void list_into(kube::Store<View>& store, const std::map<kube::Key, View>& views)
   store.end_list();
 }
 
+inline NetworkPolicy test_policy(const std::string& spec, const std::string& name = "p") {
+  return parse_view<NetworkPolicy>(
+      fmt::format(R"({{"spec":{},"metadata":{{"namespace":"shop","name":"{}"}}}})", spec, name));
+}
+
+inline EgressIp test_egress_ip(const std::string& name, const std::string& spec) {
+  return parse_view<EgressIp>(fmt::format(R"({{"metadata":{{"name":"{}"}},"spec":{{{}}}}})", name, spec));
+}
+
 // A Zone, and everything that it has put out.
 struct TestZone {
   explicit TestZone(const NodeConfig& config) : TestZone(config, test_uplink(config.gateway_mode)) {}
   TestZone(const NodeConfig& config, const host::Uplink& uplink)
       : zone(config, uplink,
              {.on_dirty = [] {},
-              .on_pod = [](const kube::Key&, bool) {},
+
               .northbound =
-                  [this](ovsdb::Rows rows) { northbound.set(without_clashes(std::move(rows)), dirty); },
+                  [this](ovsdb::Rows rows) {
+                    owners_run.insert(rows.owner);
+                    northbound.set(without_clashes(std::move(rows)), dirty);
+                  },
               .southbound = [this](ovsdb::Rows rows) { southbound.set(std::move(rows), dirty); },
               .vswitch = [this](ovsdb::Rows rows) { vswitch.set(std::move(rows), dirty); },
               .annotate =
@@ -97,24 +117,60 @@ struct TestZone {
                   [this](const kube::Reference& object, std::string_view reason, std::string_view) {
                     warnings.push_back(fmt::format("{} {}", object.key.name, reason));
                   },
-              .forget = [this](const auto& pattern) { forgotten.push_back(pattern); }}) {
-    zone.set_vswitch({.chassis = "here-chassis", .integration_bridge = ovsdb::Uuid{{1}}});
+              .flush_conntrack = [this](const auto& pattern) { flushed.push_back(pattern); }}) {
+    zone.ovs.set(OvsState{.chassis = "here-chassis", .integration_bridge = {{&ovs::kBridge, {{1}}}}});
   }
 
-  // Ends every list, with this node alone in the cluster.
+  // Where the watch of that kind delivers.
+  template <class View>
+  kube::Store<View>& store() {
+    for (const WatchSpec& watch : zone.engine.watches) {
+      if (auto* found = dynamic_cast<kube::Store<View>*>(watch.sink)) return *found;
+    }
+    throw std::logic_error("no feature watches that kind");
+  }
+
+  template <class View>
+  void put(View view) {
+    store<View>().put(std::move(view));
+  }
+
+  // Ends every list with what has been put so far, and this node.
   void sync(const Node& self = test_node("here", 2)) {
-    list_into(zone.nodes, {{self.key, self}});
-    list_into(zone.pods, zone.pods.all());
-    list_into(zone.services, {});
-    list_into(zone.slices, {});
-    list_into(zone.service_cidrs, zone.service_cidrs.all());
-    Guards& guards = zone.guards();
-    list_into(guards.namespaces, guards.namespaces.all());
-    list_into(guards.remote_pods, guards.remote_pods.all());
-    list_into(guards.policies, guards.policies.all());
-    list_into(guards.egress_ips, guards.egress_ips.all());
+    put(self);
+    for (const WatchSpec& watch : zone.engine.watches) watch.sink->begin_list();
+    keep_all<Pod, RemotePod, Node, Namespace, ServiceCidr, Service, EndpointSlice, NetworkPolicy, EgressIp>();
+    for (const WatchSpec& watch : zone.engine.watches) watch.sink->end_list();
     zone.compile();
   }
+
+  template <class... Views>
+  void keep_all() {
+    const auto keep = [](auto& each) {
+      for (const auto& [key, view] : each.all()) each.keep(key);
+    };
+    (keep(store<Views>()), ...);
+  }
+
+  const PodAllocation* allocation(const kube::Key& pod) const {
+    return zone.allocations.peek(Attachment::primary(pod));
+  }
+
+  Sandbox start_sandbox(const kube::Key& pod, const std::string& veth) {
+    Sandbox sandbox{.veth = veth,
+                    .container_id = pod.name + "-id",
+                    .attachment = Attachment::primary(pod),
+                    .allocation = *allocation(pod)};
+    zone.sandboxes.set(sandbox.attachment, sandbox);
+    return sandbox;
+  }
+
+  void stop_sandbox(const kube::Key& pod) { zone.sandboxes.set(Attachment::primary(pod), std::nullopt); }
+
+  std::string flows() const {
+    return bridge_flows(*zone.node(), {1, 2}, zone.uplink.peek().routes, zone.host);
+  }
+  std::string nftables() const { return nftables_table(*zone.node(), zone.host); }
 
   const ovsdb::Row* row(const std::string& owner, const ovsdb::Table& table, const std::string& name) const {
     const auto* found =
@@ -128,7 +184,8 @@ struct TestZone {
   ovsdb::Dirty dirty;
   std::map<kube::Key, kube::Annotations> unwritten;
   std::vector<std::string> warnings;
-  std::vector<host::FlowPattern> forgotten;
+  std::set<std::string> owners_run;
+  std::vector<host::FlowPattern> flushed;
   Zone zone;
 };
 

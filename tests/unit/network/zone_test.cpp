@@ -1,135 +1,106 @@
 #include <gmock/gmock.h>
 
+#include "unit/network/port_blocks.hpp"
 #include "unit/network/test_zone.hpp"
 
 namespace ovenbird::network {
 namespace {
 
-using testing::Contains;
 using testing::ElementsAre;
-using testing::HasSubstr;
 using testing::IsEmpty;
 
-class ZoneTest : public testing::Test, protected TestZone {
+// The example in docs/internals/adding-a-feature.md.
+TEST(Feature, OneThatIsAddedFollowsItsObjectsAndThePods) {
+  TestZone test(test_config());
+  test.zone.add<PortBlocks>();
+  test.sync();
+  const auto matches = [&] {
+    test.zone.compile();
+    std::set<std::string> found;
+    test.northbound.visit_rows([&](const ovsdb::Uuid& uuid) {
+      const auto& [owner, row] = *test.northbound.find(uuid);
+      if (owner == "PortBlock/shop/smtp" && &row.table() == &nb::kAcl)
+        found.emplace(row["match"].text().substr(row["match"].text().find("&&")));
+    });
+    return found;
+  };
+
+  test.put(parse_view<PortBlock>(R"({"metadata":{"namespace":"shop","name":"smtp"},"spec":{"port":25}})"));
+  EXPECT_THAT(matches(), IsEmpty());
+  test.put(test_pod("web"));
+  EXPECT_THAT(matches(), ElementsAre("&& ip4 && tcp.dst == 25", "&& ip6 && tcp.dst == 25"));
+  EXPECT_TRUE(test.zone.requirements({"shop", "web"}).is_restricted);
+  test.store<PortBlock>().erase({"shop", "smtp"});
+  EXPECT_THAT(matches(), IsEmpty());
+  EXPECT_FALSE(test.zone.requirements({"shop", "web"}).is_restricted);
+}
+
+// Thirty each of nodes, namespaces and Services, with 300 pods.
+class SmallChange : public testing::Test, protected TestZone {
  protected:
-  ZoneTest() : TestZone(test_config()) {}
-
-  std::string addresses_of(const std::string& pod) {
-    zone.compile();
-    const ovsdb::Row* port = row("Pod/shop/" + pod, nb::kSwitchPort, "shop_" + pod);
-    return port != nullptr ? std::string((*port)["port_security"].text()) : "no port";
+  SmallChange() : TestZone(test_config()) {
+    for (int i = 0; i < 30; ++i) {
+      const std::string name = std::to_string(i);
+      put(test_node("node" + name, 3 + i));
+      put(Namespace{{.name = name}});
+      put(Pod{.key = {name, "local"}, .uid = name, .runtime_uid = name});
+      put(policy_in(name, "web"));
+      put(Service{.key = {name, "web"},
+                  .cluster_ips = {IpAddress::from("10.96.0.1").plus(i)},
+                  .ports = {{.port = 80}}});
+      for (int pod = 0; pod < 10; ++pod) put(remote_pod(i, pod, pod < 2 ? "web" : "other"));
+    }
+    sync();
   }
 
-  void start(const std::string& pod) {
-    zone.compile();
-    zone.put_sandbox(
-        {.veth = "ovb-" + pod, .pod = {"shop", pod}, .lease = *zone.addresses().lease({"shop", pod})});
+  static NetworkPolicy policy_in(const std::string& name_space, const char* app) {
+    const PodSelection peers{name_space, {}, {{{"app", kube::Selector::Requirement::Operator::in, {app}}}}};
+    return {.key = {name_space, "policy"},
+            .ingress = std::vector{PolicyRule{{.any = false, .pods = {peers}}}}};
   }
 
-  static Pod annotated(const std::string& name, const char* address, const char* mac) {
-    Pod pod = test_pod(name);
-    pod.annotated = {*Mac::parse(mac), {Subnet::from(address)}};
-    return pod;
+  static RemotePod remote_pod(int name_space, int number, const char* app) {
+    return {{std::to_string(name_space), std::to_string(number)},
+            {{{"app", app}}},
+            {IpAddress::from("10.244.3.3").plus(name_space, 8).plus(number)}};
   }
 
-  bool has_peer(const std::string& name) {
+  // The owners that the change reruns. Stages that put out no rows must not run by the dozen either.
+  std::set<std::string> rerun() {
+    owners_run.clear();
+    const std::size_t before = zone.engine.runs();
     zone.compile();
-    const bool has_port = row("Node/" + name, nb::kSwitchPort, "tstor-" + name) != nullptr;
-    EXPECT_EQ(has_port, row("Node/" + name, sb::kChassis, name + "-chassis") != nullptr);
-    return has_port;
+    EXPECT_LE(zone.engine.runs() - before, owners_run.size() + 10);
+    return owners_run;
   }
 };
 
-TEST_F(ZoneTest, SaysWhatItWaitsForAndPutsOutNothingMeanwhile) {
-  zone.pods.put(test_pod("web"));
-  EXPECT_EQ(addresses_of("web"), "no port");
-  EXPECT_THAT(zone.waiting_for(), HasSubstr("API server"));
-  sync({.key = {.name = "here"}});
-  EXPECT_THAT(zone.waiting_for(), HasSubstr("has not given it an IPv4 subnet"));
-  EXPECT_TRUE(northbound == ovsdb::Desired());
-  zone.nodes.put(test_node("here", 2));
-  EXPECT_EQ(addresses_of("web"), "0a:58:0a:f4:02:03 10.244.2.3 fd00:244:0:2::3");
-}
+TEST_F(SmallChange, RerunsOnlyTheOwnersThatReadIt) {
+  put(remote_pod(7, 5, "web"));
+  EXPECT_THAT(rerun(), ElementsAre("Selected/7/5"));
 
-TEST_F(ZoneTest, AdoptsAnnotatedAddressesBeforeHandingAnyOut) {
-  zone.pods.put(test_pod("a"));
-  zone.pods.put(annotated("b", "10.244.2.3/24", "02:00:00:00:00:0b"));
-  sync();
-  EXPECT_THAT(addresses_of("b"), HasSubstr("02:00:00:00:00:0b 10.244.2.3 "));
-  EXPECT_THAT(addresses_of("a"), HasSubstr(" 10.244.2.4 "));
-  EXPECT_THAT(warnings, IsEmpty());
-}
+  put(EndpointSlice{{"7", "web-1"}, "web", {{.port = 8080}}, {{IpAddress::from("10.244.10.3")}}});
+  EXPECT_THAT(rerun(), ElementsAre("Service/7/web"));
 
-TEST_F(ZoneTest, APodCannotClaimWhatIsNotItsToHave) {
-  zone.pods.put(test_pod("owner"));
-  sync();
-  for (const char* address :
-       {"10.244.2.3/24", "10.244.2.1/24", "10.244.2.2/24", "10.244.2.255/24", "10.244.3.9/24"}) {
-    warnings.clear();
-    zone.pods.put(annotated("thief", address, "0a:58:0a:f4:02:01"));
-    EXPECT_THAT(addresses_of("thief"),
-                testing::Not(HasSubstr(" " + Subnet::from(address).address.str() + " ")));
-    EXPECT_THAT(warnings, ElementsAre("thief AddressNotAdopted")) << address;
-    zone.pods.erase({"shop", "thief"});
-    zone.compile();
-  }
-  zone.pods.put(annotated("thief", "10.244.2.99/24", "0a:58:0a:f4:02:01"));
-  EXPECT_THAT(addresses_of("thief"), HasSubstr("0a:58:0a:f4:02:63 10.244.2.99 "));
-}
+  put(test_node("node3", 40));
+  EXPECT_THAT(rerun(), ElementsAre("Node/node3"));
 
-TEST_F(ZoneTest, AnAddressIsReusedOnlyWhenBothPodAndSandboxAreGone) {
-  for (const char* name : {"a", "b", "c", "d"}) zone.pods.put(test_pod(name));
-  sync(test_node("here", 2, 29));
-  start("a");
-  zone.pods.put(test_pod("late"));
-  zone.pods.erase({"shop", "a"});
-  EXPECT_EQ(addresses_of("late"), "no port");
-  EXPECT_THAT(warnings, Contains("late NoAddressLeft"));
-  EXPECT_THAT(addresses_of("a"), HasSubstr(" 10.244.2.3 "));
+  put(Pod{.key = {"7", "new"}, .uid = "new", .runtime_uid = "new"});
+  EXPECT_THAT(rerun(), ElementsAre("Pod/7/new", "Policies/7", "Refused/7", "Selected/7/new"));
 
-  zone.erase_sandbox({"shop", "a"});
-  EXPECT_THAT(addresses_of("late"), HasSubstr(" 10.244.2.3 "));
-  EXPECT_EQ(addresses_of("a"), "no port");
-}
+  start_sandbox({"7", "new"}, "ovb-new");
+  EXPECT_THAT(rerun(), IsEmpty());
 
-TEST_F(ZoneTest, ANewPodOfTheSameNameTakesThePortButNotTheAddress) {
-  zone.pods.put(test_pod("db", "-1"));
-  sync();
-  start("db");
-  zone.pods.put(test_pod("db", "-2"));
-  EXPECT_THAT(addresses_of("db"), HasSubstr(" 10.244.2.4 "));
-  EXPECT_EQ((*row("Pod/shop/db", nb::kSwitchPort, "shop_db"))["options"].text_at("iface-id-ver"), "db-2");
-}
+  put(policy_in("8", "none"));
+  EXPECT_THAT(rerun(), ElementsAre("Peers/pods [app=none] in 8", "Peers/pods [app=web] in 8", "Policies/8",
+                                   "Selected/8/0", "Selected/8/1"));
 
-TEST_F(ZoneTest, PodsKeepTheirNetworkWhileTheNodeIsDeleted) {
-  zone.pods.put(test_pod("web"));
-  sync();
-  const ovsdb::Desired before = northbound;
-  zone.nodes.erase({.name = "here"});
-  zone.compile();
-  EXPECT_TRUE(northbound == before);
-}
-
-TEST_F(ZoneTest, APeerThatClashesOrIsMalformedIsSkippedAlone) {
-  sync();
-  Node malformed = test_node("malformed", 4);
-  malformed.problem = "unreadable";
-  Node overlapping = test_node("overlapping", 5);
-  overlapping.allocation.subnets[0] = Subnet::from("10.244.0.0/22");
-  for (const Node& node : {test_node("good", 3), test_node("twin", 2), malformed, overlapping})
-    zone.nodes.put(node);
-  EXPECT_TRUE(has_peer("good"));
-  for (const char* name : {"twin", "malformed", "overlapping"}) EXPECT_FALSE(has_peer(name)) << name;
-  zone.nodes.erase({.name = "good"});
-  EXPECT_FALSE(has_peer("good"));
-}
-
-// Databases in use hold these UUIDs. If they changed, an upgrade would replace every row.
-TEST_F(ZoneTest, RowsKeepTheirUuidsAcrossReleases) {
-  EXPECT_EQ(ovsdb::RowId::of("zone", nb::kRouter, "ovn_cluster_router").uuid.str(),
-            "c3a11bfe-fd52-80b1-bd00-8d8daa2cc2cc");
-  sync();
-  EXPECT_NE(row("zone", nb::kRouter, "ovn_cluster_router"), nullptr);
+  host::Uplink uplink = zone.uplink.peek();
+  uplink.routes[Subnet::from("198.18.0.0/16")] = false;
+  zone.uplink.set(uplink);
+  const std::uint64_t revision = zone.host.revision;
+  EXPECT_THAT(rerun(), IsEmpty());
+  EXPECT_GT(zone.host.revision, revision);
 }
 
 }  // namespace

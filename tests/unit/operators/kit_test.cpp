@@ -46,18 +46,18 @@ TEST(Queue, HoldsAKeyOnceWithItsEarliestTime) {
 }
 
 TEST(Status, AStepThatWasNotReachedKeepsItsConditionAndDeniesReady) {
-  const Behaviour behaviour{.kind = &kCentrals, .conditions = {"First", "Second"}};
+  const KindDefinition definition{.kind = &kCentrals, .conditions = {"First", "Second"}};
   const auto resource = [](int generation, const json::object& status) {
     return Document(json::object{{"metadata", json::object{{"generation", generation}}}, {"status", status}});
   };
   const Timestamp then(std::chrono::hours(1));
   std::vector<Step> steps{{.condition = "First", .holds = true}, {.condition = "Second", .holds = true}};
-  const json::object first = status_after(behaviour, resource(1, {}), steps, then);
+  const json::object first = status_after(definition, resource(1, {}), steps, then);
   EXPECT_TRUE(resource(1, first).is("Ready"));
 
   steps.pop_back();
   steps[0].status = first;
-  const Document second = resource(2, status_after(behaviour, resource(2, first), steps, then + 1h));
+  const Document second = resource(2, status_after(definition, resource(2, first), steps, then + 1h));
   EXPECT_FALSE(second.is("Ready"));
   EXPECT_EQ(second.condition("Ready")["lastTransitionTime"].text(), "1970-01-01T02:00:00Z");
   EXPECT_EQ(second.condition("First")["lastTransitionTime"].text(), "1970-01-01T01:00:00Z");
@@ -66,11 +66,11 @@ TEST(Status, AStepThatWasNotReachedKeepsItsConditionAndDeniesReady) {
 }
 
 TEST(Status, TheLastStepOfAConditionDecides) {
-  const Behaviour behaviour{.kind = &kCentrals, .conditions = {"First", "Second"}};
+  const KindDefinition definition{.kind = &kCentrals, .conditions = {"First", "Second"}};
   const std::vector<Step> steps{{.condition = "First", .message = "early"},
                                 {.condition = "Second", .message = "other"},
                                 {.condition = "First", .message = "late"}};
-  const Document after(json::object{{"status", status_after(behaviour, {}, steps, {})}});
+  const Document after(json::object{{"status", status_after(definition, {}, steps, {})}});
   EXPECT_EQ(after.condition("Ready")["message"].text(), "First: late");
 }
 

@@ -238,11 +238,11 @@ TEST_F(Diffing, TooManyChangesToListAreAllFound) {
   want_switch();
   dirty = {};
   Rows rows("many");
-  for (std::size_t at = 0; at < Dirty::kMostListed; ++at)
+  for (std::size_t at = 0; at < Dirty::kMaxListed; ++at)
     rows.add(switch_id, "ports", kPort, std::to_string(at));
   desired.set(rows, dirty);
   EXPECT_TRUE(dirty.rows.empty());
-  EXPECT_EQ(split(operations(), ',').size(), Dirty::kMostListed + 1);
+  EXPECT_EQ(split(operations(), ',').size(), Dirty::kMaxListed + 1);
   EXPECT_THAT(last,
               HasSubstr(fmt::format(R"(["ports","delete",["set",[["uuid","{}"]]]])", port_id.uuid.str())));
 }

@@ -1,0 +1,1 @@
+"""What `./dev test`, `./dev lint` and `./dev fuzz` run."""

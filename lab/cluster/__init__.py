@@ -1,0 +1,1 @@
+"""A Kubernetes cluster whose hosts are Linux namespaces."""

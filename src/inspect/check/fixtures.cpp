@@ -1,0 +1,196 @@
+#include "inspect/check/fixtures.hpp"
+
+#include <csignal>
+#include <random>
+#include <thread>
+
+#include "network/api/egress_ip.hpp"
+
+namespace ovenbird::inspect {
+namespace {
+
+using operators::array_at;
+using operators::object_at;
+
+constexpr const char* kRunLabel = "ovenbird.io/check";
+constexpr const char* kPartLabel = "ovenbird.io/check-part";
+// The lifetime in seconds of a pod that a killed command leaves behind.
+constexpr int kLongestLife = 900;
+
+volatile std::sig_atomic_t interruptions = 0;
+
+json::object field_variable(const char* name, const char* path) {
+  json::object variable{{"name", name}};
+  object_at(object_at(variable, "valueFrom"), "fieldRef")["fieldPath"] = path;
+  return variable;
+}
+
+json::object probe_container(const Document& agent_pod, json::array arguments) {
+  json::object container{{"name", "probe"},
+                         {"command", json::array{"ovenbird", "probe"}},
+                         {"args", std::move(arguments)},
+                         {"imagePullPolicy", "IfNotPresent"},
+                         {"terminationMessagePolicy", "FallbackToLogsOnError"}};
+  for (const Document& each : agent_pod["spec"]["containers"].items()) {
+    if (each["name"].text() == "agent") container["image"] = each["image"].text();
+  }
+  array_at(container, "env").push_back(field_variable("ADDRESSES", "status.podIPs"));
+  array_at(container, "env").push_back({{"name", "RES_OPTIONS"}, {"value", "timeout:1 attempts:1"}});
+  container["securityContext"] =
+      parse_object(R"({"runAsNonRoot": true, "runAsUser": 65534, "allowPrivilegeEscalation": false,
+      "readOnlyRootFilesystem": true, "capabilities": {"drop": ["ALL"]}, "seccompProfile": {"type": "RuntimeDefault"}})");
+  return container;
+}
+
+}  // namespace
+
+Fixtures::Fixtures(Session& session, const std::string& name_space, const Document& agent_pod,
+                   std::uint16_t port)
+    : session_(session),
+      run_(fmt::format("check-{:05x}", std::random_device()() & 0xfffff)),
+      port_(port != 0 ? port
+                      : static_cast<std::uint16_t>(20000 +
+                                                   std::random_device()() % 10000)),  // Below the node ports.
+      name_space_(name_space.empty() ? "ovenbird-" + run_ : name_space),
+      agent_pod_(agent_pod) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP})
+    std::signal(signal, [](int) { interruptions = interruptions + 1; });
+  if (!name_space.empty() && session.find(kube::kNamespaces, {}, name_space)) return;
+  json::object metadata{{"name", name_space_}};
+  // For the pods on the hosts' network.
+  metadata["labels"] = {{kRunLabel, run_}, {"pod-security.kubernetes.io/enforce", "privileged"}};
+  own_namespace_ = session.create(kube::kNamespaces, {}, {{"metadata", std::move(metadata)}});
+}
+
+Document Fixtures::add(const kube::Resource& kind, const std::string& name, json::object object) {
+  json::object& metadata = object_at(object, "metadata");
+  metadata["name"] = name;
+  object_at(metadata, "labels")[kRunLabel] = run_;
+  Document made;
+  // A new namespace gets its service account a moment later.
+  const auto create = [&] {
+    try {
+      made = session_.create(kind, &kind == &network::kEgressIps ? "" : name_space_, object);
+    } catch (const kube::ApiError& error) {
+      if (!std::string_view(error.what()).contains("error looking up service account")) throw;
+    }
+    return static_cast<bool>(made);
+  };
+  if (!await(create, 30s)) fail("the namespace {} has no service account", name_space_);
+  made_.emplace_back(&kind, made);
+  return made;
+}
+
+Document Fixtures::add_pod(const std::string& suffix, const std::string& node, bool on_host,
+                           const std::vector<Attempt>& attempts) {
+  json::array arguments{json::string("--name=" + name(suffix)), "--addresses=$(ADDRESSES)",
+                        json::string(fmt::format("--port={}", port_))};
+  json::array list;
+  for (const Attempt& attempt : attempts) list.push_back(to_json(attempt));
+  if (!list.empty()) arguments.emplace_back("--attempts=" + json::serialize(list));
+  json::object spec{{"nodeName", node},
+                    {"hostNetwork", on_host},
+                    {"restartPolicy", "Never"},
+                    {"activeDeadlineSeconds", kLongestLife},
+                    {"terminationGracePeriodSeconds", 1},
+                    {"automountServiceAccountToken", false},
+                    {"enableServiceLinks", false}};
+  array_at(spec, "tolerations").push_back(json::object{{"operator", "Exists"}});
+  array_at(spec, "containers").push_back(probe_container(agent_pod_, std::move(arguments)));
+  json::object pod{{"spec", std::move(spec)}};
+  object_at(object_at(pod, "metadata"), "labels")[kPartLabel] =
+      suffix.starts_with("egress") ? "egress" : suffix;
+  return add(kube::kPods, name(suffix), std::move(pod));
+}
+
+Document Fixtures::add_service(const std::string& suffix, const Document& pod, json::object spec,
+                               int offset) {
+  spec["selector"] = {{kRunLabel, run_}, {kPartLabel, pod.label(kPartLabel)}};
+  spec["ipFamilyPolicy"] = "PreferDualStack";
+  for (const auto& [name, protocol] : {std::pair("tcp", "TCP"), std::pair("udp", "UDP")})
+    array_at(spec, "ports")
+        .push_back({{"name", name}, {"protocol", protocol}, {"port", port_ + offset}, {"targetPort", port_}});
+  return add(kube::kServices, name(suffix), {{"spec", std::move(spec)}});
+}
+
+Document Fixtures::add_egress_ip(const IpAddress& address) {
+  json::object spec;
+  array_at(spec, "egressIPs").emplace_back(address.str());
+  object_at(object_at(spec, "namespaceSelector"), "matchLabels")["kubernetes.io/metadata.name"] = name_space_;
+  object_at(spec, "podSelector")["matchLabels"] = {{kRunLabel, run_}, {kPartLabel, "egress"}};
+  json::object object{{"spec", std::move(spec)}};
+  if (own_namespace_) {
+    array_at(object_at(object, "metadata"), "ownerReferences")
+        .push_back({{"apiVersion", "v1"},
+                    {"kind", "Namespace"},
+                    {"name", name_space_},
+                    {"uid", own_namespace_.uid()}});
+  }
+  return add(network::kEgressIps, "ovenbird-" + run_, std::move(object));
+}
+
+void Fixtures::heed_interruption() {
+  if (interruptions > 0) throw Interrupted();
+}
+
+bool Fixtures::await(const std::function<bool()>& done, Duration timeout) {
+  const Deadline deadline = after(timeout);
+  for (;; std::this_thread::sleep_for(200ms)) {
+    heed_interruption();
+    if (done()) return true;
+    if (Clock::now() >= deadline) return false;
+  }
+}
+
+std::vector<Document> Fixtures::await_pods(const std::vector<Document>& pods) {
+  std::vector<Document> now = pods;
+  const auto have_started = [&] {
+    for (const Document& pod : session_.list(kube::kPods, name_space_, fmt::format("{}={}", kRunLabel, run_)))
+      std::ranges::replace_if(now, [&](const Document& each) { return each.uid() == pod.uid(); }, pod);
+    return std::ranges::none_of(
+        now, [](const Document& pod) { return pod["status"]["phase"].text() == "Pending"; });
+  };
+  await(have_started, 60s);
+  return now;
+}
+
+std::vector<std::string> Fixtures::clear() {
+  interruptions = 0;
+  if (own_namespace_) made_.emplace_back(&kube::kNamespaces, own_namespace_);
+  std::vector<std::string> left;
+  for (const auto& [kind, object] : made_) {
+    try {
+      session_.remove(*kind, object);
+    } catch (const Error& error) {
+      left.push_back(fmt::format("{} {}: {}", kind->kind, object.name(), error.what()));
+    }
+  }
+  if (!left.empty()) return left;
+  const auto is_gone = [&] {
+    return own_namespace_
+               ? !session_.find(kube::kNamespaces, {}, name_space_)
+               : session_.list(kube::kPods, name_space_, fmt::format("{}={}", kRunLabel, run_)).empty();
+  };
+  try {
+    if (await(is_gone, 60s)) return {};
+  } catch (const Interrupted&) {
+    return {};
+  } catch (const Error& error) {
+    return {error.what()};
+  }
+  return {fmt::format("the pods in {} are deleted, but have not ended yet", name_space_)};
+}
+
+std::string pod_problem(Session& session, const Document& pod) {
+  const Document status = pod["status"];
+  if (status["phase"].text() == "Running" && status["podIPs"]) return {};
+  std::string cause = status["message"].text("it is still " + status["phase"].text());
+  for (const Document& container : status["containerStatuses"].items())
+    cause = container["state"]["terminated"].otherwise(container["state"]["waiting"])["message"].text(cause);
+  for (const Document& event :
+       session.list(kube::kEvents, pod.name_space(), {}, "type=Warning,involvedObject.uid=" + pod.uid()))
+    cause = event["message"].text(cause);
+  return std::string(trim(cause));
+}
+
+}  // namespace ovenbird::inspect

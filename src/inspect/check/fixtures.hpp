@@ -1,0 +1,54 @@
+#pragma once
+
+#include "inspect/check/probe.hpp"
+#include "inspect/session.hpp"
+
+namespace ovenbird::inspect {
+
+// Ends the self-test, on its way through the clean-up.
+struct Interrupted {};
+
+// The objects that the self-test makes.
+class Fixtures {
+ public:
+  // Makes the namespace unless it is there. From here on, Ctrl-C is an Interrupted.
+  Fixtures(Session& session, const std::string& name_space, const Document& agent_pod, std::uint16_t port);
+
+  const std::string& name_space() const { return name_space_; }
+  std::uint16_t port() const { return port_; }
+  // Its objects' names, which nothing else has.
+  std::string name(std::string_view suffix) const { return fmt::format("{}-{}", run_, suffix); }
+
+  // A pod with no attempts answers. One with attempts makes them.
+  Document add_pod(const std::string& suffix, const std::string& node, bool on_host,
+                   const std::vector<Attempt>& attempts = {});
+  // Of every family that the cluster has, for one pod. Its port is port() and the offset.
+  Document add_service(const std::string& suffix, const Document& pod, json::object spec, int offset = 0);
+  // For the pods whose suffix begins with "egress".
+  Document add_egress_ip(const IpAddress& address);
+
+  // The pods as they are once each runs or has failed, or after a minute.
+  std::vector<Document> await_pods(const std::vector<Document>& pods);
+  static void heed_interruption();
+  // False when the time is up first.
+  static bool await(const std::function<bool()>& done, Duration timeout);
+
+  // Returns what it could not delete. A further Ctrl-C ends the waiting.
+  std::vector<std::string> clear();
+
+ private:
+  Document add(const kube::Resource& kind, const std::string& name, json::object object);
+
+  Session& session_;
+  std::string run_;
+  std::uint16_t port_;
+  std::string name_space_;
+  Document agent_pod_;
+  std::vector<std::pair<const kube::Resource*, Document>> made_;
+  Document own_namespace_;
+};
+
+// Why a pod does not run, or nothing.
+std::string pod_problem(Session& session, const Document& pod);
+
+}  // namespace ovenbird::inspect

@@ -1,0 +1,183 @@
+#include "inspect/on_node/node_databases.hpp"
+
+#include "base/containers.hpp"
+#include "host/control_socket.hpp"
+#include "network/model/network.hpp"
+
+namespace ovenbird::inspect {
+namespace {
+
+constexpr std::int64_t kLocalPort = 65534;
+
+std::string object_of(const Document& row) {
+  const Document marks = row["external_ids"];
+  const std::string owner = marks["ovenbird-policy"].text(marks["ovenbird-owner"].text());
+  return owner.contains('/') ? owner : "";
+}
+
+}  // namespace
+
+std::string LogicalFlow::object() const { return object_of(row); }
+
+std::string pod_of_port(std::string port) {
+  if (const auto bar = port.find('_'); bar != std::string::npos) port[bar] = '/';
+  return port;
+}
+
+NodeDatabases::NodeDatabases(Loop& loop, NodeInfo node_info)
+    : node_info_(std::move(node_info)),
+      vswitchd_(loop, "ovs-vswitchd", host::control_socket(node_info_.ovs_run_dir, "ovs-vswitchd")),
+      servers_{{{loop, "Open vSwitch's database", node_info_.ovs_run_dir + "/db.sock"},
+                {loop, "the Northbound database", ovsdb::parse_remote(node_info_.northbound)},
+                {loop, "the Southbound database", ovsdb::parse_remote(node_info_.southbound)}}} {}
+
+bool NodeDatabases::is_userspace() {
+  const auto& rows = vswitch_.select("Bridge", {"datapath_type"}, {"name", "==", "br-int"});
+  return !rows.empty() && rows[0]["datapath_type"].text() == "netdev";
+}
+
+const std::vector<Document>& NodeDatabases::interfaces() {
+  return vswitch_.select("Interface", {"_uuid", "name", "ofport", "type", "options", "external_ids",
+                                       "mac_in_use", "link_state"});
+}
+
+Document NodeDatabases::interface_named(const std::string& name) {
+  return find_row(interfaces(), [&](const Document& row) { return row["name"].text() == name; });
+}
+
+Document NodeDatabases::interface_at(const std::string& bridge, std::int64_t number) {
+  if (number == kLocalPort) return interface_named(bridge);
+  return find_row(interfaces(), [&](const Document& row) {
+    return row["ofport"].number() == number && bridge_of(row) == bridge;
+  });
+}
+
+std::string NodeDatabases::bridge_of(const Document& interface) {
+  const auto holding = [&](const char* table, const char* column, const Document& member) {
+    return find_row(vswitch_.select(table, {"_uuid", "name", column}), [&](const Document& row) {
+      return contains(elements(row[column]), member["_uuid"].text());
+    });
+  };
+  return holding("Bridge", "ports", holding("Port", "interfaces", interface))["name"].text();
+}
+
+Document NodeDatabases::datapath_row(std::int64_t key) {
+  return find_row(southbound_.select("Datapath_Binding", {"_uuid", "tunnel_key", "external_ids"}),
+                  [&](const Document& row) { return row["tunnel_key"].number() == key; });
+}
+
+Hop NodeDatabases::hop_for(std::int64_t datapath) {
+  const Document marks = datapath_row(datapath)["external_ids"];
+  Hop hop{"switch", marks["name"].text(fmt::format("number {}", datapath)), node_info_.node};
+  if (marks["logical-router"]) {
+    hop.role = hop.name == "ovn_cluster_router" ? "cluster-router" : "gateway-router";
+  } else if (marks["interconn-ts"]) {
+    hop.role = "transit-switch";
+  } else if (marks["logical-switch"].text() != network::Network().node_switch.uuid.str()) {
+    if (hop.name == "join") hop.role = "join-switch";
+    if (hop.name.starts_with("ext_")) hop.role = "external-switch";
+  }
+  return hop;
+}
+
+const std::vector<Document>& NodeDatabases::ports() {
+  return southbound_.select("Port_Binding",
+                            {"logical_port", "datapath", "tunnel_key", "type", "mac", "chassis"});
+}
+
+Document NodeDatabases::port_at(std::int64_t datapath, std::int64_t key) {
+  const std::string uuid = datapath_row(datapath)["_uuid"].text();
+  return find_row(ports(), [&](const Document& row) {
+    return row["tunnel_key"].number() == key && row["datapath"].text() == uuid;
+  });
+}
+
+std::optional<Mac> NodeDatabases::mac_of(const IpAddress& address) {
+  for (const Document& port : ports()) {
+    const std::string line = port["mac"].text();
+    const std::vector<std::string_view> words = split(line, ' ');
+    for (const std::string_view word : words) {
+      if (IpAddress::parse(word.substr(0, word.find('/'))) == address) return Mac::parse(words[0]);
+    }
+  }
+  return std::nullopt;
+}
+
+std::string NodeDatabases::node_at(const IpAddress& tunnel_end) {
+  for (const Document& encap :
+       southbound_.select("Encap", {"chassis_name"}, {"ip", "==", tunnel_end.str()})) {
+    const auto& rows =
+        southbound_.select("Chassis", {"hostname"}, {"name", "==", encap["chassis_name"].text()});
+    if (!rows.empty()) return rows[0]["hostname"].text();
+  }
+  return {};
+}
+
+const std::vector<Document>& NodeDatabases::acls() {
+  return northbound_.select("ACL",
+                            {"_uuid", "external_ids", "name", "direction", "priority", "match", "action"});
+}
+
+Document NodeDatabases::hinted_row(const std::string& stage, const std::string& hint) {
+  const auto among = [&](const std::vector<Document>& rows) {
+    return find_row(rows, [&](const Document& row) { return row["_uuid"].text().starts_with(hint); });
+  };
+  const auto in = [&](const char* table, std::vector<std::string> columns) {
+    columns.insert(columns.end(), {"_uuid", "external_ids"});
+    return among(northbound_.select(table, columns));
+  };
+  if (stage.ends_with("_eval")) return among(acls());
+  if (stage == "lr_in_policy")
+    return in("Logical_Router_Policy", {"priority", "match", "action", "nexthops"});
+  if (stage == "lr_in_ip_routing") return in("Logical_Router_Static_Route", {"ip_prefix", "nexthop"});
+  if (stage == "ls_in_lb" || stage == "lr_in_dnat") {
+    if (const Document balancer = in("Load_Balancer", {"name"})) return balancer;
+  }
+  return stage == "lr_in_dnat" || stage == "lr_out_snat" ? in("NAT", {"type"}) : Document();
+}
+
+std::optional<LogicalFlow> NodeDatabases::logical_flow(std::uint64_t cookie, int priority) {
+  if (cookie == 0) return std::nullopt;
+  const std::string start = fmt::format("{:08x}", cookie);
+  const Document row =
+      find_row(southbound_.select("Logical_Flow", {"_uuid", "external_ids", "match", "actions"},
+                                  {"priority", "==", priority}),
+               [&](const Document& each) { return each["_uuid"].text().starts_with(start); });
+  if (!row) return std::nullopt;
+  const std::string stage = row["external_ids"]["stage-name"].text();
+  const std::string hint = row["external_ids"]["stage-hint"].text();
+  return LogicalFlow{stage, row["match"].text(), row["actions"].text(),
+                     hint.empty() ? Document() : hinted_row(stage, hint)};
+}
+
+std::string NodeDatabases::balancer_for(const Packet& packet) {
+  return object_of(
+      find_row(northbound_.select("Load_Balancer", {"external_ids", "vips"},
+                                  {"protocol", "==", packet.has_ports() ? packet.protocol : "tcp"}),
+               [&](const Document& row) {
+                 return row["vips"].value().is_object() &&
+                        row["vips"].value().get_object().contains(packet.destination.str());
+               }));
+}
+
+std::vector<std::string> NodeDatabases::groups_on(const std::string& port, const std::string& direction,
+                                                  const char* mark) {
+  const auto& named = northbound_.select("Logical_Switch_Port", {"_uuid"}, {"name", "==", port});
+  std::vector<std::string> policies;
+  for (const Document& group : northbound_.select("Port_Group", {"external_ids", "ports", "acls"})) {
+    if (named.empty() || !group["external_ids"][mark] ||
+        !contains(elements(group["ports"]), named[0]["_uuid"].text())) {
+      continue;
+    }
+    const std::vector<std::string> own = elements(group["acls"]);
+    if (std::ranges::any_of(acls(), [&](const Document& acl) {
+          return contains(own, acl["_uuid"].text()) && acl["direction"].text() == direction;
+        })) {
+      policies.push_back(group["external_ids"][mark].text());
+    }
+  }
+  sort_unique(policies);
+  return policies;
+}
+
+}  // namespace ovenbird::inspect

@@ -1,0 +1,240 @@
+#include "network/api/annotations.hpp"
+
+#include <algorithm>
+
+#include "base/containers.hpp"
+#include "base/error.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+
+namespace ovenbird::network {
+namespace {
+
+constexpr const char* kSubnets = "k8s.ovn.org/node-subnets";
+constexpr const char* kId = "k8s.ovn.org/node-id";
+constexpr const char* kTransit = "k8s.ovn.org/node-transit-switch-port-ifaddr";
+constexpr const char* kChassis = "k8s.ovn.org/node-chassis-id";
+constexpr const char* kEncapIps = "k8s.ovn.org/node-encap-ips";
+constexpr const char* kPrimary = "k8s.ovn.org/node-primary-ifaddr";
+constexpr const char* kHostCidrs = "k8s.ovn.org/host-cidrs";
+constexpr const char* kMasquerade = "k8s.ovn.org/node-masquerade-subnet";
+constexpr const char* kGateway = "k8s.ovn.org/l3-gateway-config";
+constexpr const char* kZone = "k8s.ovn.org/zone-name";
+constexpr const char* kUnreachable = "ovenbird.io/unreachable-networks";
+
+constexpr std::array kWrittenByAgent = {kChassis,    kEncapIps, kPrimary, kHostCidrs,
+                                        kMasquerade, kGateway,  kZone,    kUnreachable};
+
+const char* family_key(Family family) { return by_family(family, "ipv4", "ipv6"); }
+
+std::size_t digest_of(std::string_view name, std::string_view value) {
+  const std::hash<std::string_view> hash;
+  return (hash(name) | 1) * hash(value);
+}
+
+// One subnet or a list of them, with no family twice.
+std::vector<Subnet> read_subnets(const json::value* value) {
+  std::vector<Subnet> subnets;
+  if (value == nullptr) return subnets;
+  const json::array list = value->is_array() ? value->get_array() : json::array(1, *value);
+  for (const json::value& item : list) {
+    const Subnet subnet = Subnet::from(as_text(item));
+    if (first_of(subnets, subnet.family()) != nullptr)
+      fail("it has two {} entries", family_name(subnet.family()));
+    subnets.push_back(subnet);
+  }
+  return subnets;
+}
+
+std::vector<Subnet> read_by_family(std::string_view text) {
+  const json::object object = parse_object(text);
+  std::vector<Subnet> subnets;
+  for (const Family family : kFamilies) {
+    const std::string entry = find_text(object, {family_key(family)});
+    if (entry.empty()) continue;
+    subnets.push_back(Subnet::from(entry));
+    if (subnets.back().family() != family)
+      fail("{} is not an {} address", subnets.back(), family_name(family));
+  }
+  return subnets;
+}
+
+std::string write_by_family(const std::vector<Subnet>& subnets) {
+  json::object object;
+  for (const Subnet& subnet : subnets) object[family_key(subnet.family())] = subnet.str();
+  return json::serialize(object);
+}
+
+// Sets one network's entry in an annotation, and keeps the others. A malformed annotation is replaced.
+std::string with_entry(const std::string& annotation, const std::string& network, json::value entry) {
+  json::object entries;
+  try {
+    if (!annotation.empty()) entries = parse_object(annotation);
+  } catch (const Error&) {
+    entries.clear();
+  }
+  entries[network] = std::move(entry);
+  return json::serialize(entries);
+}
+
+// Every agent holds every Node, so the text is kept only in the rare case that with_entry() needs it.
+std::string if_shared(std::string_view annotation) {
+  bool is_shared = false;
+  try {
+    JsonParser().parse(annotation, [&](JsonValue entries) {
+      entries.fields([&](std::string_view network, JsonValue) { is_shared |= network != kDefaultNetwork; });
+    });
+  } catch (const Error&) {
+    return {};
+  }
+  return std::string(is_shared ? annotation : "");
+}
+
+void read_allocation(std::string_view name, std::string_view value, NodeAllocation& allocation) {
+  if (name == kSubnets) {
+    const json::object networks = parse_object(value);
+    allocation.subnets = read_subnets(find_value(networks, {kDefaultNetwork}));
+  } else if (name == kTransit) {
+    allocation.transit_addresses = read_by_family(value);
+  } else if (name == kId) {
+    const auto id = parse_integer(trim(value), kFirstNodeId, 32767);
+    if (!id) fail("{} is not a number from {} to 32767", quote(value), kFirstNodeId);
+    allocation.id = static_cast<int>(*id);
+  }
+}
+
+template <class T>
+std::vector<T> read_list_or_nothing(std::string_view text) {
+  try {
+    std::vector<T> items;
+    JsonParser().parse(text, [&](JsonValue list) {
+      list.elements([&](JsonValue item) { items.push_back(T::from(item.text())); });
+    });
+    return items;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+// A malformed one needs no Event, since that node's agent writes it again.
+void read_chassis(std::string_view name, std::string_view value, Node& node) {
+  if (name == kChassis && is_plain_name(value)) node.chassis = value;
+  if (name == kEncapIps) node.encap_ips = read_list_or_nothing<IpAddress>(value);
+  if (name == kUnreachable) node.unreachable_networks = read_list_or_nothing<Subnet>(value);
+  if (name == kHostCidrs) node.networks = read_list_or_nothing<Subnet>(value);
+}
+
+PodAddresses read_pod_network(const json::object& entry) {
+  const json::value* several = find_value(entry, {"ip_addresses"});
+  std::vector<Subnet> addresses =
+      read_subnets(several != nullptr ? several : find_value(entry, {"ip_address"}));
+  if (addresses.empty()) fail("it has no address");
+  const std::string text = find_text(entry, {"mac_address"});
+  const auto mac = Mac::parse(text);
+  if (!mac || !mac->is_unicast()) fail("{} is not a unicast MAC address", quote(text));
+  return {*mac, std::move(addresses)};
+}
+
+// Lists go under a plural key, and a list of one also under the singular key that older readers know.
+void put_list(json::object& object, const char* plural, const char* singular, json::array values) {
+  if (values.size() == 1) object[singular] = values.front();
+  object[plural] = std::move(values);
+}
+
+}  // namespace
+
+bool is_plain_name(std::string_view text) {
+  return !text.empty() && text.size() <= 253 && std::ranges::all_of(text, [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '-' || c == '_' || c == '.';
+  });
+}
+
+void read_node_annotation(std::string_view name, std::string_view value, Node& node) {
+  if (contains(kWrittenByAgent, name)) node.agent_annotations_digest += digest_of(name, value);
+  if (name == kSubnets) node.shared_subnets = if_shared(value);
+  if (name == kGateway) node.shared_gateways = if_shared(value);
+  read_chassis(name, value, node);
+  try {
+    read_allocation(name, value, node.allocation);
+  } catch (const Error& error) {
+    node.problem = fmt::format("the annotation {} is malformed: {}", name, error.what());
+  }
+}
+
+void read_pod_annotation(std::string_view name, std::string_view value, Pod& pod) {
+  if (name == "kubernetes.io/config.mirror" && is_plain_name(value)) pod.runtime_uid = value;
+  if (name != kPodNetworks) return;
+  pod.pod_networks = value;
+  try {
+    for (const auto& [network, entry] : parse_object(value)) {
+      try {
+        if (!entry.is_null()) pod.annotated[network] = read_pod_network(as_object(entry));
+      } catch (const Error&) {
+        // Another network may have no addresses at all.
+        if (network == kDefaultNetwork) throw;
+      }
+    }
+  } catch (const Error& error) {
+    pod.problem = fmt::format("the annotation {} is malformed: {}", name, error.what());
+  }
+}
+
+kube::Annotations allocation_annotations(const Node& node, const NodeAllocation& allocation) {
+  return {{kSubnets, with_entry(node.shared_subnets, kDefaultNetwork, text_array(allocation.subnets))},
+          {kId, std::to_string(allocation.id)},
+          {kTransit, write_by_family(allocation.transit_addresses)}};
+}
+
+kube::Annotations agent_annotations(const Node& node, const NodeConfig& config, const host::Uplink& uplink,
+                                    const std::string& chassis,
+                                    const std::vector<Subnet>& unreachable_networks) {
+  std::vector<Subnet> addresses;
+  std::vector<Subnet> masquerade;
+  std::vector<IpAddress> next_hops;
+  for (const Family family : config.plan.families()) {
+    addresses.push_back(*uplink.address[family]);
+    masquerade.push_back(config.plan.masquerade[family]);
+    if (uplink.next_hop[family]) next_hops.push_back(*uplink.next_hop[family]);
+  }
+  json::object gateway{{"mode", mode_name(config.gateway_mode)},
+                       {"bridge-id", uplink.bridge},
+                       {"interface-id", uplink.bridge + "_" + config.name},
+                       {"mac-address", uplink.mac.str()},
+                       {"node-port-enable", "true"},
+                       {"vlan-id", "0"}};
+  put_list(gateway, "ip-addresses", "ip-address", text_array(addresses));
+  put_list(gateway, "next-hops", "next-hop", text_array(next_hops));
+  return {{kChassis, chassis},
+          {kEncapIps, json::serialize(text_array(std::array{config.encap_ip}))},
+          {kPrimary, write_by_family(addresses)},
+          {kHostCidrs, json::serialize(text_array(uplink.host_addresses))},
+          {kMasquerade, write_by_family(masquerade)},
+          {kGateway, with_entry(node.shared_gateways, config.plan.pod_network.name, std::move(gateway))},
+          {kZone, config.name},
+          {kUnreachable, json::serialize(text_array(unreachable_networks))}};
+}
+
+std::size_t digest(const kube::Annotations& annotations) {
+  std::size_t sum = 0;
+  for (const auto& [name, value] : annotations) sum += digest_of(name, value);
+  return sum;
+}
+
+kube::Annotations pod_annotations(const Pod& pod, const std::string& network, const PodAddresses& assigned,
+                                  const std::vector<host::PodLink::Path>& routes) {
+  std::vector<IpAddress> gateways;
+  json::array others;
+  for (const host::PodLink::Path& route : routes) {
+    if (route.destination.length == 0) {
+      gateways.push_back(route.gateway);
+    } else {
+      others.push_back({{"dest", route.destination.str()}, {"nextHop", route.gateway.str()}});
+    }
+  }
+  json::object entry{{"mac_address", assigned.mac.str()}, {"routes", std::move(others)}, {"role", "primary"}};
+  put_list(entry, "ip_addresses", "ip_address", text_array(assigned.addresses));
+  put_list(entry, "gateway_ips", "gateway_ip", text_array(gateways));
+  return {{kPodNetworks, with_entry(pod.pod_networks, network, std::move(entry))}};
+}
+
+}  // namespace ovenbird::network

@@ -1,0 +1,77 @@
+#include "network/api/egress_ip.hpp"
+
+#include "base/containers.hpp"
+#include "network/api/view_reading.hpp"
+
+namespace ovenbird::network {
+namespace {
+
+void read_item(JsonValue object, std::vector<EgressIp::Item>& items) {
+  std::string node;
+  std::optional<IpAddress> address;
+  object.fields([&](std::string_view field, JsonValue value) {
+    if (field == "node") node = value.text();
+    if (field == "egressIP") address = IpAddress::parse(value.text());
+  });
+  if (address) items.push_back({std::move(node), *address});
+}
+
+void read_failover(JsonValue object, std::vector<EgressIp::Failover>& failovers) {
+  EgressIp::Failover& failover = failovers.emplace_back();
+  object.fields([&](std::string_view field, JsonValue value) {
+    if (field == "node") failover.node = value.text();
+    if (field == "bootID") failover.boot_id = value.text();
+    if (field == "time") failover.time = value.text();
+  });
+}
+
+// A mistyped address must not let pods out, so it counts for the family that it looks like.
+PerFamily<bool> families_in(const std::vector<std::string>& addresses) {
+  PerFamily<bool> listed;
+  for (const std::string& text : addresses) {
+    if (text.contains(':') || text.contains('.')) listed[text.contains(':') ? Family::v6 : Family::v4] = true;
+  }
+  return addresses.empty() || listed.v4 || listed.v6 ? listed : PerFamily<bool>{true, true};
+}
+
+}  // namespace
+
+EgressIp EgressIp::read(JsonValue object, kube::Head& head) {
+  EgressIp view;
+  bool lists_readably = true;
+  read_sections(object, head, [&](std::string_view section, std::string_view field, JsonValue value) {
+    if (section == "metadata" && field == "creationTimestamp") view.created = value.text();
+    // An unreadable namespaceSelector makes the whole object unreadable.
+    if (section == "spec" && field == "namespaceSelector")
+      view.selection.namespaces = kube::Selector::read(value);
+    try {
+      if (section == "spec" && field == "egressIPs")
+        value.elements([&](JsonValue item) { view.addresses.emplace_back(item.text()); });
+      if (section == "spec" && field == "podSelector") view.selection.pods = kube::Selector::read(value);
+      if (section == "status" && field == "items")
+        value.elements([&](JsonValue item) { read_item(item, view.items); });
+      if (section == "status" && field == "recentFailovers")
+        value.elements([&](JsonValue item) { read_failover(item, view.failovers); });
+    } catch (const Error& error) {
+      view.problem =
+          fmt::format("its {} cannot be read, so what it may select is dropped: {}", field, error.what());
+      lists_readably &= field != "egressIPs";
+    }
+  });
+  view.uid = head.uid;
+  view.resource_version = head.resource_version;
+  view.families = lists_readably ? families_in(view.addresses) : PerFamily<bool>{true, true};
+  sort_unique(view.items);
+  if (!view.problem.empty()) {
+    view.addresses.clear();
+    view.items.clear();
+  }
+  return view;
+}
+
+const EgressIp::Item* EgressIp::item_on(const std::string& node) const {
+  const auto found = std::ranges::find(items, node, &Item::node);
+  return found != items.end() ? &*found : nullptr;
+}
+
+}  // namespace ovenbird::network

@@ -1,0 +1,71 @@
+#include "base/containers.hpp"
+#include "network/api/annotations.hpp"
+#include "network/api/view_reading.hpp"
+
+namespace ovenbird::network {
+namespace {
+
+void read_label(std::string_view name, JsonValue value, Node& node) {
+  if (name == "topology.kubernetes.io/zone") node.topology_zone = value.text();
+  if (name == "k8s.ovn.org/egress-assignable") node.egress_assignable = true;
+}
+
+void read_condition(JsonValue condition, Node& node) {
+  std::string_view type;
+  std::string_view status;
+  std::string_view message;
+  condition.fields([&](std::string_view field, JsonValue value) {
+    if (field == "type") type = value.text();
+    if (field == "status") status = value.text();
+    if (field == "message") message = value.text();
+  });
+  if (type == "NetworkUnavailable") node.network_unavailable = status == "True";
+  if (type != "Ready") return;
+  node.ready = status == "True";
+  node.awaits_agent = status == "False" && message.starts_with("container runtime network not ready");
+}
+
+// An ExternalIP is mostly a cloud's NAT, and reached like anything else outside.
+void read_address(JsonValue entry, Node& node) {
+  std::string_view type;
+  std::optional<IpAddress> address;
+  entry.fields([&](std::string_view field, JsonValue value) {
+    if (field == "type") type = value.text();
+    if (field == "address") address = IpAddress::parse(value.text());
+  });
+  if (address && type == "InternalIP") node.addresses.push_back(*address);
+}
+
+}  // namespace
+
+Node Node::read(JsonValue object, kube::Head& head) {
+  Node node;
+  read_sections(object, head, [&](std::string_view section, std::string_view field, JsonValue value) {
+    if (section == "metadata") {
+      if (field == "creationTimestamp") node.created = value.text();
+      if (field == "deletionTimestamp") node.is_leaving = true;
+      if (field == "labels")
+        value.fields([&](std::string_view name, JsonValue text) { read_label(name, text, node); });
+      if (field == "annotations") {
+        value.fields(
+            [&](std::string_view name, JsonValue text) { read_node_annotation(name, text.text(), node); });
+      }
+    } else if (section == "spec" && field == "taints") {
+      value.elements([&](JsonValue taint) {
+        taint.field(
+            "key", [&](JsonValue key) { node.is_leaving |= key.text() == "ToBeDeletedByClusterAutoscaler"; });
+      });
+    } else if (section == "status") {
+      if (field == "conditions")
+        value.elements([&](JsonValue condition) { read_condition(condition, node); });
+      if (field == "nodeInfo") value.field("bootID", [&](JsonValue id) { node.boot_id = id.text(); });
+      if (field == "addresses") value.elements([&](JsonValue entry) { read_address(entry, node); });
+    }
+  });
+  node.uid = head.uid;
+  for (const Subnet& network : node.networks) node.addresses.push_back(network.address);
+  sort_unique(node.addresses);
+  return node;
+}
+
+}  // namespace ovenbird::network

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "network/model/host_needs.hpp"
+#include "network/model/local_node.hpp"
+
+namespace ovenbird::network {
+
+using HostRoutes = decltype(host::Uplink::routes);
+
+// OpenFlow port numbers in the gateway bridge. In routed mode it has no uplink.
+struct BridgePorts {
+  std::int64_t uplink = 0;
+  std::int64_t patch = 0;
+
+  bool operator==(const BridgePorts&) const = default;
+};
+
+// The gateway bridge's flows, in ovs-ofctl's syntax. With the uplink in it, the host and the gateway router
+// share one MAC and one IP address there, and these tell which of the two a packet is for.
+std::string bridge_flows(const LocalNode& node, const BridgePorts& ports, const HostRoutes& routes,
+                         const HostConfig& host);
+
+}  // namespace ovenbird::network

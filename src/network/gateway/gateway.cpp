@@ -1,0 +1,62 @@
+#include "network/gateway/gateway.hpp"
+
+#include "network/api/annotations.hpp"
+#include "network/model/ovn_tables.hpp"
+
+namespace ovenbird::network {
+namespace {
+
+void add_uplink(const NodeConfig& config, const host::Uplink& uplink, const OvsState& state,
+                std::int64_t next_cfg, ovsdb::Rows& rows) {
+  const std::string datapath = config.datapath == Datapath::kernel ? "system" : "netdev";
+  const ovsdb::RowId root{&ovs::kVSwitch, state.root};
+  ovsdb::Row& settings = rows.amend(root);
+  settings.set("next_cfg", next_cfg);
+  settings.set_map("external_ids",
+                   {{"system-id", state.chassis},
+                    {"hostname", config.name},
+                    {"ovn-remote", config.southbound},
+                    {"ovn-encap-type", "geneve"},
+                    {"ovn-encap-ip", config.encap_ip.str()},
+                    {"ovn-is-interconn", "true"},
+                    {"ovn-monitor-all", "true"},
+                    {"ovn-bridge-datapath-type", datapath},
+                    {"ovn-bridge-mappings",
+                     fmt::format("{}{}:{}", state.other_bridge_mappings, kPhysicalNetwork, uplink.bridge)}});
+
+  using enum host::Uplink::Bridging;
+  if (uplink.bridging == by_host) return;
+  ovsdb::Row& bridge = state.foreign_bridge ? rows.amend({&ovs::kBridge, *state.foreign_bridge})
+                                            : rows.add(root, "bridges", ovs::kBridge, uplink.bridge);
+  const Mac mac = uplink.bridging == by_agent ? uplink.mac : routed_mac(config.plan, Masquerade::host);
+  bridge.set("datapath_type", datapath).set_map("other_config", {{"hwaddr", mac.str()}});
+  state.add_port(rows, bridge.id(), uplink.bridge).set("type", "internal").set("mtu_request", uplink.mtu);
+  // Open vSwitch's start-up can drop transient ports, so that it does not seize the NIC before the agent
+  // runs.
+  if (uplink.bridging == by_agent) state.add_port(rows, bridge.id(), uplink.name, {{"transient", "true"}});
+}
+
+}  // namespace
+
+Gateway::Gateway(Model& model, ClusterPods& /*pods*/)
+    : unreachable_networks(model.engine), next_cfg(model.engine) {
+  // It needs nothing from the API server, which the host may not reach until the bridge is there.
+  model.vswitch(kUplinkOwner, Phase::setup).translate([&](const kube::Key&, Inputs& in, Outputs& out) {
+    add_uplink(model.config, model.uplink.get(in), *model.ovs.get(in), next_cfg.get(in), out.rows);
+  });
+
+  model.engine.add(Phase::setup, [&](const kube::Key&, Inputs& in) {
+    const auto& ranges = model.service_ranges.get(in);
+    const Node* self = model.nodes.synced(in) ? model.nodes.find(in, model.node_key()) : nullptr;
+    if (self == nullptr || !ranges) return model.sinks.annotate({&kube::kNodes, model.node_key()}, {});
+    const kube::Annotations wanted =
+        agent_annotations(*self, model.config, ranges->without_cluster_ips(model.uplink.get(in)),
+                          model.ovs.get(in)->chassis, unreachable_networks.get(in));
+    model.sinks.annotate(self->reference(),
+                         digest(wanted) == self->agent_annotations_digest ? kube::Annotations() : wanted);
+    if (!ranges->problem.empty())
+      model.sinks.warn(self->reference(), "ServiceRangeUnusable", ranges->problem);
+  });
+}
+
+}  // namespace ovenbird::network

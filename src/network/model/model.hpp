@@ -1,0 +1,125 @@
+#pragma once
+
+#include "host/conntrack.hpp"
+#include "network/engine/tables.hpp"
+#include "network/model/attachment.hpp"
+#include "network/model/host_needs.hpp"
+#include "network/model/ovs_state.hpp"
+#include "network/model/service_ranges.hpp"
+
+namespace ovenbird::network {
+
+// A kind of owner of rows. Row UUIDs derive from the owners' names, so a prefix must never change.
+struct OwnerKind {
+  std::string_view prefix;
+  Scope scope = Scope::object;
+
+  std::string name(const kube::Key& key) const {
+    return std::string(prefix) + (scope == Scope::name_space ? key.name_space.str() : key.str());
+  }
+};
+
+// The kinds that several features add to: a local pod's port, any pod's place in address sets, a namespace's
+// ACLs, and the ACLs that keep its pods closed while the database refuses other rows.
+inline constexpr OwnerKind kPodOwner{"Pod/"};
+inline constexpr OwnerKind kSelectedOwner{"Selected/"};
+inline constexpr OwnerKind kPoliciesOwner{"Policies/", Scope::name_space};
+inline constexpr OwnerKind kRefusedOwner{"Refused/", Scope::name_space};
+
+// All that one owner wants. It replaces what the owner had before.
+struct Outputs {
+  ovsdb::Rows rows;
+  HostNeeds host;  // Only for owners in the Northbound database.
+};
+
+// The owners of one kind in one database.
+class Owners {
+ public:
+  using Translator = std::function<void(const kube::Key&, Inputs&, Outputs&)>;
+
+  Owners& for_each(const Source& source) {
+    stage_->for_each(source);
+    return *this;
+  }
+  void translate(Translator translator) { translators_.push_back(std::move(translator)); }
+
+ private:
+  friend class Model;
+  Stage* stage_ = nullptr;
+  std::vector<Translator> translators_;
+};
+
+// The inputs that features share, and where their outputs go.
+class Model {
+ public:
+  struct Sinks {
+    // An input has changed, so there is something to compile.
+    std::function<void()> on_dirty;
+    std::function<void(ovsdb::Rows)> northbound, southbound, vswitch;
+    // The annotations that the object lacks. None cancels a pending write.
+    std::function<void(const kube::Reference&, const kube::Annotations&)> annotate;
+    std::function<void(const kube::Reference&, std::string_view reason, std::string_view message)> warn;
+    // Matching connections are stale once the rows so far are in force.
+    std::function<void(const host::FlowPattern&)> flush_conntrack;
+  };
+
+  Model(NodeConfig node_config, host::Uplink first_uplink, Sinks output_sinks);
+
+  const NodeConfig config;
+  const Sinks sinks;
+  Engine engine{sinks.on_dirty};
+
+  // From the API server.
+  Watched<Pod> pods;  // Of this node.
+  Watched<RemotePod> remote_pods;
+  Watched<Node> nodes;
+  Watched<Namespace> namespaces;
+  Watched<ServiceCidr> service_cidrs;
+
+  // From the agent.
+  Value<host::Uplink> uplink;
+  Value<std::optional<OvsState>> ovs{engine};
+  Stored<Sandbox, Attachment> sandboxes{engine};
+  Value<std::set<std::string>> refused_owners{engine};
+
+  // Derived.
+  Value<std::optional<ServiceRanges>> service_ranges{engine};
+  Stored<PodAllocation, Attachment> allocations{engine};
+  HostConfig host;
+
+  // For stages after Phase::setup, which run only once it is known.
+  const LocalNode& node(Inputs& in) const { return *node_.get(in); }
+  // Null until every watch has synced and the Node has its subnets. It outlasts the Node's deletion, so that
+  // running pods keep their network.
+  const LocalNode* node() const { return node_.peek() ? &*node_.peek() : nullptr; }
+  // Why node() is null.
+  std::string waiting_for() const;
+  kube::Key node_key() const { return {.name = config.name}; }
+
+  // All nodes find the same problems in an object, and only the first ready one records the Event.
+  bool is_reporter(Inputs& in) const { return reporter_.find(in, node_key()) != nullptr; }
+  bool is_reporter() const;
+
+  // During the first compile, whose outputs an earlier process has mostly written already.
+  bool is_starting() const { return is_starting_; }
+
+  Owners& northbound(const OwnerKind& kind) { return owners(kind, sinks.northbound, Phase::translate); }
+  Owners& southbound(const OwnerKind& kind) { return owners(kind, sinks.southbound, Phase::translate); }
+  Owners& vswitch(const OwnerKind& kind, Phase phase) { return owners(kind, sinks.vswitch, phase); }
+
+  // Runs the stages whose inputs have changed.
+  void compile();
+
+ private:
+  using RowSink = std::function<void(ovsdb::Rows)>;
+  Owners& owners(const OwnerKind& kind, const RowSink& sink, Phase phase);
+  void derive_node(Inputs& in);
+
+  Value<std::optional<LocalNode>> node_{engine};
+  // A table and not a Value, so that a change reruns only the few owners that asked.
+  Stored<bool> reporter_{engine};
+  std::map<std::pair<const RowSink*, std::string_view>, Owners> owners_;
+  bool is_starting_ = true;
+};
+
+}  // namespace ovenbird::network

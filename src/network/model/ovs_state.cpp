@@ -1,0 +1,50 @@
+#include "network/model/ovs_state.hpp"
+
+#include "base/containers.hpp"
+#include "base/text.hpp"
+#include "network/api/annotations.hpp"
+#include "network/model/ovn_tables.hpp"
+
+namespace ovenbird::network {
+
+using ovsdb::Row;
+
+std::optional<OvsState> OvsState::read(const ovsdb::Replica& replica, const NodeConfig& config,
+                                       const host::Uplink& uplink) {
+  const Row* root = replica.find(ovs::kVSwitch);
+  if (root == nullptr) return std::nullopt;
+  const ovsdb::Datum& settings = (*root)["external_ids"];
+  OvsState state{.root = root->id().uuid, .chassis = std::string(settings.text_at("system-id"))};
+  if (!is_plain_name(state.chassis)) state.chassis = ovsdb::Uuid::derive("chassis " + config.name).str();
+  for (const std::string_view mapping : split(settings.text_at("ovn-bridge-mappings"), ',')) {
+    if (mapping.substr(0, mapping.find(':')) != kPhysicalNetwork)
+      state.other_bridge_mappings.append(mapping).append(",");
+  }
+  if (const Row* bridge = replica.find(ovs::kBridge, "br-int")) state.integration_bridge = bridge->id();
+  if (const Row* bridge = replica.find(ovs::kBridge, uplink.bridge);
+      bridge != nullptr && !bridge->id().uuid.is_ours()) {
+    state.foreign_bridge = bridge->id().uuid;
+  }
+  for (const std::string& name : {uplink.name, uplink.bridge, std::string(kManagementPort)}) {
+    const Row* interface = replica.find(ovs::kInterface, name);
+    if (interface != nullptr && !interface->id().uuid.is_ours())
+      state.foreign_interfaces[name] = interface->id().uuid;
+  }
+  return state;
+}
+
+Row& OvsState::add_port(ovsdb::Rows& rows, const ovsdb::RowId& bridge, const std::string& name,
+                        const ovsdb::StringMap& other_config) const {
+  if (const auto* foreign = lookup(foreign_interfaces, name)) return rows.amend({&ovs::kInterface, *foreign});
+  Row& interface = rows.add(ovs::kInterface, name);
+  rows.add(bridge, "ports", ovs::kPort, name)
+      .set("interfaces", interface.id())
+      .set_map("other_config", other_config);
+  return interface;
+}
+
+bool is_installed(const Row* interface) {
+  return interface != nullptr && (*interface)["external_ids"].text_at("ovn-installed") == "true";
+}
+
+}  // namespace ovenbird::network

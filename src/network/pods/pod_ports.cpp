@@ -1,0 +1,113 @@
+#include "network/pods/pod_ports.hpp"
+
+#include "base/text.hpp"
+#include "network/api/annotations.hpp"
+#include "network/model/ovn_tables.hpp"
+#include "network/topology/zone_rows.hpp"
+
+namespace ovenbird::network {
+namespace {
+
+void add_switch_port(const NodeConfig& config, const Attachment& attachment, const PodAllocation& allocation,
+                     ovsdb::Rows& rows) {
+  // An earlier pod of the same name may still have its interface. It must not get this port.
+  ovsdb::StringMap options{{"iface-id-ver", allocation.pod_uid}};
+  // In user space the zone only counts, and needs room for what arrives until the drop ACL is in force.
+  const int limit = config.pod_connection_limit * (config.datapath == Datapath::userspace ? 2 : 1);
+  if (limit > 0 && !contains(config.unlimited_namespaces, attachment.pod.name_space.str()))
+    options["ct-zone-limit"] = std::to_string(limit);
+  const std::string addresses = port_addresses(allocation.assigned.mac, allocation.assigned.addresses);
+  rows.add(config.plan.pod_network.node_switch, "ports", nb::kSwitchPort, attachment.port_name())
+      .set("addresses", addresses)
+      .set("port_security", addresses)
+      .set_map("options", options);
+}
+
+void add_veth_port(const Sandbox& sandbox, const OvsState& ovs, ovsdb::Rows& rows) {
+  ovs.add_port(rows, *ovs.integration_bridge, sandbox.veth)
+      .set_map("external_ids", {{"iface-id", sandbox.attachment.port_name()},
+                                {"iface-id-ver", sandbox.allocation.pod_uid},
+                                {"attached_mac", sandbox.allocation.assigned.mac.str()},
+                                {"ip_addresses", join(sandbox.allocation.assigned.addresses, ",")},
+                                {"sandbox", sandbox.container_id}});
+}
+
+void annotate_pod(Model& model, const kube::Key& key, Inputs& in) {
+  const Pod* pod = model.pods.synced(in) ? model.pods.find(in, key) : nullptr;
+  if (pod == nullptr || !pod->needs_port) return model.sinks.annotate({&kube::kPods, key}, {});
+  Pod wanted = *pod;
+  kube::Annotations missing;
+  for (const auto& [attachment, allocation] : model.allocations.of_object(in, key)) {
+    const std::string& network = attachment.network.str();
+    if (wanted.annotated[network] == allocation.assigned) continue;
+    missing = pod_annotations(wanted, network, allocation.assigned,
+                              pod_routes(model.node(in), allocation.assigned));
+    wanted.pod_networks = missing.at(kPodNetworks);
+    if (!pod->problem.empty())
+      model.sinks.warn(pod->reference(), "MalformedAnnotation", pod->problem + "; it is written anew");
+  }
+  model.sinks.annotate(pod->reference(), missing);
+}
+
+}  // namespace
+
+PodPorts::PodPorts(Model& model, ClusterPods& /*pods*/) : at_connection_limit(model.engine) {
+  model.northbound(kPodOwner)
+      .for_each(model.allocations)
+      .translate([&](const kube::Key& key, Inputs& in, Outputs& out) {
+        for (const auto& [attachment, allocation] : model.allocations.of_object(in, key)) {
+          add_switch_port(model.config, attachment, allocation, out.rows);
+          if (at_connection_limit.find(in, attachment) == nullptr) continue;
+          add_drop(model.config.plan.pod_network, out.rows, "connection limit",
+                   fmt::format(R"(inport == "{}" && ct.new)", attachment.port_name()));
+        }
+      });
+
+  model.vswitch(kPodOwner, Phase::setup)
+      .for_each(model.sandboxes)
+      .translate([&](const kube::Key& key, Inputs& in, Outputs& out) {
+        const OvsState& ovs = *model.ovs.get(in);
+        for (const auto& [attachment, sandbox] : model.sandboxes.of_object(in, key)) {
+          if (ovs.integration_bridge && sandbox.has_veth) add_veth_port(sandbox, ovs, out.rows);
+        }
+      });
+
+  model.engine.add(Phase::translate, std::bind_front(annotate_pod, std::ref(model))).for_each(model.pods);
+}
+
+std::vector<host::PodLink::Path> pod_routes(const LocalNode& node, const PodAddresses& pod) {
+  const AddressPlan& plan = node.plan();
+  std::vector<host::PodLink::Path> routes;
+  for (const Subnet& address : pod.addresses) {
+    const Family family = address.family();
+    const auto add = [&](const Subnet& destination) {
+      if (destination.family() == family && destination != address.network()) {
+        routes.push_back({destination, address.at(kRouterOffset).address});
+      }
+    };
+    add(Subnet::everything(family));
+    for (const Subnet& pods : node.network().ranges(family)) add(pods);
+    for (const Subnet& services : node.service_ranges) add(services);
+    add(Subnet::host(plan.address(Masquerade::hairpin, family)));
+    add(plan.join[family]);
+  }
+  return routes;
+}
+
+host::PodLink pod_link(const LocalNode& node, const Sandbox& sandbox) {
+  const NodeConfig& config = *node.config;
+  return {.host_name = sandbox.veth,
+          .pod_name = sandbox.interface,
+          .mac = sandbox.allocation.assigned.mac,
+          .mtu = config.mtu,
+          .addresses = sandbox.allocation.assigned.addresses,
+          .routes = pod_routes(node, sandbox.allocation.assigned),
+          .software_checksums = config.datapath == Datapath::userspace,
+          .probes_path_mtu = config.datapath == Datapath::userspace && node.plan().has(Family::v6)};
+}
+
+ovsdb::Uuid sandbox_interface(const Sandbox& sandbox) {
+  return ovsdb::RowId::of(kPodOwner.name(sandbox.attachment.pod), ovs::kInterface, sandbox.veth).uuid;
+}
+
+}  // namespace ovenbird::network

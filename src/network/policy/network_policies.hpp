@@ -1,0 +1,30 @@
+#pragma once
+
+#include "network/model/feature.hpp"
+#include "network/policy/acl_rule.hpp"
+#include "network/policy/policy_limits.hpp"
+
+namespace ovenbird::network {
+
+// Any policy's allow outranks any policy's isolation, so policies add up.
+void lower(const LocalPolicy& local, std::vector<AclRule>& rules);
+
+// NetworkPolicy. A namespace owns the ACLs of its policies, and has them only for pods on this node.
+class NetworkPolicies : public Feature {
+ public:
+  NetworkPolicies(Model& model, ClusterPods& pods);
+
+  void require(Inputs& in, const SelectedPod& pod, PodRequirements& requirements) const override;
+
+ private:
+  void translate(const kube::Key& key, Inputs& in, Outputs& out);
+  void translate_refused(const kube::Key& key, Inputs& in, Outputs& out) const;
+
+  Model& model_;
+  const ClusterPods& pods_;
+  Watched<NetworkPolicy> policies_;
+  PeerCounts counts_{model_};
+  std::optional<PeerSets> sets_;
+};
+
+}  // namespace ovenbird::network

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <tuple>
+
+#include "network/policy/peer_counts.hpp"
+
+namespace ovenbird::network {
+
+// A policy, with those of the node's pods that it selects.
+struct LocalPolicy {
+  const NetworkPolicy* policy;
+  std::vector<const SelectedPod*> pods;
+  // Rules with so many peers that the namespace's policies share one ACL for equal ones.
+  std::set<const PolicyRule*> shared_rules;
+
+  static LocalPolicy of(const NetworkPolicy& policy, const std::vector<SelectedPod>& candidates) {
+    LocalPolicy local{&policy};
+    for (const SelectedPod& pod : candidates) {
+      if (!pod.is_orphan() && policy.pods.matches(pod.traits->labels)) local.pods.push_back(&pod);
+    }
+    return local;
+  }
+};
+
+// What policies would cost ovn-controller, in flows, worked out without making their rows.
+class PolicyCost {
+ public:
+  using SharedRules = std::set<std::pair<Direction, PolicyRule>>;
+
+  // The queries whose counts add() needs.
+  static std::vector<PeerQuery> queries_of(const NetworkPolicy& policy);
+
+  // `count` gives those counts. Of the rules in `paid`, only the policy's own pods cost anything.
+  // It marks the rules that are to be shared, and stops once the total is past `limit`.
+  void add(const std::vector<Family>& families, LocalPolicy& local, PeerCounts::Lookup count,
+           const SharedRules& paid, std::size_t limit);
+  PolicyCost& operator+=(const PolicyCost& other);
+
+  // The flows for peers' addresses are free up to `allowance`.
+  std::size_t total(std::size_t allowance) const;
+
+ private:
+  class Estimator;
+
+  // ACLs that may share flows, to each of which ovn-controller then adds them one by one.
+  using Kind = std::tuple<Direction, Family, std::optional<Protocol>>;
+  struct Load {
+    std::size_t acls = 0;
+    std::size_t flows = 0;
+    std::size_t peer_flows = 0;
+  };
+
+  std::map<Kind, Load> loads_;
+  std::size_t other_flows_ = 0;
+};
+
+}  // namespace ovenbird::network

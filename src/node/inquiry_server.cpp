@@ -1,0 +1,99 @@
+#include "node/inquiry_server.hpp"
+
+#include "base/process.hpp"
+#include "node/inquiry.hpp"
+
+namespace ovenbird::node {
+namespace {
+
+constexpr std::size_t kLargestQuestion = 4096;
+
+}  // namespace
+
+InquiryServer::Inquiry InquiryServer::Inquiry::read(JsonValue object, kube::Head& head) {
+  Inquiry inquiry;
+  object.fields([&](std::string_view part, JsonValue content) {
+    if (part != "metadata" && part != "spec") return;
+    const bool is_spec = part == "spec";
+    content.fields([&](std::string_view field, JsonValue value) {
+      if (is_spec && field == "question") {
+        inquiry.question = value.source().substr(0, kLargestQuestion + 1);
+      } else if (!is_spec && !head.read(field, value) && field == "uid") {
+        inquiry.uid = value.text();
+      }
+    });
+  });
+  return inquiry;
+}
+
+InquiryServer::InquiryServer(Loop& loop, const Options& options, Reconciler& reconciler,
+                             std::function<json::object()> describe)
+    : loop_(loop),
+      options_(options),
+      reconciler_(reconciler),
+      describe_(std::move(describe)),
+      work_(loop),
+      inquiries_([this](const Inquiry*, const Inquiry* inquiry) {
+        if (inquiry == nullptr) return;
+        waiting_.push_back(inquiry->key);
+        work_.pull();
+      }),
+      watch_(reconciler.client(), kInquiries, inquiries_,
+             {.label_selector = fmt::format("{}={}", kInquiryLabel, inquiry_label(options.config.name)),
+              .starts_from_cache = true}) {
+  loop.spawn(run());
+}
+
+Task<> InquiryServer::run() {
+  for (;;) {
+    co_await work_.wait();
+    for (; !waiting_.empty(); waiting_.pop_front()) {
+      try {
+        if (const Inquiry* inquiry = inquiries_.find(waiting_.front())) co_await answer(*inquiry);
+      } catch (const Error& error) {
+        log::debug("the Inquiry {} stays unanswered: {}", waiting_.front().name, error.what());
+      }
+    }
+  }
+}
+
+Task<json::object> InquiryServer::ask(json::object question) {
+  const network::Zone& zone = reconciler_.zone();
+  json::object request{{"question", std::move(question)}, {"agent", describe_()}};
+  json::array addresses;
+  if (const network::LocalNode* node = zone.node())
+    addresses = text_array(node->per_family([&](Family family) { return node->management_address(family); }));
+  request["node"] = {{"name", options_.config.name},
+                     {"uplink", zone.uplink.peek().name},
+                     {"bridge", zone.uplink.peek().bridge},
+                     {"managementAddresses", std::move(addresses)},
+                     {"ovsRunDir", options_.ovs_run_dir},
+                     {"northbound", options_.northbound},
+                     {"southbound", options_.config.southbound}};
+  const Command command{
+      .arguments = {"/proc/self/exe", "answer"}, .input = json::serialize(request), .timeout = 15s};
+  json::object reply;
+  const std::function<void()> work = [&] { reply = parse_object(run_command(command)); };
+  co_await loop_.offload(work);
+  co_return reply;
+}
+
+Task<> InquiryServer::answer(Inquiry inquiry) {
+  json::object reply;
+  try {
+    if (inquiry.question.size() > kLargestQuestion)
+      fail("the question is longer than {} bytes", kLargestQuestion);
+    const json::object question = parse_object(inquiry.question.empty() ? "{}" : inquiry.question);
+    reply = co_await ask(question);
+  } catch (const Error& error) {
+    reply["error"] = error.what();
+  }
+  json::object patch;
+  patch["metadata"] = {{"uid", inquiry.uid}};
+  patch["status"] = std::move(reply);
+  const std::string path = kInquiries.path({}, inquiry.key.name);
+  co_await reconciler_.client().merge_patch(path + "/status", patch);
+  co_await reconciler_.client().remove(path, inquiry.uid);
+}
+
+}  // namespace ovenbird::node

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <deque>
+
+#include "base/json.hpp"
+#include "node/sync/reconciler.hpp"
+
+namespace ovenbird::node {
+
+// Answers this node's Inquiries, one at a time, and deletes them. The work is done by a process of its own,
+// so that no question can hold the agent up, bring it down or leave it larger.
+class InquiryServer {
+ public:
+  // `describe` gives what the agent has to say of itself.
+  InquiryServer(Loop& loop, const Options& options, Reconciler& reconciler,
+                std::function<json::object()> describe);
+
+  // What an Inquiry with that question would get.
+  Task<json::object> ask(json::object question);
+
+ private:
+  struct Inquiry {
+    kube::Key key;
+    std::string uid;
+    std::string question;
+
+    static Inquiry read(JsonValue object, kube::Head& head);
+    bool operator==(const Inquiry&) const = default;
+  };
+
+  Task<> run();
+  Task<> answer(Inquiry inquiry);
+
+  Loop& loop_;
+  const Options& options_;
+  Reconciler& reconciler_;
+  std::function<json::object()> describe_;
+  Trigger work_;
+  std::deque<kube::Key> waiting_;
+  kube::Store<Inquiry> inquiries_;
+  kube::Watch watch_;
+};
+
+}  // namespace ovenbird::node

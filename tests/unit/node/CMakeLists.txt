@@ -1,0 +1,1 @@
+ovenbird_test(node_tests LABEL unit LIBRARIES ovenbird_node)
