@@ -65,12 +65,18 @@ def _ctest(
         return count(report, subprocess.call(command, env=env))
 
 
-def _pytest(suite: str, arguments: Sequence[str], env: Mapping[str, str] | None = None) -> Tally:
+def _pytest(suites: str, arguments: Sequence[str], env: Mapping[str, str] | None = None) -> Tally:
     apt.install("the tests", _PYTEST)
     with cache.scratch(f"report-{os.getpid()}") as folder:
         report = folder / "junit.xml"
-        # As `testpaths`, the folder gives way to any files that the arguments name.
-        command = [sys.executable, "-m", "pytest", "-o", f"testpaths=tests/{suite}"]
+        # As `testpaths`, the folders give way to any files that the arguments name.
+        command = [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-o",
+            "testpaths=" + " ".join(f"tests/{s}" for s in suites.split()),
+        ]
         # After a few failures, the rest are mostly the same fault with a deadline each.
         command += [f"--junitxml={report}", "--maxfail=5", *arguments]
         status = subprocess.call(command, env=env, cwd=paths.CHECKOUT)
@@ -80,7 +86,7 @@ def _pytest(suite: str, arguments: Sequence[str], env: Mapping[str, str] | None 
 def _both_runners(
     tree: build.Tree,
     label: str,
-    python_suite: str,
+    python_suites: str,
     arguments: list[str],
     env: Mapping[str, str] | None = None,
 ) -> Tally:
@@ -90,7 +96,7 @@ def _both_runners(
         tally += _ctest(tree, label, arguments, env)
     if (not arguments or "-k" in arguments) and not tally["failed"]:
         in_parallel = _IN_PARALLEL if label == "integration" else ()
-        tally += _pytest(python_suite, arguments or in_parallel, env)
+        tally += _pytest(python_suites, arguments or in_parallel, env)
     return tally
 
 
@@ -102,7 +108,7 @@ def _choose_tree(arguments: list[str]) -> tuple[build.Tree, list[str]]:
 def _unit(arguments: list[str]) -> Tally:
     tree, arguments = _choose_tree(arguments)
     build.build(tree=tree)
-    return _both_runners(tree, "unit", "lab", arguments)
+    return _both_runners(tree, "unit", "lab docs", arguments)
 
 
 def _integration(arguments: list[str]) -> Tally:

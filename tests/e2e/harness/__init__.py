@@ -1,1 +1,1 @@
-"""What the end-to-end tests are written with. docs/lab.md has an introduction."""
+"""What the end-to-end tests are written with. docs/internals/testing.md has an introduction."""
