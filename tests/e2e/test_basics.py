@@ -183,7 +183,7 @@ def test_fragmented_udp_on_a_flow_that_has_begun(
 def test_user_space_loses_fragments_to_a_service_until_a_whole_datagram_has_passed(
     service_of, client, far, family
 ):
-    """As docs/flows.md says. This fails once OVN has a cure."""
+    """As docs/reference/services.md says. This fails once OVN has a cure."""
     if chart.datapath() != "userspace":
         pytest.skip("the kernel's datapath reassembles them")
     [target] = [t for t in service_of(far).targets() if (t.family, t.protocol) == (family, "UDP")]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from harness.checks import HIDDEN, expect_answers
-from harness.release import values
+from harness.helm import values
 from harness.services import ENTRIES, SERVICE_PORT
 from harness.ways import expect_flow
 from lab.cluster import chart, kube

@@ -5,12 +5,11 @@ one story, from the install to the uninstall, and the hosts have to be well afte
 """
 
 import json
-import re
 from contextlib import ExitStack
 
 import pytest
 
-from harness import helm
+from harness import helm, manual
 from harness.checks import eventually, expect_answers, expect_no_answer
 from harness.egress import free_address
 from harness.host_state import network_of
@@ -18,7 +17,7 @@ from harness.places import OTHER_PORT, PORT, Target
 from harness.services import NODE_PORT
 from harness.tracing import ovenbird
 from harness.zone import Zone
-from lab import paths, steps
+from lab import steps
 from lab.cluster import chart, kube, layout, lifecycle
 
 pytestmark = [pytest.mark.ovenbird, pytest.mark.managed_hosts]
@@ -37,8 +36,8 @@ OPEN_TEST_PORTS = (
 
 def documented(firewall):
     """The commands that the manual gives."""
-    manual = (paths.CHECKOUT / "docs/install.md").read_text()
-    [script] = re.findall(rf"```sh\n# {firewall}\n(.*?)```", manual, re.S)
+    blocks = manual.blocks(manual.GUIDES / "install.md")
+    [script] = [block.script for block in blocks if block.script.startswith(f"# {firewall}\n")]
     return script
 
 

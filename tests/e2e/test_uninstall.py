@@ -1,12 +1,14 @@
-"""The documented uninstall. Every pod loses its network, so it has a module of its own."""
+"""The guides to uninstalling and installing. Every pod loses its network meanwhile."""
+
+import re
 
 import pytest
 
-from harness import helm
+from harness import manual
 from harness.checks import expect_answers
 from harness.egress import free_address
 from harness.host_state import network_of
-from lab.cluster import chart, kube, lifecycle, state
+from lab.cluster import lifecycle, state
 
 pytestmark = [pytest.mark.ovenbird, pytest.mark.once, pytest.mark.destructive]
 
@@ -22,18 +24,17 @@ def test_a_host_is_left_as_a_boot_would_leave_it(cluster, make, client, node1, o
     assert cluster.options.gateway_bridge in installed["links"]
 
     try:
-        helm.upgrade("podNetwork.uninstall=true")
-        rollout = ("rollout", "status", "daemonset/ovenbird-node", "--timeout=300s")
-        kube.kubectl("--namespace", chart.NAMESPACE, *rollout)
-        kube.helm("uninstall", "ovenbird", "--namespace", chart.NAMESPACE)
+        manual.follow(cluster, "uninstall.md")
         left = [network_of(node) for node in cluster.nodes]
         expect_answers(outside, node1.targets(), node1)
         for node in cluster.nodes:
             lifecycle.stop_node(node.name)
             lifecycle.start_node(node.name)
         booted = [network_of(node) for node in cluster.nodes]
+        installed_again = manual.follow(cluster, "install.md")
     finally:
         lifecycle.up(state.require().options)
 
     assert left == booted
     assert all(installed[part] != left[0][part] for part in installed)
+    assert re.search(r"^E2 .* passed", installed_again, re.M)

@@ -282,7 +282,10 @@ def test_a_status_may_be_empty(kinds, kind):
 
 @pytest.mark.parametrize("kind", PLURALS)
 def test_every_field_is_described_and_in_the_reference(kinds, kind):
-    assert kinds.undocumented_fields(kind, "neutron-reference.md", "ovn-reference.md") == []
+    assert (
+        kinds.undocumented_fields(kind, "reference/neutron-fields.md", "reference/ovn-fields.md")
+        == []
+    )
 
 
 @pytest.mark.parametrize(
@@ -475,7 +478,7 @@ def ovn_options(database):
     ],
 )
 def test_extra_config_cannot_set_what_belongs_to_the_operator(kinds, kind, section, names):
-    reference = (paths.CHECKOUT / "docs/neutron-reference.md").read_text()
+    reference = (paths.CHECKOUT / "docs/reference/neutron-fields.md").read_text()
     for name in names:
         refusal = kinds.refusal(manifest(kind, {f"extraConfig.{section}.{name}": ""}))
         assert f"[{section}] {name} belongs to the operator" in str(refusal)

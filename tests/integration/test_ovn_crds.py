@@ -232,7 +232,7 @@ def test_every_field_is_stored_and_the_columns_show_the_status(kinds, kind, colu
 
 @pytest.mark.parametrize("kind", PLURALS)
 def test_every_field_is_described_and_in_the_reference(kinds, kind):
-    assert kinds.undocumented_fields(kind, "ovn-reference.md") == []
+    assert kinds.undocumented_fields(kind, "reference/ovn-fields.md") == []
 
 
 @pytest.mark.parametrize(
