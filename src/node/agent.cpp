@@ -138,7 +138,7 @@ class Agent {
 };
 
 void run_until_stale(const Options& options) {
-  // The lock comes ahead of the checks only where there is something to put back.
+  // The lock is taken before the preflight checks only if a saved uplink has to be restored.
   Fd lock = host::has_uplink_record(options.uplink_record()) ? lock_run_dir(options.run_dir) : Fd();
   if (host::Routing routing; lock) host::restore_uplink(routing, options.uplink_record());
   const ResolvedConfig resolved = preflight(options);

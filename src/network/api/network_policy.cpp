@@ -88,7 +88,7 @@ std::vector<PolicyRule> read_rules(JsonValue list, std::string& problem) {
   return rules;
 }
 
-// kubernetes.io/metadata.name is the usual way to name a namespace, and should share with the plain one.
+// A selector on kubernetes.io/metadata.name becomes that namespace, so both forms share an address set.
 void settle_namespace(PodSelection& selection, const Symbol& own) {
   const auto& asked = selection.namespaces.requirements;
   if (!selection.name_space.empty()) {

@@ -92,8 +92,8 @@ void EgressIps::translate_pod(const kube::Key& key, Inputs& in, Outputs& out) {
       for (const Selector* object : objects_of(in, pod, family)) {
         // Another node's pod matters here only if this node has an address for it.
         if (!pod.is_local && !object->claim) continue;
-        add_egress_pod(model_.node(in), object->key, object->claim ? &*object->claim : nullptr, pod, family,
-                       out);
+        add_egress_pod(model_.config.gateway_mode, object->key, object->claim ? &*object->claim : nullptr,
+                       pod, family, out);
         now.emplace(object->key.name, family, pod.is_local);
       }
     }
@@ -130,7 +130,7 @@ void EgressIps::quarantine_orphans(const kube::Key& key, Inputs& in, Outputs& ou
     if (pod.is_orphan() && std::ranges::any_of(model_.config.plan.families(), is_selected))
       quarantine(pod, rules);
   }
-  add_acls(model_.node(in), rules, out.rows);
+  add_acls(model_.config.plan, rules, out.rows);
 }
 
 // While the database refuses an object's rows, its pods cannot reach the outside at all.
@@ -152,7 +152,7 @@ void EgressIps::translate_refused(const kube::Key& key, Inputs& in, Outputs& out
       }
     }
   }
-  add_acls(model_.node(in), rules, out.rows);
+  add_acls(model_.config.plan, rules, out.rows);
 }
 
 void EgressIps::require(Inputs& in, const SelectedPod& pod, PodRequirements& requirements) const {

@@ -53,7 +53,7 @@ void add_snat(const LocalNode& node, const IpAddress& address, const std::string
 
 }  // namespace
 
-void add_egress_pod(const LocalNode& node, const kube::Key& object, const host::EgressAddress* claim,
+void add_egress_pod(GatewayMode mode, const kube::Key& object, const host::EgressAddress* claim,
                     const SelectedPod& pod, Family family, Outputs& out) {
   const auto set =
       ovsdb::RowId::of(kEgressIpOwner.name(object), nb::kAddressSet, pod_set_name(object.name, family));
@@ -62,7 +62,7 @@ void add_egress_pod(const LocalNode& node, const kube::Key& object, const host::
     out.rows.attach(set, "addresses", address.str());
     if (claim != nullptr && !claim->is_on_uplink() && claim->address.family() == family) {
       out.host.egress.pods.try_emplace(address, *claim);
-    } else if (pod.is_local && !node.is_shared_gateway()) {
+    } else if (pod.is_local && mode != GatewayMode::shared) {
       out.host.egress.pods.try_emplace(address);
     }
   }

@@ -11,7 +11,7 @@ inline constexpr OwnerKind kEgressIpOwner{"EgressIP/"};
 std::optional<host::EgressAddress> egress_claim(const LocalNode& node, const EgressIp& egress);
 
 // Puts the pod's address of one family into the object's address set.
-void add_egress_pod(const LocalNode& node, const kube::Key& object, const host::EgressAddress* claim,
+void add_egress_pod(GatewayMode mode, const kube::Key& object, const host::EgressAddress* claim,
                     const SelectedPod& pod, Family family, Outputs& out);
 
 // Routes the pods' traffic to the nodes that hold an address, or drops it while there is none. With `held`,

@@ -125,7 +125,7 @@ class FlowBuilder {
     add(kClassify, 210,
         fmt::format("{},{}={}", geneve, is.destination, plan_.address(Masquerade::next_hop, family)),
         fmt::format("set_field:{}->{},{}IN_PORT", own, is.destination, readdress_));
-    // It asks for the router's MAC address from the tunnel's, to which the router would not answer.
+    // Open vSwitch sends ARP and ND from the tunnel endpoint, which the router would not answer.
     add(kClassify, 200, fmt::format("in_port=LOCAL,{}", by_family(family, "arp", kSolicitation)),
         fmt::format("set_field:{}->{},{}", plan_.address(Masquerade::host, family),
                     by_family(family, "arp_spa", "ipv6_src"), to_router_));
@@ -204,7 +204,7 @@ class FlowBuilder {
       add(kClassify, 500, fmt::format("{},{},{}={}", from_router_, is.ip, is.source, services),
           readdress_ + "LOCAL");
     }
-    // To a backend on this host the router would come from the host's own address, so it gets another.
+    // The router shares the host's address, so it reaches host-network backends from its masquerade address.
     const IpAddress router = plan_.address(Masquerade::router, family);
     for (IpAddress host : node_.host_addresses(family)) {
       if (host == node_.node_address(family)) host = plan_.address(Masquerade::host, family);

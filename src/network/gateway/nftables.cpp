@@ -184,8 +184,8 @@ udp dport {0} iifname != {{ "{1}", "{4}" }} {2} daddr {3} {2} daddr set {5} notr
          chain("tunnel_out", "type filter hook output priority -300", untracked("saddr"));
 }
 
-// User space garbles an IPv6 "packet too big" when it translates one. With segments that fit any link, the
-// backends of what the host passes on need none.
+// The user-space datapath corrupts an ICMPv6 "packet too big" when it applies NAT. So the MSS of Service
+// traffic that the host forwards is clamped to fit any link.
 std::string segment_size_chain(const LocalNode& node) {
   if (node.config->datapath != Datapath::userspace || !node.plan().has(Family::v6)) return {};
   return chain("segment_size", "type filter hook forward priority -150",

@@ -11,8 +11,8 @@ namespace {
 class AclWriter {
  public:
   using UseSet = std::function<std::vector<std::uint16_t>(const PeerQuery&)>;
-  AclWriter(const LocalNode& node, ovsdb::Rows& rows, const UseSet& use_set)
-      : node_(node), rows_(rows), use_set_(use_set) {}
+  AclWriter(const AddressPlan& plan, ovsdb::Rows& rows, const UseSet& use_set)
+      : plan_(plan), rows_(rows), use_set_(use_set) {}
 
   void add(const AclRule& rule) {
     rule_ = &rule;
@@ -20,14 +20,14 @@ class AclWriter {
     if (rule.action == AclRule::Action::drop && rule.peers.any && rule.ports.any) return add_acl("ip");
 
     std::vector<Subnet> prefixes;
-    for (const Family family : node_.plan().families())
+    for (const Family family : plan_.families())
       std::ranges::copy(rule.peers.prefixes(family), std::back_inserter(prefixes));
     std::ranges::sort(prefixes);
     if (rule.direction == Direction::egress) {
       for (const PortName& port : rule.ports.names) add_peers_named_port(prefixes, port);
       if (!rule.ports.any && rule.ports.ranges.empty()) return;
     }
-    for (const Family family : node_.plan().families()) {
+    for (const Family family : plan_.families()) {
       const std::vector<std::string> peers = peers_matches(prefixes, family);
       add_numbered_ports(peers);
       if (rule.direction == Direction::egress) continue;
@@ -66,7 +66,7 @@ class AclWriter {
     }
     for (const SelectedPod* pod : rule.subjects) {
       if (!group.pods.insert(pod).second) continue;
-      const Attachment attachment{*pod->key, node_.network().name};
+      const Attachment attachment{*pod->key, plan_.pod_network.name};
       rows_.attach(group.id, "ports",
                    ovsdb::RowId::of(kPodOwner.name(*pod->key), nb::kSwitchPort, attachment.port_name()));
     }
@@ -113,7 +113,7 @@ class AclWriter {
     for (const auto list : in_lists(items))
       matches.push_back(fmt::format("{} == {{{}}}", field, join(list, ", ")));
     if (peers.outside == family)
-      matches.push_back(field + " == $" + node_.network().outside_set_name(family));
+      matches.push_back(field + " == $" + plan_.pod_network.outside_set_name(family));
     return matches;
   }
 
@@ -156,7 +156,7 @@ class AclWriter {
     for (const PeerQuery& query : queries) {
       const std::string stem = query.set_stem();
       for (const std::uint16_t number : use_set_(query)) {
-        for (const Family family : node_.plan().families())
+        for (const Family family : plan_.families())
           add_acl(fmt::format("{}.dst == ${}{}", ovn_ip(family), address_set(stem, family, number),
                               and_port(port, number)));
       }
@@ -167,7 +167,7 @@ class AclWriter {
     return " && " + ports_match(port.protocol, std::array{MaskedPort{number}});
   }
 
-  const LocalNode& node_;
+  const AddressPlan& plan_;
   ovsdb::Rows& rows_;
   const UseSet& use_set_;
   std::map<AclRule::Origin, Group> groups_;
@@ -200,9 +200,9 @@ bool has_port(const PolicyPorts& ports, const Connection& connection) {
 
 }  // namespace
 
-void add_acls(const LocalNode& node, std::span<const AclRule> rules, ovsdb::Rows& rows,
+void add_acls(const AddressPlan& plan, std::span<const AclRule> rules, ovsdb::Rows& rows,
               const AclWriter::UseSet& use_set) {
-  AclWriter writer(node, rows, use_set);
+  AclWriter writer(plan, rows, use_set);
   for (const AclRule& rule : rules) writer.add(rule);
   writer.add_shared_acls();
 }

@@ -47,7 +47,7 @@ inline void quarantine(const SelectedPod& pod, std::vector<AclRule>& rules) {
 }
 
 // `use_set` is PeerSets::use(). Rules that select no pods as peers need none.
-void add_acls(const LocalNode& node, std::span<const AclRule> rules, ovsdb::Rows& rows,
+void add_acls(const AddressPlan& plan, std::span<const AclRule> rules, ovsdb::Rows& rows,
               const std::function<std::vector<std::uint16_t>(const PeerQuery&)>& use_set = {});
 
 // A new connection, as one of its ends sees it.

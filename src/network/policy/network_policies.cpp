@@ -64,14 +64,15 @@ void NetworkPolicies::translate(const kube::Key& key, Inputs& in, Outputs& out) 
   const std::vector<SelectedPod> pods = pods_.local_in(in, key.name_space);
   const bool is_reporter = model_.is_reporter(in);
   const PolicyAdmission admission = admit_policies(
-      model_.node(in), policies, pods, [&](const PeerQuery& query) { return counts_.of(in, query); },
+      model_.config, policies, pods, [&](const PeerQuery& query) { return counts_.of(in, query); },
       is_reporter);
 
   std::vector<AclRule> rules;
   quarantine_orphans(pods, rules);
   for (const LocalPolicy& local : admission.past_limit) isolate_only("limit", local, rules);
   for (const LocalPolicy& local : admission.admitted) lower(local, rules);
-  add_acls(model_.node(in), rules, out.rows, [&](const PeerQuery& query) { return sets_->use(in, query); });
+  add_acls(model_.config.plan, rules, out.rows,
+           [&](const PeerQuery& query) { return sets_->use(in, query); });
 
   for (const auto& [policy, reason] :
        admission.reasons | std::views::reverse | std::views::take(kMaxReported)) {
@@ -91,7 +92,7 @@ void NetworkPolicies::translate_refused(const kube::Key& key, Inputs& in, Output
   quarantine_orphans(pods, rules);
   for (const auto& [name, policy] : policies_.in_namespace(in, key.name_space))
     isolate_only("refused", LocalPolicy::of(policy, pods), rules);
-  add_acls(model_.node(in), rules, out.rows);
+  add_acls(model_.config.plan, rules, out.rows);
 }
 
 void NetworkPolicies::require(Inputs& in, const SelectedPod& pod, PodRequirements& requirements) const {

@@ -45,7 +45,7 @@ class PolicyCost {
  private:
   class Estimator;
 
-  // ACLs that may share flows, to each of which ovn-controller then adds them one by one.
+  // ACLs of one kind may share OpenFlow flows, which ovn-controller then updates once for each ACL.
   using Kind = std::tuple<Direction, Family, std::optional<Protocol>>;
   struct Load {
     std::size_t acls = 0;

@@ -50,23 +50,23 @@ std::string past_selector_limit(const FlowLimits& limits) {
 }
 
 // Why a policy could not be admitted on any node, or nothing.
-std::string judge_alone(const LocalNode& node, LocalPolicy local) {
-  const FlowLimits& limits = node.config->limits;
+std::string judge_alone(const NodeConfig& config, LocalPolicy local) {
+  const FlowLimits& limits = config.limits;
   std::set<PeerQuery> queries;
   std::size_t terms = 0;
   if (!add_queries(*local.policy, limits.namespace_selector_terms(), queries, terms))
     return past_selector_limit(limits);
   PolicyCost cost;
   cost.add(
-      node.plan().families(), local, [](const PeerQuery&) { return PeerCounts::Count(); }, {}, limits.object);
+      config.plan.families(), local, [](const PeerQuery&) { return PeerCounts::Count(); }, {}, limits.object);
   return cost.total(0) > limits.object ? past_own_limit(limits) : "";
 }
 
 class Budget {
  public:
-  Budget(const LocalNode& node, PeerCounts::Lookup count, std::size_t cluster_pods)
-      : limits_(node.config->limits),
-        families_(node.plan().families()),
+  Budget(const NodeConfig& config, PeerCounts::Lookup count, std::size_t cluster_pods)
+      : limits_(config.limits),
+        families_(config.plan.families()),
         count_(count),
         allowance_(kFreeMentions * 2 * families_.size() * cluster_pods) {}
 
@@ -100,10 +100,10 @@ class Budget {
 
 }  // namespace
 
-PolicyAdmission admit_policies(const LocalNode& node, std::vector<const NetworkPolicy*> policies,
+PolicyAdmission admit_policies(const NodeConfig& config, std::vector<const NetworkPolicy*> policies,
                                const std::vector<SelectedPod>& pods, PeerCounts::Lookup count,
                                bool judges_all) {
-  const FlowLimits& limits = node.config->limits;
+  const FlowLimits& limits = config.limits;
   std::ranges::stable_sort(policies, {}, &NetworkPolicy::created);
   std::vector<std::pair<LocalPolicy, std::string>> verdicts;
   std::set<PeerQuery> queries;
@@ -121,10 +121,10 @@ PolicyAdmission admit_policies(const LocalNode& node, std::vector<const NetworkP
       const bool fits = add_queries(*policy, limits.namespace_selector_terms(), queries, terms);
       verdicts.emplace_back(std::move(local), fits ? "" : past_selector_limit(limits));
     } else if (judges_all) {
-      verdicts.emplace_back(local, judge_alone(node, local));
+      verdicts.emplace_back(local, judge_alone(config, local));
     }
   }
-  Budget budget(node, count, queries.empty() ? 0 : count(PeerQuery()).pods);
+  Budget budget(config, count, queries.empty() ? 0 : count(PeerQuery()).pods);
   PolicyAdmission admission;
   for (auto& [local, reason] : verdicts) {
     if (reason.empty() && !local.pods.empty()) reason = budget.spend_on(local);

@@ -14,7 +14,7 @@ struct PolicyAdmission {
 };
 
 // With `judges_all`, a policy that selects no local pod is checked too, for its Event.
-PolicyAdmission admit_policies(const LocalNode& node, std::vector<const NetworkPolicy*> policies,
+PolicyAdmission admit_policies(const NodeConfig& config, std::vector<const NetworkPolicy*> policies,
                                const std::vector<SelectedPod>& pods, PeerCounts::Lookup count,
                                bool judges_all);
 

@@ -73,7 +73,8 @@ std::vector<EndpointSlice> thin_out(const LocalNode& node, Slices slices, Family
     total += slice->ports.size() * (kSliceWeight + slice->endpoints.size());
   }
   if (total <= kMaxEndpointPorts) return {};
-  // A Local traffic policy needs those that are here. The rest is the slice's and the endpoint's index.
+  // Ready endpoints sort first, then local ones, which a Local traffic policy needs, then by hash. The last
+  // two fields are the indexes of the slice and the endpoint.
   const Symbol here(node.name());
   std::vector<std::tuple<bool, bool, std::uint64_t, std::size_t, std::size_t>> order;
   for (std::size_t at = 0; at < own.size(); ++at) {

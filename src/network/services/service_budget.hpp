@@ -38,6 +38,8 @@ class ServiceBudget {
   void divide(const Symbol& name_space, Inputs& in);
 
   std::size_t limit_;
+  // The sum of each namespace's demands, so that a change below the limit takes constant time.
+  std::map<Symbol, std::int64_t> asked_;
   Stored<FlowDemand, FlowClaimant> demands_;
   Stored<std::size_t, FlowClaimant> reduced_;
 };

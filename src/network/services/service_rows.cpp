@@ -133,7 +133,7 @@ class PortTranslator {
   std::vector<Vip>& vips_;
 };
 
-// The highest that none of the served ports is, two for each of those.
+// Two unused port numbers for each served port, counting down from 65535.
 std::vector<std::uint16_t> list_spare_ports(const Service& service, const ServicePlan& plan) {
   if (!service.internal_policy_local && !service.external_policy_local) return {};
   std::set<std::uint16_t> used;

@@ -156,7 +156,7 @@ void leave_bridges(host::Routing& routing, const Options& options, const std::st
   const std::vector<host::Address> addresses = routing.addresses();
   for (const host::Link& link : routing.links()) {
     if (!link.may_be_ovs_bridge() || link.name == kept || link.name == network::kManagementPort) continue;
-    // Our addresses of another size are egress IPs.
+    // A /32 or /128 of ours is an egress IP, and does not count.
     const bool has_our_address = std::ranges::any_of(addresses, [&](const host::Address& address) {
       return address.link == link.index && address.is_ours() && address.subnet.size() > 1;
     });

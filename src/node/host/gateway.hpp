@@ -8,7 +8,7 @@ namespace ovenbird::node {
 
 struct Gateway {
   network::GatewayMode mode = network::GatewayMode::routed;
-  // Only its name, bridge and attachment.
+  // Only name, bridge and bridging are set.
   host::Uplink uplink;
   // Why the mode is routed although another was asked for, or nothing.
   std::string fallback;

@@ -125,7 +125,7 @@ void clean_host(const Options& options, SwitchOwner owner) {
     log::info("Open vSwitch is left alone, since no agent has put its plugin in {}", options.cni_bin_dir);
   } else {
     if (owner == SwitchOwner::chart) wait_for_charts_switch(options);
-    // The chart's starts nothing where the host runs its own.
+    // The chart's pod starts no Open vSwitch if the host runs its own.
     const bool has_charts_database = std::filesystem::exists(options.ovs_run_dir + "/conf.db");
     if (owner == SwitchOwner::host || vsctl.answers() ||
         (!has_charts_database && routing.link("ovs-system"))) {

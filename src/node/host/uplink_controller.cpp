@@ -48,11 +48,12 @@ void UplinkController::take() {
   host::record_uplink(routing_, uplink, options_.uplink_record());
 }
 
-// `release-uplink` holds the resets back too, but nothing runs that for the host's own Open vSwitch.
+// Suppresses the host's TCP resets while Open vSwitch is down. `release-uplink` does too, but only the
+// chart's Open vSwitch runs that.
 Task<> UplinkController::watch_for_outage(std::uint64_t session, std::uint64_t applied_session) {
   const host::Uplink uplink = zone_.uplink.peek();
   if (!uplink.is_bridged()) co_return;
-  // After a boot there are no sandboxes, and the host's resets are right.
+  // After a boot no pod has a connection that a reset could break.
   const bool is_outage = applied_session != 0 ? applied_session != session
                                               : session == 0 && Clock::now() >= first_session_due_ &&
                                                     !zone_.sandboxes.peek().empty();

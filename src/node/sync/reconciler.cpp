@@ -127,7 +127,7 @@ void Reconciler::compile() {
   if (zone_.node() != nullptr) {
     northbound_.allow_pruning();
     southbound_.allow_pruning();
-    if (!spares_interfaces_) vswitch_.allow_pruning();
+    if (!defers_ovs_pruning_) vswitch_.allow_pruning();
     count_addresses();
   }
   pending_writes_.on_compiled();
@@ -171,7 +171,7 @@ std::string Reconciler::not_ready() const {
     if (!database->connected()) return database->last_error();
   }
   if (zone_.node() != nullptr)
-    return spares_interfaces_ ? "ovn-controller has not caught up with the pods that have gone" : "";
+    return defers_ovs_pruning_ ? "ovn-controller has not caught up with the pods that have gone" : "";
   const std::string cause = watch_error(false);
   return zone_.waiting_for() + (cause.empty() ? "" : ": " + cause);
 }

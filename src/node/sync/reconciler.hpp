@@ -32,7 +32,7 @@ class Reconciler {
   // Compiles now what would otherwise be compiled on a later turn.
   void compile();
   // While this is on, nothing is removed from Open vSwitch. It has effect only before the first removal.
-  void spare_interfaces(bool on) { spares_interfaces_ = on; }
+  void defer_ovs_pruning(bool on) { defers_ovs_pruning_ = on; }
 
   void warn_on_node(std::string_view reason, std::string_view message);
 
@@ -58,7 +58,7 @@ class Reconciler {
     kube::Watch watch;
   };
 
-  // The Model adds that of the node's own pods first.
+  // The watch on the node's own pods is always the first.
   const kube::Watch& pod_watch() const { return watches_.front().watch; }
   std::string watch_error(bool only_policies) const;
   network::Model::Sinks sinks();
@@ -78,7 +78,7 @@ class Reconciler {
   Signal progress_;
   // When each of the node's pods became known.
   std::map<kube::Key, Deadline> arrivals_;
-  bool spares_interfaces_ = false;
+  bool defers_ovs_pruning_ = false;
   bool has_read_northbound_ = false;
   network::Zone zone_;
   ovsdb::Database northbound_;

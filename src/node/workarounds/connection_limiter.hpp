@@ -8,7 +8,7 @@ namespace ovenbird::node {
 
 // The user-space datapath forwards a packet that exceeds its conntrack zone's limit. So this polls the
 // counts, and has an ACL drop the pod's new connections. Needed with Open vSwitch 3.5; no fixed release is
-// known. It ends with one that drops such packets, as the kernel does.
+// known. Remove this once the datapath drops such packets, as the kernel does.
 class ConnectionLimiter {
  public:
   ConnectionLimiter(Loop& loop, const Options& options, Reconciler& reconciler);

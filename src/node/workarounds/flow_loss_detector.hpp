@@ -6,8 +6,8 @@
 namespace ovenbird::node {
 
 // ovn-controller does not notice deleted flows, but reinstalls all when it reconnects. So when br-int is
-// flushed, this has Open vSwitch close that connection. Needed with OVN 25.03; no fixed release is known. It
-// ends with one that monitors its flows.
+// flushed, this has Open vSwitch close that connection. Needed with OVN 25.03; no fixed release is known.
+// Remove this once ovn-controller monitors its flows.
 class FlowLossDetector {
  public:
   FlowLossDetector(Loop& loop, std::string ovs_run_dir);

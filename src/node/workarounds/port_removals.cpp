@@ -23,7 +23,7 @@ void PortRemovals::begin(network::Sandbox sandbox) {
 
 void PortRemovals::catch_up(std::vector<network::Attachment> attachments) {
   if (attachments.empty()) return;
-  reconciler_.spare_interfaces(true);
+  reconciler_.defer_ovs_pruning(true);
   loop_.spawn(await_removal(std::move(attachments)));
 }
 
@@ -47,7 +47,7 @@ Task<> PortRemovals::await_removal(std::vector<network::Attachment> attachments)
     co_await reconciler_.progress().until([&] { return reconciler_.barrier().passed(number); },
                                           after(kControllerTimeout));
   }
-  reconciler_.spare_interfaces(false);
+  reconciler_.defer_ovs_pruning(false);
   reconciler_.compile();
 }
 

@@ -41,7 +41,7 @@ class PortBlocks : public Feature {
                    .action = AclRule::Action::drop,
                    .origin = {"portblock", key.str()}};
       for (const SelectedPod& pod : local) rule.subjects.push_back(&pod);
-      if (!local.empty()) add_acls(model.node(in), {&rule, 1}, out.rows);
+      if (!local.empty()) add_acls(model.config.plan, {&rule, 1}, out.rows);
     };
     model.northbound(kPortBlockOwner).for_each(blocks_).translate(translate);
   }

@@ -6,8 +6,12 @@
 namespace ovenbird::network {
 namespace {
 
+using testing::AnyOf;
+using testing::Contains;
 using testing::ElementsAre;
 using testing::IsEmpty;
+using testing::Not;
+using testing::StartsWith;
 
 // The example in docs/internals/adding-a-feature.md.
 TEST(Feature, OneThatIsAddedFollowsItsObjectsAndThePods) {
@@ -101,6 +105,21 @@ TEST_F(SmallChange, RerunsOnlyTheOwnersThatReadIt) {
   const std::uint64_t revision = zone.host.revision;
   EXPECT_THAT(rerun(), IsEmpty());
   EXPECT_GT(zone.host.revision, revision);
+}
+
+TEST_F(SmallChange, ANewHostAddressRerunsNoSelectorAndNoPolicy) {
+  put(parse_view<EgressIp>(
+      R"({"metadata":{"name":"all"},"spec":{"egressIPs":["192.0.2.100"],"namespaceSelector":{}}})"));
+  zone.compile();
+  EXPECT_TRUE(owners_run.contains("EgressIP/all"));
+
+  host::Uplink uplink = zone.uplink.peek();
+  uplink.host_addresses.push_back(Subnet::from("198.51.100.2/24"));
+  zone.uplink.set(uplink);
+  owners_run.clear();
+  zone.compile();
+  EXPECT_TRUE(owners_run.contains("Service/7/web"));
+  EXPECT_THAT(owners_run, Not(Contains(AnyOf(StartsWith("Selected/"), StartsWith("Policies/")))));
 }
 
 }  // namespace

@@ -69,7 +69,7 @@ TEST_F(AclRuleTest, RowsThatDifferOnlyInPriorityAreTwo) {
   ovsdb::Rows rows("owner");
   for (const int priority : {0, 1})
     rules.push_back(isolation(Direction::ingress, {local.data()}, {"policy", "p"}, priority));
-  add_acls(LocalNode{&config}, rules, rows);
+  add_acls(config.plan, rules, rows);
   for (const RoutingPriority priority : {kEgressPriority, kToHostPriority})
     add_routing_policy(rows, config.plan.pod_network.cluster_router, priority, "ip4", "allow");
   EXPECT_EQ(without_clashes(rows).rows.size(), 5);
