@@ -123,9 +123,14 @@ class Watched : public Table<View> {
   bool synced(Inputs& in) const { return lists_.get(in) > 0; }
   const std::map<kube::Key, View>& peek() const override { return store_.all(); }
 
+  // Recognises an update that only confirms the agent's own write, and so need not rerun any reader.
+  std::function<bool(const View& before, const View& after)> absorbs;
+
  private:
   Value<std::size_t> lists_;
   kube::Store<View> store_{[this](const View* before, const View* after) {
+                             if (before != nullptr && after != nullptr && absorbs && absorbs(*before, *after))
+                               return;
                              this->report(kube::key_of(before, after), before, after);
                            },
                            [this] { lists_.set(lists_.peek() + 1); }};

@@ -49,6 +49,16 @@ void annotate_pod(Model& model, const kube::Key& key, Inputs& in) {
   model.sinks.annotate(pod->reference(), missing);
 }
 
+// Whether all that has changed is that the annotation now has the pod's addresses.
+bool confirms_annotation(const Model& model, Pod before, const Pod& after) {
+  Inputs untracked;
+  const auto allocations = model.allocations.of_object(untracked, after.key);
+  for (const auto& [attachment, allocation] : allocations)
+    before.annotated[attachment.network.str()] = allocation.assigned;
+  before.pod_networks = after.pod_networks;
+  return !allocations.empty() && before == after;
+}
+
 }  // namespace
 
 PodPorts::PodPorts(Model& model, ClusterPods& /*pods*/) : at_connection_limit(model.engine) {
@@ -73,6 +83,11 @@ PodPorts::PodPorts(Model& model, ClusterPods& /*pods*/) : at_connection_limit(mo
       });
 
   model.engine.add(Phase::translate, std::bind_front(annotate_pod, std::ref(model))).for_each(model.pods);
+  model.pods.absorbs = [&](const Pod& before, const Pod& after) {
+    if (!confirms_annotation(model, before, after)) return false;
+    model.sinks.annotate(after.reference(), {});
+    return true;
+  };
 }
 
 std::vector<host::PodLink::Path> pod_routes(const LocalNode& node, const PodAddresses& pod) {

@@ -54,8 +54,13 @@ class World : RandomViews {
       : RandomViews(seed),
         config_(test_config(static_cast<GatewayMode>(seed % 3))),
         prepare_(std::move(prepare)) {
-    // So low that these objects are often past them.
+    // Limits so low that objects are often past them, and so many Services that their namespace is too.
     if (seed % 2 == 1) config_.limits.object = std::size_t{60} * (1 + seed / 2 % 6);
+    for (int i = 0; seed % 4 == 1 && i < 6; ++i) {
+      Service more = random_service();
+      more.key.name = "more" + std::to_string(i);
+      services_.truth[more.key] = more;
+    }
     nodes_.truth[{.name = "here"}] = test_node("here", 2, 27);
     restart();
   }

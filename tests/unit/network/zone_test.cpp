@@ -92,6 +92,12 @@ TEST_F(SmallChange, RerunsOnlyTheOwnersThatReadIt) {
   put(Pod{.key = {"7", "new"}, .uid = "new", .runtime_uid = "new"});
   EXPECT_THAT(rerun(), ElementsAre("Pod/7/new", "Policies/7", "Refused/7", "Selected/7/new"));
 
+  Pod annotated = *zone.pods.peek({"7", "new"});
+  for (const auto& [name, value] : unwritten.at(annotated.key)) read_pod_annotation(name, value, annotated);
+  put(annotated);
+  EXPECT_THAT(rerun(), IsEmpty());
+  EXPECT_FALSE(unwritten.contains(annotated.key));
+
   start_sandbox({"7", "new"}, "ovb-new");
   EXPECT_THAT(rerun(), IsEmpty());
 
