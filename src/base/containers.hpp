@@ -15,7 +15,9 @@ auto* lookup(Map& map, const Key& key) {
 // Adds to a key's count, and erases one that reaches zero.
 template <class Map>
 void add_count(Map& counts, const typename Map::key_type& key, int change) {
-  if ((counts[key] += change) == 0) counts.erase(key);
+  auto& count = counts[key];
+  count += change;
+  if (count == 0) counts.erase(key);
 }
 
 template <class Range, class T>

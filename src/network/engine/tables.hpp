@@ -32,6 +32,7 @@ class Value : public Source {
 };
 
 // A table's key may be finer than an object's if it begins with one, and has such a function.
+// NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): callers use it within one expression.
 inline const kube::Key& object_key(const kube::Key& key) { return key; }
 
 template <class V, class K = kube::Key>
