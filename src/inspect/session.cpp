@@ -190,17 +190,27 @@ Task<Document> Session::await_answer(Document inquiry, int seconds) {
     for (auto end = pending.find('\n'); end != std::string::npos; end = pending.find('\n')) {
       const Document event = parse_document(std::string_view(pending).substr(0, end));
       pending.erase(0, end + 1);
-      if (event["type"].text() == "ERROR") fail("the API server: {}", event["object"]["message"].text());
+      if (const Document status = event["object"]; event["type"].text() == "ERROR")
+        throw kube::ApiError(static_cast<int>(status["code"].number()), status["message"].text());
       answer = event["object"]["status"];
       if (answer) throw Answered();
     }
   };
-  try {
-    co_await client_.stream(request, read);
-  } catch (const Answered&) {
-    co_return answer;
+  // The API server refuses the first watch of a kind while it fills its cache, as it does when it is busy.
+  for (const Deadline deadline = after(30s);;) {
+    Duration delay = 200ms;
+    try {
+      co_await client_.stream(request, read);
+      co_return Document();
+    } catch (const Answered&) {
+      co_return answer;
+    } catch (const kube::ApiError& error) {
+      if (error.status != kube::kTooManyRequests || Clock::now() >= deadline) throw;
+      delay = std::max<Duration>(delay, error.retry_after);
+    }
+    pending.clear();
+    co_await loop_.sleep(delay);
   }
-  co_return Document();
 }
 
 // Nothing where its pod runs, where that cannot be seen, or where agents do not run in pods.
