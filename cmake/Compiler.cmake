@@ -39,14 +39,19 @@ function(ovenbird_library name)
   target_link_libraries(ovenbird_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
-# ovenbird_embed(TARGET FILE...) gives the target the header "embedded/FILE.inc" for each: its text, as a literal.
+# ovenbird_embed(TARGET FILE...) gives the target the header "embedded.hpp". Its table kEmbedded has each file's
+# text, by the file's name.
 function(ovenbird_embed target)
-  foreach(name ${ARGN})
-    file(READ ${name} text)
-    set(header ${CMAKE_CURRENT_BINARY_DIR}/embedded/${name}.inc)
-    file(WRITE ${header}.new "R\"embedded(${text})embedded\"\n")
-    file(COPY_FILE ${header}.new ${header} ONLY_IF_DIFFERENT)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name})
+  set(entries "")
+  foreach(path ${ARGN})
+    file(READ ${path} text)
+    cmake_path(GET path FILENAME name)
+    string(APPEND entries "{\"${name}\", R\"embedded(${text})embedded\"},\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
   endforeach()
+  set(header ${CMAKE_CURRENT_BINARY_DIR}/embedded.hpp)
+  file(WRITE ${header}.new "#pragma once\n#include <map>\n#include <string_view>\n"
+       "const std::map<std::string_view, const char*> kEmbedded{\n${entries}};\n")
+  file(COPY_FILE ${header}.new ${header} ONLY_IF_DIFFERENT)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()

@@ -1,5 +1,6 @@
 #include "base/digest.hpp"
 
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
 
 #include <memory>
@@ -18,11 +19,7 @@ std::array<std::uint8_t, 32> sha256(std::string_view data) {
   return digest;
 }
 
-std::string sha256_hex(std::string_view data) {
-  std::string out;
-  for (const std::uint8_t byte : sha256(data)) out += fmt::format("{:02x}", byte);
-  return out;
-}
+std::string sha256_hex(std::string_view data) { return fmt::format("{:02x}", fmt::join(sha256(data), "")); }
 
 std::string base64_encode(std::string_view bytes) {
   std::string out((bytes.size() + 2) / 3 * 4 + 1, '\0');

@@ -18,15 +18,19 @@ Fd::~Fd() {
 std::string read_file(const std::string& path, std::size_t limit) {
   const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) fail_errno("cannot read {}", path);
+  return read_all(file.get(), path, limit);
+}
+
+std::string read_all(int fd, std::string_view name, std::size_t limit) {
   std::string content;
   std::array<char, 16384> chunk{};
   for (;;) {
-    const ssize_t count = read(file.get(), chunk.data(), chunk.size());
+    const ssize_t count = read(fd, chunk.data(), chunk.size());
     if (count == 0) return content;
     if (count < 0 && errno == EINTR) continue;
-    if (count < 0) fail_errno("cannot read {}", path);
+    if (count < 0) fail_errno("cannot read {}", name);
     content.append(chunk.data(), count);
-    if (content.size() > limit) fail("{} is larger than the limit of {} bytes", path, limit);
+    if (content.size() > limit) fail("{} is larger than the limit of {} bytes", name, limit);
   }
 }
 

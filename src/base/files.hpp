@@ -31,6 +31,7 @@ inline constexpr std::size_t kMebibyte = std::size_t{1} << 20;
 
 // A file longer than `limit` bytes is an Error.
 std::string read_file(const std::string& path, std::size_t limit = 16 * kMebibyte);
+std::string read_all(int fd, std::string_view name, std::size_t limit);
 
 // Readers see the old content or the new, whole. A file that already has this content is not touched.
 void replace_file(const std::string& path, std::string_view content, mode_t mode);

@@ -10,6 +10,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/containers.hpp"
+
 namespace ovenbird {
 
 enum class Family : std::uint8_t { v4, v6 };
@@ -105,6 +107,11 @@ const typename Range::value_type* first_of(const Range& items, Family family) {
     if (item.family() == family) return &item;
   }
   return nullptr;
+}
+
+template <class Range>
+auto of_family(const Range& items, Family family) {
+  return filtered(items, [&](const auto& item) { return item.family() == family; });
 }
 
 bool any_contains(std::span<const Subnet> subnets, const IpAddress& address);

@@ -7,10 +7,17 @@
 
 namespace ovenbird {
 
-json::object parse_object(std::string_view text) {
+json::value parse_value(std::string_view text, std::size_t max_depth) {
+  json::parse_options options;
+  options.max_depth = max_depth;
   boost::system::error_code error;
-  json::value value = json::parse(text, error);
+  json::value value = json::parse(text, error, {}, options);
   if (error) fail("malformed JSON: {}", error.message());
+  return value;
+}
+
+json::object parse_object(std::string_view text, std::size_t max_depth) {
+  json::value value = parse_value(text, max_depth);
   if (!value.is_object()) fail("expected a JSON object");
   return std::move(value.get_object());
 }

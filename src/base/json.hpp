@@ -11,8 +11,12 @@ namespace ovenbird {
 
 namespace json = boost::json;
 
-// Anything but one well-formed object, at most 32 levels deep, is an Error.
-json::object parse_object(std::string_view text);
+// For what the API server sends, whose managed fields nest deeply.
+inline constexpr std::size_t kDeepestJson = 256;
+
+// Text that is malformed, or nests deeper, is an Error.
+json::value parse_value(std::string_view text, std::size_t max_depth = kDeepestJson);
+json::object parse_object(std::string_view text, std::size_t max_depth = 32);
 
 // The value at a path of keys, or null when a step is missing or JSON's null.
 const json::value* find_value(const json::object& root, std::initializer_list<std::string_view> path);

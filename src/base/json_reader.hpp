@@ -1,8 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <memory>
-#include <string>
 #include <string_view>
 
 #include "base/function_ref.hpp"
@@ -19,6 +20,15 @@ class JsonValue {
   void fields(FunctionRef<void(std::string_view, JsonValue)> visit) const;
   // Visits one field of an object, if it has it.
   void field(std::string_view name, FunctionRef<void(JsonValue)> visit) const;
+  // The text of each of those fields of an object.
+  template <std::size_t N>
+  std::array<std::string_view, N> texts(const std::string_view (&names)[N]) const {
+    std::array<std::string_view, N> found;
+    fields([&](std::string_view name, JsonValue value) {
+      if (const auto* at = std::ranges::find(names, name); at != names + N) found[at - names] = value.text();
+    });
+    return found;
+  }
   void elements(FunctionRef<void(JsonValue)> visit) const;
   // Valid until the parser's next document.
   std::string_view text() const;

@@ -22,15 +22,8 @@ spdlog::logger& logger() {
   return instance;
 }
 
-spdlog::level::level_enum native(Level level) {
-  switch (level) {
-    case Level::debug: return spdlog::level::debug;
-    case Level::info: return spdlog::level::info;
-    case Level::warning: return spdlog::level::warn;
-    case Level::error: break;
-  }
-  return spdlog::level::err;
-}
+// spdlog has the same levels in the same order, after its "trace".
+auto native(Level level) { return static_cast<spdlog::level::level_enum>(static_cast<int>(level) + 1); }
 
 }  // namespace
 

@@ -10,6 +10,7 @@
 #include <array>
 #include <csignal>
 
+#include "base/containers.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -31,9 +32,7 @@ Pipe make_pipe() {
 }
 
 std::vector<char*> pointers(std::vector<std::string>& strings) {
-  std::vector<char*> out;
-  out.reserve(strings.size() + 1);
-  for (std::string& string : strings) out.push_back(string.data());
+  std::vector<char*> out = transformed(strings, [](std::string& string) { return string.data(); });
   out.push_back(nullptr);
   return out;
 }
@@ -45,10 +44,8 @@ pid_t start(const Command& command, const Pipe& out, const Pipe& err) {
   write_all(input, command.input, "a program's input");
   lseek(input.get(), 0, SEEK_SET);
 
-  std::vector<std::string> variables;
-  variables.reserve(command.environment.size());
-  for (const auto& [name, value] : command.environment)
-    variables.push_back(fmt::format("{}={}", name, value));
+  auto variables =
+      transformed(command.environment, [](const auto& each) { return each.first + "=" + each.second; });
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable = *entry;
     if (!command.environment.contains(std::string(variable.substr(0, variable.find('='))))) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <cstdlib>
@@ -49,17 +50,27 @@ std::string quote(std::string_view text) {
   return out + (text.size() > kLongest ? "...\"" : "\"");
 }
 
+std::string lower_case(std::string_view text) {
+  return join(text, "", [](unsigned char byte) { return static_cast<char>(std::tolower(byte)); });
+}
+
+bool is_made_of(std::string_view text, std::string_view punctuation) {
+  return std::ranges::all_of(text, [&](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || punctuation.contains(c);
+  });
+}
+
+std::string escaped(std::string_view text, std::string_view special, std::string_view format) {
+  return join(text, "", [&](char c) {
+    return special.contains(c) ? fmt::format(fmt::runtime(format), int{c}) : std::string(1, c);
+  });
+}
+
 std::string url_escape(std::string_view text) {
-  std::string out;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (std::isalnum(byte) != 0 || c == '-' || c == '.' || c == '_' || c == '~') {
-      out += c;
-    } else {
-      out += fmt::format("%{:02X}", byte);
-    }
-  }
-  return out;
+  return join(text, "", [](char c) {
+    return is_made_of({&c, 1}, "-._~") ? std::string(1, c)
+                                       : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  });
 }
 
 std::string environment(const char* name) {

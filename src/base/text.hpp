@@ -19,6 +19,14 @@ std::optional<std::int64_t> parse_integer(std::string_view text, std::int64_t lo
 // Outside text made safe for a one-line message: quoted, escaped, and cut when long.
 std::string quote(std::string_view text);
 
+std::string lower_case(std::string_view text);
+
+// Whether it has only ASCII letters, digits and that punctuation.
+bool is_made_of(std::string_view text, std::string_view punctuation);
+
+// Each of the `special` characters becomes what `format` makes of its code.
+std::string escaped(std::string_view text, std::string_view special, std::string_view format);
+
 // Percent-encodes everything that has a meaning in a URL.
 std::string url_escape(std::string_view text);
 

@@ -1,8 +1,7 @@
 #include "base/timestamp.hpp"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 
-#include <array>
 #include <cctype>
 #include <ctime>
 
@@ -10,11 +9,8 @@ namespace ovenbird {
 
 std::string format_timestamp(Timestamp time) {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
-  const std::time_t since_epoch = std::chrono::system_clock::to_time_t(seconds);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%FT%T", gmtime_r(&since_epoch, &parts));
-  return fmt::format("{}.{:06}Z", text.data(), (time - seconds) / std::chrono::microseconds(1));
+  const std::tm parts = fmt::gmtime(std::chrono::system_clock::to_time_t(seconds));
+  return fmt::format("{:%FT%T}.{:06}Z", parts, (time - seconds) / std::chrono::microseconds(1));
 }
 
 std::optional<Timestamp> parse_timestamp(std::string_view text) {

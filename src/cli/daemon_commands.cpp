@@ -1,4 +1,5 @@
 #include "base/log.hpp"
+#include "base/process.hpp"
 #include "cli/commands.hpp"
 #include "cluster/manager.hpp"
 #include "node/host/removal.hpp"
@@ -99,7 +100,8 @@ void add_node_flags(Flags& flags, node::Options& options) {
   add_gateway_flags(flags, options);
   add_probe_flags(flags, options.probes);
   add_process_flags(flags, options.kube, options.metrics_address);
-  flags.add("--node-name", "NAME", default_node_name(), "This host's Node",
+  // The kubelet has the same default.
+  flags.add("--node-name", "NAME", lower_case(host_name()), "This host's Node",
             [&](Text text) { options.config.name = read_object_name(text); });
 
   const auto add_remote = [&](const char* name, std::string& remote, const char* help) {
@@ -122,9 +124,7 @@ void add_node_flags(Flags& flags, node::Options& options) {
       [&](Text text) { options.pod_connection_limit = read_number(text, 0, 100'000'000); });
   flags.add("--unlimited-namespaces", "NAME,...", join(options.config.unlimited_namespaces, ","),
             "Their pods may have any number of connections", [&](Text text) {
-              options.config.unlimited_namespaces.clear();
-              for (const Text name : split(text, ','))
-                options.config.unlimited_namespaces.push_back(read_object_name(name));
+              options.config.unlimited_namespaces = transformed(split(text, ','), read_object_name);
             });
   flags.add("--object-flow-limit", "COUNT", std::to_string(options.config.limits.object),
             "What one policy or Service may cost this node; a namespace's limits follow from it",
@@ -136,8 +136,7 @@ void add_node_flags(Flags& flags, node::Options& options) {
             [&](Text text) { options.cni_timeout = std::chrono::seconds(read_number(text, 1, 110)); });
 }
 
-template <class Options>
-void add_leader_flags(Flags& flags, Options& options) {
+void add_leader_flags(Flags& flags, kube::LeaderOptions& options) {
   add_process_flags(flags, options.kube, options.metrics_address);
   flags.add("--lease-namespace", "NAME", "",
             "Where the Lease is; by default the namespace of the credentials",
@@ -188,13 +187,13 @@ void add_daemon_commands(Commands& commands) {
       "cluster-manager", "Hand out subnets, ids and egress IPs to nodes", cluster::run);
   add_manager_flags(manager.first, manager.second);
 
-  const auto ovn = commands.add<std::pair<operators::ProcessOptions, operators::ovn::Settings>>(
+  const auto ovn = commands.add<std::pair<kube::LeaderOptions, operators::ovn::Settings>>(
       "ovn-operator", "Run OVNCentral and OVNChassis resources",
       [](const auto& both) { operators::ovn::run(both.first, both.second); });
   add_ovn_operator_flags(ovn.first, ovn.second.second);
   add_leader_flags(ovn.first, ovn.second.first);
 
-  const auto neutron = commands.add<std::pair<operators::ProcessOptions, operators::neutron::Settings>>(
+  const auto neutron = commands.add<std::pair<kube::LeaderOptions, operators::neutron::Settings>>(
       "neutron-operator", "Run Neutron and NeutronMetadataAgent resources",
       [](const auto& both) { operators::neutron::run(both.first, both.second); });
   std::string& own_namespace = neutron.second.second.operator_namespace;

@@ -20,8 +20,7 @@ struct Inspection {
 
 // In any case of letters.
 std::string one_of(Text text, Text choices) {
-  std::string word(text);
-  for (char& letter : word) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  std::string word = lower_case(text);
   if (!contains(split(choices, '|'), word))
     fail("{} is not one of {}", quote(text), join(split(choices, '|'), ", "));
   return word;

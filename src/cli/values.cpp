@@ -1,9 +1,6 @@
 #include "cli/values.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
 #include <charconv>
 
 namespace ovenbird::cli {
@@ -58,14 +55,6 @@ std::string read_absolute_path(std::string_view text) {
   if (!text.starts_with('/')) fail("{} is not an absolute path", quote(text));
   while (text.size() > 1 && text.ends_with('/')) text.remove_suffix(1);
   return std::string(text);
-}
-
-std::string default_node_name() {
-  std::array<char, 256> buffer{};
-  gethostname(buffer.data(), buffer.size() - 1);
-  std::string name = buffer.data();
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
-  return name;
 }
 
 }  // namespace ovenbird::cli

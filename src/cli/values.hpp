@@ -27,9 +27,7 @@ std::string read_absolute_path(std::string_view text);
 
 template <class T>
 std::vector<T> read_list(std::string_view text) {
-  std::vector<T> values;
-  for (const std::string_view piece : split(text, ',')) values.push_back(T::from(piece));
-  return values;
+  return transformed(split(text, ','), T::from);
 }
 
 template <class T>
@@ -40,8 +38,5 @@ T read_choice(std::string_view text, std::initializer_list<std::pair<std::string
   fail("{} is not one of {}", quote(text),
        join(choices, ", ", [](const auto& choice) { return choice.first; }));
 }
-
-// The name that the kubelet gives a node by default.
-std::string default_node_name();
 
 }  // namespace ovenbird::cli

@@ -11,7 +11,7 @@ using network::Node;
 // Time for a healthy node to release an address before another gets it.
 constexpr auto kReleaseDelay = 500ms;
 
-json::object status_of(const EgressDecision& decision, const std::vector<EgressIp::Failover>& failovers) {
+json::object status_for(const EgressDecision& decision, const std::vector<EgressIp::Failover>& failovers) {
   json::array items;
   for (const EgressIp::Item& item : decision.items)
     items.push_back({{"node", item.node}, {"egressIP", item.address.str()}});
@@ -123,7 +123,7 @@ EgressAssigner::Write EgressAssigner::prepare(const EgressDecision& decision,
   }
   return {object.key,
           object.resource_version,
-          status_of(decision, record_failovers(object, failed, std::chrono::system_clock::now())),
+          status_for(decision, record_failovers(object, failed, std::chrono::system_clock::now())),
           std::move(leaves),
           summary_of(decision),
           object.reference(),
@@ -216,9 +216,8 @@ Task<> EgressAssigner::run() {
       const bool written = co_await write(std::move(change));
       failed |= !written;
     }
-    if (failed) again_at = after(backoff.next());
     if (!failed) backoff.reset();
-    again_at = std::min(again_at, next_failover_);
+    again_at = std::min(failed ? after(backoff.next()) : kNever, next_failover_);
     for (const auto& [address, until] : resting_until_) again_at = std::min(again_at, until);
   }
 }
@@ -231,8 +230,7 @@ Task<bool> EgressAssigner::write(Write change) {
     for (const std::string& move : change.moves) events_.inform(change.reference, "EgressIPMoved", move);
     for (const std::string& node : change.leaves) rescued_[node].insert(change.key);
   } catch (const Error& error) {
-    const auto* refusal = dynamic_cast<const kube::ApiError*>(&error);
-    if (refusal == nullptr || (refusal->status != kube::kConflict && refusal->status != kube::kNotFound)) {
+    if (kube::status_of(error) != kube::kConflict && kube::status_of(error) != kube::kNotFound) {
       last_error_.report(error.what());
       co_return false;
     }

@@ -34,15 +34,11 @@ class Planner {
       for (const IpAddress& address : node.addresses) nodes_by_address_[address] = &node;
       if (node.egress_assignable) assignable_.push_back(&node);
     }
-    std::vector<EgressDecision> decisions;
-    decisions.reserve(in_.objects.size());
-    for (const auto& [key, object] : in_.objects) decisions.push_back({.object = &object});
+    auto decisions = transformed(in_.objects, [](const auto& each) { return EgressDecision{&each.second}; });
     std::ranges::stable_sort(decisions, {}, [](const EgressDecision& each) { return each.object->created; });
     for (const EgressDecision& each : decisions) note_status(*each.object);
 
-    std::vector<std::vector<IpAddress>> homeless;
-    homeless.reserve(decisions.size());
-    for (EgressDecision& each : decisions) homeless.push_back(keep(each, usable_addresses(each)));
+    auto homeless = transformed(decisions, [&](auto& each) { return keep(each, usable_addresses(each)); });
     for (std::size_t i = 0; i < decisions.size(); ++i) place(decisions[i], std::move(homeless[i]));
     return decisions;
   }
@@ -130,12 +126,10 @@ class Planner {
   }
 
   std::vector<const Node*> candidates(const EgressDecision& decision, const IpAddress& address) const {
-    std::vector<const Node*> found;
-    std::ranges::copy_if(assignable_, std::back_inserter(found), [&](const Node* node) {
+    return filtered(assignable_, [&](const Node* node) {
       return node->ready && !has_failed(*node, in_.reach(*node), address) &&
              is_on_network_of(*node, address) && !has_one(decision, *node);
     });
-    return found;
   }
 
   std::string why_not(const EgressDecision& decision, const IpAddress& address) const {
@@ -153,7 +147,7 @@ class Planner {
   }
 
   static bool has_one(const EgressDecision& decision, const Node& node) {
-    return std::ranges::find(decision.items, node.key.name, &EgressIp::Item::node) != decision.items.end();
+    return contains(decision.items, node.key.name, &EgressIp::Item::node);
   }
 
   void give(EgressDecision& decision, const Node& node, const IpAddress& address) {

@@ -33,9 +33,7 @@ Duration failover_delay(const EgressIp& object, const std::map<kube::Key, networ
 std::vector<EgressIp::Failover> record_failovers(const EgressIp& object,
                                                  const std::vector<const network::Node*>& failed,
                                                  Timestamp now) {
-  std::vector<EgressIp::Failover> record;
-  std::ranges::copy_if(object.failovers, std::back_inserter(record),
-                       [&](const EgressIp::Failover& failover) { return is_recent(failover, now); });
+  auto record = filtered(object.failovers, [&](const auto& each) { return is_recent(each, now); });
   for (const network::Node* node : failed)
     record.push_back({node->key.name, node->boot_id, format_timestamp(now)});
   if (record.size() > kMaxRemembered) record.erase(record.begin(), record.end() - kMaxRemembered);

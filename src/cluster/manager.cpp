@@ -1,13 +1,11 @@
 #include "cluster/manager.hpp"
 
-#include "base/http_server.hpp"
 #include "base/process.hpp"
 #include "cluster/allocator.hpp"
 #include "cluster/egress_assigner.hpp"
 #include "cluster/node_controller.hpp"
 #include "kube/annotator.hpp"
 #include "kube/events.hpp"
-#include "kube/lease.hpp"
 #include "kube/watch.hpp"
 #include "network/api/annotations.hpp"
 
@@ -22,51 +20,32 @@ constexpr auto kReviewInterval = 15min;
 
 class Manager {
  public:
-  Manager(Loop& loop, const Options& options, const kube::Config& config)
-      : loop_(loop),
-        client_(loop, config),
-        name_space_(options.lease_namespace.empty() ? config.default_namespace : options.lease_namespace),
-        lease_(client_, {name_space_, kName}, kube::candidate_identity(), options.lease_duration),
+  Manager(kube::Leader& leader, const Options& options)
+      : client_(leader.client),
+        lease_(leader.lease),
         events_(client_, kName, host_name()),
         annotator_(client_, [this] { return lease_.held(); }),
         egress_(client_, events_, lease_, options.plan, options.probes),
-        work_(loop),
+        work_(leader.loop),
         allocator_(options.plan),
         nodes_([this](const Node* before, const Node* after) { on_node(before, after); },
                [this] { review(); }),
-        node_controller_(client_, nodes_, {name_space_, options.scaled_deployment}) {
-    if (options.metrics_address)
-      metrics_.emplace(loop, *options.metrics_address, health_handler([this] { return not_ready(); }));
-    loop.on_termination([this] { loop_.spawn(step_down()); });
-    loop.spawn(lead());
-  }
+        node_controller_(client_, nodes_, {leader.key.name_space, options.scaled_deployment}) {}
 
- private:
   // A candidate that stands by is ready too.
   std::string not_ready() const {
     if (watch_ && !watch_->last_error().empty()) return watch_->last_error();
     return lease_.last_error().empty() ? egress_.last_error() : lease_.last_error();
   }
 
-  Task<> lead() {
-    co_await lease_.acquire();
-    log::info("leading");
-    leader_.set(1);
+  void lead() {
     egress_.review();
     // A new watch, because subnets must never be allocated from data read before this process led.
     watch_.emplace(client_, kube::kNodes, nodes_);
-    loop_.spawn(allocate());
-    co_await lease_.keep();
-    if (!stepping_down_)
-      fail("lost the Lease {}{}{}", kName, lease_.last_error().empty() ? "" : ": ", lease_.last_error());
+    client_.loop().spawn(allocate());
   }
 
-  Task<> step_down() {
-    stepping_down_ = true;
-    co_await lease_.release();
-    loop_.stop();
-  }
-
+ private:
   void on_node(const Node* before, const Node* after) {
     if (before != nullptr && (after == nullptr || after->uid != before->uid)) {
       allocator_.release(before->key.name);
@@ -116,10 +95,8 @@ class Manager {
     if (decision.is_waiting) waiting_.insert(node.key);
   }
 
-  Loop& loop_;
-  kube::Client client_;
-  std::string name_space_;
-  kube::Lease lease_;
+  kube::Client& client_;
+  const kube::Lease& lease_;
   kube::EventRecorder events_;
   kube::Annotator annotator_;
   EgressAssigner egress_;
@@ -128,22 +105,18 @@ class Manager {
   kube::Store<Node> nodes_;
   NodeController node_controller_;
   std::optional<kube::Watch> watch_;
-  std::optional<HttpServer> metrics_;
   std::set<kube::Key> dirty_;
   std::set<kube::Key> waiting_;
   Gauge waiting_nodes_{"ovenbird_nodes_waiting", "Nodes for which no subnet or id is left.", {}};
-  Gauge leader_{"ovenbird_leader", "1 in the process that holds the Lease.", {}};
-  bool stepping_down_ = false;
 };
 
 }  // namespace
 
 void run(const Options& options) {
   options.plan.validate();
-  const kube::Config config = kube::load_config(options.kube);
-  Loop loop;
-  const auto manager = std::make_unique<Manager>(loop, options, config);
-  loop.run();
+  kube::Leader leader(kName, options);
+  Manager manager(leader, options);
+  leader.run([&] { manager.lead(); }, [&] { return manager.not_ready(); });
 }
 
 }  // namespace ovenbird::cluster

@@ -63,11 +63,8 @@ Task<> NodeController::scale() {
   if (deployment_.name.empty() || wanted == replicas_) co_return;
   const std::string path = kOwnDeployments.path(deployment_.name_space.str(), deployment_.name) + "/scale";
   const json::object present = co_await client_.get(path);
-  if (find_integer(present, {"spec", "replicas"}) != wanted) {
-    json::object patch;
-    patch["spec"] = {{"replicas", wanted}};
-    co_await client_.merge_patch(path, patch);
-  }
+  const json::object patch{{"spec", json::object{{"replicas", wanted}}}};
+  if (find_integer(present, {"spec", "replicas"}) != wanted) co_await client_.merge_patch(path, patch);
   replicas_ = wanted;
 }
 

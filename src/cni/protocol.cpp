@@ -1,7 +1,6 @@
 #include "cni/protocol.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include "base/containers.hpp"
 #include "base/text.hpp"
@@ -11,10 +10,7 @@ namespace {
 
 // The specification's rule for container ids and network names. Kubernetes's names and UIDs keep to it too.
 bool is_identifier(std::string_view text) {
-  const auto is_alphanumeric = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; };
-  return !text.empty() && text.size() <= 255 && is_alphanumeric(text.front()) &&
-         std::ranges::all_of(text,
-                             [&](char c) { return is_alphanumeric(c) || c == '_' || c == '.' || c == '-'; });
+  return !text.empty() && text.size() <= 255 && is_made_of(text.substr(0, 1), "") && is_made_of(text, "_.-");
 }
 
 bool is_interface_name(std::string_view text) {

@@ -31,18 +31,6 @@ constexpr auto kStatusGrace = 5min;
 // The agent has deadlines of its own. This one is for an agent that hangs.
 constexpr timeval kReplyTimeout{.tv_sec = 150};
 
-std::string read_all(int fd, std::size_t limit, const char* what) {
-  std::string text;
-  std::array<char, 16384> chunk{};
-  for (;;) {
-    const ssize_t count = read(fd, chunk.data(), chunk.size());
-    if (count == 0) return text;
-    if (count < 0) fail_errno("cannot read {}", what);
-    if (text.append(chunk.data(), count).size() > limit)
-      refuse(Code::undecodable, "{} is larger than {} bytes", what, limit);
-  }
-}
-
 Fd connect_to_agent(const Request& request) {
   sockaddr_un address{.sun_family = AF_UNIX};
   if (request.socket.size() >= sizeof address.sun_path)
@@ -83,7 +71,7 @@ json::object ask_agent(const Request& request, const json::object& envelope, con
   send_descriptor(agent, pod_namespace);
   write_all(agent, json::serialize(envelope), "to it");
   shutdown(agent.get(), SHUT_WR);
-  const std::string reply = read_all(agent.get(), 2 * kLargestConfig, "its reply");
+  const std::string reply = read_all(agent.get(), "its reply", 2 * kLargestConfig);
   if (reply.empty()) fail("it hung up");
   return parse_object(reply);
 }
@@ -124,11 +112,12 @@ json::object call(json::object& envelope) {
     refuse(Code::invalid_environment,
            "CNI_COMMAND is not set; ovenbird-cni is a plugin for container runtimes to start");
   }
-  const std::string input = read_all(STDIN_FILENO, kLargestConfig, "the network configuration");
   try {
+    const std::string input = read_all(STDIN_FILENO, "standard input", kLargestConfig);
     if (command == "VERSION") return version_reply(input);
     envelope["config"] = parse_object(input);
   } catch (const Error& error) {
+    if (error.error_number() != 0) throw;
     refuse(Code::undecodable, "cannot decode the network configuration: {}", error.what());
   }
   const Request request = parse_request(envelope);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "host/netlink.hpp"
+#include "host/openflow.hpp"
 #include "host/sysctl.hpp"
 
 namespace ovenbird::host {
@@ -41,17 +42,6 @@ Tuple read_tuple(Attribute attribute) {
 }
 
 constexpr std::uint16_t conntrack_message(int type) { return NFNL_SUBSYS_CTNETLINK << 8 | type; }
-
-std::string big_endian(std::size_t number) {
-  return {static_cast<char>(number >> 8), static_cast<char>(number)};
-}
-
-// A property of an OpenFlow message: its type, its length, and padding to eight bytes.
-std::string property(int type, const std::string& content) {
-  std::string bytes = big_endian(type) + big_endian(4 + content.size()) + content;
-  bytes.resize((bytes.size() + 7) / 8 * 8);
-  return bytes;
-}
 
 // See nx_ct_flush_tlv_type in Open vSwitch's nicira-ext.h.
 enum FlushProperty { kOriginalTuple = 0, kReplyTuple = 1, kZone = 2 };

@@ -4,8 +4,6 @@
 #include <linux/rtnetlink.h>
 
 #include "base/containers.hpp"
-#include "base/error.hpp"
-#include "host/routing.hpp"
 #include "host/sysctl.hpp"
 #include "host/uplink.hpp"
 
@@ -67,7 +65,7 @@ std::vector<Route> table_for(const EgressAddress& held, std::vector<Route> route
       routes, {}, [](const Route& route) { return std::pair(route.table != RT_TABLE_MAIN, route.metric); });
   std::vector<Route> table;
   const auto add = [&](const Subnet& destination, std::optional<IpAddress> gateway, std::uint32_t flags) {
-    if (std::ranges::find(table, destination, &Route::destination) != table.end()) return;
+    if (contains(table, destination, &Route::destination)) return;
     const bool on_link = !gateway && destination.family() == Family::v4;
     table.push_back({.destination = destination,
                      .link = held.link,

@@ -125,7 +125,7 @@ std::string find_tied_address(Routing& routing, const Uplink& uplink, bool was_r
                          nic->name, subnet);
     }
     const std::optional<Subnet>& own = uplink.address[subnet.family()];
-    const bool has_moved = std::ranges::find(state.addresses, own, &Address::subnet) == state.addresses.end();
+    const bool has_moved = !contains(state.addresses, own, &Address::subnet);
     if (subnet != own && (has_moved || was_returned || subnet.size() == 1)) {
       return fmt::format("{} has the further address {}, which its owner could not remove from a bridge",
                          nic->name, subnet);

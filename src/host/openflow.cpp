@@ -22,7 +22,27 @@ std::size_t message_length(const std::string& bytes) {
       kHeaderSize, static_cast<std::uint8_t>(bytes[2]) << 8 | static_cast<std::uint8_t>(bytes[3]));
 }
 
+std::string monitor_request(const FlowMonitor& monitor) {
+  using namespace std::string_literals;
+  const std::string body =
+      "\x00\x00\x00\x01\x00\x10\x00\x00\x00\x00\x00\x00"   // An id, and the multipart type.
+      "\x00\x00\x00\x01\xff\xff\xff\xff\xff\xff\xff\xff"s  // The monitor's id, any port, any group.
+      + big_endian(monitor.changes) + big_endian(monitor.table << 8) +
+      property(1, std::string(monitor.match));
+  return "\x05\x12" + big_endian(4 + body.size()) + body;
+}
+
 }  // namespace
+
+std::string big_endian(std::size_t number) {
+  return {static_cast<char>(number >> 8), static_cast<char>(number)};
+}
+
+std::string property(int type, const std::string& content) {
+  std::string bytes = big_endian(type) + big_endian(4 + content.size()) + content;
+  bytes.resize((bytes.size() + 7) / 8 * 8);
+  return bytes;
+}
 
 Task<> OpenFlowChannel::open(std::string socket_path, Deadline deadline) {
   stream_.close_at(deadline);
@@ -60,11 +80,11 @@ Task<bool> OpenFlowChannel::carry_out(std::string message, Deadline deadline) {
   co_return !refused;
 }
 
-OpenFlowSession::OpenFlowSession(Loop& loop, std::string socket_path, std::string request,
+OpenFlowSession::OpenFlowSession(Loop& loop, std::string socket_path, const FlowMonitor& monitor,
                                  std::function<void()> on_news)
     : loop_(loop),
       socket_path_(std::move(socket_path)),
-      request_(std::move(request)),
+      request_(monitor_request(monitor)),
       on_news_(std::move(on_news)) {
   loop_.spawn(run());
 }

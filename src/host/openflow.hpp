@@ -9,6 +9,19 @@
 
 namespace ovenbird::host {
 
+std::string big_endian(std::size_t number);
+// A property of an OpenFlow message: its type, its length, and padding to eight bytes.
+std::string property(int type, const std::string& content);
+
+// Which changes to flows a session is told of. See ofp_flow_monitor_request in the OpenFlow 1.4
+// specification.
+struct FlowMonitor {
+  enum Change { kAdded = 2, kRemoved = 4, kModified = 8 };
+  int changes = kAdded | kRemoved | kModified;
+  std::size_t table = 0xff;  // All.
+  std::string_view match;    // OXM fields.
+};
+
 // One OpenFlow 1.4 connection to a bridge. Its end, and a deadline that passes, are an Error.
 class OpenFlowChannel {
  public:
@@ -30,8 +43,9 @@ class OpenFlowChannel {
 // ovs-vswitchd is running, nor that it has restarted and lost its flows.
 class OpenFlowSession {
  public:
-  // `request` is sent on each connection. `on_news` is called when one begins or ends, and for each reply.
-  OpenFlowSession(Loop& loop, std::string socket_path, std::string request, std::function<void()> on_news);
+  // `on_news` is called when a connection begins or ends, and when a monitored flow changes.
+  OpenFlowSession(Loop& loop, std::string socket_path, const FlowMonitor& monitor,
+                  std::function<void()> on_news);
 
   // 0 while ovs-vswitchd does not serve the bridge, and a new number each time that it starts to.
   std::uint64_t number() const { return number_; }

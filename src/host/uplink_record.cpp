@@ -1,6 +1,7 @@
 #include "host/uplink_record.hpp"
 
 #include <algorithm>
+#include <boost/json/value_from.hpp>
 #include <filesystem>
 
 #include "base/error.hpp"
@@ -19,7 +20,7 @@ constexpr const char* kRestoring = ".restoring";
 
 std::string text_of(const std::optional<IpAddress>& address) { return address ? address->str() : ""; }
 
-json::object to_json(const Address& address) {
+json::object address_json(const Address& address) {
   return {{"subnet", address.subnet.str()},
           {"peer", text_of(address.peer)},
           {"broadcast", text_of(address.broadcast)},
@@ -30,7 +31,7 @@ json::object to_json(const Address& address) {
           {"preferredFor", address.preferred_for}};
 }
 
-json::object to_json(const Route& route) {
+json::object route_json(const Route& route) {
   json::array details;
   for (const auto& [type, bytes] : route.details)
     details.push_back({{"type", type}, {"bytes", json::array(bytes.begin(), bytes.end())}});
@@ -83,13 +84,6 @@ Route route_from(const json::object& object) {
   return route;
 }
 
-template <class T>
-json::array to_json_array(const std::vector<T>& items) {
-  json::array out;
-  for (const T& item : items) out.push_back(to_json(item));
-  return out;
-}
-
 struct Record {
   std::string nic;
   int bridge_index = 0;
@@ -139,8 +133,8 @@ void record_uplink(Routing& routing, const Uplink& uplink, const std::string& pa
   const json::object record{{"format", kRecordFormat},
                             {"nic", uplink.name},
                             {"bridgeIndex", bridge->index},
-                            {"addresses", to_json_array(state.addresses)},
-                            {"routes", to_json_array(state.routes)}};
+                            {"addresses", json::value_from(transformed(state.addresses, address_json))},
+                            {"routes", json::value_from(transformed(state.routes, route_json))}};
   replace_file(path, json::serialize(record) + "\n", 0600);
 }
 
@@ -160,11 +154,9 @@ bool restore_uplink(Routing& routing, const std::string& path) {
     const auto nic = routing.link(record.nic);
     if (!nic) fail("its NIC is gone");
     // The addresses were returned to the NIC, so the record is out of date.
-    const bool was_released =
-        std::ranges::any_of(LinkState::read(routing, *nic).addresses, [&](const Address& has) {
-          const std::vector<Address>& lost = record.state.addresses;
-          return std::ranges::find(lost, has.subnet, &Address::subnet) != lost.end();
-        });
+    const bool was_released = std::ranges::any_of(
+        LinkState::read(routing, *nic).addresses,
+        [&](const Address& has) { return contains(record.state.addresses, has.subnet, &Address::subnet); });
     if (resumes || !was_released) {
       if (!resumes) std::filesystem::rename(path, begun);
       put_back(routing, record, bridge ? *bridge : *nic);

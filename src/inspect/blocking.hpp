@@ -1,7 +1,7 @@
 #pragma once
 
-#include <boost/json/parse.hpp>
 #include <exception>
+#include <optional>
 
 #include "base/error.hpp"
 #include "base/loop.hpp"
@@ -39,12 +39,7 @@ T finish(Loop& loop, Task<T> task) {
 }
 
 inline operators::Document parse_document(std::string_view text) {
-  json::parse_options options;
-  options.max_depth = 256;
-  boost::system::error_code error;
-  json::value value = json::parse(text, error, {}, options);
-  if (error) fail("what was read is not JSON: {}", error.message());
-  return operators::Document(std::move(value));
+  return operators::Document(parse_value(text));
 }
 
 }  // namespace ovenbird::inspect

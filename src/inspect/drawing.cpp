@@ -5,13 +5,7 @@
 namespace ovenbird::inspect {
 namespace {
 
-std::string mermaid_text(std::string_view text) {
-  std::string out;
-  for (const char letter : printable(text))
-    out += std::string_view("\"#&<>`%").contains(letter) ? fmt::format("#{};", static_cast<int>(letter))
-                                                         : std::string(1, letter);
-  return out;
-}
+std::string mermaid_text(std::string_view text) { return escaped(printable(text), "\"#&<>`%", "#{};"); }
 
 }  // namespace
 

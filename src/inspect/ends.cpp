@@ -25,11 +25,6 @@ struct End {
   }
 };
 
-std::string lower_case(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
-}
-
 End pod_end(const Document& pod) {
   End end{&kube::kPods, pod, addresses_of_pod(pod)};
   const std::string phase = pod["status"]["phase"].text();
@@ -59,7 +54,7 @@ End read_end(Session& session, const std::string& text) {
 
   const auto colon = text.find(':');
   const std::vector<std::string_view> parts = split(std::string_view(text).substr(0, colon), '/');
-  const std::string word = parts.empty() ? "" : lower_case(std::string(parts[0]));
+  const std::string word = parts.empty() ? "" : lower_case(parts[0]);
   const kube::Resource* kind = contains(std::array{"pod", "pods", "po"}, word)            ? &kube::kPods
                                : contains(std::array{"svc", "service", "services"}, word) ? &kube::kServices
                                : contains(std::array{"node", "nodes", "no"}, word)        ? &kube::kNodes
@@ -102,13 +97,11 @@ End as_source(Session& session, End end) {
   const IpAddress address = end.addresses.front();
   if (const Document node = node_with(session, address)) return {&kube::kNodes, node, {address}};
   for (const Document& node : session.nodes()) {
-    if (std::ranges::none_of(ovn_annotation(node, "node-subnets")["default"].items(),
-                             [&](const Document& each) {
-                               const auto subnet = Subnet::parse(each.text());
-                               return subnet && subnet->contains(address);
-                             })) {
-      continue;
-    }
+    const auto has_address = [&](const std::string& text) {
+      const auto subnet = Subnet::parse(text);
+      return subnet && subnet->contains(address);
+    };
+    if (std::ranges::none_of(ovn_annotation(node, "node-subnets")["default"].texts(), has_address)) continue;
     for (const Document& pod :
          session.list(kube::kPods, {}, {},
                       "status.phase!=Succeeded,status.phase!=Failed,spec.nodeName=" + node.name())) {

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "base/containers.hpp"
+#include "embedded.hpp"
 #include "inspect/drawing.hpp"
 #include "inspect/terminal.hpp"
 
@@ -9,10 +10,6 @@
 // underlay below.
 namespace ovenbird::inspect {
 namespace {
-
-constexpr const char* kStyle =
-#include "embedded/page.css.inc"
-    ;
 
 constexpr int kColumn = 520;
 constexpr int kPartWidth = 132;
@@ -59,20 +56,14 @@ constexpr auto kLinks = std::to_array<Link>({{"pod", "switch", "M94 150H260"},
                                              {"bridge", "underlay", "M260 375V462"},
                                              {"host", "underlay", "M260 300H150V462"}});
 
-std::string html(std::string_view text) {
-  std::string out;
-  for (const char letter : printable(text))
-    out += std::string_view("\"'&<>").contains(letter) ? fmt::format("&#{};", static_cast<int>(letter))
-                                                       : std::string(1, letter);
-  return out;
-}
+std::string html(std::string_view text) { return escaped(printable(text), "\"'&<>", "&#{};"); }
 
 class Picture {
  public:
   explicit Picture(const Trace& trace) {
     Place previous;
     for (const Hop& hop : trace.hops) {
-      const bool is_bar = std::ranges::find(kBars, hop.role, &Spot::part) != kBars.end();
+      const bool is_bar = contains(kBars, hop.role, &Spot::part);
       if (!hop.node.empty() && !contains(nodes_, hop.node)) nodes_.push_back(hop.node);
       Place place{is_bar ? "" : hop.node, hop.role};
       if (hop.role == "pod" && visits_.contains(place) && visits_[place].name != hop.name)
@@ -189,7 +180,7 @@ std::string draw_page(const Trace& trace) {
 <tr><th>Hop<th>Node<th>Part<th>Name<th>What it does
 {5}</table>
 )",
-                     html(trace.question()), kStyle, trace.drop ? "dropped" : "delivered",
+                     html(trace.question()), kEmbedded.at("page.css"), trace.drop ? "dropped" : "delivered",
                      html(trace.verdict()), Picture(trace).svg(), rows);
 }
 

@@ -144,8 +144,7 @@ Leg read_leg(const Document& text) {
     }
   }
   if (const Document drop = text["drop"]) {
-    leg.drop = {drop["cause"].text(), drop["message"].text(), {}, drop["rule"].text()};
-    for (const Document& object : drop["objects"].items()) leg.drop->objects.push_back(object.text());
+    leg.drop = {drop["cause"].text(), drop["message"].text(), drop["objects"].texts(), drop["rule"].text()};
   }
   return leg;
 }

@@ -47,12 +47,7 @@ Session::Session(const CommonOptions& options)
       name_space_(options.name_space.empty() ? client_.config().default_namespace : options.name_space) {}
 
 Document Session::find(const kube::Resource& kind, const std::string& name_space, const std::string& name) {
-  try {
-    return Document(finish(loop_, client_.get(kind.path(name_space, name))));
-  } catch (const kube::ApiError& error) {
-    if (error.status != kube::kNotFound) throw;
-    return {};
-  }
+  return Document(finish(loop_, client_.find(kind.path(name_space, name))));
 }
 
 Document Session::get(const kube::Resource& kind, const std::string& name_space, const std::string& name) {
@@ -69,12 +64,7 @@ Document Session::get(const kube::Resource& kind, const std::string& name_space,
 
 std::vector<Document> Session::list(const kube::Resource& kind, const std::string& name_space,
                                     const std::string& labels, const std::string& fields) {
-  try {
-    return Document(finish(loop_, client_.get(list_path(kind, name_space, labels, fields))))["items"].items();
-  } catch (const kube::ApiError& error) {
-    if (error.status != kube::kNotFound) throw;
-    return {};
-  }
+  return Document(finish(loop_, client_.find(list_path(kind, name_space, labels, fields))))["items"].items();
 }
 
 Document Session::create(const kube::Resource& kind, const std::string& name_space, json::object object) {

@@ -19,7 +19,6 @@ class Session {
  public:
   explicit Session(const CommonOptions& options);
 
-  Loop& loop() { return loop_; }
   // That of -n, or else the context's.
   const std::string& name_space() const { return name_space_; }
 

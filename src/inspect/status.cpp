@@ -70,8 +70,7 @@ std::string status_screen(const Document& status) {
     if (rows.size() > 1) parts.push_back(table(rows));
   };
   add("nodes", {"NODE", "SUBNETS", "MODE", "VERSION", "PODS", "SYNC", "DAEMONS"}, [](const Document& node) {
-    const std::string subnets =
-        join(node["subnets"].items(), ",", [](const Document& each) { return each.text(); });
+    const std::string subnets = join(node["subnets"].texts(), ",");
     return std::vector{node["name"].text(),
                        subnets.empty() ? "-" : subnets,
                        node["mode"].text("-"),

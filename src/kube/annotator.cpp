@@ -6,9 +6,9 @@ namespace ovenbird::kube {
 namespace {
 
 // The patch carries the object's uid, and the server refuses it when another object has taken the name.
-bool object_is_gone(const ApiError& error) {
+bool object_is_gone(const Error& error) {
   const std::string_view message = error.what();
-  return error.status == kNotFound || message.contains("metadata.uid") ||
+  return status_of(error) == kNotFound || message.contains("metadata.uid") ||
          message.contains("UID in precondition");
 }
 
@@ -59,10 +59,8 @@ Task<bool> Annotator::write(std::string path, json::object patch) {
     co_await client_.send(request);
     last_error_.clear();
     co_return true;
-  } catch (const ApiError& error) {
-    if (object_is_gone(error)) co_return true;
-    last_error_.report(error.what());
   } catch (const Error& error) {
+    if (object_is_gone(error)) co_return true;
     last_error_.report(error.what());
   }
   co_return false;

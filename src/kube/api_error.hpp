@@ -18,6 +18,12 @@ class ApiError : public Error {
   std::chrono::nanoseconds retry_after;
 };
 
+// 0 where the server has given no answer.
+inline int status_of(const Error& error) {
+  const auto* refusal = dynamic_cast<const ApiError*>(&error);
+  return refusal != nullptr ? refusal->status : 0;
+}
+
 inline constexpr int kUnauthorized = 401;
 inline constexpr int kNotFound = 404;
 inline constexpr int kConflict = 409;

@@ -1,7 +1,5 @@
 #include "kube/client.hpp"
 
-#include <boost/json/parse.hpp>
-
 #include "base/files.hpp"
 #include "base/text.hpp"
 
@@ -38,16 +36,6 @@ Task<std::string> read_refusal(Transfer& transfer) {
 // The server may have acted before it failed, so only what is safe to repeat is repeated.
 bool worth_retrying(const ApiError& error, const Request& request) {
   return error.status == kTooManyRequests || (error.status >= 500 && request.method != "POST");
-}
-
-// Managed fields nest deeper than parse_object() allows.
-json::object parse_reply(const std::string& body) {
-  json::parse_options options;
-  options.max_depth = 256;
-  boost::system::error_code error;
-  json::value reply = json::parse(body, error, {}, options);
-  if (error || !reply.is_object()) fail("the API server's reply is not a JSON object");
-  return std::move(reply.get_object());
 }
 
 }  // namespace
@@ -103,23 +91,30 @@ Task<bool> Client::answers(Duration timeout) {
   const std::function<void(std::string_view)> ignore = [](std::string_view) {};
   try {
     co_await stream(request, ignore);
-  } catch (const ApiError&) {
-    co_return true;
-  } catch (const Error&) {
-    co_return false;
+  } catch (const Error& error) {
+    co_return status_of(error) != 0;
   }
   co_return true;
 }
 
 Task<json::object> Client::get(std::string path) {
   const Request request{.path = std::move(path)};
-  co_return parse_reply(co_await send(request));
+  co_return parse_object(co_await send(request), kDeepestJson);
+}
+
+Task<json::value> Client::find(std::string path) {
+  try {
+    co_return co_await get(std::move(path));
+  } catch (const ApiError& error) {
+    if (error.status != kNotFound) throw;
+    co_return nullptr;
+  }
 }
 
 Task<json::object> Client::write(const char* method, std::string path, const char* content_type,
                                  json::object body) {
   const Request request{method, std::move(path), json::serialize(body), content_type};
-  co_return parse_reply(co_await send(request));
+  co_return parse_object(co_await send(request), kDeepestJson);
 }
 
 Task<json::object> Client::create(std::string collection, json::object object) {

@@ -29,6 +29,7 @@ class Client {
   Task<bool> answers(Duration timeout);
 
   Task<json::object> get(std::string path);
+  Task<json::value> find(std::string path);  // Null if there is no such object or kind.
   Task<json::object> create(std::string collection, json::object object);
   Task<json::object> replace(std::string path, json::object object);
   // A uid or resourceVersion in the patch's metadata is a precondition.

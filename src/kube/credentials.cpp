@@ -1,7 +1,6 @@
 #include "kube/credentials.hpp"
 
-#include <openssl/evp.h>
-
+#include "base/digest.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/json.hpp"
@@ -11,14 +10,6 @@
 namespace ovenbird::kube {
 namespace {
 
-std::string base64(const std::string& data) {
-  std::string out(data.size() / 3 * 4 + 5, '\0');
-  out.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(out.data()),
-                             reinterpret_cast<const unsigned char*>(data.data()),
-                             static_cast<int>(data.size())));
-  return out;
-}
-
 Command plugin_command(const ExecPlugin& plugin, const Server& server) {
   json::object spec{{"interactive", false}};
   if (plugin.wants_cluster_info) {
@@ -27,7 +18,7 @@ Command plugin_command(const ExecPlugin& plugin, const Server& server) {
                        {"tls-server-name", server.tls_name},
                        {"insecure-skip-tls-verify", server.skip_verification},
                        {"certificate-authority-data",
-                        base64(authority.path.empty() ? authority.data : read_file(authority.path))},
+                        base64_encode(authority.path.empty() ? authority.data : read_file(authority.path))},
                        {"proxy-url", server.proxy}};
   }
   Command command{.arguments = plugin.arguments, .environment = plugin.environment, .timeout = 60s};

@@ -69,12 +69,10 @@ Task<> EventRecorder::run() {
       co_await client_.create(collection, queue_.front());
       last_error_.clear();
       backoff.reset();
-    } catch (const ApiError& error) {
-      last_error_.report(error.what());
-      try_again = error.status >= 500 || error.status == kTooManyRequests;
     } catch (const Error& error) {
       last_error_.report(error.what());
-      try_again = true;
+      const int status = status_of(error);
+      try_again = status == 0 || status >= 500 || status == kTooManyRequests;
     }
     if (try_again) {
       co_await client_.loop().sleep(backoff.next());

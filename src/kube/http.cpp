@@ -29,7 +29,7 @@ struct Socket {
 
 using StringList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
 
-void append(StringList& list, const std::string& line) {
+void add_line(StringList& list, const std::string& line) {
   list.reset(curl_slist_append(list.release(), line.c_str()));
 }
 
@@ -53,7 +53,7 @@ std::string url_for_name(const Server& server, StringList& connect_to) {
     return std::string(text);
   };
   curl_url_set(url.get(), CURLUPART_URL, server.url.c_str(), 0);
-  append(connect_to, "::" + part(CURLUPART_HOST) + ":");
+  add_line(connect_to, "::" + part(CURLUPART_HOST) + ":");
   const std::string& name = server.tls_name;
   if (curl_url_set(url.get(), CURLUPART_HOST, (name.contains(':') ? "[" + name + "]" : name).c_str(), 0) !=
       CURLUE_OK) {
@@ -220,12 +220,12 @@ Transfer::Transfer(Http& http, const Request& request, const Identity& identity,
   curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request.method.c_str());
   if (!server.proxy.empty()) curl_easy_setopt(easy, CURLOPT_PROXY, server.proxy.c_str());
 
-  append(state.headers, "Accept: application/json");
-  append(state.headers, "Expect:");
-  if (!identity.token.empty()) append(state.headers, "Authorization: Bearer " + identity.token);
-  for (const std::string& header : headers) append(state.headers, header);
+  add_line(state.headers, "Accept: application/json");
+  add_line(state.headers, "Expect:");
+  if (!identity.token.empty()) add_line(state.headers, "Authorization: Bearer " + identity.token);
+  for (const std::string& header : headers) add_line(state.headers, header);
   if (!request.body.empty()) {
-    append(state.headers, "Content-Type: " + request.content_type);
+    add_line(state.headers, "Content-Type: " + request.content_type);
     curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
     curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, request.body.c_str());
   }

@@ -58,12 +58,10 @@ class Entry {
   }
 
   std::vector<std::string> texts(const char* key) const {
-    std::vector<std::string> out;
-    for (const YAML::Node& item : list(key)) {
+    return transformed(list(key), [&](const YAML::Node& item) {
       if (!item.IsScalar()) refuse(fmt::format("has an item of {} that is not a string", key));
-      out.push_back(item.Scalar());
-    }
-    return out;
+      return item.Scalar();
+    });
   }
 
   std::string resolve(const std::string& path) const {
@@ -211,7 +209,7 @@ ExecPlugin read_exec(const Entry& exec) {
                     .install_hint = exec.text("installHint"),
                     .wants_cluster_info = exec.flag("provideClusterInfo")};
   if (plugin.api_version.empty()) exec.refuse("has no apiVersion");
-  for (const std::string& argument : exec.texts("args")) plugin.arguments.push_back(argument);
+  append(plugin.arguments, exec.texts("args"));
   for (const YAML::Node& node : exec.list("env")) {
     const Entry variable = exec.child(node, "env");
     plugin.environment[variable.text("name")] = variable.text("value");

@@ -1,8 +1,5 @@
 #include "kube/lease.hpp"
 
-#include <random>
-
-#include "base/process.hpp"
 #include "base/timestamp.hpp"
 
 namespace ovenbird::kube {
@@ -11,8 +8,6 @@ namespace {
 std::string holder_of(const json::object& lease) { return find_text(lease, {"spec", "holderIdentity"}); }
 
 }  // namespace
-
-std::string candidate_identity() { return fmt::format("{}_{:08x}", host_name(), std::random_device{}()); }
 
 Lease::Lease(Client& client, Key key, std::string identity, std::chrono::seconds duration)
     : client_(client),
@@ -58,10 +53,8 @@ Task<> Lease::try_to_hold() {
     }
     last_error_.clear();
     co_return;
-  } catch (const ApiError& error) {
-    if (error.status != kConflict) last_error_.report(error.what());
   } catch (const Error& error) {
-    last_error_.report(error.what());
+    if (status_of(error) != kConflict) last_error_.report(error.what());
   }
   // The write may have succeeded with its response lost, or another candidate may have written.
   try {

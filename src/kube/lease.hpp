@@ -8,9 +8,6 @@
 
 namespace ovenbird::kube {
 
-// This host's name, and a random part, since two candidates may share a host.
-std::string candidate_identity();
-
 // Leader election on a coordination.k8s.io Lease. Expiry is judged by how long the Lease has stood unchanged
 // on our own clock, so the candidates' clocks need not agree.
 class Lease {

@@ -171,8 +171,7 @@ std::string WatchDecoder::end_page() {
   Head head;
   std::string next;
   parser_.parse(page_.frame, [&](JsonValue list) {
-    list.fields([&](std::string_view field, JsonValue value) {
-      if (field != "metadata") return;
+    list.field("metadata", [&](JsonValue value) {
       value.fields([&](std::string_view name, JsonValue entry) {
         if (!head.read(name, entry) && name == "continue") next = entry.text();
       });

@@ -1,7 +1,5 @@
 #include <malloc.h>
 
-#include <filesystem>
-
 #include "base/process.hpp"
 #include "host/monitor.hpp"
 #include "host/uplink_record.hpp"
@@ -31,14 +29,14 @@ class Agent {
                                          : nullptr),
         reconciler_(loop, options, resolved),
         health_checks_(loop, options.healthz_address, [this] { return health(); }),
-        host_(loop, options, reconciler_, health_checks_),
+        host_(context_, health_checks_),
         affinity_(loop, options.bridge_socket("br-int")),
         flow_loss_(loop, options.ovs_run_dir),
-        connection_limiter_(loop, options, reconciler_),
-        handler_(loop, options, reconciler_, host_, [this] { return not_ready(); }),
+        connection_limiter_(context_),
+        handler_(context_, host_, [this] { return not_ready(); }),
         server_(loop, options.cni_socket(), handler_),
-        inquiries_(loop, options, reconciler_, [this] { return describe(); }),
-        audit_(loop, options, reconciler_, inquiries_) {
+        inquiries_(context_, [this] { return describe(); }),
+        audit_(context_, inquiries_) {
     install_cni_plugin(options);
     host::monitor(loop, [this](const host::LinkEvent& event) {
       if (!event.name.starts_with(cni::kVethPrefix)) {
@@ -125,6 +123,7 @@ class Agent {
   std::string fallback_;
   std::unique_ptr<HttpServer> metrics_;
   Reconciler reconciler_;
+  const AgentContext context_{loop_, options_, reconciler_};
   HealthChecks health_checks_;
   HostController host_;
   AffinityFlows affinity_;

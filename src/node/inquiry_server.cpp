@@ -1,6 +1,7 @@
 #include "node/inquiry_server.hpp"
 
 #include "base/process.hpp"
+#include "network/api/view_reading.hpp"
 #include "node/inquiry.hpp"
 
 namespace ovenbird::node {
@@ -12,36 +13,28 @@ constexpr std::size_t kLargestQuestion = 4096;
 
 InquiryServer::Inquiry InquiryServer::Inquiry::read(JsonValue object, kube::Head& head) {
   Inquiry inquiry;
-  object.fields([&](std::string_view part, JsonValue content) {
-    if (part != "metadata" && part != "spec") return;
-    const bool is_spec = part == "spec";
-    content.fields([&](std::string_view field, JsonValue value) {
-      if (is_spec && field == "question") {
-        inquiry.question = value.source().substr(0, kLargestQuestion + 1);
-      } else if (!is_spec && !head.read(field, value) && field == "uid") {
-        inquiry.uid = value.text();
-      }
-    });
-  });
+  network::read_sections(object, head,
+                         [&](std::string_view section, std::string_view field, JsonValue value) {
+                           if (section == "spec" && field == "question")
+                             inquiry.question = value.source().substr(0, kLargestQuestion + 1);
+                         });
+  inquiry.uid = head.uid;
   return inquiry;
 }
 
-InquiryServer::InquiryServer(Loop& loop, const Options& options, Reconciler& reconciler,
-                             std::function<json::object()> describe)
-    : loop_(loop),
-      options_(options),
-      reconciler_(reconciler),
+InquiryServer::InquiryServer(const AgentContext& context, std::function<json::object()> describe)
+    : AgentContext(context),
       describe_(std::move(describe)),
-      work_(loop),
+      work_(loop_),
       inquiries_([this](const Inquiry*, const Inquiry* inquiry) {
         if (inquiry == nullptr) return;
         waiting_.push_back(inquiry->key);
         work_.pull();
       }),
-      watch_(reconciler.client(), kInquiries, inquiries_,
-             {.label_selector = fmt::format("{}={}", kInquiryLabel, inquiry_label(options.config.name)),
+      watch_(reconciler_.client(), kInquiries, inquiries_,
+             {.label_selector = fmt::format("{}={}", kInquiryLabel, inquiry_label(options_.config.name)),
               .starts_from_cache = true}) {
-  loop.spawn(run());
+  loop_.spawn(run());
 }
 
 Task<> InquiryServer::run() {
@@ -58,14 +51,13 @@ Task<> InquiryServer::run() {
 }
 
 Task<json::object> InquiryServer::ask(json::object question) {
-  const network::Zone& zone = reconciler_.zone();
   json::object request{{"question", std::move(question)}, {"agent", describe_()}};
   json::array addresses;
-  if (const network::LocalNode* node = zone.node())
+  if (const network::LocalNode* node = zone_.node())
     addresses = text_array(node->per_family([&](Family family) { return node->management_address(family); }));
   request["node"] = {{"name", options_.config.name},
-                     {"uplink", zone.uplink.peek().name},
-                     {"bridge", zone.uplink.peek().bridge},
+                     {"uplink", zone_.uplink.peek().name},
+                     {"bridge", zone_.uplink.peek().bridge},
                      {"managementAddresses", std::move(addresses)},
                      {"ovsRunDir", options_.ovs_run_dir},
                      {"northbound", options_.northbound},

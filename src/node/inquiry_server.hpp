@@ -9,11 +9,10 @@ namespace ovenbird::node {
 
 // Answers this node's Inquiries, one at a time, and deletes them. The work is done by a process of its own,
 // so that no question can hold the agent up, bring it down or leave it larger.
-class InquiryServer {
+class InquiryServer : AgentContext {
  public:
   // `describe` gives what the agent has to say of itself.
-  InquiryServer(Loop& loop, const Options& options, Reconciler& reconciler,
-                std::function<json::object()> describe);
+  InquiryServer(const AgentContext& context, std::function<json::object()> describe);
 
   // What an Inquiry with that question would get.
   Task<json::object> ask(json::object question);
@@ -31,9 +30,6 @@ class InquiryServer {
   Task<> run();
   Task<> answer(Inquiry inquiry);
 
-  Loop& loop_;
-  const Options& options_;
-  Reconciler& reconciler_;
   std::function<json::object()> describe_;
   Trigger work_;
   std::deque<kube::Key> waiting_;

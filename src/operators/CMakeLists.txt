@@ -1,5 +1,5 @@
 ovenbird_library(operators
-  SOURCES cache.cpp committer.cpp controller.cpp document.cpp drift.cpp health.cpp pass.cpp pods.cpp process.cpp queue.cpp
+  SOURCES cache.cpp committer.cpp controller.cpp document.cpp drift.cpp health.cpp pass.cpp pods.cpp queue.cpp
           status.cpp workloads.cpp
   PUBLIC ovenbird_kube
   PRIVATE ZLIB::ZLIB)

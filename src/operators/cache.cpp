@@ -2,7 +2,7 @@
 
 #include <zlib.h>
 
-#include <boost/json/parse.hpp>
+#include <set>
 
 #include "base/text.hpp"
 #include "kube/watch.hpp"
@@ -102,9 +102,7 @@ struct CachedObject {
   bool operator==(const CachedObject& other) const { return text == other.text; }
 
   Document document() const {
-    json::parse_options options;
-    options.max_depth = 256;
-    json::value value = json::parse(text.str(), {}, options);
+    json::value value = parse_value(text.str());
     json::object& metadata = object_at(value.as_object(), "metadata");
     metadata["name"] = key.name;
     set_text(metadata, "namespace", key.name_space.str());
@@ -282,10 +280,8 @@ Document Cache::Reader::find(const Resource& kind, Scope scope, const kube::Key&
 }
 
 std::vector<Document> Cache::Reader::all(const Resource& kind) {
-  std::vector<Document> out;
-  for (const auto& [key, object] : read(cache_.collection(kind, Scope::all), kEverything).store.all())
-    out.push_back(object.document());
-  return out;
+  return transformed(read(cache_.collection(kind, Scope::all), kEverything).store.all(),
+                     [](const auto& each) { return each.second.document(); });
 }
 
 std::vector<Document> Cache::Reader::children(const Resource& kind, const std::string& manager,

@@ -25,10 +25,6 @@ json::object with_type(json::object object, const Resource& kind) {
   return object;
 }
 
-bool lost_a_race(const kube::ApiError& error) {
-  return error.status == kube::kConflict || error.status == kube::kNotFound;
-}
-
 }  // namespace
 
 Committer::Committer(kube::Client& client, Cache& cache, const KindDefinition& definition,
@@ -49,6 +45,17 @@ Task<> Committer::await(const Resource& kind, Scope scope, const json::object& w
   return cache_.await_version(kind, scope, find_text(written, {"metadata", "resourceVersion"}));
 }
 
+// A conflict, or an object that is gone, means that the pass has read an old state.
+Task<> Committer::update(const Resource& kind, Scope scope, Task<json::object> request) {
+  try {
+    const json::object stored = co_await std::move(request);
+    co_await await(kind, scope, stored);
+  } catch (const kube::ApiError& error) {
+    if (error.status == kube::kConflict || error.status == kube::kNotFound) throw StaleCache();
+    throw;
+  }
+}
+
 Task<bool> Committer::carry_out(const Document& resource, const Write& write, Accepted& accepted) {
   if (write.verb == Write::Verb::apply) co_return co_await apply(resource, write, accepted);
   const kube::Key key{resource.name_space(), write.name};
@@ -59,20 +66,12 @@ Task<bool> Committer::carry_out(const Document& resource, const Write& write, Ac
     accepted.erase({write.kind, write.name});
     co_await client_.remove(path, write.live.uid());
     co_await cache_.await_removal(*write.kind, key, write.live.uid());
-    co_return true;
-  }
-  try {
-    json::object patched;
-    if (write.verb == Write::Verb::share) {
-      const std::string manager = definition_.manager() + "-handover";
-      patched = co_await client_.apply(path, with_type(write.body, *write.kind), manager);
-    } else {
-      patched = co_await client_.merge_patch(path, write.body);
-    }
-    co_await await(*write.kind, Scope::children, patched);
-  } catch (const kube::ApiError& error) {
-    if (lost_a_race(error)) throw StaleCache();
-    throw;
+  } else if (write.verb == Write::Verb::share) {
+    const std::string manager = definition_.manager() + "-handover";
+    co_await update(*write.kind, Scope::children,
+                    client_.apply(path, with_type(write.body, *write.kind), manager));
+  } else {
+    co_await update(*write.kind, Scope::children, client_.merge_patch(path, write.body));
   }
   co_return true;
 }
@@ -101,13 +100,9 @@ Task<bool> Committer::apply(const Document& resource, const Write& write, Accept
 // The cache sees only what carries our labels, and applying would overwrite anything else of that name.
 Task<> Committer::check_unused(const Document& resource, const Write& write) {
   const std::string path = write.kind->path(resource.name_space(), write.name);
-  Document found;
-  try {
-    found = Document(co_await client_.get(path));
-  } catch (const kube::ApiError& error) {
-    if (error.status == kube::kNotFound) co_return;
-    throw;
-  }
+  json::value stored = co_await client_.find(path);
+  const Document found(std::move(stored));
+  if (!found) co_return;
   if (found.label(kManagerLabel) == definition_.manager()) throw StaleCache();
   if (found.controller()["uid"].text() != resource.uid())
     fail("it exists and is not this operator's; delete or rename it");
@@ -126,16 +121,10 @@ Task<> Committer::replace_status(const Document& resource, json::object status) 
   object["metadata"] = {{"name", resource.name()},
                         {"resourceVersion", resource["metadata"]["resourceVersion"].text()}};
   count_write();
-  try {
-    const json::object stored =
-        co_await client_.replace(definition_.kind->path(resource.name_space(), resource.name()) +
-                                     "/status?fieldManager=" + definition_.manager(),
-                                 with_type(std::move(object), *definition_.kind));
-    co_await await(*definition_.kind, Scope::all, stored);
-  } catch (const kube::ApiError& error) {
-    if (lost_a_race(error)) throw StaleCache();
-    throw;
-  }
+  const std::string path = definition_.kind->path(resource.name_space(), resource.name());
+  return update(*definition_.kind, Scope::all,
+                client_.replace(path + "/status?fieldManager=" + definition_.manager(),
+                                with_type(std::move(object), *definition_.kind)));
 }
 
 Task<> Committer::set_finalizer(const Document& resource, bool present) {
@@ -148,14 +137,8 @@ Task<> Committer::set_finalizer(const Document& resource, bool present) {
   patch["metadata"] = {{"resourceVersion", resource["metadata"]["resourceVersion"].text()},
                        {"finalizers", std::move(finalizers)}};
   count_write();
-  try {
-    const json::object stored =
-        co_await client_.merge_patch(definition_.kind->path(resource.name_space(), resource.name()), patch);
-    co_await await(*definition_.kind, Scope::all, stored);
-  } catch (const kube::ApiError& error) {
-    if (lost_a_race(error)) throw StaleCache();
-    throw;
-  }
+  return update(*definition_.kind, Scope::all,
+                client_.merge_patch(definition_.kind->path(resource.name_space(), resource.name()), patch));
 }
 
 }  // namespace ovenbird::operators

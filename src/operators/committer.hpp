@@ -27,6 +27,7 @@ class Committer {
  private:
   Task<bool> apply(const Document& resource, const Write& write, Accepted& accepted);
   Task<> check_unused(const Document& resource, const Write& write);
+  Task<> update(const Resource& kind, Scope scope, Task<json::object> request);
   Task<> await(const Resource& kind, Scope scope, const json::object& written);
   void count_write();
 

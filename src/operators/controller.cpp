@@ -15,11 +15,6 @@ std::map<std::string, std::string> kind_label(const KindDefinition& definition) 
   return {{"kind", std::string(definition.kind->kind)}};
 }
 
-bool has_finalizer(const Document& resource, const std::string& name) {
-  return std::ranges::any_of(resource["metadata"]["finalizers"].items(),
-                             [&](const Document& each) { return each.text() == name; });
-}
-
 }  // namespace
 
 Controller::Controller(kube::Client& client, Cache& cache, KindDefinition definition,
@@ -90,7 +85,7 @@ Task<Deadline> Controller::visit(const kube::Key& key) {
 
 Task<Deadline> Controller::reconcile(const Document& resource, Subject& subject) {
   const Timestamp now = std::chrono::system_clock::now();
-  const bool guarded = has_finalizer(resource, definition_.finalizer);
+  const bool guarded = contains(resource["metadata"]["finalizers"].texts(), definition_.finalizer);
   if (resource.is_ending() && !guarded) co_return kNever;
   if (!resource.is_ending() && !guarded && !definition_.finalizer.empty()) {
     co_await committer_.set_finalizer(resource, true);
@@ -167,6 +162,20 @@ Task<> Controller::publish(const Document& resource, const Plan& plan, Timestamp
     log::info("{} {} is {}", definition_.kind->kind, about.key.str(),
               after.is("Ready") ? "ready" : "not ready: " + after.condition("Ready")["message"].text());
   }
+}
+
+void run_operator(const std::string& lease_name, const kube::LeaderOptions& options,
+                  std::vector<KindDefinition> kinds) {
+  kube::Leader leader(lease_name, options);
+  Cache cache(leader.client, transformed(kinds, &KindDefinition::manager));
+  std::deque<Controller> controllers;
+  const auto start = [&] {
+    for (KindDefinition& kind : kinds)
+      controllers.emplace_back(leader.client, cache, std::move(kind), [&] { return leader.lease.held(); });
+  };
+  leader.run(start, [&] {
+    return leader.lease.last_error().empty() ? cache.last_error() : leader.lease.last_error();
+  });
 }
 
 }  // namespace ovenbird::operators

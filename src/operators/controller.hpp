@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kube/events.hpp"
+#include "kube/leader.hpp"
 #include "operators/committer.hpp"
 #include "operators/queue.hpp"
 
@@ -46,5 +47,9 @@ class Controller {
   Gauge resources_;
   Timing delay_;
 };
+
+// Runs a controller for each kind while it leads. A candidate that stands by watches nothing.
+void run_operator(const std::string& lease_name, const kube::LeaderOptions& options,
+                  std::vector<KindDefinition> kinds);
 
 }  // namespace ovenbird::operators

@@ -1,5 +1,6 @@
 #include "operators/document.hpp"
 
+#include "base/containers.hpp"
 #include "base/digest.hpp"
 
 namespace ovenbird::operators {
@@ -37,19 +38,19 @@ bool Document::flag(bool fallback) const { return value().is_bool() ? value().ge
 json::object Document::object() const { return value().is_object() ? value().get_object() : json::object(); }
 
 std::vector<Document> Document::items() const {
-  std::vector<Document> out;
-  if (value().is_array()) {
-    for (const json::value& item : value().get_array()) out.push_back(part(item));
-  }
-  return out;
+  if (!value().is_array()) return {};
+  return transformed(value().get_array(), [this](const json::value& item) { return part(item); });
+}
+
+std::vector<std::string> Document::texts() const {
+  return transformed(items(), [](const Document& item) { return item.text(); });
 }
 
 std::vector<std::pair<std::string, Document>> Document::fields() const {
-  std::vector<std::pair<std::string, Document>> out;
-  if (value().is_object()) {
-    for (const auto& field : value().get_object()) out.emplace_back(field.key(), part(field.value()));
-  }
-  return out;
+  if (!value().is_object()) return {};
+  return transformed(value().get_object(), [this](auto& field) {
+    return std::pair(std::string(field.key()), part(field.value()));
+  });
 }
 
 Document Document::controller() const {

@@ -25,6 +25,7 @@ class Document {
   std::int64_t number(std::int64_t fallback = 0) const;
   bool flag(bool fallback = false) const;
   std::vector<Document> items() const;
+  std::vector<std::string> texts() const;  // Of its items.
   std::vector<std::pair<std::string, Document>> fields() const;
   // Null when it is absent.
   const json::value& value() const;

@@ -39,8 +39,7 @@ bool same_quantity(const json::value& one, const json::value& other) {
 // `name` is the key that the two stand under.
 bool covers_under(std::string_view name, const json::value& live, const json::value& wanted) {
   if (wanted.is_array() && live.is_array()) {
-    return std::ranges::equal(live.get_array(), wanted.get_array(),
-                              [](const auto& one, const auto& other) { return covers(one, other); });
+    return std::ranges::equal(live.get_array(), wanted.get_array(), covers);
   }
   if (!wanted.is_object() || !live.is_object()) return live == wanted;
   // These maps are replaced whole, so a key that someone added is drift.

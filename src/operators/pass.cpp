@@ -6,11 +6,7 @@
 
 namespace ovenbird::operators {
 
-std::string KindDefinition::app_name() const {
-  std::string name(kind->kind);
-  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return name;
-}
+std::string KindDefinition::app_name() const { return lower_case(kind->kind); }
 
 Pass::Pass(const KindDefinition& definition, const Document& resource, ClusterReader& cluster, Timestamp now)
     : definition_(definition),

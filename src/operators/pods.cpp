@@ -5,22 +5,14 @@
 namespace ovenbird::operators {
 namespace {
 
-std::string unexpandable(std::string_view text) {
-  std::string out;
-  for (const char letter : text) out.append(letter == '$' ? 2 : 1, letter);
-  return out;
-}
+std::string unexpandable(std::string_view text) { return escaped(text, "$", "$$"); }
 
 json::array word_array(const std::vector<std::string>& words) {
-  json::array out;
-  for (const std::string& word : words) out.emplace_back(word);
-  return out;
+  return json::array(words.begin(), words.end());
 }
 
 json::object exec_action(const std::vector<std::string>& command) {
-  json::object action;
-  object_at(action, "exec")["command"] = word_array(command);
-  return action;
+  return {{"exec", json::object{{"command", word_array(command)}}}};
 }
 
 }  // namespace
@@ -48,34 +40,31 @@ Container::Container(std::string_view name, const Image& image, const std::vecto
   object_at(security, "seccompProfile")["type"] = "RuntimeDefault";
 }
 
-Container& Container::env(std::string_view name, std::string_view value) {
-  array_at(fields, "env").push_back({{"name", name}, {"value", unexpandable(value)}});
+Container& Container::add_to(std::string_view list, json::object item) {
+  array_at(fields, list).push_back(std::move(item));
   return *this;
+}
+
+Container& Container::env(std::string_view name, std::string_view value) {
+  return add_to("env", {{"name", name}, {"value", unexpandable(value)}});
 }
 
 Container& Container::env_from_field(std::string_view name, std::string_view field_path) {
-  json::object source;
-  source["fieldRef"] = {{"apiVersion", "v1"}, {"fieldPath", field_path}};
-  array_at(fields, "env").push_back({{"name", name}, {"valueFrom", source}});
-  return *this;
+  const json::object field{{"apiVersion", "v1"}, {"fieldPath", field_path}};
+  return add_to("env", {{"name", name}, {"valueFrom", json::object{{"fieldRef", field}}}});
 }
 
 Container& Container::env_from_secret(std::string_view name, std::string_view secret, std::string_view key) {
-  json::object source;
-  source["secretKeyRef"] = {{"name", secret}, {"key", key}};
-  array_at(fields, "env").push_back({{"name", name}, {"valueFrom", source}});
-  return *this;
+  const json::object reference{{"name", secret}, {"key", key}};
+  return add_to("env", {{"name", name}, {"valueFrom", json::object{{"secretKeyRef", reference}}}});
 }
 
 Container& Container::mount(std::string_view volume, std::string_view path, bool read_only) {
-  array_at(fields, "volumeMounts")
-      .push_back({{"name", volume}, {"mountPath", path}, {"readOnly", read_only}});
-  return *this;
+  return add_to("volumeMounts", {{"name", volume}, {"mountPath", path}, {"readOnly", read_only}});
 }
 
 Container& Container::port(std::string_view name, int number) {
-  array_at(fields, "ports").push_back({{"name", name}, {"containerPort", number}, {"protocol", "TCP"}});
-  return *this;
+  return add_to("ports", {{"name", name}, {"containerPort", number}, {"protocol", "TCP"}});
 }
 
 Container& Container::resources(const Document& given, const DefaultResources& defaults) {
@@ -92,9 +81,9 @@ Container& Container::resources(const Document& given, const DefaultResources& d
   return *this;
 }
 
-Container& Container::ready_when(const std::vector<std::string>& command, int period_seconds) {
+Container& Container::ready_when(const std::vector<std::string>& command) {
   json::object probe = exec_action(command);
-  probe["periodSeconds"] = period_seconds;
+  probe["periodSeconds"] = 5;
   probe["timeoutSeconds"] = 5;
   fields["readinessProbe"] = std::move(probe);
   return *this;
@@ -119,7 +108,7 @@ Container& Container::privileged() {
 }
 
 Pod::Pod(const Pass& pass, std::string_view component)
-    : spec{{"automountServiceAccountToken", false}, {"enableServiceLinks", false}}, component_(component) {
+    : spec{{"automountServiceAccountToken", false}, {"enableServiceLinks", false}} {
   object_at(spec, "nodeSelector");  // Always set, so that one which somebody adds is removed again.
   selector_["matchLabels"] = pass.selector(component);
   metadata_["labels"] = pass.labels(component);

@@ -35,12 +35,15 @@ class Container {
   Container& mount(std::string_view volume, std::string_view path, bool read_only = false);
   Container& port(std::string_view name, int number);
   Container& resources(const Document& given, const DefaultResources& defaults = {});
-  Container& ready_when(const std::vector<std::string>& command, int period_seconds = 5);
+  Container& ready_when(const std::vector<std::string>& command);
   Container& before_stop(const std::vector<std::string>& command);
   Container& as_root(const std::vector<std::string>& capabilities);
   Container& privileged();
 
   json::object fields;
+
+ private:
+  Container& add_to(std::string_view list, json::object item);
 };
 
 class Pod {
@@ -66,13 +69,11 @@ class Pod {
   Pod& spread(const Document& constraints);
 
   json::object pod_template() const { return {{"metadata", metadata_}, {"spec", spec}}; }
-  const std::string& component() const { return component_; }
   const json::object& selector() const { return selector_; }
 
   json::object spec;
 
  private:
-  std::string component_;
   json::object selector_;
   json::object metadata_;
 };

@@ -48,7 +48,7 @@ Step readiness(const KindDefinition& definition, const std::vector<Step>& steps)
     return ready;
   }
   for (const std::string& condition : definition.conditions) {
-    if (std::ranges::find(steps, condition, &Step::condition) != steps.end()) continue;
+    if (contains(steps, condition, &Step::condition)) continue;
     ready.message = condition + " has not been checked yet";
     return ready;
   }

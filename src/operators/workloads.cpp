@@ -18,11 +18,7 @@ bool has_ended(const Document& job) { return job.is("Complete") || job.is("Faile
 
 }  // namespace
 
-json::object with_spec(json::object spec) {
-  json::object content;
-  content["spec"] = std::move(spec);
-  return content;
-}
+json::object with_spec(json::object spec) { return {{"spec", std::move(spec)}}; }
 
 json::object claim_spec(const Document& storage) {
   json::object spec;

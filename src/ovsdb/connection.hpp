@@ -19,7 +19,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
   using Reader = std::function<void(std::string_view)>;
 
   // `on_update` is given the parameters of each update2 notification.
-  Connection(Loop& loop, Duration probe_interval, Reader on_update, std::function<void()> on_close);
+  Connection(
+      Loop& loop, Duration probe_interval, Reader on_update = [](std::string_view) {},
+      std::function<void()> on_close = [] {});
 
   Task<> open(Remote remote);
 

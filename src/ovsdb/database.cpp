@@ -101,12 +101,10 @@ Task<> Database::reset(std::string cause) {
   std::string operations;
   for (const Table* table : schema_.tables) {
     // A counter must never fall.
-    if (table->is_root &&
-        std::ranges::find(table->columns, Kind::counter, &Column::kind) == table->columns.end())
+    if (table->is_root && !contains(table->columns, Kind::counter, &Column::kind))
       operations += fmt::format(R"(,{{"op":"delete","table":"{}","where":[]}})", table->name);
   }
-  const auto connection =
-      std::make_shared<Connection>(loop_, options_.probe_interval, [](std::string_view) {}, [] {});
+  const auto connection = std::make_shared<Connection>(loop_, options_.probe_interval);
   try {
     co_await connection->open(remote_);
     const std::string server_error = co_await transact(*connection, std::move(operations));
@@ -154,8 +152,7 @@ Task<> Database::commit(Connection& connection) {
   const auto includes = [&](const Symbol& owner) {
     return (removes || !owner.empty()) && !excluded_.contains(owner);
   };
-  std::vector<Symbol> retried;
-  std::ranges::copy_if(refused_ | std::views::keys, std::back_inserter(retried), includes);
+  const std::vector<Symbol> retried = filtered(refused_ | std::views::keys, includes);
   Transaction transaction = diff(desired_, replica_, std::exchange(dirty_, {}), includes);
   std::string server_error = co_await transact(connection, std::move(transaction.operations));
   if (!server_error.empty()) {

@@ -110,12 +110,15 @@ Datum::Datum(const StringMap& map) {
   }
 }
 
-Datum Datum::read(JsonValue value) {
+Datum Datum::of(Atom single) {
   Datum datum;
-  if (value.type() != JsonValue::Type::array) {
-    datum.keys_.push_back(read_atom(value));
-    return datum;
-  }
+  datum.keys_.push_back(std::move(single));
+  return datum;
+}
+
+Datum Datum::read(JsonValue value) {
+  if (value.type() != JsonValue::Type::array) return of(read_atom(value));
+  Datum datum;
   read_tagged(value, [&](std::string_view tag, JsonValue content) {
     if (tag == "uuid") {
       datum.keys_.emplace_back(read_uuid(content));

@@ -49,6 +49,7 @@ class Datum {
   Datum() = default;
   explicit Datum(std::vector<Atom> keys);
   explicit Datum(const StringMap& map);
+  static Datum of(Atom single);
   // A map of one entry.
   Datum(Atom key, Atom value) { insert(std::move(key), std::move(value)); }
 

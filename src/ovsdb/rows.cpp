@@ -12,12 +12,6 @@ std::size_t index_of(const Table& table, std::string_view column) {
   throw std::logic_error(fmt::format("the column {}.{} is not declared", table.name, column));
 }
 
-Datum single(Atom atom) {
-  std::vector<Atom> atoms;
-  atoms.push_back(std::move(atom));
-  return Datum(std::move(atoms));
-}
-
 }  // namespace
 
 RowId RowId::of(std::string_view owner, const Table& table, std::string_view name) {
@@ -33,15 +27,15 @@ Row& Row::set(std::size_t index, Datum datum) {
 }
 
 Row& Row::set(std::string_view column, std::string text) {
-  return set(index_of(table(), column), single(std::move(text)));
+  return set(index_of(table(), column), Datum::of(std::move(text)));
 }
 
 Row& Row::set(std::string_view column, std::int64_t number) {
-  return set(index_of(table(), column), single(number));
+  return set(index_of(table(), column), Datum::of(number));
 }
 
 Row& Row::set(std::string_view column, const RowId& reference) {
-  return set(index_of(table(), column), single(reference.uuid));
+  return set(index_of(table(), column), Datum::of(reference.uuid));
 }
 
 Row& Row::set_all(std::string_view column, const std::vector<std::string>& texts) {

@@ -1,7 +1,9 @@
 """What `status`, `trace` and `check` say when they cannot answer, and how they are completed."""
 
+import http.server
 import json
 import shlex
+import threading
 
 import pytest
 from rig import BUILD, ENVIRONMENT, OVENBIRD, attempt, eventually, helm_template, run
@@ -61,6 +63,47 @@ def test_a_trace_that_cannot_be_made_says_why(admin, words, message):
     assert (done.returncode, done.stdout) == (1, "")
     assert message in done.stderr
     assert done.stderr.count("\n") == 1
+
+
+def test_the_watch_of_an_inquiry_is_repeated_while_the_server_is_busy(tmp_path):
+    node = {"metadata": {"name": "a", "annotations": {"k8s.ovn.org/node-subnets": "{}"}}}
+    watches = [
+        (429, {"message": "storage is initializing"}),
+        (200, {"type": "ERROR", "object": {"code": 429, "message": "storage is initializing"}}),
+        (200, {"type": "MODIFIED", "object": {"status": {"agent": {"sync": "synced"}}}}),
+    ]
+
+    class BusyServer(http.server.BaseHTTPRequestHandler):
+        def reply(self, status, body):
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(json.dumps(body).encode() + b"\n")
+
+        def do_GET(self):
+            if "watch=true" in self.path:
+                self.reply(*watches.pop(0))
+            else:
+                self.reply(200, {"items": [node] if "/nodes?" in self.path else []})
+
+        def do_POST(self):
+            self.reply(201, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+
+    with http.server.HTTPServer(("127.0.0.1", 0), BusyServer) as server:
+        threading.Thread(target=server.serve_forever).start()
+        cluster = {"server": f"http://127.0.0.1:{server.server_port}"}
+        kubeconfig = {
+            "clusters": [{"name": "busy", "cluster": cluster}],
+            "contexts": [{"name": "busy", "context": {"cluster": "busy"}}],
+            "current-context": "busy",
+        }
+        (tmp_path / "config").write_text(json.dumps(kubeconfig))
+        try:
+            done = attempt(OVENBIRD, "status", "-o", "json", "--kubeconfig", tmp_path / "config")
+        finally:
+            server.shutdown()
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["nodes"][0]["sync"] == "synced"
+    assert not watches
 
 
 def test_rbac_decides_who_may_ask(api, admin):

@@ -1,7 +1,5 @@
 #include "inspect/check/cases.hpp"
 
-#include "base/containers.hpp"
-
 namespace ovenbird::inspect {
 namespace {
 
@@ -37,8 +35,8 @@ class Planner {
   }
 
   SocketAddress listed(const Document& addresses) const {
-    for (const Document& each : addresses.items()) {
-      if (const auto address = IpAddress::parse(each.text()); address && address->family() == family_)
+    for (const std::string& text : addresses.texts()) {
+      if (const auto address = IpAddress::parse(text); address && address->family() == family_)
         return {*address, setup_.port};
     }
     return {IpAddress(family_)};

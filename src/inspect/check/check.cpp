@@ -20,8 +20,7 @@ std::vector<Document> choose_nodes(Session& session, const CheckOptions& options
   if (options.nodes.size() > kMaxNodes) fail("--nodes: at most {} can be checked at once", kMaxNodes);
   std::vector<Document> chosen;
   for (const std::string& name : options.nodes) {
-    if (std::ranges::find(chosen, name, &Document::name) == chosen.end())
-      chosen.push_back(session.get(kube::kNodes, {}, name));
+    if (!contains(chosen, name, &Document::name)) chosen.push_back(session.get(kube::kNodes, {}, name));
   }
   if (!chosen.empty()) return chosen;
   for (const Document& node : session.nodes()) {
@@ -121,7 +120,7 @@ class SelfTest {
           "no node takes the egress IP {}; it has to be free, and on a network of a node with the label k8s.ovn.org/egress-assignable",
           address);
     setup_.egress_ip = address;
-    if (std::ranges::find(nodes, setup_.egress_node, &Document::name) == nodes.end())
+    if (!contains(nodes, setup_.egress_node, &Document::name))
       nodes.push_back(session_.get(kube::kNodes, {}, setup_.egress_node));
   }
 
@@ -165,8 +164,7 @@ class SelfTest {
         setup_.test_nodes.push_back({nodes[at], pods[at], host && has_started(host) ? host : Document()});
     }
     if (setup_.test_nodes.empty()) return;
-    for (const IpAddress& address : addresses_of_pod(setup_.test_nodes.front().server))
-      setup_.families.push_back(address.family());
+    setup_.families = transformed(addresses_of_pod(setup_.test_nodes.front().server), &IpAddress::family);
   }
 
   void add_services() {
@@ -220,8 +218,7 @@ class SelfTest {
       attempts.push_back({.target = {address, setup_.port}, .name = host.name()});
     std::vector<Outcome> outcomes = try_all(attempts, 2s);
     // A refusal means that the host is reachable and its probe does not listen yet.
-    if (std::ranges::find(outcomes, kRefused, &Outcome::failure) != outcomes.end())
-      outcomes = try_all(attempts, 15s);
+    if (contains(outcomes, kRefused, &Outcome::failure)) outcomes = try_all(attempts, 15s);
     for (const Outcome& outcome : outcomes) {
       const auto own = IpAddress::parse(outcome.source);
       if (own && outcome.failure.empty() && !node_with(session_, *own))
@@ -239,7 +236,7 @@ class SelfTest {
       if (!client.first.empty())
         pods.push_back(
             fixtures_.add_pod(fmt::format("{}-{}", client.second ? "egress" : "client", pods.size()),
-                              client.first, false, attempts_of(cases)));
+                              client.first, false, transformed(cases, &Case::attempt)));
     }
     pods = fixtures_.await_pods(pods);
     auto pod = pods.begin();
@@ -249,7 +246,7 @@ class SelfTest {
                            client.second ? " with the egress IP" : ""));
       if (!client.first.empty()) clients_[client] = *pod++;
       const std::vector<Outcome> outcomes = client.first.empty()
-                                                ? try_all(attempts_of(cases), 5s)
+                                                ? try_all(transformed(cases, &Case::attempt), 5s)
                                                 : outcomes_from(clients_[client], cases.size());
       for (std::size_t at = 0; at < cases.size(); ++at) {
         if (outcomes.empty()) cases[at]->skipped = "the probe pod on " + client.first + " has failed";
@@ -258,13 +255,6 @@ class SelfTest {
           cases[at]->skipped = "it connects, but only `ovenbird probe` at --external can tell the source";
       }
     }
-  }
-
-  static std::vector<Attempt> attempts_of(const std::vector<Case*>& cases) {
-    std::vector<Attempt> attempts;
-    attempts.reserve(cases.size());
-    for (const Case* each : cases) attempts.push_back(each->attempt);
-    return attempts;
   }
 
   // None where the pod has failed.

@@ -19,12 +19,6 @@ constexpr int kLongestLife = 900;
 
 volatile std::sig_atomic_t interruptions = 0;
 
-json::object field_variable(const char* name, const char* path) {
-  json::object variable{{"name", name}};
-  object_at(object_at(variable, "valueFrom"), "fieldRef")["fieldPath"] = path;
-  return variable;
-}
-
 json::object probe_container(const Document& agent_pod, json::array arguments) {
   json::object container{{"name", "probe"},
                          {"command", json::array{"ovenbird", "probe"}},
@@ -34,8 +28,9 @@ json::object probe_container(const Document& agent_pod, json::array arguments) {
   for (const Document& each : agent_pod["spec"]["containers"].items()) {
     if (each["name"].text() == "agent") container["image"] = each["image"].text();
   }
-  array_at(container, "env").push_back(field_variable("ADDRESSES", "status.podIPs"));
-  array_at(container, "env").push_back({{"name", "RES_OPTIONS"}, {"value", "timeout:1 attempts:1"}});
+  container["env"] =
+      parse_value(R"([{"name": "ADDRESSES", "valueFrom": {"fieldRef": {"fieldPath": "status.podIPs"}}},
+      {"name": "RES_OPTIONS", "value": "timeout:1 attempts:1"}])");
   container["securityContext"] =
       parse_object(R"({"runAsNonRoot": true, "runAsUser": 65534, "allowPrivilegeEscalation": false,
       "readOnlyRootFilesystem": true, "capabilities": {"drop": ["ALL"]}, "seccompProfile": {"type": "RuntimeDefault"}})");

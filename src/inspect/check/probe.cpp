@@ -241,14 +241,10 @@ json::object to_json(const Attempt& attempt) {
 
 std::vector<Outcome> try_all(const std::vector<Attempt>& attempts, std::chrono::seconds timeout) {
   SlidingDeadline shared(timeout);
-  std::vector<std::future<Outcome>> running;
-  running.reserve(attempts.size());
-  for (const Attempt& attempt : attempts)
-    running.push_back(std::async(std::launch::async, keep_trying, attempt, std::ref(shared)));
-  std::vector<Outcome> outcomes;
-  outcomes.reserve(attempts.size());
-  for (std::future<Outcome>& each : running) outcomes.push_back(each.get());
-  return outcomes;
+  auto running = transformed(attempts, [&](const Attempt& attempt) {
+    return std::async(std::launch::async, keep_trying, attempt, std::ref(shared));
+  });
+  return transformed(running, &std::future<Outcome>::get);
 }
 
 std::vector<Outcome> read_outcomes(std::string_view log) {
@@ -273,9 +269,7 @@ void run_probe(const ProbeOptions& options) {
     }
   }
   if (!options.attempts.empty()) {
-    std::vector<Attempt> attempts;
-    for (const Document& each : parse_document(options.attempts).items())
-      attempts.push_back(read_attempt(each));
+    std::vector<Attempt> attempts = transformed(parse_document(options.attempts).items(), read_attempt);
     for (Attempt& attempt : attempts) {
       const IpAddress* own = first_of(options.addresses, attempt.target.family());
       if (attempt.source && attempt.source->is_unspecified() && own != nullptr) attempt.source = *own;

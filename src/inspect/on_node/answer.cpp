@@ -48,9 +48,7 @@ std::string answer(std::string_view request) {
       reply["leg"] = to_json(follow_on_node(databases, read_arrival(arrival)));
     } else {
       if (!given["question"]["findings"]) reply["daemons"] = daemon_health(loop, node_info);
-      std::vector<Subnet> own;
-      for (const Document& each : node["managementAddresses"].items())
-        own.push_back(Subnet::from(each.text()));
+      const auto own = transformed(node["managementAddresses"].texts(), Subnet::from);
       json::array& findings = reply["findings"].emplace_array();
       if (const std::string fallback = given["agent"]["fallback"].text(); !fallback.empty())
         findings.push_back({{"reason", "GatewayModeChanged"}, {"message", fallback}});

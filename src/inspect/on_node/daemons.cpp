@@ -30,7 +30,7 @@ Daemon::Daemon(Loop& loop, std::string name, ovsdb::Remote remote, Duration time
 Document Daemon::call(std::string_view method, const json::array& parameters) {
   try {
     if (!connection_) {
-      connection_ = std::make_shared<ovsdb::Connection>(loop_, 1h, [](std::string_view) {}, [] {});
+      connection_ = std::make_shared<ovsdb::Connection>(loop_, 1h);
       finish(loop_, connection_->open(remote_));
     }
     // Control sockets do not answer echo requests, so this call needs its own timeout.
@@ -67,10 +67,7 @@ const std::vector<Document>& Tables::select(const std::string& table, const std:
 }
 
 std::vector<std::string> elements(const Document& column) {
-  std::vector<std::string> out;
-  for (const Document& element : column.items()) out.push_back(element.text());
-  if (column.value().is_string()) out.push_back(column.text());
-  return out;
+  return column.value().is_string() ? std::vector{column.text()} : column.texts();
 }
 
 }  // namespace ovenbird::inspect

@@ -39,7 +39,7 @@ std::string last_steering(const Leg& leg) {
 std::optional<HostRoute> look_up_route(const IpAddress& destination,
                                        const std::vector<std::string>& conditions) {
   Command command{{"ip", "-json", "route", "get", destination.str()}};
-  command.arguments.insert(command.arguments.end(), conditions.begin(), conditions.end());
+  append(command.arguments, conditions);
   std::vector<Document> routes;
   try {
     routes = parse_document(run_command(command)).items();

@@ -1,6 +1,5 @@
 #include "inspect/on_node/switch_walk.hpp"
 
-#include "base/error.hpp"
 #include "inspect/on_node/causes.hpp"
 
 // Open vSwitch's tracer follows a packet as far as the next look at the connection table. What that table

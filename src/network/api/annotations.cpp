@@ -1,7 +1,5 @@
 #include "network/api/annotations.hpp"
 
-#include <algorithm>
-
 #include "base/containers.hpp"
 #include "base/error.hpp"
 #include "base/json.hpp"
@@ -144,9 +142,7 @@ void put_list(json::object& object, const char* plural, const char* singular, js
 }  // namespace
 
 bool is_plain_name(std::string_view text) {
-  return !text.empty() && text.size() <= 253 && std::ranges::all_of(text, [](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '-' || c == '_' || c == '.';
-  });
+  return !text.empty() && text.size() <= 253 && is_made_of(text, "-_.");
 }
 
 void read_node_annotation(std::string_view name, std::string_view value, Node& node) {

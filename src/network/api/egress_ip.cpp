@@ -7,22 +7,13 @@ namespace ovenbird::network {
 namespace {
 
 void read_item(JsonValue object, std::vector<EgressIp::Item>& items) {
-  std::string node;
-  std::optional<IpAddress> address;
-  object.fields([&](std::string_view field, JsonValue value) {
-    if (field == "node") node = value.text();
-    if (field == "egressIP") address = IpAddress::parse(value.text());
-  });
-  if (address) items.push_back({std::move(node), *address});
+  const auto [node, text] = object.texts({"node", "egressIP"});
+  if (const auto address = IpAddress::parse(text)) items.push_back({std::string(node), *address});
 }
 
 void read_failover(JsonValue object, std::vector<EgressIp::Failover>& failovers) {
-  EgressIp::Failover& failover = failovers.emplace_back();
-  object.fields([&](std::string_view field, JsonValue value) {
-    if (field == "node") failover.node = value.text();
-    if (field == "bootID") failover.boot_id = value.text();
-    if (field == "time") failover.time = value.text();
-  });
+  const auto [node, boot_id, time] = object.texts({"node", "bootID", "time"});
+  failovers.push_back({std::string(node), std::string(boot_id), std::string(time)});
 }
 
 // A mistyped address must not let pods out, so it counts for the family that it looks like.

@@ -125,8 +125,8 @@ std::vector<PolicyRule> merge_rules(std::vector<PolicyRule> rules, const Symbol&
     merge_blocks(rule.peers.blocks);
     PolicyPorts& all = by_peers.try_emplace(std::move(rule.peers), PolicyPorts{.any = false}).first->second;
     all.any |= rule.ports.any;
-    std::ranges::copy(rule.ports.ranges, std::back_inserter(all.ranges));
-    std::ranges::copy(rule.ports.names, std::back_inserter(all.names));
+    append(all.ranges, rule.ports.ranges);
+    append(all.names, rule.ports.names);
   }
   std::vector<PolicyRule> kept;
   kept.reserve(by_peers.size());
@@ -151,8 +151,7 @@ std::vector<PolicyRule> merge_rules(std::vector<PolicyRule> rules, const Symbol&
 std::vector<Subnet> PolicyPeers::prefixes(Family family) const {
   std::vector<Subnet> all;
   for (const IpBlock& block : blocks) {
-    if (block.cidr.family() == family)
-      std::ranges::copy(subtract(block.cidr, block.except), std::back_inserter(all));
+    if (block.cidr.family() == family) append(all, subtract(block.cidr, block.except));
   }
   return merged(std::move(all));
 }

@@ -11,14 +11,7 @@ void read_label(std::string_view name, JsonValue value, Node& node) {
 }
 
 void read_condition(JsonValue condition, Node& node) {
-  std::string_view type;
-  std::string_view status;
-  std::string_view message;
-  condition.fields([&](std::string_view field, JsonValue value) {
-    if (field == "type") type = value.text();
-    if (field == "status") status = value.text();
-    if (field == "message") message = value.text();
-  });
+  const auto [type, status, message] = condition.texts({"type", "status", "message"});
   if (type == "NetworkUnavailable") node.network_unavailable = status == "True";
   if (type != "Ready") return;
   node.ready = status == "True";
@@ -27,12 +20,8 @@ void read_condition(JsonValue condition, Node& node) {
 
 // An ExternalIP is mostly a cloud's NAT, and reached like anything else outside.
 void read_address(JsonValue entry, Node& node) {
-  std::string_view type;
-  std::optional<IpAddress> address;
-  entry.fields([&](std::string_view field, JsonValue value) {
-    if (field == "type") type = value.text();
-    if (field == "address") address = IpAddress::parse(value.text());
-  });
+  const auto [type, text] = entry.texts({"type", "address"});
+  const auto address = IpAddress::parse(text);
   if (address && type == "InternalIP") node.addresses.push_back(*address);
 }
 
@@ -52,8 +41,7 @@ Node Node::read(JsonValue object, kube::Head& head) {
       }
     } else if (section == "spec" && field == "taints") {
       value.elements([&](JsonValue taint) {
-        taint.field(
-            "key", [&](JsonValue key) { node.is_leaving |= key.text() == "ToBeDeletedByClusterAutoscaler"; });
+        node.is_leaving |= taint.texts({"key"})[0] == "ToBeDeletedByClusterAutoscaler";
       });
     } else if (section == "status") {
       if (field == "conditions")

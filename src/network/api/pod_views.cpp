@@ -41,7 +41,7 @@ void read_containers(std::string_view spec_field, JsonValue list, Ports& ports) 
       if (field == "restartPolicy") keeps_running |= value.text() == "Always";
     });
     if (!keeps_running) return;
-    ports.on_host.insert(ports.on_host.end(), own.on_host.begin(), own.on_host.end());
+    append(ports.on_host, own.on_host);
     for (NamedPort& port : own.named) {
       if (ports.named.size() < kMaxNamedPorts &&
           static_cast<std::size_t>(std::ranges::count(ports.named, port.name, &NamedPort::name)) <
@@ -53,9 +53,7 @@ void read_containers(std::string_view spec_field, JsonValue list, Ports& ports) 
 
 void read_pod_ips(JsonValue list, std::vector<IpAddress>& addresses) {
   list.elements([&](JsonValue entry) {
-    entry.field("ip", [&](JsonValue text) {
-      if (const auto address = IpAddress::parse(text.text())) addresses.push_back(*address);
-    });
+    if (const auto address = IpAddress::parse(entry.texts({"ip"})[0])) addresses.push_back(*address);
   });
 }
 
@@ -123,8 +121,7 @@ RemotePod RemotePod::read(JsonValue object, kube::Head& head) {
   // Its own node reports an annotation that is malformed.
   Pod there;
   read_pod_annotation(kPodNetworks, annotation, there);
-  for (const Subnet& address : there.annotated[kDefaultNetwork].addresses)
-    pod.addresses.push_back(address.address);
+  pod.addresses = transformed(there.annotated[kDefaultNetwork].addresses, &Subnet::address);
   return pod;
 }
 

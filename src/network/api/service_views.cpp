@@ -44,13 +44,8 @@ void read_source_ranges(JsonValue list, Service& service) {
 
 void read_ingress(JsonValue list, Service& service) {
   list.elements([&](JsonValue ingress) {
-    std::string_view address;
-    bool is_proxy = false;
-    ingress.fields([&](std::string_view field, JsonValue value) {
-      if (field == "ip") address = value.text();
-      if (field == "ipMode") is_proxy = value.text() == "Proxy";
-    });
-    if (!is_proxy)
+    const auto [address, mode] = ingress.texts({"ip", "ipMode"});
+    if (mode != "Proxy")
       add_service_address("status.loadBalancer", address, service.load_balancer_ips, service.problem);
   });
 }

@@ -78,8 +78,8 @@ void EgressIps::derive(const kube::Key& key, Inputs& in) {
 // that it may have been in, or its traffic would leave without an egress IP until it is quarantined.
 std::vector<const EgressIps::Selector*> EgressIps::objects_of(Inputs& in, const SelectedPod& pod,
                                                               Family family) const {
-  std::vector<const Selector*> found = selectors_by_pod_.selecting(in, pod);
-  std::erase_if(found, [&](const Selector* object) { return !object->families[family]; });
+  auto found =
+      filtered(selectors_by_pod_.selecting(in, pod), [&](auto* each) { return each->families[family]; });
   if (!pod.is_orphan() && !found.empty()) found.resize(1);
   return found;
 }

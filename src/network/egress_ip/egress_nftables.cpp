@@ -7,7 +7,6 @@ void add_egress_rules(const LocalNode& node, Family family, const HostEgress& eg
   std::vector<std::string> marks;
   std::vector<std::string> sources;
   std::vector<std::string> held;
-  std::vector<std::string> nodes;
   for (const auto& [pod, through] : egress.pods) {
     if (pod.family() != family) continue;
     pods.push_back(pod.str());
@@ -18,9 +17,7 @@ void add_egress_rules(const LocalNode& node, Family family, const HostEgress& eg
   for (const host::EgressAddress& own : egress.held) {
     if (own.address.family() == family && !own.is_on_uplink()) held.push_back(own.address.str());
   }
-  for (const IpAddress& address : egress.nodes) {
-    if (address.family() == family) nodes.push_back(address.str());
-  }
+  const auto nodes = transformed(of_family(egress.nodes, family), &IpAddress::str);
 
   const char* ip = nft_ip(family);
   // nft 1.0.6 crashes when it lists a set of one `type` that libnftables 1.1 has written. `typeof` is safe.

@@ -57,8 +57,7 @@ void add_egress_pod(GatewayMode mode, const kube::Key& object, const host::Egres
                     const SelectedPod& pod, Family family, Outputs& out) {
   const auto set =
       ovsdb::RowId::of(kEgressIpOwner.name(object), nb::kAddressSet, pod_set_name(object.name, family));
-  for (const IpAddress& address : pod.addresses) {
-    if (address.family() != family) continue;
+  for (const IpAddress& address : of_family(pod.addresses, family)) {
     out.rows.attach(set, "addresses", address.str());
     if (claim != nullptr && !claim->is_on_uplink() && claim->address.family() == family) {
       out.host.egress.pods.try_emplace(address, *claim);

@@ -1,5 +1,4 @@
-#include "network/gateway/bridge_flows.hpp"
-
+#include "network/gateway/host_rules.hpp"
 #include "network/topology/zone_rows.hpp"
 
 namespace ovenbird::network {
@@ -34,16 +33,11 @@ std::string claim(int mark) {
 std::string go_to(FlowTable table) { return fmt::format("resubmit(,{})", +table); }
 
 struct Spelling {
-  explicit Spelling(Family family)
-      : ip(by_family(family, "ip", "ipv6")),
-        udp(by_family(family, "udp", "udp6")),
-        source(by_family(family, "nw_src", "ipv6_src")),
-        destination(by_family(family, "nw_dst", "ipv6_dst")) {}
-
-  const char* ip;
-  const char* udp;
-  const char* source;
-  const char* destination;
+  Family family;
+  const char* ip = by_family(family, "ip", "ipv6");
+  const char* udp = by_family(family, "udp", "udp6");
+  const char* source = by_family(family, "nw_src", "ipv6_src");
+  const char* destination = by_family(family, "nw_dst", "ipv6_dst");
 };
 
 class FlowBuilder {
@@ -107,7 +101,7 @@ class FlowBuilder {
   // Tunnels are always the host's, and are spared connection tracking.
   void add_tunnels() {
     const std::string geneve =
-        fmt::format("{},tp_dst={}", Spelling(node_.config->encap_ip.family()).udp, node_.config->encap_port);
+        fmt::format("{},tp_dst={}", Spelling{node_.config->encap_ip.family()}.udp, node_.config->encap_port);
     add(kClassify, 200, from_uplink_ + "," + geneve, "LOCAL");
     add(kClassify, 200, "in_port=LOCAL," + geneve, to_uplink_);
   }
@@ -117,7 +111,7 @@ class FlowBuilder {
   void add_forwarded_tunnels() {
     const IpAddress& own = node_.config->encap_ip;
     const Family family = own.family();
-    const Spelling is(family);
+    const Spelling is{family};
     const std::string geneve = fmt::format("in_port=LOCAL,{},tp_dst={}", is.udp, node_.config->encap_port);
     add(kClassify, 200, fmt::format("{},{}={}", geneve, is.source, own),
         fmt::format("set_field:{}->eth_src,set_field:{}->eth_dst,IN_PORT",
@@ -133,7 +127,7 @@ class FlowBuilder {
 
   // The router lets a packet that conntrack finds invalid pass without NAT.
   void drop_untranslated(Family family) {
-    const Spelling is(family);
+    const Spelling is{family};
     for (const Subnet& pods : node_.network().ranges(family))
       add(kClassify, 300, fmt::format("{},{},{}={}", from_router_, is.ip, is.source, pods), "drop");
   }
@@ -141,7 +135,7 @@ class FlowBuilder {
   // The router has only the uplink's network and next hop. Traffic to and from anything that the host routes
   // differently goes through the host.
   void add_host_routes(const HostRoutes& routes, Family family) {
-    const Spelling is(family);
+    const Spelling is{family};
     for (const auto& [destination, by_uplink] : routes) {
       if (by_uplink || destination.family() != family) continue;
       std::vector<Subnet> longer;
@@ -176,7 +170,7 @@ class FlowBuilder {
 
   // A reply goes to whichever of the two sent the request.
   void add_connections(Family family) {
-    const Spelling is(family);
+    const Spelling is{family};
     add(kClassify, 100, fmt::format("{},{}", from_router_, is.ip), claim(kRouters) + "," + to_uplink_);
     add(kClassify, 100, fmt::format("in_port=LOCAL,{}", is.ip), claim(kHosts) + "," + to_uplink_);
     add(kClassify, 100, fmt::format("{},{}", from_uplink_, is.ip),
@@ -194,11 +188,10 @@ class FlowBuilder {
   }
 
   void add_host_to_services(Family family) {
-    const Spelling is(family);
+    const Spelling is{family};
     // The router sends a refusal to the MAC address that asked, which must not be its own.
     const Mac placeholder = Mac::for_address(plan_.address(Masquerade::next_hop, family));
-    for (const Subnet& services : node_.service_ranges) {
-      if (services.family() != family) continue;
+    for (const Subnet& services : of_family(node_.service_ranges, family)) {
       add(kClassify, 500, fmt::format("in_port=LOCAL,{},{}={}", is.ip, is.destination, services),
           fmt::format("set_field:{}->eth_src,{}{}", placeholder, readdress_, to_router_));
       add(kClassify, 500, fmt::format("{},{},{}={}", from_router_, is.ip, is.source, services),
@@ -218,13 +211,13 @@ class FlowBuilder {
   // The router's rows may lag behind an egress IP's move, so these flows decide which addresses it may send
   // from and answer for.
   void add_egress_guard(Family family) {
-    add(kClassify, 350, fmt::format("{},{},pkt_mark={}", from_router_, Spelling(family).ip, kEgressMark),
+    add(kClassify, 350, fmt::format("{},{},pkt_mark={}", from_router_, Spelling{family}.ip, kEgressMark),
         "drop");
     add(kClassify, 700, fmt::format("{},{}", from_router_, by_family(family, "arp", kAdvertisement)), "drop");
     // Replies skip the egress IP, so only a reply to a connection that came in here may pass.
-    add(kClassify, 250, fmt::format("{},{},pkt_mark={}", from_router_, Spelling(family).ip, kReplyMark),
+    add(kClassify, 250, fmt::format("{},{},pkt_mark={}", from_router_, Spelling{family}.ip, kReplyMark),
         fmt::format("ct(zone={},table={})", kOwnerZone, +kReplying));
-    add(kReplying, 10, fmt::format("{},ct_state=+trk+rpl", Spelling(family).ip), to_uplink_);
+    add(kReplying, 10, fmt::format("{},ct_state=+trk+rpl", Spelling{family}.ip), to_uplink_);
     let_router_answer_for(node_.node_address(family));
   }
 
@@ -237,7 +230,7 @@ class FlowBuilder {
   }
 
   void add_egress_address(const IpAddress& address) {
-    const Spelling is(address.family());
+    const Spelling is{address.family()};
     let_router_answer_for(address);
     add(kClassify, 360,
         fmt::format("{},{},pkt_mark={},{}={}", from_router_, is.ip, kEgressMark, is.source, address),
@@ -250,7 +243,7 @@ class FlowBuilder {
   // The connection's destination is matched and not the packet's, because only a first fragment has ports.
   void add_frontend(const ExternalFrontend& frontend) {
     const Family family = frontend.address.family();
-    const Spelling is(family);
+    const Spelling is{family};
     const std::string match =
         fmt::format("{},ct_state=+trk+new-rel,ct_{}={},ct_nw_proto={},ct_tp_dst={}", is.ip, is.destination,
                     frontend.address.address, static_cast<int>(frontend.protocol), frontend.address.port);

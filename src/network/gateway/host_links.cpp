@@ -1,4 +1,4 @@
-#include "network/gateway/host_links.hpp"
+#include "network/gateway/host_rules.hpp"
 
 namespace ovenbird::network {
 
@@ -29,9 +29,8 @@ std::vector<host::LinkConfig> host_links(const LocalNode& node) {
     }
     const IpAddress host = plan.address(Masquerade::host, family);
     bridge.addresses.push_back({host, plan.masquerade[family].length});
-    for (const Subnet& services : node.service_ranges) {
-      if (services.family() == family) bridge.routes.push_back({services, next_hop, host});
-    }
+    for (const Subnet& services : of_family(node.service_ranges, family))
+      bridge.routes.push_back({services, next_hop, host});
     // A UDP server that listens on every address answers from the source of its route.
     bridge.routes.push_back({Subnet::host(gateway_router), next_hop, node.node_address(family)});
   }

@@ -1,8 +1,7 @@
-#include "network/gateway/nftables.hpp"
-
 #include <vector>
 
 #include "network/egress_ip/egress_nftables.hpp"
+#include "network/gateway/host_rules.hpp"
 
 namespace ovenbird::network {
 namespace {
@@ -102,10 +101,8 @@ class FamilyRules {
                                       node_.node_address(family_));
     }
     // Into OVN, the source must be one that OVN routes back here.
-    for (const Subnet& services : node_.service_ranges) {
-      if (services.family() == family_)
-        table.postrouting += fmt::format("{0} daddr {1} snat {0} to {2}\n", ip_, services, host);
-    }
+    for (const Subnet& services : of_family(node_.service_ranges, family_))
+      table.postrouting += fmt::format("{0} daddr {1} snat {0} to {2}\n", ip_, services, host);
     // A pod's reply comes back through the host, so a neighbour that routes to it keeps its own address.
     if (!node_.is_shared_gateway()) {
       table.postrouting +=
@@ -137,7 +134,7 @@ class FamilyRules {
     std::vector<Subnet> inside = {plan_.join[family_],
                                   Subnet::host(plan_.address(Masquerade::hairpin, family_)),
                                   Subnet::host(plan_.address(Masquerade::forwarded, family_))};
-    for (const Subnet& pods : node_.network().ranges(family_)) inside.push_back(pods);
+    append(inside, node_.network().ranges(family_));
     table.to_pods += fmt::format("{} saddr {{ {} }} drop\n", ip_, join(inside, ", "));
     table.to_pods += fmt::format("{} daddr {} accept\n", ip_, node_.subnet(family_));
   }

@@ -50,9 +50,9 @@ std::vector<SelectedPod> ClusterPods::named(Inputs& in, const kube::Key& key) co
   std::vector<SelectedPod> pods;
   if (auto pod = local(in, key)) pods.push_back(std::move(*pod));
   if (const RemotePod* pod = model_.remote_pods.find(in, key)) {
-    pods.push_back({&pod->key, labels_of(in, key.name_space), &pod->traits});
-    std::ranges::copy_if(pod->addresses, std::back_inserter(pods.back().addresses),
-                         [&](const IpAddress& address) { return is_credible(in, *pod, address); });
+    const auto credible = [&](const IpAddress& address) { return is_credible(in, *pod, address); };
+    pods.push_back(
+        {&pod->key, labels_of(in, key.name_space), &pod->traits, filtered(pod->addresses, credible)});
   }
   return pods;
 }

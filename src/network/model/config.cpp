@@ -4,7 +4,6 @@
 
 #include "base/containers.hpp"
 #include "base/error.hpp"
-#include "base/text.hpp"
 
 namespace ovenbird::network {
 namespace {
@@ -23,10 +22,8 @@ struct NamedRange {
 };
 
 std::vector<NamedRange> ranges(const AddressPlan& plan) {
-  std::vector<NamedRange> all;
-  all.reserve(plan.pod_network.subnets.size() + plan.service_subnets.size());
-  for (const ClusterSubnet& subnet : plan.pod_network.subnets)
-    all.push_back({subnet.range, "--cluster-subnets"});
+  auto all = transformed(plan.pod_network.subnets,
+                         [](const auto& each) { return NamedRange{each.range, "--cluster-subnets"}; });
   for (const Subnet& subnet : plan.service_subnets) all.push_back({subnet, "--k8s-service-cidrs"});
   for (const Family family : plan.families()) {
     const int version = by_family(family, 4, 6);
@@ -51,7 +48,7 @@ std::vector<Family> AddressPlan::families() const {
 
 bool AddressPlan::is_pod_address(const IpAddress& address) const {
   return std::ranges::any_of(pod_network.subnets,
-                             [&](const ClusterSubnet& subnet) { return subnet.range.contains(address); });
+                             [&](auto& subnet) { return subnet.range.contains(address); });
 }
 
 bool AddressPlan::is_node_subnet(const Subnet& subnet) const {

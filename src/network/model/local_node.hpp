@@ -54,20 +54,15 @@ struct LocalNode {
   IpAddress node_address(Family family) const { return uplink.address[family]->address; }
 
   std::vector<IpAddress> host_addresses(Family family) const {
-    std::vector<IpAddress> found;
-    for (const Subnet& subnet : uplink.host_addresses) {
-      if (subnet.family() == family && (found.empty() || found.back() != subnet.address))
-        found.push_back(subnet.address);
-    }
+    std::vector<IpAddress> found = transformed(of_family(uplink.host_addresses, family), &Subnet::address);
+    sort_unique(found);
     return found;
   }
 
   // What `address_in` gives for each family of the plan.
   template <class F>
   std::vector<Subnet> per_family(F address_in) const {
-    std::vector<Subnet> addresses;
-    for (const Family family : plan().families()) addresses.push_back(address_in(family));
-    return addresses;
+    return transformed(plan().families(), address_in);
   }
 
   bool operator==(const LocalNode&) const = default;

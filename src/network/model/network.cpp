@@ -53,11 +53,7 @@ std::string Network::node_set_name(Family family) const { return row_name("nodes
 std::string Network::outside_set_name(Family family) const { return row_name("outside_") + ovn_ip(family); }
 
 std::vector<Subnet> Network::ranges(Family family) const {
-  std::vector<Subnet> found;
-  for (const ClusterSubnet& subnet : subnets) {
-    if (subnet.family() == family) found.push_back(subnet.range);
-  }
-  return found;
+  return transformed(of_family(subnets, family), &ClusterSubnet::range);
 }
 
 }  // namespace ovenbird::network

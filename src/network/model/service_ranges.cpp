@@ -1,6 +1,5 @@
 #include "network/model/service_ranges.hpp"
 
-#include "base/text.hpp"
 #include "network/model/ranges.hpp"
 
 namespace ovenbird::network {
@@ -11,7 +10,7 @@ constexpr const char* kKubeadmsRange = "10.96.0.0/12";
 
 std::vector<Subnet> taken_ranges(const AddressPlan& plan, const host::Uplink& uplink, Family family) {
   std::vector<Subnet> taken = {plan.join[family], plan.transit[family], plan.masquerade[family]};
-  for (const Subnet& pods : plan.pod_network.ranges(family)) taken.push_back(pods);
+  append(taken, plan.pod_network.ranges(family));
   // A single address is mostly a ClusterIP, which a DNS cache or an earlier proxy has given to the host.
   for (const Subnet& address : uplink.host_addresses) {
     if (address.size() > 1 || address == uplink.address[family]) taken.push_back(address.network());
@@ -19,13 +18,12 @@ std::vector<Subnet> taken_ranges(const AddressPlan& plan, const host::Uplink& up
   return taken;
 }
 
-// The ranges of a family that no other contains. Sorted. Neighbours stay apart, as in the routes of running
-// pods.
-std::vector<Subnet> outermost(std::vector<Subnet> ranges, Family family) {
+// The ranges that no other contains. Sorted. Neighbours stay apart, as in the routes of running pods.
+std::vector<Subnet> outermost(std::vector<Subnet> ranges) {
   std::ranges::sort(ranges);
   std::vector<Subnet> kept;
   for (const Subnet& range : ranges) {
-    if (range.family() == family && (kept.empty() || !kept.back().contains(range))) kept.push_back(range);
+    if (kept.empty() || !kept.back().contains(range)) kept.push_back(range);
   }
   return kept;
 }
@@ -35,14 +33,14 @@ std::vector<Subnet> outermost(std::vector<Subnet> ranges, Family family) {
 ServiceRanges find_service_ranges(const AddressPlan& plan, const host::Uplink& uplink,
                                   const std::map<kube::Key, ServiceCidr>& cidrs) {
   std::vector<Subnet> named = plan.service_subnets;
-  for (const auto& [key, cidr] : cidrs) named.insert(named.end(), cidr.ranges.begin(), cidr.ranges.end());
+  for (const auto& [key, cidr] : cidrs) append(named, cidr.ranges);
   if (named.empty()) named.push_back(Subnet::from(kKubeadmsRange));
 
   ServiceRanges found;
   for (const Family family : plan.families()) {
     const std::vector<Subnet> taken = taken_ranges(plan, uplink, family);
-    for (const Subnet& range : outermost(named, family)) {
-      std::ranges::copy(subtract(range, taken), std::back_inserter(found.ranges));
+    for (const Subnet& range : outermost(of_family(named, family))) {
+      append(found.ranges, subtract(range, taken));
       const auto clash =
           std::ranges::find_if(taken, [&](const Subnet& other) { return other.overlaps(range); });
       if (clash == taken.end()) continue;

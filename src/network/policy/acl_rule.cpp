@@ -20,8 +20,7 @@ class AclWriter {
     if (rule.action == AclRule::Action::drop && rule.peers.any && rule.ports.any) return add_acl("ip");
 
     std::vector<Subnet> prefixes;
-    for (const Family family : plan_.families())
-      std::ranges::copy(rule.peers.prefixes(family), std::back_inserter(prefixes));
+    for (const Family family : plan_.families()) append(prefixes, rule.peers.prefixes(family));
     std::ranges::sort(prefixes);
     if (rule.direction == Direction::egress) {
       for (const PortName& port : rule.ports.names) add_peers_named_port(prefixes, port);
@@ -97,16 +96,12 @@ class AclWriter {
   std::vector<std::string> peers_matches(const std::vector<Subnet>& prefixes, Family family) const {
     const PolicyPeers& peers = rule_->peers;
     if (peers.any || contains(prefixes, Subnet::everything(family))) return {ovn_ip(family)};
-    std::vector<std::string> items;
-    items.reserve(peers.pods.size() + prefixes.size());
-    for (const PodSelection& selection : peers.pods) {
+    std::vector<std::string> items = transformed(peers.pods, [&](const PodSelection& selection) {
       const PeerQuery query{selection};
       use_set_(query);
-      items.push_back("$" + address_set(query.set_stem(), family));
-    }
-    for (const Subnet& prefix : prefixes) {
-      if (prefix.family() == family) items.push_back(prefix.str());
-    }
+      return "$" + address_set(query.set_stem(), family);
+    });
+    append(items, transformed(of_family(prefixes, family), &Subnet::str));
     const std::string field =
         fmt::format("{}.{}", ovn_ip(family), rule_->direction == Direction::ingress ? "src" : "dst");
     std::vector<std::string> matches;

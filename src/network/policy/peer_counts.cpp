@@ -2,8 +2,6 @@
 
 #include <bit>
 
-#include "base/containers.hpp"
-
 namespace ovenbird::network {
 namespace {
 

@@ -88,7 +88,7 @@ class PolicyCost::Estimator {
       if (is_past_limit()) return;
       std::vector<std::uint16_t> numbers;
       for (const SelectedPod* pod : local_.pods)
-        std::ranges::copy(pod->traits->ports_named(port.name, port.protocol), std::back_inserter(numbers));
+        append(numbers, pod->traits->ports_named(port.name, port.protocol));
       const std::size_t addresses = numbers.size();
       sort_unique(numbers);
       add_acls({Direction::ingress, family, port.protocol}, numbers.size(), peers, 1, addresses);

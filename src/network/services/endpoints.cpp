@@ -16,11 +16,7 @@ using Candidates = std::vector<Candidate>;
 
 template <class Predicate>
 Candidates where(const Candidates& candidates, Predicate keep) {
-  Candidates kept;
-  for (const Candidate& candidate : candidates) {
-    if (keep(*candidate.endpoint)) kept.push_back(candidate);
-  }
-  return kept;
+  return filtered(candidates, [&](const Candidate& candidate) { return keep(*candidate.endpoint); });
 }
 
 // Ready endpoints; failing those, the ones that are shutting down and still serve.
@@ -40,9 +36,8 @@ Candidates hinted(const Candidates& candidates, std::vector<Symbol> Endpoint::* 
 }
 
 std::vector<SocketAddress> addresses(const Candidates& candidates) {
-  std::vector<SocketAddress> out;
-  out.reserve(candidates.size());
-  for (const Candidate& candidate : candidates) out.push_back({candidate.endpoint->address, candidate.port});
+  auto out =
+      transformed(candidates, [](auto& each) { return SocketAddress{each.endpoint->address, each.port}; });
   sort_unique(out);
   return out;
 }
@@ -98,10 +93,9 @@ std::vector<EndpointSlice> thin_out(const LocalNode& node, Slices slices, Family
 
 void keep_subset(const LocalNode& node, std::vector<SocketAddress>& backends, std::size_t count) {
   if (backends.size() <= count) return;
-  std::vector<std::pair<std::uint64_t, SocketAddress>> hashes;
-  hashes.reserve(backends.size());
-  for (const SocketAddress& backend : backends)
-    hashes.emplace_back(rendezvous_hash(node, backend.address.bytes()), backend);
+  auto hashes = transformed(backends, [&](const SocketAddress& backend) {
+    return std::pair(rendezvous_hash(node, backend.address.bytes()), backend);
+  });
   std::ranges::nth_element(hashes, hashes.begin() + static_cast<std::ptrdiff_t>(count));
   backends.resize(count);
   for (std::size_t at = 0; at < count; ++at) backends[at] = hashes[at].second;

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "base/containers.hpp"
 #include "base/text.hpp"
 #include "network/model/ovn_tables.hpp"
 

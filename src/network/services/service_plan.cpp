@@ -15,10 +15,6 @@ constexpr std::size_t kVipFlows = 10;
 constexpr std::size_t kStickyBackendFlows = 16;
 constexpr std::size_t kHostFrontendFlows = 2;
 
-std::size_t count_in(const std::vector<IpAddress>& addresses, Family family) {
-  return std::ranges::count(addresses, family, &IpAddress::family);
-}
-
 }  // namespace
 
 ServicePlan::ServicePlan(const LocalNode& node, const Service& service, Slices slices)
@@ -30,8 +26,8 @@ ServicePlan::ServicePlan(const LocalNode& node, const Service& service, Slices s
     const Family family = cluster_ip.family();
     if (!node.plan().has(family)) continue;
     cluster_ips.push_back(cluster_ip);
-    restricted_frontends_[family] = count_in(service.load_balancer_ips, family);
-    frontends_[family] = restricted_frontends_[family] + count_in(service.external_ips, family);
+    restricted_frontends_[family] = of_family(service.load_balancer_ips, family).size();
+    frontends_[family] = restricted_frontends_[family] + of_family(service.external_ips, family).size();
     plan_sources(family);
     thin[family] = thin_out(node, slices, family);
     lacks_backends_ |= !thin[family].empty();
@@ -40,8 +36,7 @@ ServicePlan::ServicePlan(const LocalNode& node, const Service& service, Slices s
       if (!slice.endpoints.empty()) read[family].push_back(&slice);
     }
     if (thin[family].empty())
-      std::ranges::copy_if(slices, std::back_inserter(read[family]),
-                           [&](const EndpointSlice* slice) { return slice->is_of(family); });
+      read[family] = filtered(slices, [&](auto* slice) { return slice->is_of(family); });
   }
   std::size_t least = 0;
   for (; served_ports_ < service.ports.size() && least <= node.config->limits.object; ++served_ports_) {
@@ -63,12 +58,10 @@ void ServicePlan::plan_sources(Family family) {
   const auto allow = [&](std::vector<Subnet> ranges) {
     Sources& sources = sources_[family] = {std::move(ranges)};
     for (const Subnet& pods : node_.network().ranges(family))
-      std::ranges::copy(subtract(pods, sources.allowed, most + 1), std::back_inserter(sources.denied_pods));
+      append(sources.denied_pods, subtract(pods, sources.allowed, most + 1));
     return sources.allowed.empty() || sources.allowed.size() + 2 * sources.denied_pods.size() <= most;
   };
-  std::vector<Subnet> ranges = *service_.source_ranges;
-  std::erase_if(ranges, [&](const Subnet& range) { return range.family() != family; });
-  if (allow(merged(std::move(ranges)))) return;
+  if (allow(merged(of_family(*service_.source_ranges, family)))) return;
   allow({});
   lacks_sources_ = true;
 }

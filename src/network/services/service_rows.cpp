@@ -93,9 +93,8 @@ class PortTranslator {
     const bool shared = node_.is_shared_gateway();
     if (!service_.external_policy_local || backends_.cluster.empty()) return {.via_router = shared};
 
-    std::vector<SocketAddress> on_host = backends_.local;
-    std::erase_if(on_host,
-                  [&](const SocketAddress& backend) { return node_.plan().is_pod_address(backend.address); });
+    const auto on_host =
+        filtered(backends_.local, [&](auto& each) { return !node_.plan().is_pod_address(each.address); });
     if (!on_host.empty()) return {false, shared ? on_host : backends_.local};
     if (!shared && port_.node_port == 0) return {false, backends_.local};
 

@@ -6,17 +6,6 @@
 namespace ovenbird::network {
 namespace {
 
-// From 192.0.2.1:80 or [2001:db8::1]:80.
-std::optional<SocketAddress> parse_vip(std::string_view text) {
-  const std::size_t colon = text.rfind(':');
-  if (colon == std::string_view::npos) return std::nullopt;
-  const std::size_t bracket = text.starts_with('[') ? 1 : 0;
-  const auto address = IpAddress::parse(text.substr(bracket, colon - 2 * bracket));
-  const auto port = parse_integer(text.substr(colon + 1), 1, 65535);
-  if (!address || !port) return std::nullopt;
-  return SocketAddress{*address, static_cast<std::uint16_t>(*port)};
-}
-
 host::FlowPattern pattern_of(const UdpPath& path) {
   return {{.sent_to = path.address, .taken_to = path.backend.value_or(path.address)}};
 }
@@ -54,9 +43,10 @@ std::set<UdpPath> UdpPaths::read(const ovsdb::Replica& northbound) {
     for (const ovsdb::Atom& key : row["vips"].keys()) {
       if (!std::holds_alternative<Symbol>(key)) continue;
       const std::string& text = std::get<Symbol>(key).str();
-      const auto vip = parse_vip(text);
+      const auto vip = SocketAddress::parse(text);
       for (const std::string_view each : split(row["vips"].text_at(text), ',')) {
-        if (const auto backend = parse_vip(each); vip && backend) paths.insert({*vip, backend, keeps_source});
+        if (const auto backend = SocketAddress::parse(each); vip && backend)
+          paths.insert({*vip, backend, keeps_source});
       }
     }
   });

@@ -15,6 +15,15 @@ struct Patch {
   Row& switch_port;
 };
 
+Row& add_switch_acl(const Network& network, Rows& rows, const std::string& name, const char* direction,
+                    std::string match, const char* action) {
+  return rows.add(network.node_switch, "acls", nb::kAcl, name)
+      .set("direction", direction)
+      .set("priority", kZonePriority)
+      .set("match", std::move(match))
+      .set("action", action);
+}
+
 class TopologyBuilder {
  public:
   TopologyBuilder(const LocalNode& node, Rows& rows)
@@ -43,12 +52,9 @@ class TopologyBuilder {
   Patch connect(const RowId& router, const RowId& to_switch, const std::string& letter,
                 const std::string& name, const std::vector<Subnet>& addresses) {
     const std::string router_port = fmt::format("rto{}-{}", letter, name);
-    std::vector<std::string> networks;
-    networks.reserve(addresses.size());
-    for (const Subnet& address : addresses) networks.push_back(address.str());
     return {rows_.add(router, "ports", nb::kRouterPort, router_port)
                 .set("mac", mac_for(addresses).str())
-                .set_all("networks", networks),
+                .set_all("networks", transformed(addresses, &Subnet::str)),
             rows_.add(to_switch, "ports", nb::kSwitchPort, fmt::format("{}tor-{}", letter, name))
                 .set("type", "router")
                 .set("addresses", "router")
@@ -80,20 +86,16 @@ class TopologyBuilder {
     for (const IpAddress& address : node_.host_addresses(family))
       rows_.attach(all, "addresses", address.str());
 
+    const auto allow_in = [&](const char* name, std::string match) {
+      add_switch_acl(network_, rows_, fmt::format("{} {}", name, family_name(family)), "to-lport",
+                     std::move(match), "allow-related");
+    };
     // A pod's own node can always reach it. This also has OVN track connections before there is any policy.
-    rows_.add(network_.node_switch, "acls", nb::kAcl, fmt::format("from host {}", family_name(family)))
-        .set("direction", "to-lport")
-        .set("priority", kZonePriority)
-        .set("match", fmt::format(R"(inport == "{}" && {}.src == {})", management_port_name(name_),
-                                  ovn_ip(family), node_.management_address(family).address))
-        .set("action", "allow-related");
+    allow_in("from host", fmt::format(R"(inport == "{}" && {}.src == {})", management_port_name(name_),
+                                      ovn_ip(family), node_.management_address(family).address));
     // A pod cannot block access to itself. OVN sets the flag as it turns such a packet round.
-    rows_.add(network_.node_switch, "acls", nb::kAcl, fmt::format("hairpin {}", family_name(family)))
-        .set("direction", "to-lport")
-        .set("priority", kZonePriority)
-        .set("match", fmt::format("flags.loopback && {}.src == {}", ovn_ip(family),
-                                  plan_.address(Masquerade::hairpin, family)))
-        .set("action", "allow-related");
+    allow_in("hairpin", fmt::format("flags.loopback && {}.src == {}", ovn_ip(family),
+                                    plan_.address(Masquerade::hairpin, family)));
     // The management port may route these, for a host port on the loopback.
     if (family == Family::v4)
       add_drop(network_, rows_, "loopback", "ip4.dst == 127.0.0.0/8")
@@ -167,8 +169,7 @@ class TopologyBuilder {
     const char* ip = ovn_ip(family);
     // Pods reach their own host through the management port, under their own address.
     std::vector<IpAddress> own = node_.host_addresses(family);
-    std::ranges::copy_if(node_.uplink.local_addresses, std::back_inserter(own),
-                         [&](const IpAddress& address) { return address.family() == family; });
+    append(own, of_family(node_.uplink.local_addresses, family));
     add_routing_policy(rows_, network_.cluster_router, kToHostPriority,
                        fmt::format(R"(inport == "rtos-{}" && {}.dst == {{{}}})", name_, ip, join(own, ", ")),
                        "reroute")
@@ -176,7 +177,7 @@ class TopologyBuilder {
 
     // Egress IPs are for the connections that pods open to the outside.
     std::vector<Subnet> inside = {plan_.join[family], plan_.masquerade[family]};
-    for (const Subnet& pods : network_.ranges(family)) inside.push_back(pods);
+    append(inside, network_.ranges(family));
     for (const std::string& match : {fmt::format("{}.dst == {{{}}}", ip, join(inside, ", ")),
                                      fmt::format("{}.dst == ${}", ip, network_.node_set_name(family)),
                                      fmt::format("{} && pkt.mark == {}", ip, kReplyMark)}) {
@@ -229,9 +230,8 @@ class TopologyBuilder {
     add_routes_out(family);
     for (const Subnet& pods : network_.ranges(family))
       add_route(rows_, gateway_, pods, plan_.join[family].at(1).address.str());
-    for (const Subnet& services : node_.service_ranges) {
-      if (services.family() == family) add_route(rows_, gateway_, services, "discard");
-    }
+    for (const Subnet& services : of_family(node_.service_ranges, family))
+      add_route(rows_, gateway_, services, "discard");
     if (!node_.is_shared_gateway()) return;
     rows_.add(gateway_, "nat", nb::kNat, family_name(family))
         .set("type", "snat")
@@ -288,11 +288,7 @@ Row& add_routing_policy(Rows& rows, const RowId& router, RoutingPriority priorit
 }
 
 Row& add_drop(const Network& network, Rows& rows, const std::string& name, std::string match) {
-  return rows.add(network.node_switch, "acls", nb::kAcl, name)
-      .set("direction", "from-lport")
-      .set("priority", kZonePriority)
-      .set("match", std::move(match))
-      .set("action", "drop");
+  return add_switch_acl(network, rows, name, "from-lport", std::move(match), "drop");
 }
 
 }  // namespace ovenbird::network

@@ -38,17 +38,14 @@ class CniHandler::Turn {
   std::vector<std::string> names_;
 };
 
-CniHandler::CniHandler(Loop& loop, const Options& options, Reconciler& reconciler, HostController& host,
+CniHandler::CniHandler(const AgentContext& context, HostController& host,
                        std::function<std::string()> not_ready)
-    : loop_(loop),
-      options_(options),
-      reconciler_(reconciler),
-      zone_(reconciler.zone()),
+    : AgentContext(context),
       host_(host),
       not_ready_(std::move(not_ready)),
-      files_(options.run_dir + "/sandboxes"),
-      port_removals_(loop, reconciler, [this](const std::string& veth) { remove_sandbox(veth); }),
-      turn_ended_(loop) {
+      files_(options_.run_dir + "/sandboxes"),
+      port_removals_(loop_, reconciler_, [this](const std::string& veth) { remove_sandbox(veth); }),
+      turn_ended_(loop_) {
   std::vector<network::Attachment> gone;
   for (const Sandbox& sandbox : files_.load()) {
     if (routing_.link(sandbox.veth)) {
@@ -293,14 +290,11 @@ void CniHandler::remove_sandbox(const std::string& veth) {
 }
 
 void CniHandler::remove_vanished(const std::string& veth) {
-  std::vector<Sandbox> vanished;
-  for (const auto& [attachment, sandbox] : zone_.sandboxes.peek()) {
-    if ((veth.empty() || sandbox.veth == veth) && !busy_.contains(sandbox.veth) &&
-        !routing_.link(sandbox.veth)) {
-      vanished.push_back(sandbox);
-    }
-  }
-  for (Sandbox& sandbox : vanished) port_removals_.begin(std::move(sandbox));
+  const auto has_vanished = [&](const Sandbox& each) {
+    return (veth.empty() || each.veth == veth) && !busy_.contains(each.veth) && !routing_.link(each.veth);
+  };
+  for (const Sandbox& sandbox : filtered(zone_.sandboxes.peek() | std::views::values, has_vanished))
+    port_removals_.begin(sandbox);
 }
 
 const Sandbox* CniHandler::find(const std::string& veth) const {

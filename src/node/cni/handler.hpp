@@ -13,11 +13,10 @@ namespace ovenbird::node {
 
 // CNI's verbs. A sandbox lasts from before its veth pair is made until that pair is gone, however it goes,
 // and OVN has let go of it.
-class CniHandler {
+class CniHandler : AgentContext {
  public:
   // `not_ready` says why the node cannot take pods, or nothing.
-  CniHandler(Loop& loop, const Options& options, Reconciler& reconciler, HostController& host,
-             std::function<std::string()> not_ready);
+  CniHandler(const AgentContext& context, HostController& host, std::function<std::string()> not_ready);
 
   // The result, which is empty for all verbs but ADD.
   Task<json::object> handle(const cni::Request& request, const Fd& pod_namespace);
@@ -45,10 +44,6 @@ class CniHandler {
   Task<> wait_for(std::function<std::string()> stage, Deadline deadline);
   Task<Turn> take_turn(std::vector<std::string> names);
 
-  Loop& loop_;
-  const Options& options_;
-  Reconciler& reconciler_;
-  network::Zone& zone_;
   HostController& host_;
   std::function<std::string()> not_ready_;
   SandboxFiles files_;

@@ -26,9 +26,8 @@ network::Sandbox parse(const std::string& text, std::string veth) {
                            .attachment = network::Attachment::primary(
                                {find_text(record, {"pod", "namespace"}), find_text(record, {"pod", "name"})}),
                            .allocation = {find_text(record, {"pod", "uid"}), {*mac}}};
-  for (const json::value& address : find_array(record, {"addresses"})) {
-    sandbox.allocation.assigned.addresses.push_back(Subnet::from(as_text(address)));
-  }
+  sandbox.allocation.assigned.addresses =
+      transformed(transformed(find_array(record, {"addresses"}), as_text), Subnet::from);
   if (sandbox.attachment.pod.name.empty() || sandbox.allocation.assigned.addresses.empty())
     fail("it has no pod or no address");
   return sandbox;

@@ -11,15 +11,12 @@ constexpr auto kDatapathInterval = 1s;
 
 }  // namespace
 
-EgressController::EgressController(Loop& loop, const Options& options, Reconciler& reconciler)
-    : loop_(loop),
-      options_(options),
-      reconciler_(reconciler),
-      zone_(reconciler.zone()),
-      fence_(loop, options.probes, reconciler),
-      announcer_(loop, [this](const IpAddress& address) { fence_.on_conflict(address); }) {
-  loop.spawn(run());
-  loop.spawn(watch_datapath());
+EgressController::EgressController(const AgentContext& context)
+    : AgentContext(context),
+      fence_(loop_, options_.probes, reconciler_),
+      announcer_(loop_, [this](const IpAddress& address) { fence_.on_conflict(address); }) {
+  loop_.spawn(run());
+  loop_.spawn(watch_datapath());
 }
 
 void EgressController::on_host_change() {
@@ -49,9 +46,8 @@ void EgressController::follow_zone() {
   std::set<host::EgressAddress> held = zone_.feature<network::EgressIps>().held();
   if (is_configured_ && held == held_) return;
   held_ = std::move(held);
-  announcer_.drop_unless([&](const IpAddress& address) {
-    return std::ranges::find(held_, address, &host::EgressAddress::address) != held_.end();
-  });
+  announcer_.drop_unless(
+      [&](auto& address) { return contains(held_, address, &host::EgressAddress::address); });
   try {
     is_configured_ = false;
     host::configure_egress_links(routing_, held_);

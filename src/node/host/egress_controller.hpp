@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <set>
 
 #include "host/announcer.hpp"
@@ -11,9 +10,9 @@ namespace ovenbird::node {
 
 // Gives the host its egress IPs, takes them away, and tells the cluster manager where it can hold none. It
 // waits for nothing of Open vSwitch, whose failure may be why an address has to go.
-class EgressController {
+class EgressController : AgentContext {
  public:
-  EgressController(Loop& loop, const Options& options, Reconciler& reconciler);
+  explicit EgressController(const AgentContext& context);
 
   // A link, an address or a route has changed.
   void on_host_change();
@@ -28,10 +27,6 @@ class EgressController {
   bool is_assignable() const;
   void report_unreachable();
 
-  Loop& loop_;
-  const Options& options_;
-  Reconciler& reconciler_;
-  network::Zone& zone_;
   host::Routing routing_;
   EgressFence fence_;
   host::Announcer announcer_;

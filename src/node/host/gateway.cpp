@@ -5,7 +5,6 @@
 
 #include "base/containers.hpp"
 #include "base/files.hpp"
-#include "base/log.hpp"
 #include "base/process.hpp"
 #include "base/task.hpp"
 #include "base/text.hpp"

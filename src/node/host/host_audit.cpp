@@ -14,15 +14,14 @@ constexpr auto kFindingsInterval = 10min;
 
 }  // namespace
 
-HostAudit::HostAudit(Loop& loop, const Options& options, Reconciler& reconciler, InquiryServer& inquiries)
-    : loop_(loop), options_(options), reconciler_(reconciler), inquiries_(inquiries), work_(loop) {
-  loop.spawn(run());
+HostAudit::HostAudit(const AgentContext& context, InquiryServer& inquiries)
+    : AgentContext(context), inquiries_(inquiries), work_(loop_) {
+  loop_.spawn(run());
 }
 
 Task<> HostAudit::run() {
-  const network::Zone& zone = reconciler_.zone();
-  const bool has_nic = zone.uplink.peek().bridging == host::Uplink::Bridging::by_agent;
-  co_await reconciler_.progress().until([&] { return zone.node() != nullptr; });
+  const bool has_nic = zone_.uplink.peek().bridging == host::Uplink::Bridging::by_agent;
+  co_await reconciler_.progress().until([&] { return zone_.node() != nullptr; });
   Deadline findings_due = Clock::now();
   for (;;) {
     co_await loop_.sleep(kShortestAuditPause);
@@ -45,7 +44,7 @@ Task<> HostAudit::run() {
 }
 
 Task<> HostAudit::check_uplink() {
-  const host::Uplink uplink = reconciler_.zone().uplink.peek();
+  const host::Uplink uplink = zone_.uplink.peek();
   std::string obstacle;
   co_await loop_.offload([&] {
     host::Routing routing;

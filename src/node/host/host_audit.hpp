@@ -6,9 +6,9 @@ namespace ovenbird::node {
 
 // Checks what other programs do on the host. What blocks pods becomes an Event on the Node. Anything tied to
 // a NIC that the agent has bridged raises StaleConfig.
-class HostAudit {
+class HostAudit : AgentContext {
  public:
-  HostAudit(Loop& loop, const Options& options, Reconciler& reconciler, InquiryServer& inquiries);
+  HostAudit(const AgentContext& context, InquiryServer& inquiries);
 
   // Another program has changed its nftables rules.
   void on_foreign_rules() { work_.pull(); }
@@ -18,9 +18,6 @@ class HostAudit {
   Task<> check_uplink();
   Task<> report_findings();
 
-  Loop& loop_;
-  const Options& options_;
-  Reconciler& reconciler_;
   InquiryServer& inquiries_;
   Trigger work_;
   log::LastError last_error_{"looking at the host's other programs"};

@@ -1,11 +1,10 @@
 #include "node/host/host_controller.hpp"
 
+#include "base/process.hpp"
 #include "host/conntrack.hpp"
 #include "host/nftables.hpp"
 #include "host/pod_link.hpp"
 #include "host/sysctl.hpp"
-#include "network/gateway/host_links.hpp"
-#include "network/gateway/nftables.hpp"
 #include "network/model/ovn_tables.hpp"
 #include "network/topology/zone_rows.hpp"
 
@@ -45,20 +44,16 @@ std::set<IpAddress> changed_keys(const Map& before, const Map& after) {
 
 }  // namespace
 
-HostController::HostController(Loop& loop, const Options& options, Reconciler& reconciler,
-                               HealthChecks& health_checks)
-    : loop_(loop),
-      options_(options),
-      reconciler_(reconciler),
-      zone_(reconciler.zone()),
-      work_(loop),
-      bridge_(loop, options.bridge_socket(zone_.uplink.peek().bridge),
+HostController::HostController(const AgentContext& context, HealthChecks& health_checks)
+    : AgentContext(context),
+      work_(loop_),
+      bridge_(loop_, options_.bridge_socket(zone_.uplink.peek().bridge), {},
               [this] { recheck(flows_may_differ_); }),
-      uplink_(loop, options, reconciler),
+      uplink_(context),
       health_checks_(health_checks),
-      egress_(loop, options, reconciler) {
-  loop.spawn(run());
-  loop.spawn(follow_inputs());
+      egress_(context) {
+  loop_.spawn(run());
+  loop_.spawn(follow_inputs());
 }
 
 void HostController::on_host_change() {
@@ -74,7 +69,7 @@ void HostController::recheck(bool& what) {
 
 HostController::Inputs HostController::inputs() const {
   const host::Uplink& uplink = zone_.uplink.peek();
-  return {bridge_.session(),
+  return {bridge_.number(),
           {uplink.is_bridged() ? port_number(reconciler_.vswitch(), uplink.name) : 0,
            port_number(reconciler_.vswitch(), network::patch_port_name(zone_.config.name, uplink.bridge))},
           zone_.host.revision};
@@ -119,7 +114,7 @@ Task<> HostController::run() {
 }
 
 Task<std::string> HostController::pass() {
-  co_await uplink_.watch_for_outage(bridge_.session(), applied_session_);
+  co_await uplink_.watch_for_outage(bridge_.number(), applied_session_);
   if (std::exchange(host_changed_, false)) {
     configured_node_.reset();
     uplink_.follow();
@@ -163,7 +158,12 @@ Task<std::string> HostController::pass() {
   egress_.follow_zone();
   if (configured_node_ != node) configure_links(node);
   // Flows go before nftables, which is slower, so that an egress IP is released in time.
-  if (flows != applied_flows_) co_await bridge_.replace(flows);
+  if (flows != applied_flows_) {
+    const Command replace{
+        .arguments = {"ovs-ofctl", "--no-names", "--bundle", "replace-flows", bridge_.target(), "-"},
+        .input = flows};
+    co_await loop_.offload([&replace] { run_command(replace); });
+  }
   applied_flows_ = std::move(flows);
   egress_.announce(egress.held);
   co_await apply_firewall(std::move(table), std::move(udp_targets), egress.pods);

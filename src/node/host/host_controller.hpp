@@ -4,8 +4,8 @@
 #include <set>
 #include <string>
 
-#include "host/bridge_flows.hpp"
-#include "network/gateway/bridge_flows.hpp"
+#include "host/openflow.hpp"
+#include "network/gateway/host_rules.hpp"
 #include "node/host/egress_controller.hpp"
 #include "node/host/health_checks.hpp"
 #include "node/host/uplink_controller.hpp"
@@ -15,9 +15,9 @@ namespace ovenbird::node {
 // Keeps the host as the zone wants it: the uplink in its bridge, that bridge's flows, addresses, routes and
 // nftables. One pass does all of it, and each step changes only what differs, so a pass may start from any
 // state.
-class HostController {
+class HostController : AgentContext {
  public:
-  HostController(Loop& loop, const Options& options, Reconciler& reconciler, HealthChecks& health_checks);
+  HostController(const AgentContext& context, HealthChecks& health_checks);
 
   // A link, an address or a route has changed.
   void on_host_change();
@@ -48,13 +48,9 @@ class HostController {
   void configure_links(const network::LocalNode& node);
   Task<> apply_firewall(std::string table, UdpTargets udp_targets, EgressPods egress_pods);
 
-  Loop& loop_;
-  const Options& options_;
-  Reconciler& reconciler_;
-  network::Zone& zone_;
   host::Routing routing_;
   Trigger work_;
-  host::BridgeFlows bridge_;
+  host::OpenFlowSession bridge_;
   UplinkController uplink_;
   HealthChecks& health_checks_;
   EgressController egress_;

@@ -85,7 +85,7 @@ class DeferredTermination {
 }  // namespace
 
 bool has_address(const host::Uplink& uplink, const IpAddress& address) {
-  return std::ranges::find(uplink.host_addresses, address, &Subnet::address) != uplink.host_addresses.end();
+  return contains(uplink.host_addresses, address, &Subnet::address);
 }
 
 int choose_mtu(host::Routing& routing, const Options& options, const host::Uplink& uplink,

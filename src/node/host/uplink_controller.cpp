@@ -17,9 +17,6 @@ bool is_taken(const host::Uplink& uplink) { return uplink.bridging == host::Upli
 
 }  // namespace
 
-UplinkController::UplinkController(Loop& loop, const Options& options, Reconciler& reconciler)
-    : loop_(loop), options_(options), reconciler_(reconciler), zone_(reconciler.zone()) {}
-
 void UplinkController::follow() {
   if (is_taken(zone_.uplink.peek())) {
     host::restore_uplink(routing_, options_.uplink_record());

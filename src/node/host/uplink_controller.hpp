@@ -9,9 +9,9 @@
 namespace ovenbird::node {
 
 // The steps of HostController's pass that concern the uplink, and the way of the tunnels over it.
-class UplinkController {
+class UplinkController : AgentContext {
  public:
-  UplinkController(Loop& loop, const Options& options, Reconciler& reconciler);
+  explicit UplinkController(const AgentContext& context) : AgentContext(context) {}
 
   // Reads the host again after a change. It may throw StaleConfig.
   void follow();
@@ -30,10 +30,6 @@ class UplinkController {
  private:
   void resolve_peers(const network::LocalNode& node, const std::set<IpAddress>& peers);
 
-  Loop& loop_;
-  const Options& options_;
-  Reconciler& reconciler_;
-  network::Zone& zone_;
   host::Routing routing_;
   log::LastError hold_error_{"keeping connections across an outage of Open vSwitch"};
   const Deadline first_session_due_ = after(2s);

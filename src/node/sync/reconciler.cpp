@@ -43,10 +43,8 @@ network::Model::Sinks Reconciler::sinks() {
           .northbound = [this](ovsdb::Rows rows) { northbound_.set(std::move(rows)); },
           .southbound = [this](ovsdb::Rows rows) { southbound_.set(std::move(rows)); },
           .vswitch = [this](ovsdb::Rows rows) { vswitch_.set(std::move(rows)); },
-          .annotate = [this](const auto& object,
-                             const auto& annotations) { annotator_.set(object, annotations); },
-          .warn = [this](const auto& object, auto reason,
-                         auto message) { events_.warn(object, reason, message); },
+          .annotate = std::bind_front(&kube::Annotator::set, &annotator_),
+          .warn = std::bind_front(&kube::EventRecorder::warn, &events_),
           .flush_conntrack = [this](const host::FlowPattern& pattern) { flusher_.flush(pattern); }};
 }
 
@@ -58,8 +56,7 @@ ovsdb::Database::Options Reconciler::database_options(std::string_view database,
                 pending_writes_.on_commit();
                 progress_.notify();
               },
-          .on_refusal = [this, database](const auto& owner,
-                                         const auto& reason) { report_refusal(database, owner, reason); }};
+          .on_refusal = std::bind_front(&Reconciler::report_refusal, this, database)};
 }
 
 ovsdb::Database::Options Reconciler::northbound_options() {
@@ -102,24 +99,20 @@ void Reconciler::read_northbound() {
 
 // Compiles at once, so that the next commit does not hang rows on a bridge that has been replaced.
 void Reconciler::read_vswitch() {
-  if (auto state = network::OvsState::read(vswitch_.replica(), zone_.config, zone_.uplink.peek())) {
-    zone_.ovs.set(std::move(state));
-  }
+  auto state = network::OvsState::read(vswitch_.replica(), zone_.config, zone_.uplink.peek());
+  if (state) zone_.ovs.set(std::move(state));
   compile();
 }
 
 void Reconciler::report_refusal(std::string_view database, const std::string& owner,
                                 const std::string& reason) {
-  const std::string message = fmt::format("the {} database refuses {}: {}", database,
-                                          owner.empty() ? "a removal" : "the rows of " + owner, reason);
-  warn_on_node("RowsRefused", message);
+  warn_on_node("RowsRefused", fmt::format("the {} database refuses {}: {}", database,
+                                          owner.empty() ? "a removal" : "the rows of " + owner, reason));
 }
 
 void Reconciler::warn_on_node(std::string_view reason, std::string_view message) {
   const network::Node* self = zone_.nodes.peek(zone_.node_key());
-  events_.warn(
-      self != nullptr ? self->reference() : kube::Reference{&kube::kNodes, {.name = zone_.config.name}},
-      reason, message);
+  events_.warn({&kube::kNodes, zone_.node_key(), self != nullptr ? self->uid : ""}, reason, message);
 }
 
 void Reconciler::compile() {

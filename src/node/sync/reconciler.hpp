@@ -92,4 +92,12 @@ class Reconciler {
   std::list<FeatureWatch> watches_;
 };
 
+// What every part of the agent works with.
+struct AgentContext {
+  Loop& loop_;
+  const Options& options_;
+  Reconciler& reconciler_;
+  network::Zone& zone_ = reconciler_.zone();
+};
+
 }  // namespace ovenbird::node

@@ -12,16 +12,12 @@ using namespace std::string_view_literals;
 // A new connection with no affinity yet: reg9[6] == 0 in ovn-northd(8).
 constexpr const char* kLearners = "ct_state=+new+trk,reg9=0/0x40";
 
-// Asks to be told of flows that match the same.
-constexpr std::string_view kMonitorRequest =
-    "\x05\x12\x00\x40\x00\x00\x00\x01"                  // A multipart request of 64 bytes,
-    "\x00\x10\x00\x00\x00\x00\x00\x00"                  // for a flow monitor:
-    "\x00\x00\x00\x01\xff\xff\xff\xff\xff\xff\xff\xff"  // its id, any port, any group,
-    "\x00\x0a\xff\x00"                                  // added and changed flows, in all tables,
-    "\x00\x01\x00\x1c"                                  // with a match of 28 bytes
-    "\x00\x01\xd3\x08\x00\x00\x00\x21\x00\x00\x00\x21"  // on ct_state
-    "\x00\x01\x13\x08\x00\x00\x00\x00\x00\x00\x00\x40"  // and reg9,
-    "\x00\x00\x00\x00"sv;                               // padded.
+// The same as OXM fields.
+constexpr host::FlowMonitor kMonitorLearners{
+    .changes = host::FlowMonitor::kAdded | host::FlowMonitor::kModified,
+    .match =
+        "\x00\x01\xd3\x08\x00\x00\x00\x21\x00\x00\x00\x21"
+        "\x00\x01\x13\x08\x00\x00\x00\x00\x00\x00\x00\x40"sv};
 
 // From "cookie=0x1, table=18, priority=100,... actions=learn(...)". Nothing for a flow that does more.
 std::string with_resubmit(std::string_view flow) {
@@ -49,7 +45,7 @@ void mend(const std::string& bridge) {
 AffinityFlows::AffinityFlows(Loop& loop, std::string socket_path)
     : loop_(loop),
       work_(loop),
-      session_(loop, std::move(socket_path), std::string(kMonitorRequest), [this] { work_.pull(); }) {
+      session_(loop, std::move(socket_path), kMonitorLearners, [this] { work_.pull(); }) {
   loop.spawn(run());
 }
 

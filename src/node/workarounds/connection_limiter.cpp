@@ -12,15 +12,14 @@ constexpr auto kCountInterval = 200ms;
 
 }  // namespace
 
-ConnectionLimiter::ConnectionLimiter(Loop& loop, const Options& options, Reconciler& reconciler)
-    : loop_(loop), options_(options), reconciler_(reconciler), zone_(reconciler.zone()) {
+ConnectionLimiter::ConnectionLimiter(const AgentContext& context) : AgentContext(context) {
   if (zone_.config.datapath == network::Datapath::userspace && zone_.config.pod_connection_limit > 0)
-    loop.spawn(run());
+    loop_.spawn(run());
 }
 
 Task<> ConnectionLimiter::run() {
   for (;;) {
-    const auto connection = std::make_shared<ovsdb::Connection>(loop_, 30s, [](std::string_view) {}, [] {});
+    const auto connection = std::make_shared<ovsdb::Connection>(loop_, 30s);
     try {
       co_await keep_reading(*connection);
     } catch (const Error& error) {

@@ -7,19 +7,12 @@
 namespace ovenbird::node {
 namespace {
 
-using namespace std::string_view_literals;
-
 // For a bridge that was empty from the start, whose flows ovn-controller may still be working out.
 constexpr auto kFirstFlowsTimeout = 30s;
 // Every deleted pod removes a flow, so checks are rate-limited.
 constexpr auto kShortestFlushCheck = 1s;
 
-constexpr std::string_view kMonitorFirstTable =
-    "\x05\x12\x00\x28\x00\x00\x00\x01"                  // A multipart request of 40 bytes,
-    "\x00\x10\x00\x00\x00\x00\x00\x00"                  // for a flow monitor:
-    "\x00\x00\x00\x01\xff\xff\xff\xff\xff\xff\xff\xff"  // its id, any port, any group,
-    "\x00\x04\x00\x00"                                  // removed flows, in table 0,
-    "\x00\x01\x00\x04\x00\x00\x00\x00"sv;               // with an empty match.
+constexpr host::FlowMonitor kMonitorFirstTable{.changes = host::FlowMonitor::kRemoved, .table = 0};
 
 // It looks for one particular flow, since ovn-controller still adds new pods' flows to a flushed bridge.
 bool has_flows(const std::string& bridge) {
@@ -33,8 +26,7 @@ FlowLossDetector::FlowLossDetector(Loop& loop, std::string ovs_run_dir)
     : loop_(loop),
       ovs_run_dir_(std::move(ovs_run_dir)),
       work_(loop),
-      session_(loop, ovs_run_dir_ + "/br-int.mgmt", std::string(kMonitorFirstTable),
-               [this] { work_.pull(); }) {
+      session_(loop, ovs_run_dir_ + "/br-int.mgmt", kMonitorFirstTable, [this] { work_.pull(); }) {
   loop.spawn(run());
 }
 

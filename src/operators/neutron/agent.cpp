@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "embedded.hpp"
 #include "operators/neutron/neutron.hpp"
 
 // The kind NeutronMetadataAgent.
@@ -9,13 +10,6 @@ namespace {
 constexpr const char* kAgent = "metadata-agent";
 constexpr const char* kAgentIni = "neutron_ovn_metadata_agent.ini";
 constexpr const char* kNovaCaFolder = "/etc/nova-metadata-ca";
-
-constexpr const char* kWaitForChassis =
-#include "embedded/scripts/wait-for-chassis.sh.inc"
-    ;
-constexpr const char* kSharedSwitchAgent =
-#include "embedded/scripts/shared_switch_agent.py.inc"
-    ;
 
 struct AgentInputs {
   Document chassis;
@@ -114,13 +108,14 @@ Pod agent_pod(Pass& pass, const AgentInputs& inputs, const Image& image) {
   const bool shares_switch =
       std::ranges::any_of(inputs.chassis["status"]["nodes"].items(),
                           [](const Document& node) { return node["sharedSwitch"].flag(); });
-  Container gate("wait-for-chassis", image, {"sh", "-c", kWaitForChassis});
+  Container gate("wait-for-chassis", image, {"sh", "-c", kEmbedded.at("wait-for-chassis.sh")});
   gate.env("OVN_SB_CONNECTION", inputs.southbound);
   if (shares_switch) gate.as_root({"DAC_OVERRIDE"});  // The pod network's socket is not the service user's.
 
   std::vector<std::string> command{"neutron-ovn-metadata-agent", "--config-file",
                                    fmt::format("{}/{}", kConfigFolder, kAgentIni)};
-  if (shares_switch) command.insert(command.begin(), {"python3", "-c", kSharedSwitchAgent});
+  if (shares_switch)
+    command.insert(command.begin(), {"python3", "-c", kEmbedded.at("shared_switch_agent.py")});
   Container agent(kAgent, image, command);
   agent.privileged()
       .env("LC_ALL", "C.UTF-8")

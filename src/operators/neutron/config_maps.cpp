@@ -13,11 +13,7 @@ constexpr std::size_t kOlderKept = 3;
 std::map<std::string, std::string> logger_levels(const Document& logging) {
   std::map<std::string, std::string> levels;
   for (const auto& [name, level] : logging["perLoggerLevels"].fields()) {
-    const auto is_plain = [](unsigned char letter) {
-      return std::isalnum(letter) != 0 || std::string_view("_.-").contains(static_cast<char>(letter));
-    };
-    if (name.empty() || !std::ranges::all_of(name, is_plain))
-      fail("{} is not the name of a logger", quote(name));
+    if (name.empty() || !is_made_of(name, "_.-")) fail("{} is not the name of a logger", quote(name));
     levels[name] = level.text();
   }
   return levels;

@@ -41,9 +41,7 @@ std::optional<std::string> given_url(Pass& pass, const Document& reference) {
   if (!given->contains("://"))
     fail("the key {} of the Secret {} is not a URL", key, reference["name"].text());
   // The same URL, but oslo.config finds nothing in it to substitute.
-  std::string url;
-  for (const char letter : trim(*given)) url += letter == '$' ? "%24" : std::string(1, letter);
-  return url;
+  return escaped(trim(*given), "$", "%24");
 }
 
 }  // namespace

@@ -42,9 +42,7 @@ json::array egress_rules(const Document& spec, const Inputs& inputs) {
   array_at(dns, "ports").push_back({{"protocol", "UDP"}, {"port", 53}});
   const std::string keystone = spec["keystoneEndpoint"].text();
   std::vector<int> cache;
-  for (const std::string& server : inputs.cache_servers) {
-    for (const int port : ports_of(server, 11211)) cache.push_back(port);
-  }
+  for (const std::string& server : inputs.cache_servers) append(cache, ports_of(server, 11211));
   sort_unique(cache);
   json::array rules;
   rules.push_back(std::move(dns));

@@ -17,12 +17,9 @@ void check_value(const std::string& section, const std::string& key, std::string
 
 // As oslo.config matches them, so that another spelling gets past no check.
 std::string canonical_name(const std::string& name, bool is_section) {
-  std::string out;
-  for (const unsigned char letter : name) {
-    const bool is_plain = std::isalnum(letter) != 0 || letter == '_' || letter == '.' || letter == '-';
-    if (!is_plain && !(is_section && letter == ':')) fail("extraConfig cannot have the name {}", quote(name));
-    out += static_cast<char>(std::tolower(letter));
-  }
+  if (!is_made_of(name, is_section ? "_.-:" : "_.-"))
+    fail("extraConfig cannot have the name {}", quote(name));
+  std::string out = lower_case(name);
   if (out.empty()) fail("extraConfig cannot have an empty name");
   if (is_section) return out == "default" ? "DEFAULT" : out;
   std::ranges::replace(out, '-', '_');
@@ -31,11 +28,7 @@ std::string canonical_name(const std::string& name, bool is_section) {
 
 }  // namespace
 
-std::string without_substitution(std::string_view text) {
-  std::string out;
-  for (const char letter : text) out += letter == '$' ? "\\$" : std::string(1, letter);
-  return out;
-}
+std::string without_substitution(std::string_view text) { return escaped(text, "$", "\\$"); }
 
 void Ini::set(const std::string& section, const Options& options) {
   auto& stored = sections_[section];

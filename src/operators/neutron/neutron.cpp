@@ -1,7 +1,6 @@
 #include "operators/neutron/neutron.hpp"
 
-#include "base/error.hpp"
-#include "operators/process.hpp"
+#include "operators/controller.hpp"
 
 namespace ovenbird::operators::neutron {
 namespace {
@@ -39,8 +38,7 @@ std::vector<std::string> cache_servers(Pass& pass) {
   Document listed = pass.spec()["cache"]["servers"];
   if (!name.empty() && pass.is_installed(kMemcacheds))
     listed = pass.referenced(kMemcacheds, name)["status"]["serverList"];
-  std::vector<std::string> servers;
-  for (const Document& server : listed.items()) servers.push_back(server.text());
+  std::vector<std::string> servers = listed.texts();
   if (servers.empty()) servers.push_back(name + ":11211");
   return servers;
 }
@@ -131,12 +129,10 @@ void schedule_ovn_sync(Pass& pass, const Inputs& inputs) {
 // True when both have rolled out.
 bool run_workers(Pass& pass, const Inputs& inputs) {
   pass.step("WorkersReady", "WaitingForWorkers");
-  std::vector<Document> deployments;
-  deployments.reserve(kWorkers.size());
-  for (const char* component : kWorkers) {
-    deployments.push_back(pass.apply(kDeployments, pass.name(component), component,
-                                     with_spec(worker_deployment(pass, inputs, component))));
-  }
+  const std::vector<Document> deployments = transformed(kWorkers, [&](const char* component) {
+    return pass.apply(kDeployments, pass.name(component), component,
+                      with_spec(worker_deployment(pass, inputs, component)));
+  });
   return std::ranges::all_of(deployments,
                              [&](const Document& each) {
                                return report_rollout(pass, each, "WorkersReady", "WaitingForWorkers");
@@ -161,7 +157,7 @@ void reconcile_neutron(Pass& pass, const Settings& settings) {
 
 }  // namespace
 
-void run(const ProcessOptions& options, const Settings& settings) {
+void run(const kube::LeaderOptions& options, const Settings& settings) {
   KindDefinition neutron{.kind = &kNeutrons,
                          .conditions = {"SecretsReady", "OVNEndpointsReady", "NetworkPolicyReady",
                                         "OVNDBSyncReady", "DatabaseReady", "DeploymentReady", "WorkersReady",

@@ -11,7 +11,7 @@ std::vector<std::string> neutron_command(const std::string& program,
                                          const std::vector<std::string>& arguments = {}) {
   std::vector<std::string> words{program, "--config-file", fmt::format("{}/neutron.conf", kConfigFolder),
                                  "--config-file", fmt::format("{}/ml2_conf.ini", kConfigFolder)};
-  words.insert(words.end(), arguments.begin(), arguments.end());
+  append(words, arguments);
   return words;
 }
 

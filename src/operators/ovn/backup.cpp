@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "base/error.hpp"
 #include "base/text.hpp"
 #include "operators/ovn/central.hpp"
 
@@ -44,9 +43,7 @@ Pod backup_pod(Pass& pass, const Settings& settings, const Image& image, std::in
       .mount("tls", kTlsFolder, true);
 
   Pod pod(pass, kBackup);
-  json::object claim;
-  claim["claimName"] = pass.name(kBackup);
-  pod.volume("backup", "persistentVolumeClaim", std::move(claim))
+  pod.volume("backup", "persistentVolumeClaim", {{"claimName", pass.name(kBackup)}})
       .scratch("tmp")
       .secret("tls", pass.name("client"))
       .config_map("scripts", pass.name("central-scripts"))

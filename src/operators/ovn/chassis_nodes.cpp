@@ -1,5 +1,3 @@
-#include <set>
-
 #include "base/containers.hpp"
 #include "base/digest.hpp"
 #include "base/ip.hpp"
@@ -13,9 +11,7 @@ using Entry = std::map<std::string, std::string>;
 
 // No value needs quoting: the schema or this file has checked each.
 std::string entry_text(const Entry& entry) {
-  std::string out;
-  for (const auto& [name, value] : entry) out += fmt::format("{}={}\n", name, value);
-  return out;
+  return join(entry, "", [](const auto& each) { return each.first + "=" + each.second + "\n"; });
 }
 
 std::string entry_value(const Document& text, std::string_view name) {

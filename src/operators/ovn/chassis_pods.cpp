@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "embedded.hpp"
 #include "operators/ovn/chassis.hpp"
 
 namespace ovenbird::operators::ovn {
@@ -15,13 +16,7 @@ std::vector<std::string> node_command(const char* verb) {
 
 json::object ChassisPods::scripts() {
   json::object content;
-  json::object& files = object_at(content, "data");
-  files["node.sh"] =
-#include "embedded/scripts/node.sh.inc"
-      ;
-  files["maintain.sh"] =
-#include "embedded/scripts/maintain.sh.inc"
-      ;
+  for (const char* name : {"node.sh", "maintain.sh"}) object_at(content, "data")[name] = kEmbedded.at(name);
   return content;
 }
 
@@ -59,8 +54,7 @@ Pod ChassisPods::host_pod(const char* component) const {
 
 json::object ChassisPods::daemon_set(Pod& pod) const {
   const Document given = pass_.spec()["updateStrategy"];
-  json::object strategy;
-  strategy["type"] = given["type"].text("RollingUpdate");
+  json::object strategy{{"type", given["type"].text("RollingUpdate")}};
   if (strategy["type"] == "RollingUpdate")
     object_at(strategy, "rollingUpdate")["maxUnavailable"] =
         given["maxUnavailable"].otherwise(Document(1)).value();
@@ -79,10 +73,8 @@ json::object ChassisPods::switch_set() const {
       .as_root({"DAC_OVERRIDE", "NET_ADMIN", "SYS_NICE"});
   if (settings_.userspace) forwarder.privileged();  // For /dev/net/tun.
 
-  json::object modules;
-  modules["path"] = "/lib/modules";
   Pod pod = host_pod("ovs");
-  pod.volume("modules", "hostPath", std::move(modules))
+  pod.volume("modules", "hostPath", {{"path", "/lib/modules"}})
       .add_init(node_step("host-prepare").privileged().mount("modules", "/lib/modules", true))
       .add(node_step("ovsdb-server"))
       .add(forwarder);

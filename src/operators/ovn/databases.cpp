@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "embedded.hpp"
 #include "operators/ovn/central.hpp"
 #include "operators/ovn/services.hpp"
 
@@ -11,32 +12,15 @@ constexpr const char* kFoundCluster = "ovenbird.io/found-cluster";
 
 json::object central_scripts() {
   json::object files;
-  files["server.sh"] =
-#include "embedded/scripts/server.sh.inc"
-      ;
-  files["member.sh"] =
-#include "embedded/scripts/member.sh.inc"
-      ;
-  files["member-files.sh"] =
-#include "embedded/scripts/member-files.sh.inc"
-      ;
-  files["run-relay.sh"] =
-#include "embedded/scripts/run-relay.sh.inc"
-      ;
-  files["backup.sh"] =
-#include "embedded/scripts/backup.sh.inc"
-      ;
-  files["bucket.sh"] =
-#include "embedded/scripts/bucket.sh.inc"
-      ;
+  for (const char* name :
+       {"server.sh", "member.sh", "member-files.sh", "run-relay.sh", "backup.sh", "bucket.sh"})
+    files[name] = kEmbedded.at(name);
   for (const Database& database : {kNorthbound, kSouthbound}) {
     files[fmt::format("run-{}.sh", database.component)] =
         fmt::format("#!/bin/sh\nexec {}/member.sh {} {} {} {}\n", kCentralScripts, database.component,
                     database.schema, database.port, database.raft_port);
   }
-  json::object content;
-  content["data"] = std::move(files);
-  return content;
+  return {{"data", std::move(files)}};
 }
 
 Pod member_pod(Pass& pass, const Database& database, const Image& image) {
@@ -72,8 +56,7 @@ Pod member_pod(Pass& pass, const Database& database, const Image& image) {
   json::object leave{{"path", "found-cluster"}};
   leave["fieldRef"] = {{"apiVersion", "v1"},
                        {"fieldPath", fmt::format("metadata.annotations['{}']", kFoundCluster)}};
-  json::object downward;
-  array_at(downward, "items").push_back(std::move(leave));
+  json::object downward{{"items", json::array(1, leave)}};
 
   Pod pod(pass, database.component);
   pod.add(server).scratch("run").scratch("log").scratch("tmp").place(pass, spec).spread({});

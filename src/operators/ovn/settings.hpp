@@ -3,7 +3,7 @@
 #include <chrono>
 #include <string>
 
-#include "operators/options.hpp"
+#include "kube/leader.hpp"
 
 namespace ovenbird::operators::ovn {
 
@@ -18,6 +18,6 @@ struct Settings {
 };
 
 // Runs the OVN operator until SIGTERM.
-void run(const ProcessOptions& options, const Settings& settings);
+void run(const kube::LeaderOptions& options, const Settings& settings);
 
 }  // namespace ovenbird::operators::ovn

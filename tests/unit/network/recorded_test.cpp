@@ -8,7 +8,7 @@
 #include "base/digest.hpp"
 #include "base/files.hpp"
 #include "base/json.hpp"
-#include "network/gateway/host_links.hpp"
+#include "network/gateway/host_rules.hpp"
 #include "unit/network/test_zone.hpp"
 
 namespace ovenbird::network {

@@ -6,9 +6,8 @@
 
 #include "network/api/annotations.hpp"
 #include "network/egress_ip/egress_ips.hpp"
-#include "network/gateway/bridge_flows.hpp"
 #include "network/gateway/gateway.hpp"
-#include "network/gateway/nftables.hpp"
+#include "network/gateway/host_rules.hpp"
 #include "network/model/ovn_tables.hpp"
 #include "network/pods/pod_ports.hpp"
 #include "network/policy/network_policies.hpp"

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <string>
-
+#include "host/link_config.hpp"
 #include "network/model/host_needs.hpp"
 #include "network/model/local_node.hpp"
 
+// What the agent puts on the host.
 namespace ovenbird::network {
 
 using HostRoutes = decltype(host::Uplink::routes);
@@ -21,5 +21,11 @@ struct BridgePorts {
 // share one MAC and one IP address there, and these tell which of the two a packet is for.
 std::string bridge_flows(const LocalNode& node, const BridgePorts& ports, const HostRoutes& routes,
                          const HostConfig& host);
+
+// The content of our nftables table. Frontends and pods add to its sets and maps, but never a rule.
+std::string nftables_table(const LocalNode& node, const HostConfig& host);
+
+// Addresses and routes into OVN: pods through the management port, and Services through the bridge.
+std::vector<host::LinkConfig> host_links(const LocalNode& node);
 
 }  // namespace ovenbird::network
