@@ -134,9 +134,7 @@ Family common_family(const End& from, const End& to, const std::optional<Family>
 // same.
 Document declared_port(const End& to, const std::string& protocol) {
   std::vector<Document> ports = to.object["spec"]["ports"].items();
-  for (const Document& container : to.object["spec"]["containers"].items()) {
-    for (const Document& port : container["ports"].items()) ports.push_back(port);
-  }
+  for (const Document& each : to.object["spec"]["containers"].items()) append(ports, each["ports"].items());
   const auto number = [](const Document& port) {
     return std::to_string(port["port"].otherwise(port["containerPort"]).number());
   };

@@ -38,6 +38,14 @@ bool worth_retrying(const ApiError& error, const Request& request) {
   return error.status == kTooManyRequests || (error.status >= 500 && request.method != "POST");
 }
 
+json::object parse_reply(const std::string& body) {
+  try {
+    return parse_object(body, kDeepestJson);
+  } catch (const Error& error) {
+    fail("the API server's reply cannot be read: {}", error.what());
+  }
+}
+
 }  // namespace
 
 Client::Client(Loop& loop, Config config)
@@ -99,7 +107,7 @@ Task<bool> Client::answers(Duration timeout) {
 
 Task<json::object> Client::get(std::string path) {
   const Request request{.path = std::move(path)};
-  co_return parse_object(co_await send(request), kDeepestJson);
+  co_return parse_reply(co_await send(request));
 }
 
 Task<json::value> Client::find(std::string path) {
@@ -114,7 +122,7 @@ Task<json::value> Client::find(std::string path) {
 Task<json::object> Client::write(const char* method, std::string path, const char* content_type,
                                  json::object body) {
   const Request request{method, std::move(path), json::serialize(body), content_type};
-  co_return parse_object(co_await send(request), kDeepestJson);
+  co_return parse_reply(co_await send(request));
 }
 
 Task<json::object> Client::create(std::string collection, json::object object) {

@@ -42,7 +42,7 @@ struct Key {
 struct Head {
   Key key;
   std::string resource_version;
-  // Set only by readers that need it for an Event about an unreadable object.
+  // read() leaves it to the readers that need it.
   std::string uid;
 
   // Takes the field of `metadata` if it is one of these. A view's reader offers it each field first.

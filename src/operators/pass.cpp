@@ -1,5 +1,6 @@
 #include "operators/pass.hpp"
 
+#include "base/containers.hpp"
 #include "base/digest.hpp"
 #include "base/error.hpp"
 #include "operators/drift.hpp"
@@ -61,11 +62,8 @@ Document Pass::child(const Resource& kind, const std::string& name) {
 }
 
 std::vector<Document> Pass::children(const Resource& kind, std::string_view component) {
-  std::vector<Document> found =
-      cluster_.children(kind, definition_.manager(), {resource_.name_space(), name()});
-  if (!component.empty())
-    std::erase_if(found, [&](const Document& each) { return each.label(kComponentLabel) != component; });
-  return found;
+  return filtered(cluster_.children(kind, definition_.manager(), {resource_.name_space(), name()}),
+                  [&](auto& each) { return component.empty() || each.label(kComponentLabel) == component; });
 }
 
 Document Pass::referenced(const Resource& kind, const std::string& name) {

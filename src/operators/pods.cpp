@@ -7,12 +7,8 @@ namespace {
 
 std::string unexpandable(std::string_view text) { return escaped(text, "$", "$$"); }
 
-json::array word_array(const std::vector<std::string>& words) {
-  return json::array(words.begin(), words.end());
-}
-
 json::object exec_action(const std::vector<std::string>& command) {
-  return {{"exec", json::object{{"command", word_array(command)}}}};
+  return {{"exec", json::object{{"command", json::array(command.begin(), command.end())}}}};
 }
 
 }  // namespace
@@ -36,7 +32,7 @@ Container::Container(std::string_view name, const Image& image, const std::vecto
               {"runAsNonRoot", true},
               {"readOnlyRootFilesystem", true},
               {"allowPrivilegeEscalation", false}};
-  object_at(security, "capabilities")["drop"] = word_array({"ALL"});
+  object_at(security, "capabilities")["drop"] = json::array(1, "ALL");
   object_at(security, "seccompProfile")["type"] = "RuntimeDefault";
 }
 
@@ -98,7 +94,7 @@ Container& Container::as_root(const std::vector<std::string>& capabilities) {
   json::object& security = object_at(fields, "securityContext");
   security["runAsUser"] = 0;
   security["runAsNonRoot"] = false;
-  object_at(security, "capabilities")["add"] = word_array(capabilities);
+  object_at(security, "capabilities")["add"] = json::array(capabilities.begin(), capabilities.end());
   return *this;
 }
 

@@ -31,6 +31,12 @@ TEST_F(BusyServer, ARequestWaitsForAsLongAsItIsTold) {
   EXPECT_GE(arrivals[2] - arrivals[1], 200ms);
 }
 
+TEST_F(BusyServer, AReplyThatIsNoJsonIsBlamedOnTheServer) {
+  replies = {{.body = "<h1>Sign in</h1>"}};
+  EXPECT_THAT(error_of([&] { finish(loop, client.get("/")); }),
+              HasSubstr("the API server's reply cannot be read: malformed JSON"));
+}
+
 TEST_F(BusyServer, ARequestGivesUpAndACreationIsNeverRepeated) {
   replies = {{.status = 502, .body = "<h1>Bad\ngateway</h1>"}};
   EXPECT_EQ(error_of([&] { finish(loop, client.create("/", {})); }),
