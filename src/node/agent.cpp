@@ -35,7 +35,7 @@ class Agent {
         connection_limiter_(context_),
         handler_(context_, host_, [this] { return not_ready(); }),
         server_(loop, options.cni_socket(), handler_),
-        inquiries_(context_, [this] { return describe(); }),
+        inquiries_(context_, host_, [this] { return describe(); }),
         audit_(context_, inquiries_) {
     install_cni_plugin(options);
     host::monitor(loop, [this](const host::LinkEvent& event) {

@@ -22,8 +22,10 @@ InquiryServer::Inquiry InquiryServer::Inquiry::read(JsonValue object, kube::Head
   return inquiry;
 }
 
-InquiryServer::InquiryServer(const AgentContext& context, std::function<json::object()> describe)
+InquiryServer::InquiryServer(const AgentContext& context, const HostController& host,
+                             std::function<json::object()> describe)
     : AgentContext(context),
+      host_(host),
       describe_(std::move(describe)),
       work_(loop_),
       inquiries_([this](const Inquiry*, const Inquiry* inquiry) {
@@ -50,7 +52,20 @@ Task<> InquiryServer::run() {
   }
 }
 
+Task<json::object> InquiryServer::await_applied() {
+  reconciler_.compile();
+  const std::uint64_t revision = zone_.host.revision;
+  const std::int64_t barrier = reconciler_.barrier().raise();
+  const auto pending = [&]() -> std::string_view {
+    if (!reconciler_.barrier().passed(barrier)) return "OVN's flows";
+    return host_.reached(revision) ? "" : "the host's rules";
+  };
+  co_await reconciler_.progress().until([&] { return pending().empty(); }, after(5s));
+  co_return json::object{{"pending", pending()}};
+}
+
 Task<json::object> InquiryServer::ask(json::object question) {
+  if (question.contains("applied")) co_return co_await await_applied();
   json::object request{{"question", std::move(question)}, {"agent", describe_()}};
   json::array addresses;
   if (const network::LocalNode* node = zone_.node())

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "base/json.hpp"
-#include "node/sync/reconciler.hpp"
+#include "node/host/host_controller.hpp"
 
 namespace ovenbird::node {
 
@@ -12,7 +12,8 @@ namespace ovenbird::node {
 class InquiryServer : AgentContext {
  public:
   // `describe` gives what the agent has to say of itself.
-  InquiryServer(const AgentContext& context, std::function<json::object()> describe);
+  InquiryServer(const AgentContext& context, const HostController& host,
+                std::function<json::object()> describe);
 
   // What an Inquiry with that question would get.
   Task<json::object> ask(json::object question);
@@ -29,7 +30,10 @@ class InquiryServer : AgentContext {
 
   Task<> run();
   Task<> answer(Inquiry inquiry);
+  // Waits a few seconds for what the agent knows now to reach the datapath. "pending" names what has not.
+  Task<json::object> await_applied();
 
+  const HostController& host_;
   std::function<json::object()> describe_;
   Trigger work_;
   std::deque<kube::Key> waiting_;

@@ -1,34 +1,11 @@
 """A node whose daemons restart, hang or lose their files."""
 
-from contextlib import contextmanager
-
-from zone_rig import start_pod
+from zone_rig import paused, pid_of, restart, start_pod
 
 from harness.checks import expect_answers, expect_on_flow, open_flow
 from harness.egress import ASSIGNABLE, free_address
 from lab import steps
 from lab.cluster import hosts, layout
-
-
-def pid_of(node, command):
-    [pid] = node.run("pgrep", "--oldest", "--full", f"^{command}").split()
-    return pid
-
-
-def restart(node, command, signal="-KILL"):
-    old = pid_of(node, command)
-    node.run("kill", signal, old)
-    steps.wait_for(f"a new {command}", lambda: pid_of(node, command) != old, 60)
-
-
-@contextmanager
-def paused(node, command):
-    pid = pid_of(node, command)
-    node.run("kill", "-STOP", pid)
-    try:
-        yield
-    finally:
-        node.run("kill", "-CONT", pid)
 
 
 def test_databases_that_are_damaged_or_too_large_are_made_anew(make, node, far):

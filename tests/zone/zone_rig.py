@@ -106,6 +106,27 @@ class Node(Host):
         return [event["message"] for event in events]
 
 
+def pid_of(node, command):
+    [pid] = node.run("pgrep", "--oldest", "--full", f"^{command}").split()
+    return pid
+
+
+def restart(node, command, signal="-KILL"):
+    old = pid_of(node, command)
+    node.run("kill", signal, old)
+    steps.wait_for(f"a new {command}", lambda: pid_of(node, command) != old, 60)
+
+
+@contextmanager
+def paused(node, command):
+    pid = pid_of(node, command)
+    node.run("kill", "-STOP", pid)
+    try:
+        yield
+    finally:
+        node.run("kill", "-CONT", pid)
+
+
 def events(api, path, reason):
     """The messages about the object at that path."""
     selector = f"involvedObject.uid%3D{api.get(path)['metadata']['uid']},reason%3D{reason}"

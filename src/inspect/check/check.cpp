@@ -78,6 +78,7 @@ class SelfTest {
     start_servers(nodes);
     if (setup_.test_nodes.empty()) return std::move(failed_pods_);
     add_services();
+    await_services();
     find_own_addresses();
     cases_ = plan_cases(setup_);
     try_cases();
@@ -208,6 +209,27 @@ class SelfTest {
       }
     }
     setup_.has_dns = static_cast<bool>(dns_);
+  }
+
+  // A busy node takes longer to apply a new Service than a probe keeps trying.
+  void await_services() {
+    fixtures_.await_endpoints();
+    std::vector<Document> nodes = transformed(setup_.test_nodes, &TestNode::node);
+    const auto have_applied = [&] {
+      const std::vector<Document> asked = std::exchange(nodes, {});
+      const std::vector<Document> answers = session_.ask_all(asked, {{"applied", true}});
+      for (std::size_t at = 0; at < asked.size(); ++at) {
+        if (answers[at]["pending"].text().empty()) continue;
+        progress(fmt::format("Waiting for {} on {}", answers[at]["pending"].text(), asked[at].name()));
+        nodes.push_back(asked[at]);
+      }
+      return nodes.empty();
+    };
+    try {
+      Fixtures::await(have_applied, 60s);
+    } catch (const Error& error) {
+      progress(fmt::format("Not waiting for the nodes to apply the Services: {}", error.what()));
+    }
   }
 
   // A node's own connections take another way than those from the outside.

@@ -4,6 +4,7 @@
 #include <random>
 #include <thread>
 
+#include "base/containers.hpp"
 #include "network/api/egress_ip.hpp"
 
 namespace ovenbird::inspect {
@@ -135,6 +136,22 @@ bool Fixtures::await(const std::function<bool()>& done, Duration timeout) {
     if (done()) return true;
     if (Clock::now() >= deadline) return false;
   }
+}
+
+void Fixtures::await_endpoints() {
+  std::size_t wanted = 0;
+  for (const auto& [kind, object] : made_) wanted += object["spec"]["ipFamilies"].items().size();
+  const auto is_ready = [](const Document& slice) {
+    return std::ranges::any_of(slice["endpoints"].items(),
+                               [](const Document& each) { return each["conditions"]["ready"].flag(); });
+  };
+  const std::string selector = fmt::format("{}={}", kRunLabel, run_);
+  await(
+      [&] {
+        return filtered(session_.list(kube::kEndpointSlices, name_space_, selector), is_ready).size() >=
+               wanted;
+      },
+      30s);
 }
 
 std::vector<Document> Fixtures::await_pods(const std::vector<Document>& pods) {

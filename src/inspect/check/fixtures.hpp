@@ -29,6 +29,8 @@ class Fixtures {
 
   // The pods as they are once each runs or has failed, or after a minute.
   std::vector<Document> await_pods(const std::vector<Document>& pods);
+  // Until each Service has a ready endpoint in each of its families, or for half a minute.
+  void await_endpoints();
   static void heed_interruption();
   // False when the time is up first.
   static bool await(const std::function<bool()>& done, Duration timeout);
