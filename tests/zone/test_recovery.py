@@ -1,6 +1,6 @@
 """A node whose daemons restart, hang or lose their files."""
 
-from zone_rig import paused, pid_of, restart, start_pod
+from zone_rig import paused, replace_switch, restart, start_pod
 
 from harness.checks import expect_answers, expect_on_flow, open_flow
 from harness.egress import ASSIGNABLE, free_address
@@ -27,14 +27,8 @@ def test_the_next_open_vswitch_takes_over_the_flows_and_the_nic(make, node, far)
     pod = start_pod(make, "pod", node)
     service = make.service(far)
     expect_answers(pod, service.targets(), far)
-    old = pid_of(node, "/bin/bash .*ovenbird-switch")
-    node.lab.spawn("successor", *hosts.command(node.name, "ovenbird-daemon", "switch", "userspace"))
-    waiting = "! flock --nonblock /run/openvswitch/successor true && echo yes"
-    steps.wait_for("the successor", lambda: node.sh(waiting), 30)
     with paused(node, "ovn-controller"):
-        vswitchd = pid_of(node, "ovs-vswitchd")
-        node.run("kill", old)
-        steps.wait_for("the next one", lambda: pid_of(node, "ovs-vswitchd") != vswitchd, 60)
+        replace_switch(node)
         expect_answers(pod, service.targets(), far)
     assert node.log().count("moved the addresses") == 1
     expect_answers(start_pod(make, "later", node), service.targets(), far)

@@ -127,6 +127,16 @@ def paused(node, command):
         node.run("kill", "-CONT", pid)
 
 
+def replace_switch(node):
+    """As a rolling update does: the next Open vSwitch waits before the first is told to end."""
+    old, vswitchd = pid_of(node, "/bin/bash .*ovenbird-switch"), pid_of(node, "ovs-vswitchd")
+    node.lab.spawn("successor", *hosts.command(node.name, "ovenbird-daemon", "switch", "userspace"))
+    waiting = "! flock --nonblock /run/openvswitch/successor true && echo yes"
+    steps.wait_for("the successor", lambda: node.sh(waiting), 30)
+    node.run("kill", old)
+    steps.wait_for("the next one", lambda: pid_of(node, "ovs-vswitchd") != vswitchd, 60)
+
+
 def events(api, path, reason):
     """The messages about the object at that path."""
     selector = f"involvedObject.uid%3D{api.get(path)['metadata']['uid']},reason%3D{reason}"
