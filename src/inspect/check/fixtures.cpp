@@ -77,6 +77,10 @@ Document Fixtures::add(const kube::Resource& kind, const std::string& name, json
   return made;
 }
 
+std::vector<Document> Fixtures::list(const kube::Resource& kind) {
+  return session_.list(kind, name_space_, fmt::format("{}={}", kRunLabel, run_));
+}
+
 Document Fixtures::add_pod(const std::string& suffix, const std::string& node, bool on_host,
                            const std::vector<Attempt>& attempts) {
   json::array arguments{json::string("--name=" + name(suffix)), "--addresses=$(ADDRESSES)",
@@ -145,19 +149,14 @@ void Fixtures::await_endpoints() {
     return std::ranges::any_of(slice["endpoints"].items(),
                                [](const Document& each) { return each["conditions"]["ready"].flag(); });
   };
-  const std::string selector = fmt::format("{}={}", kRunLabel, run_);
-  await(
-      [&] {
-        return filtered(session_.list(kube::kEndpointSlices, name_space_, selector), is_ready).size() >=
-               wanted;
-      },
-      30s);
+  const auto are_ready = [&] { return filtered(list(kube::kEndpointSlices), is_ready).size() >= wanted; };
+  await(are_ready, 30s);
 }
 
 std::vector<Document> Fixtures::await_pods(const std::vector<Document>& pods) {
   std::vector<Document> now = pods;
   const auto have_started = [&] {
-    for (const Document& pod : session_.list(kube::kPods, name_space_, fmt::format("{}={}", kRunLabel, run_)))
+    for (const Document& pod : list(kube::kPods))
       std::ranges::replace_if(now, [&](const Document& each) { return each.uid() == pod.uid(); }, pod);
     return std::ranges::none_of(
         now, [](const Document& pod) { return pod["status"]["phase"].text() == "Pending"; });
@@ -179,9 +178,7 @@ std::vector<std::string> Fixtures::clear() {
   }
   if (!left.empty()) return left;
   const auto is_gone = [&] {
-    return own_namespace_
-               ? !session_.find(kube::kNamespaces, {}, name_space_)
-               : session_.list(kube::kPods, name_space_, fmt::format("{}={}", kRunLabel, run_)).empty();
+    return own_namespace_ ? !session_.find(kube::kNamespaces, {}, name_space_) : list(kube::kPods).empty();
   };
   try {
     if (await(is_gone, 60s)) return {};

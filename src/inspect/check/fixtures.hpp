@@ -40,6 +40,8 @@ class Fixtures {
 
  private:
   Document add(const kube::Resource& kind, const std::string& name, json::object object);
+  // Those of this run.
+  std::vector<Document> list(const kube::Resource& kind);
 
   Session& session_;
   std::string run_;
