@@ -1,6 +1,7 @@
-"""What the tests of the operators' CRDs share: values of the common types, and ways to try them."""
+"""What the tests of the operators' CRDs share: ways to try a manifest on a real API server."""
 
 import copy
+import functools
 import itertools
 import json
 from contextlib import contextmanager
@@ -10,34 +11,14 @@ from rig import eventually, helm_template, run
 from lab import paths
 
 NAMES = (f"each-{number}" for number in itertools.count())
-
-DIGEST = "sha256:" + "0" * 64
-IMAGE = {"repository": "example.org:5000/ovn", "tag": "1", "digest": DIGEST, "pullPolicy": "Never"}
-RESOURCES = {
-    "requests": {"cpu": "0.5", "memory": "1Gi"},
-    "limits": {"cpu": 2},
-    "claims": [{"name": "nic", "request": "one"}],
+OVN, OPENSTACK = "ovn.openstack.c5c3.io/v1alpha1", "neutron.openstack.c5c3.io/v1alpha1"
+VERSIONS = {
+    "OVNCentral": OVN,
+    "OVNChassis": OVN,
+    "Neutron": OPENSTACK,
+    "NeutronMetadataAgent": OPENSTACK,
 }
-TOLERATIONS = [
-    {"key": "a", "operator": "Equal", "value": "b", "effect": "NoExecute", "tolerationSeconds": 5}
-]
-PLACEMENT = {
-    "nodeSelector": {"role": "network"},
-    "tolerations": TOLERATIONS,
-    "affinity": {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": []}},
-}
-SIZED = {"resources": RESOURCES, "priorityClassName": "high"}
-VERTICAL = {"verticalAutoscaling": {"updateMode": "Auto", "maxAllowed": {"cpu": "2"}}}
-COMMON = {"image": IMAGE, "suspend": True, "targetClusterRef": {"name": "edge"}}
-SPREAD = {"maxSkew": 2, "topologyKey": "rack", "whenUnsatisfiable": "DoNotSchedule"}
-READY = {
-    "type": "Ready",
-    "status": "True",
-    "reason": "AllReady",
-    "message": "",
-    "lastTransitionTime": "2026-01-01T00:00:00Z",
-    "observedGeneration": 1,
-}
+DEFINITIONS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 
 
 def edited(least, changes):
@@ -72,26 +53,41 @@ def identify(value):
     return json.dumps(value)[:70] if isinstance(value, dict) else None
 
 
+def plural(kind):
+    return kind.lower().removesuffix("s") + "s"
+
+
+@functools.cache
+def rendered():
+    """The four CRDs, as the chart makes them."""
+    templates = (f"--show-only=templates/{kind.lower()}-crd.yaml" for kind in VERSIONS)
+    values = "--set=podNetwork.enabled=false,ovnOperator.enabled=true,neutronOperator.enabled=true"
+    return run(*helm_template(values, *templates))
+
+
+@contextmanager
+def installed(api):
+    kinds = Kinds(api)
+    api.apply(rendered())
+    kinds.wait_until_served()
+    yield kinds
+    for kind in VERSIONS:
+        api.call("DELETE", kinds.collection(kind))
+
+
 class Kinds:
-    """One operator's kinds, in a namespace of their own."""
+    """The operators' kinds, in a namespace of their own."""
 
-    def __init__(self, api, version, plurals, namespace):
-        self.api, self.version, self.plurals, self.namespace = api, version, plurals, namespace
+    def __init__(self, api, versions=VERSIONS):
+        self.api, self.versions, self.namespace = api, versions, f"crds-{next(NAMES)}"
+        api.call("POST", "/api/v1/namespaces", {"metadata": {"name": self.namespace}})
 
-    @contextmanager
-    def installed(self, operator):
-        templates = (f"--show-only=templates/{kind.lower()}-crd.yaml" for kind in self.plurals)
-        values = f"--set=podNetwork.enabled=false,{operator}.enabled=true"
-        self.api.apply(run(*helm_template(values, *templates)))
-        self.api.call("POST", "/api/v1/namespaces", {"metadata": {"name": self.namespace}})
-        collections = [self.collection(kind) for kind in self.plurals]
+    def wait_until_served(self):
+        collections = [self.collection(kind) for kind in self.versions]
         eventually(lambda: all(self.api.status_of("GET", each) == 200 for each in collections))
-        yield self
-        for each in collections:
-            self.api.call("DELETE", each)
 
     def collection(self, kind):
-        return f"/apis/{self.version}/namespaces/{self.namespace}/{self.plurals[kind]}"
+        return f"/apis/{self.versions[kind]}/namespaces/{self.namespace}/{plural(kind)}"
 
     def apply(self, text):
         return self.api.apply(text, f"--namespace={self.namespace}", "--dry-run=server")
@@ -122,11 +118,20 @@ class Kinds:
         return [line.split() for line in run(*kubectl, "get", kind.lower(), name).splitlines()]
 
     def fields(self, kind):
-        name = f"{self.plurals[kind]}.{self.version.split('/')[0]}"
-        crd = self.api.call(
-            "GET", f"/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{name}"
-        )
+        group = self.versions[kind].split("/")[0]
+        crd = self.api.call("GET", f"{DEFINITIONS}/{plural(kind)}.{group}")
         return fields(crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"])
+
+    def places(self, name):
+        """The kind and the dotted path of every field of that name in a spec."""
+        found = [
+            (kind, ".".join(path[1:]))
+            for kind in self.versions
+            for path, _ in self.fields(kind)
+            if (path[0], path[-1]) == ("spec", name)
+        ]
+        assert found
+        return found
 
     def unused_fields(self, kind, *objects):
         unused = [path for path, _ in self.fields(kind) if not has(list(objects), path)]
