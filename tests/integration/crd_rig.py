@@ -107,6 +107,13 @@ class Kinds:
         assert status in (200, 201, 400, 422), reply
         return json.loads(reply)["message"] if status >= 400 else None
 
+    def accepts_builtin(self, version, resource, body):
+        """Whether the server would take that object of one of Kubernetes' own kinds."""
+        path = f"{version}/namespaces/{self.namespace}/{resource}?dryRun=All&fieldValidation=Strict"
+        status, reply = self.api._send("POST", path, body | {"metadata": {"name": "some"}})
+        assert status in (201, 422), reply
+        return status == 201
+
     def refusal_of_change(self, before, after):
         stored = self.create(before | {"metadata": {"name": next(NAMES)}})
         return self.refusal(stored | {"spec": after["spec"]}, "PUT")

@@ -20,7 +20,15 @@ PLACEMENT = {
     "affinity": {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": []}},
 }
 SIZED = {"resources": RESOURCES, "priorityClassName": "high"}
-VERTICAL = {"verticalAutoscaling": {"updateMode": "Auto", "maxAllowed": {"cpu": "2"}}}
+VERTICAL = {
+    "verticalAutoscaling": {
+        "updateMode": "Auto",
+        "minReplicas": 1,
+        "minAllowed": {"cpu": "50m"},
+        "maxAllowed": {"cpu": 2, "memory": "1Gi"},
+    }
+}
+POD = {"restartPolicy": "Never", "containers": [{"name": "a", "image": "a"}]}
 COMMON = {"image": IMAGE, "suspend": True, "targetClusterRef": {"name": "edge"}}
 SPREAD = {"maxSkew": 2, "topologyKey": "rack", "whenUnsatisfiable": "DoNotSchedule"}
 READY = {

@@ -1,5 +1,7 @@
 """What a real API server accepts and refuses in the types that the operators' kinds share."""
 
+import itertools
+
 import pytest
 from crd_rig import installed
 from crd_samples import (
@@ -11,6 +13,7 @@ from crd_samples import (
     IMAGE,
     NEUTRON,
     NORTHD_LABELS,
+    POD,
     SPREAD,
     around,
     manifest,
@@ -64,7 +67,8 @@ def test_an_image(kinds):
 
 
 def test_a_target_cluster(kinds):
-    cases = [({"name": "edge-1.example"}, None), ({}, ".name: Required"), ({"name": ""}, ".name")]
+    cases = [({"name": "edge-1.example"}, None), ({}, ".name: Required")]
+    cases += [({"name": each}, ".name") for each in ("", "Edge", "a/b", "a" * 254)]
     check_everywhere(kinds, "targetClusterRef", cases)
 
 
@@ -106,9 +110,100 @@ def test_neutrons_workers_take_no_spread_constraint(kinds):
 
 
 def test_resources(kinds):
-    cases = [({"requests": {"memory": each}}, ".memory") for each in ("lots", "1GB")]
+    def bounded(request, limit):
+        return {"requests": {"cpu": 1, "memory": request}, "limits": {"cpu": "1", "memory": limit}}
+
+    def many(count):
+        return {f"example.org/device-{number}": "1" for number in range(count)}
+
+    within = [("1Gi", "1024Mi"), ("1G", "1Gi"), (1000, "1k"), ("0.5", 1), ("+1e3", 1000), (0, 0)]
+    above = [("1Gi", "1G"), (1001, "1k"), ("1001m", 1), (2, 1)]
+    cases = [
+        *((bounded(*each), None) for each in within),
+        *((bounded(*each), "lower the request or raise the limit") for each in above),
+        ({"requests": {"cpu": 2}, "limits": {"memory": 1}}, None),
+        ({"requests": many(15), "limits": many(15)}, None),
+        ({"limits": many(16)}, "at most 15"),
+        ({"requests": {"example.org/a": 2}, "limits": {"example.org/a": 1}}, "above the limit"),
+        ({"requests": {"cpu": "-1m"}}, "negative"),
+        ({"limits": {"memory": -1}}, "negative"),
+        *(({"requests": {"memory": each}}, ".memory") for each in ("lots", "1GB")),
+    ]
     check_everywhere(kinds, "resources", cases)
 
 
+def test_vertical_autoscaling(kinds):
+    def bounded(least, most):
+        return {"updateMode": "Off", "minAllowed": least, "maxAllowed": most}
+
+    modes = "Off", "Initial", "Recreate", "InPlaceOrRecreate", "Auto"
+    cases = [
+        *(({"updateMode": each}, None) for each in modes),
+        ({}, ".updateMode: Required"),
+        ({"updateMode": "auto"}, ".updateMode: Unsupported"),
+        ({"updateMode": "Off", "minReplicas": 0}, ".minReplicas"),
+        ({"updateMode": "Off", "mode": "Off"}, "unknown field"),
+        (bounded({"cpu": 1, "memory": "1G"}, {"cpu": "1000m", "memory": "1Gi"}), None),
+        (bounded({"cpu": 2}, {"memory": 1}), None),
+        (bounded({"cpu": "1001m"}, {"cpu": 1}), "minAllowed.cpu is above"),
+        (bounded({"memory": "1Gi"}, {"memory": "1G"}), "minAllowed.memory is above"),
+        (bounded({"storage": 1}, {}), "only cpu and memory"),
+        (bounded({}, {"hugepages-2Mi": "2Mi"}), "only cpu and memory"),
+        (bounded({"cpu": -1}, {}), "0 or more"),
+        (bounded({"cpu": 0.5}, {}), ".minAllowed.cpu"),
+    ]
+    check_everywhere(kinds, "verticalAutoscaling", cases)
+
+
+def test_node_selectors(kinds):
+    cases = [
+        ({f"example.org/label-{number}": "v" * 63 for number in range(256)}, None),
+        ({"two words": "a"}, "a label's key must be"),
+        ({"a": "two words"}, "a label's value must be"),
+    ]
+    check_everywhere(kinds, "nodeSelector", cases)
+
+
 def test_tolerations(kinds):
-    check_everywhere(kinds, "tolerations", [([{"keys": "a"}], "unknown field")])
+    cases = [
+        ([{"key": "k" * 63, "value": "v" * 63}] * 256, None),
+        ([{"keys": "a"}], "unknown field"),
+        ([{"operator": "Exists"}, {"value": "a"}], "has no key"),
+        ([{"key": "two words"}], "key must be"),
+        ([{"key": "a", "value": "two words"}], "value must be"),
+        ([{"key": "a", "operator": "Exists", "value": "b"}], "remove the value"),
+        ([{"key": "a", "tolerationSeconds": 1}], "needs the effect NoExecute"),
+    ]
+    check_everywhere(kinds, "tolerations", cases)
+
+
+WORDS = ["", "a", "A_b.c-9", "-a", "a.", "a b", "a\n", "é", "a" * 63, "a" * 64, "a/b", "/b", "a/"]
+WORDS += ["a/b/c", "A/b", "a_b/c", "a..b/c", "a-b.c/D", "a/" + "b" * 64]
+WORDS += ["a" * 253 + "/" + "b" * 63, "a" * 254 + "/b"]
+TOLERATION_FIELDS = {
+    "key": [None, "", "a"],
+    "operator": [None, "", "Equal", "Exists", "In"],
+    "value": [None, "", "b"],
+    "effect": [None, "NoExecute"],
+    "tolerationSeconds": [None, 0],
+}
+
+
+def placements():
+    for word in WORDS:
+        yield from ({"nodeSelector": each} for each in ({word: "a"}, {"a": word}))
+        yield from (
+            {"tolerations": [each]} for each in ({"key": word}, {"key": "a", "value": word})
+        )
+    for effect in ("", "NoSchedule", "PreferNoSchedule", "noexecute"):
+        yield {"tolerations": [{"key": "a", "effect": effect}]}
+    for values in itertools.product(*TOLERATION_FIELDS.values()):
+        pairs = zip(TOLERATION_FIELDS, values, strict=True)
+        yield {"tolerations": [{field: value for field, value in pairs if value is not None}]}
+
+
+def test_a_placement_is_judged_as_that_of_a_pod(kinds):
+    for placement in placements():
+        pod = {"template": {"spec": POD | placement}}
+        accepted = kinds.refusal(manifest(CENTRAL, {"jobs": placement})) is None
+        assert accepted == kinds.accepts_builtin("/api/v1", "podtemplates", pod), placement

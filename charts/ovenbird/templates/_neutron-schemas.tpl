@@ -7,14 +7,6 @@ type: string
 pattern: ^[^\r\n]*$
 {{- end }}
 
-{{- define "ovenbird.schema.positive" -}}
-description: {{ quote . }}
-type: integer
-format: int32
-minimum: 1
-maximum: 2147483647
-{{- end }}
-
 {{- define "ovenbird.schema.port" -}}
 description: {{ quote . }}
 type: integer

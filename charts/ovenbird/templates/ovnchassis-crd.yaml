@@ -47,7 +47,7 @@ spec:
                   x-kubernetes-validations:
                     {{- include "ovenbird.rules.immutable" "centralRef" | nindent 20 }}
                 nodeSelector:
-                  {{- include "ovenbird.schema.labels" "The labels, at least one, that make a node a chassis." | nindent 18 }}
+                  {{- include "ovenbird.schema.nodeSelector" "The labels, at least one, that make a node a chassis." | nindent 18 }}
                   minProperties: 1
                 tolerations:
                   {{- include "ovenbird.schema.tolerations" "Taints that the pods on those nodes put up with." | nindent 18 }}
@@ -57,7 +57,7 @@ spec:
                   required: [nodeSelector]
                   properties:
                     nodeSelector:
-                      {{- include "ovenbird.schema.labels" "The labels, at least one, that a gateway has besides those of spec.nodeSelector." | nindent 22 }}
+                      {{- include "ovenbird.schema.nodeSelector" "The labels, at least one, that a gateway has besides those of spec.nodeSelector." | nindent 22 }}
                       minProperties: 1
                 bridgeMappings:
                   description: Which bridge leads to which physical network. Missing bridges are created.
