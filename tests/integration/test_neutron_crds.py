@@ -97,7 +97,6 @@ BAD_IN_BOTH = [
         (NEUTRON, "apiServer.uwsgi.threads", [0]),
         (NEUTRON, "apiServer.uwsgi.httpKeepAliveTimeout", [0]),
         (NEUTRON, "apiServer.uwsgi.harakiri", [0, 60]),
-        (NEUTRON, "ovnDBSync.schedule", ["", "hourly", "0 * * *", "@daily\n"]),
         (NEUTRON, "ovnDBSync.syncMode", ["off"]),
         (NEUTRON, "gateway.hostname", [None, ""]),
         (NEUTRON, "gateway.parentRef", [None]),

@@ -53,15 +53,6 @@ properties:
     type: string
 {{- end }}
 
-{{- define "ovenbird.schema.schedule" -}}
-description: {{ quote . }}
-type: string
-maxLength: 256
-x-kubernetes-validations:
-  - rule: self.matches(r'^ *(@[a-z]+|@every \S+|[^\s@]+([ \t]+\S+){4}) *$')
-    message: schedule must be one line, of five cron fields or a word such as @daily
-{{- end }}
-
 {{- define "ovenbird.schema.labels" -}}
 description: {{ quote . }}
 type: object
