@@ -83,6 +83,8 @@ def test_a_bad_value_is_refused_by_the_fields_name(kinds, kind, field, values):
         (CENTRAL, RELAY | {"relay.nodePort": 30641}, "relay.nodePort"),
         (CENTRAL, RELAY | {"relay.nodePort": 30653}, "relay.nodePort"),
         (CENTRAL, RELAY | {"southbound.nodePortBase": 30659}, "relay.nodePort"),
+        (CENTRAL, {"relay": {"replicas": 1, "nodePort": 30700}}, "needs externallyReachable"),
+        (CENTRAL, RELAY | {"relay.nodePort": 30700, "relay.externallyReachable": False}, "needs"),
         (CHASSIS, mappings(("a", "br-a"), ("a", "br-b")), "bridgeMappings[1]: Duplicate"),
         (CHASSIS, mappings(("a", "br-a"), ("b", "br-a")), "only one physical network"),
         (CHASSIS, mappings(("a:b", "br-a")), "bridgeMappings[0].physicalNetwork"),

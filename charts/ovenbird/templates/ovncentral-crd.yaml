@@ -176,13 +176,20 @@ spec:
                   description: Relays that serve the Southbound database to the chassis. When unset, there are none.
                   type: object
                   required: [replicas]
+                  x-kubernetes-validations:
+                    - rule: >-
+                        {{ include "ovenbird.cel.unchangedAt" (list "nodePort" "externallyReachable") }} ||
+                        !has(self.nodePort) || self.?externallyReachable.orValue(false)
+                      optionalOldSelf: true
+                      fieldPath: .nodePort
+                      message: nodePort needs externallyReachable; set that to true, or remove nodePort
                   properties:
                     replicas: {description: The number of relays., type: integer, format: int32, minimum: 1, maximum: 2147483647}
                     resources:
                       {{- include "ovenbird.schema.resources" "Each relay's requests and limits." | nindent 22 }}
                     externallyReachable: {description: Gives the relays' Service a node port., type: boolean}
                     nodePort:
-                      description: That port. When unset, {{ $relayPort }}.
+                      description: That port, which needs externallyReachable. When unset, {{ $relayPort }}.
                       type: integer
                       format: int32
                       minimum: 30000
