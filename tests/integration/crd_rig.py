@@ -107,6 +107,11 @@ class Kinds:
         assert status in (200, 201, 400, 422), reply
         return json.loads(reply)["message"] if status >= 400 else None
 
+    def expect(self, body, cause):
+        """It is refused for that cause, or accepted if that is None."""
+        refusal = self.refusal(body)
+        assert cause in str(refusal) if cause else refusal is None, refusal or "it was accepted"
+
     def accepts_builtin(self, version, resource, body):
         """Whether the server would take that object of one of Kubernetes' own kinds."""
         path = f"{version}/namespaces/{self.namespace}/{resource}?dryRun=All&fieldValidation=Strict"

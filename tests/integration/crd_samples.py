@@ -201,6 +201,12 @@ DEPLOYMENT = {
     "preStopSleepSeconds": 0,
     "strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 0, "maxUnavailable": "9%"}},
 }
+PACE = {
+    "stabilizationWindowSeconds": 3600,
+    "selectPolicy": "Min",
+    "policies": [{"type": "Pods", "value": 1, "periodSeconds": 1800}],
+    "tolerance": "0.05",
+}
 API_LABELS = {
     "app.kubernetes.io/name": "neutron",
     "app.kubernetes.io/instance": "full",
@@ -265,8 +271,9 @@ FULL_SPEC |= {
             "maxReplicas": 1,
             "targetCPUUtilization": 150,
             "targetMemoryUtilization": 1,
-            "behavior": {"scaleDown": {"stabilizationWindowSeconds": 60}},
+            "behavior": {"scaleUp": PACE, "scaleDown": PACE},
         },
+        "podDisruptionBudget": {"maxUnavailable": "1%"},
         "secretStoreRef": {"name": "vault", "kind": "SecretStore"},
     },
     AGENT: {
@@ -295,6 +302,7 @@ OTHER_SPEC = {
         "cache": {"clusterRef": REF},
         "messaging": {"clusterRef": REF},
         "deployment": VERTICAL,
+        "podDisruptionBudget.minAvailable": 2,
         "deployment.topologySpreadConstraints": [
             SPREAD | {"labelSelector": {"matchLabels": API_LABELS}}
         ],

@@ -2,7 +2,7 @@
 
 import pytest
 from crd_rig import identify, installed
-from crd_samples import ACCOUNT, AGENT, FULL_SPEC, LEAST, NEUTRON, REF, VERTICAL, manifest
+from crd_samples import ACCOUNT, AGENT, FULL_SPEC, LEAST, NEUTRON, REF, manifest
 
 from lab import paths
 
@@ -11,10 +11,6 @@ from lab import paths
 def kinds(api):
     with installed(api) as made:
         yield made
-
-
-def scaling(**bounds):
-    return {"autoscaling": {"targetCPUUtilization": 80, **bounds}}
 
 
 def options(sections, each):
@@ -30,7 +26,6 @@ def options(sections, each):
         (NEUTRON, {"apiServer.uwsgi": {"harakiri": 24, "httpKeepAlive": False}}),
         (NEUTRON, {"networkPolicy.ingress": [{"namespaceSelector": {}}]}),
         (NEUTRON, {"extraConfig.ml2.type_drivers": "geneve,vlan", "extraConfig.a.password": "b"}),
-        (NEUTRON, scaling(maxReplicas=1) | {"deployment.replicas": 1}),
         (NEUTRON, options(256, 8)),
         (AGENT, options(2, 512)),
         (AGENT, {"openStackRelease": "2030.2"}),
@@ -103,10 +98,6 @@ BAD_IN_BOTH = [
         (NEUTRON, "gateway.parentRef.name", [None, ""]),
         (NEUTRON, "networkPolicy.ingress", [None, [], [{"podSelector": {}}]]),
         (NEUTRON, "networkPolicy.ingress", [[{"namespaceSelector": {"team": "a"}}]]),
-        (NEUTRON, "autoscaling.minReplicas", [0]),
-        (NEUTRON, "autoscaling.maxReplicas", [None, 0]),
-        (NEUTRON, "autoscaling.targetCPUUtilization", [0]),
-        (NEUTRON, "autoscaling.targetMemoryUtilization", [0]),
         (NEUTRON, "secretStoreRef.name", [None, ""]),
         (NEUTRON, "secretStoreRef.kind", ["Vault"]),
         (AGENT, "chassisRef", [None]),
@@ -148,10 +139,6 @@ def test_a_bad_value_is_refused_by_the_fields_name(kinds, kind, field, values):
             {"apiServer.uwsgi": {"httpKeepAlive": False, "httpKeepAliveTimeout": 5}},
             "httpKeepAliveTimeout needs httpKeepAlive",
         ),
-        (NEUTRON, {"autoscaling.maxReplicas": 3}, "needs targetCPUUtilization or"),
-        (NEUTRON, scaling(minReplicas=5, maxReplicas=4), "may not be above maxReplicas"),
-        (NEUTRON, scaling(maxReplicas=2), "deployment.replicas when unset"),
-        (NEUTRON, scaling(maxReplicas=3) | {"deployment": VERTICAL}, "cannot both be set"),
         (NEUTRON, options(257, 0), "at most 256"),
         (AGENT, options(1, 513), "at most 512"),
         (AGENT, {"novaMetadata.caBundleSecretRef": REF}, "needs the protocol https"),

@@ -1,4 +1,4 @@
-{{/* Pieces of the CRDs' CEL rules. Kubernetes 1.30 has no functions for addresses or for the formats of names. */}}
+{{/* Pieces of the CRDs' rules and patterns. Kubernetes 1.30 has no functions for addresses or for the formats of names. */}}
 
 {{/*
 A rule that a stored resource may break begins with one of these three, and has optionalOldSelf. The API server's own
@@ -43,6 +43,12 @@ self != self
 {{- define "ovenbird.cel.isLabelKey" -}}
 {{- $part := "[a-z0-9]([-a-z0-9]*[a-z0-9])?" -}}
 {{ . }}.indexOf('/') <= 253 && {{ . }}.matches('^({{ $part }}([.]{{ $part }})*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')
+{{- end }}
+
+{{/* Regular expressions, without anchors. */}}
+
+{{- define "ovenbird.regex.unsignedQuantity" -}}
+([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?
 {{- end }}
 
 {{/* For messages. */}}

@@ -8,7 +8,7 @@ maxProperties: 15
 additionalProperties:
   x-kubernetes-int-or-string: true
   anyOf: [{type: integer}, {type: string}]
-  pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+  pattern: ^[+-]?{{ include "ovenbird.regex.unsignedQuantity" . }}$
 {{- end }}
 
 {{- define "ovenbird.schema.resources" -}}

@@ -104,13 +104,7 @@ spec:
               required: [openStackRelease, image, database, cache, messaging, keystoneEndpoint, serviceUser, ovn]
               x-kubernetes-validations:
                 {{- include "ovenbird.rules.spec" . | nindent 16 }}
-                - rule: "!(has(self.autoscaling) && has(self.deployment.verticalAutoscaling))"
-                  message: autoscaling and deployment.verticalAutoscaling cannot both be set
-                - rule: >-
-                    !has(self.autoscaling) ||
-                    self.autoscaling.?minReplicas.orValue(self.deployment.replicas) <= self.autoscaling.maxReplicas
-                  fieldPath: .autoscaling
-                  message: minReplicas, which is deployment.replicas when unset, may not be above maxReplicas
+                {{- include "ovenbird.rules.scaling" . | nindent 16 }}
                 - rule: >-
                     !has(self.apiServer.uwsgi.harakiri) ||
                     self.apiServer.uwsgi.harakiri <
@@ -322,26 +316,7 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                       items: {type: object, x-kubernetes-preserve-unknown-fields: true}
-                autoscaling:
-                  description: A HorizontalPodAutoscaler for the API's pods. When unset, there is none.
-                  type: object
-                  required: [maxReplicas]
-                  properties:
-                    minReplicas:
-                      {{- include "ovenbird.schema.positive" "The fewest pods. When unset, deployment.replicas." | nindent 22 }}
-                    maxReplicas:
-                      {{- include "ovenbird.schema.positive" "The most pods." | nindent 22 }}
-                    targetCPUUtilization:
-                      {{- include "ovenbird.schema.positive" "The use of CPU to aim for, as a percentage of the request." | nindent 22 }}
-                    targetMemoryUtilization:
-                      {{- include "ovenbird.schema.positive" "The use of memory to aim for, as a percentage of the request." | nindent 22 }}
-                    behavior:
-                      description: As in a HorizontalPodAutoscaler.
-                      type: object
-                      x-kubernetes-preserve-unknown-fields: true
-                  x-kubernetes-validations:
-                    - rule: has(self.targetCPUUtilization) || has(self.targetMemoryUtilization)
-                      message: autoscaling needs targetCPUUtilization or targetMemoryUtilization
+                {{- include "ovenbird.fields.scaling" . | nindent 16 }}
                 logging:
                   {{- include "ovenbird.schema.logging" "What every process logs, and how." | nindent 18 }}
                 extraConfig:
