@@ -56,6 +56,18 @@ DATABASE = {
     **VERTICAL,
 }
 S3 = {"bucket": "b", "endpoint": "https://s3.example.org", "credentialsSecretRef": {"name": "s3"}}
+FABRIC = {
+    "uplinks": [{"interface": "eth1", "bridge": "br-eth1"}],
+    "vrf": {"name": "underlay", "table": 4294967295},
+    "mtu": 9216,
+    "nodes": [
+        {"name": "a", "asn": 4294967294, "loopbackIPv4": "10.0.0.1", "loopbackIPv6": "fd00::1"}
+    ],
+    "announceableRanges": ["203.0.113.0/24"],
+    "advertiseVRFIDs": [1],
+    "learnVRFIDs": [100],
+    "bfd": {"receiveIntervalMs": 10, "transmitIntervalMs": 60000, "detectMultiplier": 255},
+}
 NORTHD_LABELS = {
     "app.kubernetes.io/name": "ovncentral",
     "app.kubernetes.io/instance": "full",
@@ -124,7 +136,7 @@ FULL_SPEC = {
         "ovs": {"resources": RESOURCES, "revalidatorThreads": 1},
         "controller": {"resources": RESOURCES},
         "jobs": SIZED,
-        "fabric": {"uplinks": [{"interface": "eth1"}], "nodes": [{"name": "a", "asn": 4200000000}]},
+        "fabric": FABRIC,
     },
 }
 OVN_STATUS = {

@@ -51,6 +51,11 @@ self != self
 ([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?
 {{- end }}
 
+{{- define "ovenbird.regex.ipv4" -}}
+{{- $octet := "(25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])" -}}
+({{ $octet }}[.]){3}{{ $octet }}
+{{- end }}
+
 {{/* For messages. */}}
 
 {{- define "ovenbird.words.labelName" -}}

@@ -141,9 +141,7 @@ spec:
                   properties:
                     {{- include "ovenbird.fields.jobs" . | nindent 20 }}
                 fabric:
-                  description: A BGP underlay. Not supported. It is stored, and a condition says so.
-                  type: object
-                  x-kubernetes-preserve-unknown-fields: true
+                  {{- include "ovenbird.schema.fabric" . | nindent 18 }}
                 {{- include "ovenbird.fields.verticalAutoscaling" . | nindent 16 }}
                 {{- include "ovenbird.fields.spec" . | nindent 16 }}
             status:
