@@ -125,6 +125,7 @@ FULL_SPEC = {
         **LEAST[CHASSIS],
         **VERTICAL,
         "tolerations": TOLERATIONS,
+        "priorityClassName": "",
         "gateway": {"nodeSelector": {"gateway": "true"}},
         "bridgeMappings": [
             {"physicalNetwork": "public", "bridge": "br-ex"},
@@ -143,6 +144,7 @@ OVN_STATUS = {
     "conditions": [READY],
     "observedGeneration": 1,
     "installedImage": "ovn:1",
+    "keptImage": "ovn:1",
     "clientSecretName": "full-client",
 }
 DATABASE_STATUS = {
@@ -150,6 +152,8 @@ DATABASE_STATUS = {
     "dbAddress": "ssl:192.0.2.2:30641",
     "founded": True,
     "founder": "full-nb-0",
+    "electionTimerMs": 1000,
+    "lastRepairTime": "2026-01-01T00:00:00Z",
 }
 FULL_STATUS = {
     CENTRAL: {

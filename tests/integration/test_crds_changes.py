@@ -28,7 +28,6 @@ def kinds(api):
     [
         (CENTRAL, {"northbound.replicas": 1}, {"northbound.replicas": 5}, "replicas"),
         (CENTRAL, {}, {"southbound.replicas": 5}, "replicas"),
-        (CENTRAL, {}, {"northbound.electionTimerMs": 2000}, "electionTimerMs"),
         (CENTRAL, {}, {"southbound.storage.size": "2Gi"}, "storage"),
         (CENTRAL, {}, {"northbound.storage.storageClassName": "fast"}, "storage"),
         (CHASSIS, {}, {"centralRef.name": "other"}, "centralRef"),
@@ -59,6 +58,7 @@ def test_removing_the_whole_spec_is_no_way_around(kinds):
         (CENTRAL, {"northbound": {"replicas": 3, "storage": {"size": "1Gi"}}}),
         (CENTRAL, {"southbound": {"inactivityProbeMs": 0, "externallyReachable": True}}),
         (CENTRAL, {"backup.storage": STORAGE, "tls.issuerRef.name": "ca", "image": IMAGE} | RELAY),
+        (CENTRAL, {"northbound.electionTimerMs": 2000, "southbound.electionTimerMs": 5000}),
         (CHASSIS, {"nodeSelector": {"rack": "2"}, "encapType": "vxlan", "suspend": True}),
     ],
     ids=identify,

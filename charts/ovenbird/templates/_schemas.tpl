@@ -26,6 +26,12 @@ x-kubernetes-validations:
     message: an image needs a tag or a digest
 {{- end }}
 
+{{/* It takes nothing. */}}
+{{- define "ovenbird.schema.keptImage" -}}
+description: The image that a resource without spec.image stays on, because the operator's default may be an older OVN.
+type: string
+{{- end }}
+
 {{- define "ovenbird.schema.objectName" -}}
 description: {{ quote . }}
 type: string

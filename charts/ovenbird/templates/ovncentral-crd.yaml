@@ -28,14 +28,12 @@ properties:
     x-kubernetes-validations:
       {{- include "ovenbird.rules.immutable" "storage" | nindent 6 }}
   electionTimerMs:
-    description: How long members wait for a silent leader before they elect another. Immutable.
+    description: How long members wait for a silent leader before they elect another. A change needs no restart.
     type: integer
     format: int32
     minimum: 1000
     maximum: 180000
     default: 1000
-    x-kubernetes-validations:
-      {{- include "ovenbird.rules.immutable" "electionTimerMs" | nindent 6 }}
   inactivityProbeMs:
     description: How long a client may be silent before it is probed. With 0, it never is.
     type: integer
@@ -71,6 +69,8 @@ properties:
   readyReplicas: {description: How many members are ready., type: integer, format: int32}
   founded: {description: "The Raft cluster has existed, so no member may found another.", type: boolean}
   founder: {description: "The pod chosen to found the Raft cluster, until it is founded.", type: string}
+  electionTimerMs: {description: The election timer that is in force., type: integer, format: int32}
+  lastRepairTime: {description: When the newest repair that has an Event happened., type: string}
 {{- end }}
 
 {{- if (.Values.ovnOperator).enabled }}
@@ -210,7 +210,7 @@ spec:
                       maximum: 2147483647
                     suspend: {description: "While true, no backup starts.", type: boolean}
                     storage:
-                      {{- include "ovenbird.schema.storage" "The volume that holds the snapshots." | nindent 22 }}
+                      {{- include "ovenbird.schema.storage" "The volume that holds the snapshots. It stays when this resource is deleted." | nindent 22 }}
                     s3:
                       description: A bucket that the snapshots are also uploaded to.
                       type: object
@@ -246,4 +246,6 @@ spec:
                 relayDbAddress: {description: "The relays' address on the nodes, if they are externally reachable.", type: string}
                 clientSecretName: {description: The Secret with a client certificate for both databases., type: string}
                 installedImage: {description: "The image that runs, once northd is available on it.", type: string}
+                keptImage:
+                  {{- include "ovenbird.schema.keptImage" . | nindent 18 }}
 {{- end }}

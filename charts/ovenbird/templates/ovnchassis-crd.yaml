@@ -51,6 +51,8 @@ spec:
                   minProperties: 1
                 tolerations:
                   {{- include "ovenbird.schema.tolerations" "Taints that the pods on those nodes put up with." | nindent 18 }}
+                priorityClassName:
+                  {{- include "ovenbird.schema.priorityClassName" "The PriorityClass of both DaemonSets' pods, which must exist. When unset, system-node-critical. When empty, none." | nindent 18 }}
                 gateway:
                   description: Which chassis may host routers' gateway ports. When unset, none.
                   type: object
@@ -122,7 +124,7 @@ spec:
                   type: object
                   properties:
                     resources:
-                      {{- include "ovenbird.schema.resources" "Its requests and limits. When unset, none." | nindent 22 }}
+                      {{- include "ovenbird.schema.resources" "The requests and limits of ovs-vswitchd. When unset, it requests 100m and 128Mi." | nindent 22 }}
                     revalidatorThreads:
                       description: How many threads keep the datapath's flows up to date. When unset, 2.
                       type: integer
@@ -134,7 +136,7 @@ spec:
                   type: object
                   properties:
                     resources:
-                      {{- include "ovenbird.schema.resources" "Its requests and limits. When unset, none." | nindent 22 }}
+                      {{- include "ovenbird.schema.resources" "Its requests and limits. When unset, it requests 100m and 128Mi." | nindent 22 }}
                 jobs:
                   description: The Jobs that reconfigure a node, evacuate a gateway and delete a chassis.
                   type: object
@@ -150,6 +152,8 @@ spec:
               properties:
                 {{- include "ovenbird.fields.status" . | nindent 16 }}
                 installedImage: {description: The image that ovn-controller runs., type: string}
+                keptImage:
+                  {{- include "ovenbird.schema.keptImage" . | nindent 18 }}
                 desiredNumberScheduled: {description: How many nodes should run ovn-controller., type: integer, format: int32}
                 numberReady: {description: On how many it is ready., type: integer, format: int32}
                 clientSecretName: {description: The Secret with the certificate that the chassis present., type: string}
