@@ -258,6 +258,13 @@ FULL_SPEC |= {
         "keystonePublicEndpoint": "https://[2001:db8::1]/identity",
         "serviceUser": USER,
         "region": "Région 1",
+        "dnsServers": ["192.0.2.53", "2001:db8::53"],
+        "vlanNetworks": [
+            {"physicalNetwork": "public"},
+            {"physicalNetwork": "2nd-net", "ranges": [{"min": 1, "max": 4094}]},
+        ],
+        "servicePlugins": ["trunk", "qos", "port_forwarding", "segments", "log"],
+        "mechanismDrivers": ["sriovnicswitch", "an_other-1"],
         "deployment": DEPLOYMENT,
         "workers": {"deployment": DEPLOYMENT | VERTICAL | {"topologySpreadConstraints": []}},
         "apiServer": {

@@ -1,5 +1,8 @@
 """What a real API server accepts and refuses in the fields that only Neutron's two kinds have."""
 
+import ipaddress
+import itertools
+
 import pytest
 from crd_rig import identify, installed
 from crd_samples import ACCOUNT, AGENT, FULL_SPEC, LEAST, NEUTRON, REF, manifest
@@ -11,6 +14,19 @@ from lab import paths
 def kinds(api):
     with installed(api) as made:
         yield made
+
+
+def addresses(count):
+    return [f"192.0.2.{number}" for number in range(count)]
+
+
+def drivers(count):
+    return [f"driver{number}".ljust(63, "_") for number in range(count)]
+
+
+def vlans(count, spans=()):
+    ranges = [{"min": first, "max": last} for first, last in spans]
+    return [{"physicalNetwork": f"net{number}", "ranges": ranges} for number in range(count)]
 
 
 def options(sections, each):
@@ -26,6 +42,9 @@ def options(sections, each):
         (NEUTRON, {"apiServer.uwsgi": {"harakiri": 24, "httpKeepAlive": False}}),
         (NEUTRON, {"networkPolicy.ingress": [{"namespaceSelector": {}}]}),
         (NEUTRON, {"extraConfig.ml2.type_drivers": "geneve,vlan", "extraConfig.a.password": "b"}),
+        (NEUTRON, {"extraConfig.ml2.mechanism_drivers": "ovn,baremetal"}),
+        (NEUTRON, {"dnsServers": addresses(16), "mechanismDrivers": drivers(16)}),
+        (NEUTRON, {"vlanNetworks": vlans(128, [(7, 7)] * 64)}),
         (NEUTRON, options(256, 8)),
         (AGENT, options(2, 512)),
         (AGENT, {"openStackRelease": "2030.2"}),
@@ -88,6 +107,17 @@ BAD_IN_BOTH = [
         (NEUTRON, "ovn.centralRef", [None]),
         (NEUTRON, "ovn.centralRef.name", [None, "", *BREAKS]),
         (NEUTRON, "ovn.centralRef.namespace", ["a/b", *BREAKS]),
+        (NEUTRON, "dnsServers", [addresses(17)]),
+        (NEUTRON, "vlanNetworks", [[{}], [{"physicalNetwork": "a:1"}], vlans(1) * 2, vlans(129)]),
+        (
+            NEUTRON,
+            "vlanNetworks",
+            [vlans(1, each) for each in ([(0, 1)], [(1, 4095)], [(1, 1)] * 65)],
+        ),
+        (NEUTRON, "vlanNetworks", [[{"physicalNetwork": "a", "ranges": [{"min": 1}]}]]),
+        (NEUTRON, "servicePlugins", [["ovn-router"], ["qos", "qos"]]),
+        (NEUTRON, "mechanismDrivers", [[each] for each in ("", "1a", "a,b", "a" * 64, *BREAKS)]),
+        (NEUTRON, "mechanismDrivers", [["a", "a"], drivers(17)]),
         (NEUTRON, "apiServer.uwsgi.processes", [0, 2**31]),
         (NEUTRON, "apiServer.uwsgi.threads", [0]),
         (NEUTRON, "apiServer.uwsgi.httpKeepAliveTimeout", [0]),
@@ -139,6 +169,8 @@ def test_a_bad_value_is_refused_by_the_fields_name(kinds, kind, field, values):
             {"apiServer.uwsgi": {"httpKeepAlive": False, "httpKeepAliveTimeout": 5}},
             "httpKeepAliveTimeout needs httpKeepAlive",
         ),
+        (NEUTRON, {"vlanNetworks": vlans(1, [(2, 1)])}, "min is above max"),
+        (NEUTRON, {"mechanismDrivers": ["a", "ovn"]}, "ovn is always loaded"),
         (NEUTRON, options(257, 0), "at most 256"),
         (AGENT, options(1, 513), "at most 512"),
         (AGENT, {"novaMetadata.caBundleSecretRef": REF}, "needs the protocol https"),
@@ -147,6 +179,33 @@ def test_a_bad_value_is_refused_by_the_fields_name(kinds, kind, field, values):
 )
 def test_a_refusal_names_its_cause(kinds, kind, changes, cause):
     assert cause in str(kinds.refusal(manifest(kind, changes)))
+
+
+def test_a_dns_server_is_an_ip_address(kinds):
+    texts = ["", "dns.example", "0.0.0.0", "255.249.199.99", "1.1.1.256", "1.1.1", "01.1.1.1"]
+    texts += [
+        "1.1.1.1:53",
+        "1.1.1.1/32",
+        "1.1.1.1\n",
+        "[::1]",
+        "::1::",
+        ":::",
+        ":1",
+        "::12345",
+        "::g",
+    ]
+    for end in ([], ["192.0.2.1"]):
+        for before, after in itertools.product(range(10), (None, 0, 1, 4)):
+            head = ["Ab1"] * before
+            whole = [head + end] if after is None else [head, ["f"] * after + end]
+            texts.append("::".join(":".join(groups) for groups in whole))
+    for text in texts:
+        try:
+            ipaddress.ip_address(text)
+            cause = None
+        except ValueError:
+            cause = "spec.dnsServers[0]"
+        kinds.expect(manifest(NEUTRON, {"dnsServers": [text]}), cause)
 
 
 def ovn_options(database):
@@ -161,7 +220,6 @@ def ovn_options(database):
         (NEUTRON, "database", ["connection"]),
         (NEUTRON, "keystone_authtoken", ["password"]),
         (NEUTRON, "nova", ["password"]),
-        (NEUTRON, "ml2", ["mechanism_drivers"]),
         (NEUTRON, "securitygroup", ["enable_security_group"]),
         (NEUTRON, "ovn", ovn_options("nb") + ovn_options("sb")),
         (AGENT, "DEFAULT", ["metadata_proxy_shared_secret"]),

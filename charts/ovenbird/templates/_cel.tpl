@@ -45,6 +45,14 @@ self != self
 {{ . }}.indexOf('/') <= 253 && {{ . }}.matches('^({{ $part }}([.]{{ $part }})*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')
 {{- end }}
 
+{{- define "ovenbird.cel.isIP" -}}
+{{- $group := "[0-9a-fA-F]{1,4}" }}
+{{- $ipv4 := include "ovenbird.regex.ipv4" . -}}
+({{ . }}.matches('^({{ $ipv4 }}|({{ $group }}:){6}({{ $group }}:{{ $group }}|{{ $ipv4 }}))$') ||
+{{- "" }} {{ . }}.matches('^({{ $group }}(:{{ $group }})*)?::(({{ $group }}:)*({{ $group }}|{{ $ipv4 }}))?$') &&
+{{- /* "::" has to stand for at least one group. */}} !{{ . }}.matches('([^:]+:+){7}[^:]|([^:]+:+){6}[0-9]+[.]'))
+{{- end }}
+
 {{/* Regular expressions, without anchors. */}}
 
 {{- define "ovenbird.regex.unsignedQuantity" -}}

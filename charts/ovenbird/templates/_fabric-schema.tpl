@@ -8,15 +8,6 @@ maxLength: 15
 pattern: ^[a-zA-Z0-9_.-]{1,15}$
 {{- end }}
 
-{{/* It takes (list DESCRIPTION MINIMUM MAXIMUM). */}}
-{{- define "ovenbird.schema.between" -}}
-description: {{ quote (first .) }}
-type: integer
-format: {{ gt (last .) 2147483647 | ternary "int64" "int32" }}
-minimum: {{ index . 1 }}
-maximum: {{ last . }}
-{{- end }}
-
 {{/* It takes the fields that the rule reads. All rules are on the fabric itself, whose type a stored one is sure to have. */}}
 {{- define "ovenbird.cel.fabricSpared" -}}
 {{ include "ovenbird.cel.mistyped" . }} || {{ include "ovenbird.cel.unchangedAt" . }}

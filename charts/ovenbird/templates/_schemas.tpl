@@ -47,6 +47,22 @@ minimum: 1
 maximum: 2147483647
 {{- end }}
 
+{{/* It takes (list DESCRIPTION MINIMUM MAXIMUM). */}}
+{{- define "ovenbird.schema.between" -}}
+description: {{ quote (first .) }}
+type: integer
+format: {{ gt (last .) 2147483647 | ternary "int64" "int32" }}
+minimum: {{ index . 1 }}
+maximum: {{ last . }}
+{{- end }}
+
+{{- define "ovenbird.schema.physicalNetwork" -}}
+description: {{ quote . }}
+type: string
+maxLength: 63
+pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+{{- end }}
+
 {{- define "ovenbird.schema.secretRef" -}}
 description: {{ quote . }}
 type: object

@@ -61,7 +61,6 @@ properties:
       "database" (list "connection")
       "keystone_authtoken" (list "password")
       "nova" (list "password")
-      "ml2" (list "mechanism_drivers")
       "securitygroup" (list "enable_security_group")
       "ovn" (list "ovn_nb_connection" "ovn_nb_private_key" "ovn_nb_certificate" "ovn_nb_ca_cert"
                   "ovn_sb_connection" "ovn_sb_private_key" "ovn_sb_certificate" "ovn_sb_ca_cert") }}
@@ -208,6 +207,61 @@ spec:
                           {{- include "ovenbird.schema.objectName" "Its name." | nindent 26 }}
                         namespace:
                           {{- include "ovenbird.schema.namespace" "Its namespace. When unset or empty, this one." | nindent 26 }}
+                dnsServers:
+                  description: The DNS servers that DHCP gives to the guests of subnets that name none. When unset, none are given.
+                  type: array
+                  maxItems: 16
+                  x-kubernetes-list-type: atomic
+                  items:
+                    type: string
+                    maxLength: 45
+                    x-kubernetes-validations:
+                      - rule: >-
+                          {{ include "ovenbird.cel.isIP" "self" }}
+                        message: must be an IPv4 or IPv6 address, such as 192.0.2.53, without a port or a prefix length
+                vlanNetworks:
+                  description: The physical networks on which an administrator can create VLAN provider networks, with any ID.
+                  type: array
+                  maxItems: 128
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [physicalNetwork]
+                  items:
+                    type: object
+                    required: [physicalNetwork]
+                    properties:
+                      physicalNetwork:
+                        {{- include "ovenbird.schema.physicalNetwork" "Its name, as in an OVNChassis's bridgeMappings." | nindent 24 }}
+                      ranges:
+                        description: The VLAN IDs that Neutron may hand out itself. When unset, none.
+                        type: array
+                        maxItems: 64
+                        x-kubernetes-list-type: atomic
+                        items:
+                          type: object
+                          required: [min, max]
+                          properties:
+                            min:
+                              {{- include "ovenbird.schema.between" (list "The first ID." 1 4094) | nindent 30 }}
+                            max:
+                              {{- include "ovenbird.schema.between" (list "The last ID." 1 4094) | nindent 30 }}
+                          x-kubernetes-validations:
+                            - {rule: self.min <= self.max, message: min is above max; make min the first ID and max the last}
+                servicePlugins:
+                  description: The service plugins to load besides ovn-router. qos also loads its ML2 extension driver.
+                  type: array
+                  x-kubernetes-list-type: set
+                  items: {type: string, enum: [trunk, qos, port_forwarding, segments, log]}
+                mechanismDrivers:
+                  description: The ML2 mechanism drivers to load after ovn.
+                  type: array
+                  maxItems: 16
+                  x-kubernetes-list-type: set
+                  items:
+                    type: string
+                    maxLength: 63
+                    pattern: ^[a-z][a-z0-9_-]*$
+                    x-kubernetes-validations:
+                      - {rule: self != 'ovn', message: "ovn is always loaded first, so leave it out"}
                 deployment:
                   {{- include "ovenbird.schema.deployment" "The API's pods." | nindent 18 }}
                 workers:

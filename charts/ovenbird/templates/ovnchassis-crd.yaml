@@ -76,10 +76,7 @@ spec:
                     required: [physicalNetwork, bridge]
                     properties:
                       physicalNetwork:
-                        description: The name by which provider networks refer to it.
-                        type: string
-                        maxLength: 63
-                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        {{- include "ovenbird.schema.physicalNetwork" "The name by which provider networks refer to it." | nindent 24 }}
                       bridge:
                         description: An Open vSwitch bridge other than br-int, br-guest and br-tunnel.
                         type: string
