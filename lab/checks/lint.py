@@ -53,9 +53,34 @@ def _shellcheck(_: bool) -> bool:
     return _call("shellcheck", "--external-sources", *scripts)
 
 
-def _helm(_: bool) -> bool:
+def _published_crds(fix: bool) -> bool:
+    """crds/ holds the chart's templates/*-crd.yaml, rendered."""
+    header = "# Generated from the chart by `./dev lint --fix helm`. Do not edit.\n"
+    values = "apiServer=https://192.0.2.1,ovnOperator.enabled=true,neutronOperator.enabled=true"
+    render = tools.BIN / "helm", "template", paths.CHART, "--set", values, "--show-only"
+    folder = paths.CHECKOUT / "crds"
+    wanted = {}
+    for template in paths.CHART.glob("templates/*-crd.yaml"):
+        text = steps.output(*render, f"templates/{template.name}")
+        crd = text[text.index("apiVersion:") :].rstrip()
+        wanted[folder / template.name.replace("-crd", "")] = f"{header}{crd}\n"
+    present = {file: file.read_text() for file in folder.glob("*.yaml")}
+    stale = sorted(file for file in wanted | present if wanted.get(file) != present.get(file))
+    for file in stale:
+        if not fix:
+            steps.say(f"crds/{file.name} differs from the chart; run ./dev lint --fix helm")
+        elif file in wanted:
+            folder.mkdir(exist_ok=True)
+            file.write_text(wanted[file])
+        else:
+            file.unlink()
+    return fix or not stale
+
+
+def _helm(fix: bool) -> bool:
     tools.need("helm")
-    return _call(tools.BIN / "helm", "lint", "--quiet", "--strict", paths.CHART)
+    linted = _call(tools.BIN / "helm", "lint", "--quiet", "--strict", paths.CHART)
+    return _published_crds(fix) and linted
 
 
 def _clang_tidy(_: bool) -> bool:
