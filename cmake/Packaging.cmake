@@ -1,8 +1,8 @@
 include(GNUInstallDirs)
 
-install(TARGETS ovenbird ovenbird-cni)
+install(TARGETS ovenbird ovenbird-cni ovenbird-member)
 install(PROGRAMS images/ovenbird-daemon images/ovenbird-switch TYPE BIN)
-install(DIRECTORY charts/ovenbird DESTINATION ${CMAKE_INSTALL_DATADIR}/ovenbird/charts)
+install(DIRECTORY charts/ovenbird charts/ovenbird-target DESTINATION ${CMAKE_INSTALL_DATADIR}/ovenbird/charts)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 
 set(CPACK_GENERATOR DEB)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lab import apt, cache, paths, steps
 
-PROGRAMS = ("ovenbird", "ovenbird-cni")
+PROGRAMS = ("ovenbird", "ovenbird-cni", "ovenbird-member")
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ image:
 
 podNetwork:
   # false installs only the operators, on a cluster that has another pod network. Of the values outside their own
-  # blocks, they use image, datapath, logLevel, logFormat and monitoring.
+  # blocks, they use image, datapath, logLevel, logFormat, monitoring and clustersNamespace.
   enabled: true
   # true takes the pod network off every node, and cuts off their pods. It is the step before `helm uninstall`.
   uninstall: false
@@ -151,16 +151,21 @@ clusterManager:
   resources:
     requests: {cpu: 10m, memory: 16Mi}
 
+# Where the operators look for the Secrets that register target clusters. Empty turns target clusters off.
+clustersNamespace: c5c3-clusters
+
 ovnOperator:
   # Installs the kinds OVNCentral and OVNChassis, and the operator that runs them.
   enabled: false
   # One leads, and the others stand by.
   replicas: 1
   # Full references to the images for resources that name none: one with OVN and Open vSwitch, and one with rclone for
-  # uploading backups. When empty, the chart's own image, which has all three.
+  # uploading backups. When empty, the chart's own image, which has all three. A resource never follows ovnImage to an
+  # older OVN.
   ovnImage: ""
   backupImage: ""
-  # true says that every node's Open vSwitch belongs to Ovenbird's pod network. When null, it follows podNetwork.enabled.
+  # true says that a node which becomes a chassis has the Open vSwitch of Ovenbird's pod network. When null, it follows
+  # podNetwork.enabled. A node that is a chassis already keeps the switch that it has.
   sharedSwitch: null
   # More flags for `ovenbird ovn-operator`.
   extraArgs: []

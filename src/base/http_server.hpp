@@ -34,8 +34,4 @@ class HttpServer {
   std::shared_ptr<State> state_;
 };
 
-// Serves /healthz, /readyz and /metrics. `not_ready` gives the reason why the process is not ready, or
-// nothing.
-HttpServer::Handler health_handler(std::function<std::string()> not_ready);
-
 }  // namespace ovenbird

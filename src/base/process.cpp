@@ -37,7 +37,7 @@ std::vector<char*> pointers(std::vector<std::string>& strings) {
   return out;
 }
 
-pid_t start(const Command& command, const Pipe& out, const Pipe& err) {
+pid_t start(const Command& command, int out, int err) {
   // Input from a file cannot deadlock against output.
   const Fd input(memfd_create("input", MFD_CLOEXEC));
   if (!input) fail_errno("cannot make a file in memory");
@@ -57,8 +57,13 @@ pid_t start(const Command& command, const Pipe& out, const Pipe& err) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, input.get(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, out.write.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, err.write.get(), STDERR_FILENO);
+  if (command.output_file.empty()) {
+    posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
+  } else {
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, command.output_file.c_str(),
+                                     O_WRONLY | O_CREAT | O_TRUNC, 0640);
+  }
+  posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
   posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
   // The loop ignores SIGPIPE, and exec would pass that on.
   posix_spawnattr_t attributes;
@@ -101,12 +106,14 @@ bool collect(pid_t pid, std::array<pollfd, 2> streams, std::array<std::string, 2
   return false;
 }
 
+int shell_status(int status) { return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status); }
+
 }  // namespace
 
-std::string run_command(const Command& command) {
+Outcome attempt_command(const Command& command) {
   Pipe out = make_pipe();
   Pipe err = make_pipe();
-  const pid_t pid = start(command, out, err);
+  const pid_t pid = start(command, out.write.get(), err.write.get());
   out.write = Fd();
   err.write = Fd();
 
@@ -120,12 +127,41 @@ std::string run_command(const Command& command) {
 
   const std::string& program = command.arguments.front();
   if (!finished) fail("{} did not finish within {} s and 64 MiB of output", program, command.timeout.count());
-  if (WIFSIGNALED(status)) fail("{} died of signal {}", program, WTERMSIG(status));
-  if (WEXITSTATUS(status) != 0) {
-    fail("{} exited with status {}: {}", program, WEXITSTATUS(status),
-         join(split(std::string_view(texts[1]).substr(0, 1000), '\n'), "; "));
+  return {shell_status(status), std::move(texts[0]), std::move(texts[1])};
+}
+
+std::string run_command(const Command& command) {
+  Outcome outcome = attempt_command(command);
+  const std::string& program = command.arguments.front();
+  if (outcome.status > 128 && outcome.status < 128 + SIGRTMIN)
+    fail("{} died of signal {}", program, outcome.status - 128);
+  if (outcome.status != 0) {
+    fail("{} exited with status {}: {}", program, outcome.status,
+         join(split(std::string_view(outcome.errors).substr(0, 1000), '\n'), "; "));
   }
-  return std::move(texts[0]);
+  return std::move(outcome.output);
+}
+
+Daemon::Daemon(std::vector<std::string> arguments)
+    : pid_(start({.arguments = std::move(arguments)}, STDOUT_FILENO, STDERR_FILENO)) {}
+
+Daemon::~Daemon() {
+  if (!status()) kill(pid_, SIGTERM);
+  wait();
+}
+
+void Daemon::reap(int options) {
+  int status = 0;
+  if (waitpid(pid_, &status, options) == pid_) status_ = shell_status(status);
+}
+
+std::optional<int> Daemon::status() {
+  if (!status_) reap(WNOHANG);
+  return status_;
+}
+
+void Daemon::wait() {
+  while (!status_) reap(0);
 }
 
 const char* version() { return OVENBIRD_VERSION; }

@@ -155,12 +155,26 @@ void add_manager_flags(Flags& flags, cluster::Options& options) {
             [&](Text text) { options.scaled_deployment = read_object_name(text); });
 }
 
+void add_operator_flags(Flags& flags, operators::OperatorOptions& options) {
+  flags.add("--clusters-namespace", "NAME", options.clusters_namespace,
+            "Where the Secrets of target clusters are; empty turns those off",
+            [&](Text text) { options.clusters_namespace = text.empty() ? "" : read_object_name(text); });
+  flags.add("--abandon-after", "SECONDS", std::to_string(options.abandon_after.count()),
+            "How long a deleted resource waits for a target cluster that is missing",
+            [&](Text text) { options.abandon_after = std::chrono::seconds(read_number(text, 1, 30 * 86400)); });
+  flags.add("--webhook-bind-address", "ADDRESS:PORT", "", "Where to serve the admission webhook",
+            [&](Text text) { options.webhook_address = read_bind_address(text); });
+  add_leader_flags(flags, options);
+}
+
 void add_ovn_operator_flags(Flags& flags, operators::ovn::Settings& settings) {
   flags.add("--ovn-image", "IMAGE", settings.ovn_image, "For resources that name no image",
             [&](Text text) { settings.ovn_image = text; });
   flags.add("--backup-image", "IMAGE", settings.backup_image, "With rclone, for buckets that name no image",
             [&](Text text) { settings.backup_image = text; });
-  flags.add("--image-pull-policy", "POLICY", settings.pull_policy, "Of those two images", [&](Text text) {
+  flags.add("--member-image", "IMAGE", settings.member_image, "Ovenbird's own, with the program for Raft members",
+            [&](Text text) { settings.member_image = text; });
+  flags.add("--image-pull-policy", "POLICY", settings.pull_policy, "Of those three images", [&](Text text) {
     settings.pull_policy =
         read_choice<Text>(text, {{"Always", text}, {"IfNotPresent", text}, {"Never", text}});
   });
@@ -168,7 +182,7 @@ void add_ovn_operator_flags(Flags& flags, operators::ovn::Settings& settings) {
     settings.userspace = read_choice<bool>(text, {{"kernel", false}, {"userspace", true}});
   });
   flags.add("--shared-switch", "BOOL", "false",
-            "Whether every node's Open vSwitch belongs to the pod network", [&](Text text) {
+            "Whether a new node's Open vSwitch belongs to the pod network", [&](Text text) {
               settings.shared_switch = read_choice<bool>(text, {{"true", true}, {"false", false}});
             });
   flags.add("--certificate-lifetime", "SECONDS", std::to_string(settings.certificate_lifetime.count()),
@@ -187,20 +201,20 @@ void add_daemon_commands(Commands& commands) {
       "cluster-manager", "Hand out subnets, ids and egress IPs to nodes", cluster::run);
   add_manager_flags(manager.first, manager.second);
 
-  const auto ovn = commands.add<std::pair<kube::LeaderOptions, operators::ovn::Settings>>(
+  const auto ovn = commands.add<std::pair<operators::OperatorOptions, operators::ovn::Settings>>(
       "ovn-operator", "Run OVNCentral and OVNChassis resources",
       [](const auto& both) { operators::ovn::run(both.first, both.second); });
   add_ovn_operator_flags(ovn.first, ovn.second.second);
-  add_leader_flags(ovn.first, ovn.second.first);
+  add_operator_flags(ovn.first, ovn.second.first);
 
-  const auto neutron = commands.add<std::pair<kube::LeaderOptions, operators::neutron::Settings>>(
+  const auto neutron = commands.add<std::pair<operators::OperatorOptions, operators::neutron::Settings>>(
       "neutron-operator", "Run Neutron and NeutronMetadataAgent resources",
       [](const auto& both) { operators::neutron::run(both.first, both.second); });
   std::string& own_namespace = neutron.second.second.operator_namespace;
   neutron.first.add("--operator-namespace", "NAME", own_namespace,
                     "Where this operator runs, which NetworkPolicies let in",
                     [&own_namespace](Text text) { own_namespace = read_object_name(text); });
-  add_leader_flags(neutron.first, neutron.second.first);
+  add_operator_flags(neutron.first, neutron.second.first);
 
   commands.add<std::monostate>(
       "release-uplink", "Move the host's addresses back to its NIC, once Open vSwitch has let go of it",

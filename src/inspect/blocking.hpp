@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/loop.hpp"
-#include "operators/document.hpp"
+#include "operators/kit/document.hpp"
 
 // These commands do one thing after another, so they wait for each task where they start it.
 namespace ovenbird::inspect {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/transport.hpp"
-#include "operators/document.hpp"
+#include "operators/kit/document.hpp"
 
 // The way of a connection's first packet. Each node works out its own leg of it.
 namespace ovenbird::inspect {

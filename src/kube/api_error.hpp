@@ -9,12 +9,14 @@ namespace ovenbird::kube {
 // A response with an error status.
 class ApiError : public Error {
  public:
-  ApiError(int code, const std::string& message, std::chrono::nanoseconds delay = {})
-      : Error(fmt::format("the API server answered {}: {}", code, message)),
+  ApiError(int code, const std::string& text, std::chrono::nanoseconds delay = {})
+      : Error(fmt::format("the API server answered {}: {}", code, text)),
         status(code),
+        message(text),
         retry_after(delay) {}
 
   int status;
+  std::string message;  // The server's own words.
   std::chrono::nanoseconds retry_after;
 };
 

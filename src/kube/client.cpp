@@ -53,6 +53,7 @@ Client::Client(Loop& loop, Config config)
 
 Task<> Client::stream(Request request, std::function<void(std::string_view)> consume) {
   const Identity identity = co_await credentials_.current();
+  if (!closed_because_.empty()) fail("{}: {}", config_.server.url, closed_because_);
   Transfer transfer(http_, request, identity, config_.user.impersonation_headers);
   co_await transfer.start();
   const int status = transfer.status();
@@ -142,14 +143,22 @@ Task<json::object> Client::apply(std::string path, json::object object, std::str
                "application/apply-patch+yaml", std::move(object));
 }
 
-Task<> Client::remove(std::string path, std::string uid) {
-  const json::object options{{"propagationPolicy", "Background"},
-                             {"preconditions", json::object{{"uid", uid}}}};
+Task<bool> Client::remove(std::string path, std::string uid, std::string resource_version) {
+  json::object preconditions{{"uid", uid}};
+  if (!resource_version.empty()) preconditions["resourceVersion"] = resource_version;
+  const json::object options{{"propagationPolicy", "Background"}, {"preconditions", preconditions}};
   try {
     co_await write("DELETE", std::move(path), "application/json", options);
   } catch (const ApiError& error) {
     if (error.status != kNotFound && error.status != kConflict) throw;
+    co_return error.status == kNotFound;
   }
+  co_return true;
+}
+
+void Client::close(std::string reason) {
+  closed_because_ = std::move(reason);
+  http_.disconnect(closed_because_);
 }
 
 }  // namespace ovenbird::kube

@@ -36,8 +36,12 @@ class Client {
   Task<json::object> merge_patch(std::string path, json::object patch);
   // Server-side apply. Takes over fields that another manager holds.
   Task<json::object> apply(std::string path, json::object object, std::string_view manager);
-  // Deletes the object with that uid, and in the background what it owns. One that is gone is no error.
-  Task<> remove(std::string path, std::string uid);
+  // Deletes the object with that uid, and in the background what it owns. One that is gone is no error. False
+  // if the object has another uid now, or another resourceVersion than one that is given.
+  Task<bool> remove(std::string path, std::string uid, std::string resource_version = {});
+
+  // Fails the requests in progress, and all later ones.
+  void close(std::string reason);
 
  private:
   Task<json::object> write(const char* method, std::string path, const char* content_type, json::object body);
@@ -46,6 +50,7 @@ class Client {
   Config config_;
   Credentials credentials_;
   Http http_;
+  std::string closed_because_;
 };
 
 }  // namespace ovenbird::kube

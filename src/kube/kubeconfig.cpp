@@ -126,7 +126,20 @@ class Entry {
 class Merged {
  public:
   explicit Merged(const std::vector<std::string>& files) : origin_(join(files, ":")) {
-    for (const std::string& file : files) add(file);
+    for (const std::string& file : files) add(read(file), file);
+  }
+  Merged(const std::string& text, const std::string& origin) : origin_(origin) { add(text, origin); }
+
+  void refuse_files_and_programs() const {
+    for (const auto& [kind, named] : entries_) {
+      for (const auto& [name, entry] : named) {
+        for (const char* key : {"exec", "auth-provider", "tokenFile", "client-certificate", "client-key",
+                                "certificate-authority"}) {
+          if (entry.has(key))
+            entry.refuse(fmt::format("has {}; only inline tokens, certificates and keys are allowed", key));
+        }
+      }
+    }
   }
 
   const Entry* find(const std::string& kind, const std::string& name) const {
@@ -164,13 +177,17 @@ class Merged {
     return {};
   }
 
-  static YAML::Node parse(const std::string& file) {
-    std::string text;
+  static std::string read(const std::string& file) {
     try {
-      text = read_file(file);
-      return YAML::Load(text);
+      return read_file(file);
     } catch (const Error& error) {
       fail("kubeconfig: {}", error.what());
+    }
+  }
+
+  static YAML::Node parse(const std::string& text, const std::string& file) {
+    try {
+      return YAML::Load(text);
     } catch (const YAML::Exception& error) {
       // The parser quotes the input after a colon, and the input holds secrets.
       fail("kubeconfig {} is not valid YAML: line {}: {}{}", file, error.mark.line + 1,
@@ -178,8 +195,8 @@ class Merged {
     }
   }
 
-  void add(const std::string& file) {
-    const Entry top(parse(file), "the file", file);
+  void add(const std::string& text, const std::string& file) {
+    const Entry top(parse(text, file), "the file", file);
     if (current_context_.empty()) current_context_ = top.text("current-context");
     for (const std::string kind : {"cluster", "user", "context"}) {
       const std::string plural = kind + "s";
@@ -224,6 +241,7 @@ User read_user(const Entry& entry) {
             .token_file = entry.file("tokenFile"),
             .certificate = entry.pem("client-certificate"),
             .key = entry.pem("client-key")};
+  if (user.token.find_first_of("\r\n") != std::string::npos) entry.refuse("has a token with a line break in it");
   if (user.certificate.empty() != user.key.empty()) {
     entry.refuse("needs both a client-certificate and a client-key");
   }
@@ -244,8 +262,7 @@ User read_user(const Entry& entry) {
   return user;
 }
 
-Config from_files(const std::vector<std::string>& files, const ConfigSource& source) {
-  const Merged merged(files);
+Config from_kubeconfig(const Merged& merged, const ConfigSource& source) {
   const Entry& context = merged.context(source.context);
   const Entry& cluster = merged.get("cluster", context.text("cluster"));
   Config config{.server = {.url = cluster.text("server"),
@@ -267,6 +284,10 @@ Config from_files(const std::vector<std::string>& files, const ConfigSource& sou
                                quote(config.default_namespace)));
   }
   return config;
+}
+
+Config from_files(const std::vector<std::string>& files, const ConfigSource& source) {
+  return from_kubeconfig(Merged(files), source);
 }
 
 Config from_service_account(const ConfigSource& source) {
@@ -304,12 +325,9 @@ Config find_config(const ConfigSource& source) {
   fail("found no kubeconfig and no service account; give one with --k8s-kubeconfig or KUBECONFIG");
 }
 
-}  // namespace
-
-Config load_config(const ConfigSource& source) {
-  Config config = find_config(source);
+Config with_checked_url(Config config, const std::string& replacement) {
   std::string& url = config.server.url;
-  url = std::string(trim(source.server.empty() ? url : source.server));
+  url = std::string(trim(replacement.empty() ? url : replacement));
   if (!url.contains("://")) url = "https://" + url;
   while (url.ends_with('/')) url.pop_back();
   // The URL appears in messages.
@@ -322,6 +340,16 @@ Config load_config(const ConfigSource& source) {
   if (config.server.skip_verification)
     log::warning("the kubeconfig turns off the check of the server's certificate");
   return config;
+}
+
+}  // namespace
+
+Config load_config(const ConfigSource& source) { return with_checked_url(find_config(source), source.server); }
+
+Config read_untrusted_config(const std::string& text, const std::string& origin) {
+  const Merged merged(text, origin);
+  merged.refuse_files_and_programs();
+  return with_checked_url(from_kubeconfig(merged, {}), {});
 }
 
 }  // namespace ovenbird::kube

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "base/http_server.hpp"
+#include "base/health.hpp"
 #include "base/process.hpp"
 
 namespace ovenbird::kube {

@@ -1,5 +1,6 @@
 #include <malloc.h>
 
+#include "base/health.hpp"
 #include "base/process.hpp"
 #include "host/monitor.hpp"
 #include "host/uplink_record.hpp"

@@ -1,12 +1,10 @@
 {{- define "ovenbird.neutronOperatorRules" -}}
-# A Neutron is patched to add and remove its finalizer.
-- {apiGroups: [neutron.openstack.c5c3.io], resources: [neutrons], verbs: [list, watch, patch]}
-- {apiGroups: [neutron.openstack.c5c3.io], resources: [neutronmetadataagents], verbs: [list, watch]}
+# They are patched to add and remove finalizers.
+- {apiGroups: [neutron.openstack.c5c3.io], resources: [neutrons, neutronmetadataagents], verbs: [get, list, watch, patch]}
 - {apiGroups: [neutron.openstack.c5c3.io], resources: [neutrons/status, neutronmetadataagents/status], verbs: [update]}
 # Some clusters ask for this before a child may block its owner's deletion.
 - {apiGroups: [neutron.openstack.c5c3.io], resources: [neutrons/finalizers, neutronmetadataagents/finalizers], verbs: [update]}
 - {apiGroups: [ovn.openstack.c5c3.io], resources: [ovncentrals, ovnchassis], verbs: [list, watch]}
-- {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
 - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
 - {apiGroups: [k8s.mariadb.com], resources: [mariadbs], verbs: [list, watch]}
 - {apiGroups: [rabbitmq.com], resources: [rabbitmqclusters], verbs: [list, watch]}
@@ -35,11 +33,14 @@
     - clustersecretstores.external-secrets.io
     - secretstores.external-secrets.io
     - httproutes.gateway.networking.k8s.io
+    - verticalpodautoscalers.autoscaling.k8s.io
   verbs: [list, watch]
-- {apiGroups: [""], resources: [events], verbs: [create]}
 {{- end }}
 {{- if (.Values.neutronOperator).enabled }}
 {{- $args := list (printf "--operator-namespace=%s" .Release.Namespace) }}
 {{- $rules := include "ovenbird.neutronOperatorRules" . }}
-{{ include "ovenbird.operator" (dict "root" . "component" "neutron-operator" "values" .Values.neutronOperator "port" 9413 "args" $args "rules" $rules) }}
+{{ include "ovenbird.operator" (dict
+      "root" . "component" "neutron-operator" "values" .Values.neutronOperator "port" 9413 "args" $args "rules" $rules
+      "group" "neutron.openstack.c5c3.io" "kinds" (list "neutrons")
+      "prioritised" (list ".deployment" ".workers.deployment" ".jobs")) }}
 {{- end }}

@@ -44,6 +44,18 @@ void wait_for_charts_switch(const Options& options) {
   }
 }
 
+// An OVNChassis on the user-space datapath has moved a NIC's address to this bridge, whose alias names the NIC.
+void release_tunnel_address(host::Routing& routing) {
+  constexpr std::string_view kAlias = "ovenbird tunnel address of ";
+  const auto bridge = routing.link("br-tunnel");
+  if (!bridge || !bridge->alias.starts_with(kAlias)) return;
+  if (const auto nic = routing.link(bridge->alias.substr(kAlias.size()))) {
+    host::LinkState::read(routing, *bridge).add_to(routing, bridge->index, *nic);
+    run_command({.arguments = {"ip", "link", "set", nic->name, "arp", "on"}});
+  }
+  routing.remove_link(bridge->name);
+}
+
 // Both datapaths outlast ovs-vswitchd, with their links.
 void remove_ended_switch(host::Routing& routing) {
   const auto datapath = routing.link("ovs-system");
@@ -54,6 +66,7 @@ void remove_ended_switch(host::Routing& routing) {
     host::release_uplink(routing, nic);
     if (!datapath) routing.remove_link(host::bridge_name(nic));
   }
+  release_tunnel_address(routing);
   if (datapath) run_command({.arguments = {"ovs-dpctl", "del-dp", "system@ovs-system"}});
   for (const host::Link& link : links) {
     if (datapath && link.master == datapath->index && link.kind == "geneve") routing.remove_link(link.name);

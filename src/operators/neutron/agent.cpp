@@ -1,7 +1,9 @@
-#include <fmt/core.h>
-
+#include "base/containers.hpp"
 #include "embedded.hpp"
+#include "operators/kit/autoscaling.hpp"
 #include "operators/neutron/neutron.hpp"
+#include "operators/ovn/api/chassis.hpp"
+#include "operators/ovn/api/client.hpp"
 
 // The kind NeutronMetadataAgent.
 namespace ovenbird::operators::neutron {
@@ -11,163 +13,179 @@ constexpr const char* kAgent = "metadata-agent";
 constexpr const char* kAgentIni = "neutron_ovn_metadata_agent.ini";
 constexpr const char* kNovaCaFolder = "/etc/nova-metadata-ca";
 
-struct AgentInputs {
-  Document chassis;
+// One pass over it.
+struct Agent {
+  Pass& pass;
+  const AgentSpec spec;
+
+  // What the first steps find out for the later ones.
+  Placement placement;
+  bool shares_switch = false;
   std::string southbound;
   std::string client_secret;
   std::vector<Credential> credentials;
   std::string config_map;
 };
 
-bool resolve_chassis(Pass& pass, AgentInputs& inputs) {
+bool resolve_chassis(Agent& agent) {
+  Pass& pass = agent.pass;
   pass.step("ChassisReady", "ChassisReadError");
-  if (!targets_this_cluster(pass)) return false;
-  if (!pass.is_installed(kChassis) || !pass.is_installed(kCentrals))
+  if (!pass.home().serves(kChassis) || !pass.home().serves(kCentrals))
     return pass.lacks("ChassisNotFound", "The kind OVNChassis is missing: install the OVN operator");
-  const std::string name_space = pass.resource().name_space();
-  const std::string name = pass.spec()["chassisRef"]["name"].text();
-  inputs.chassis = pass.cluster().find(kChassis, Scope::all, {name_space, name});
-  if (!inputs.chassis)
+  const std::string& name = agent.spec.chassis;
+  const Document chassis = pass.home()->find(kChassis, Scope::all, {pass.name_space(), name});
+  if (!chassis)
     return pass.lacks("ChassisNotFound", fmt::format("There is no OVNChassis {} in this namespace", name));
-  if (inputs.chassis["spec"]["targetClusterRef"])
+  if (Owner::of(kChassis, chassis).target != pass.owner().target) {
     return pass.lacks("ChassisOnAnotherCluster",
-                      fmt::format("The OVNChassis {} is meant for another cluster", name));
+                      fmt::format("The OVNChassis {} runs on another cluster; both need the same targetClusterRef", name));
+  }
+  const auto spec = ovn::ChassisSpec::read(chassis["spec"]);
+  const auto status = ovn::ChassisStatus::read(chassis["status"]);
+  agent.placement = {spec.placement.node_selector, spec.placement.tolerations};
+  agent.shares_switch = std::ranges::any_of(status.nodes, &ovn::NodeStatus::shares_switch);
 
   pass.on_error("CentralReadError");
-  const std::string central_name = inputs.chassis["spec"]["centralRef"]["name"].text();
-  const Document central = pass.cluster().find(kCentrals, Scope::all, {name_space, central_name});
+  const auto central = ovn::CentralLink::find(pass, {pass.name_space(), spec.central});
   if (!central)
-    return pass.lacks("CentralNotFound",
-                      fmt::format("There is no OVNCentral {} in this namespace", central_name));
-  inputs.southbound = central["status"]["southbound"]["internalDbAddress"].text();
-  inputs.client_secret =
-      inputs.chassis["status"]["clientSecretName"].text(central["status"]["clientSecretName"].text());
-  if (inputs.southbound.empty() || inputs.client_secret.empty())
-    return pass.lacks("CentralNotReady",
-                      fmt::format("The OVNCentral {} has not published its addresses", central_name));
+    return pass.lacks("CentralNotFound", fmt::format("There is no OVNCentral {} in this namespace", spec.central));
+  if (const std::string cause = central->unreachable(false); !cause.empty())
+    return pass.lacks("CentralNotExternallyReachable", cause);
+  agent.southbound = central->southbound;
+  if (agent.southbound.empty() || central->status.client_secret.empty())
+    return pass.lacks("CentralNotReady", fmt::format("The OVNCentral {} has not published its addresses", spec.central));
+  agent.client_secret =
+      status.client_secret.empty() && !central->is_far ? central->status.client_secret : status.client_secret;
   // The pod template depends on whether the chassis's nodes share their switch.
-  if (!inputs.chassis.condition("NodesReady"))
+  if (!chassis.condition("NodesReady") || agent.client_secret.empty())
     return pass.lacks("ChassisNotReady", fmt::format("The OVNChassis {} has not listed its nodes yet", name));
-  return pass.holds("ChassisResolved", fmt::format("The agents run on the nodes of the OVNChassis {}", name));
+  pass.holds("ChassisResolved", fmt::format("The agents run on the nodes of the OVNChassis {}", name));
+  if (const std::string outage = central->outage(false); !outage.empty()) pass.is_down("CentralUnavailable", outage);
+  return true;
 }
 
-Files agent_config(const Document& spec, const AgentInputs& inputs, std::vector<std::string>& replaced) {
-  const Document nova = spec["novaMetadata"];
+Files agent_config(const Agent& agent, std::vector<std::string>& replaced) {
   Files files;
   Ini ini;
-  add_common_options(spec, ini, files);
-  ini.set("DEFAULT",
-          {{"metadata_workers", std::to_string(spec["metadataWorkers"].number(4))},
-           {"nova_metadata_host", nova["host"].text()},
-           {"nova_metadata_port", nova ? std::to_string(nova["port"].number(8775)) : ""},
-           {"nova_metadata_protocol", nova["protocol"].text() == "https" ? "https" : ""},
-           {"auth_ca_cert", nova["caBundleSecretRef"] ? fmt::format("{}/ca.crt", kNovaCaFolder) : ""}});
+  add_common_options(agent.spec, ini, files);
+  ini.set("DEFAULT", {{"metadata_workers", std::to_string(agent.spec.workers)}});
+  if (const auto& nova = agent.spec.nova) {
+    ini.set("DEFAULT", {{"nova_metadata_host", nova->host},
+                        {"nova_metadata_port", std::to_string(nova->port)},
+                        {"nova_metadata_protocol", nova->uses_tls ? "https" : ""},
+                        {"auth_ca_cert", nova->authority ? fmt::format("{}/ca.crt", kNovaCaFolder) : ""}});
+  }
   ini.reserve("DEFAULT", {"metadata_proxy_shared_secret"});
   ini.set("agent", {{"root_helper", "env"}});
   ini.set("ovs", {{"ovsdb_connection", "unix:/run/openvswitch/db.sock"}});
   ini.reserve("ovs", {"ovsdb_connection"});
-  add_ovn_connection(ini, "sb", inputs.southbound);
-  replaced = ini.override_with(spec["extraConfig"]);
+  add_ovn_connection(ini, "sb", agent.southbound);
+  replaced = ini.override_with(agent.spec.extra_config);
   files[kAgentIni] = ini.str();
   return files;
 }
 
-bool configure_agent(Pass& pass, AgentInputs& inputs) {
+bool configure_agent(Agent& agent) {
+  Pass& pass = agent.pass;
   pass.step("SecretsReady", "ConfigError");
-  const Document nova = pass.spec()["novaMetadata"];
-  if (const Document reference = nova["sharedSecretRef"]) {
-    const auto shared = option_password(pass,
-                                        {"OS_DEFAULT__METADATA_PROXY_SHARED_SECRET", reference["name"].text(),
-                                         reference["key"].text("shared_secret"), "metadata-secret-hash"},
-                                        "metadata-password", "WaitingForNovaSharedSecret");
+  const NovaMetadataSpec nova = agent.spec.nova.value_or(NovaMetadataSpec());
+  if (nova.shared_secret) {
+    const auto shared =
+        option_password(pass, {"OS_DEFAULT__METADATA_PROXY_SHARED_SECRET", *nova.shared_secret, "metadata-secret-hash"},
+                        "metadata-password", "WaitingForNovaSharedSecret");
     if (!shared) return false;
-    inputs.credentials.push_back(*shared);
+    agent.credentials.push_back(*shared);
   }
-  if (const Document authority = nova["caBundleSecretRef"];
-      authority && !read_secret(pass, authority["name"].text(), authority["key"].text("ca.crt"),
-                                "WaitingForNovaMetadataCA")) {
-    return false;
-  }
-  if (pass.spec()["messaging"]) {
-    const std::optional<Bus> bus = resolve_bus(pass);
+  if (nova.authority && !read_secret(pass, *nova.authority, "WaitingForNovaMetadataCA")) return false;
+  if (agent.spec.messaging) {
+    const std::optional<Bus> bus = resolve_bus(pass, *agent.spec.messaging);
     if (!bus) return false;
-    inputs.credentials.push_back(bus->url);
+    agent.credentials.push_back(bus->url);
   } else {
     pass.remove(kSecrets, pass.name("transport-url"));
   }
   std::vector<std::string> replaced;
-  inputs.config_map = store_config(pass, agent_config(pass.spec(), inputs, replaced), {&kDaemonSets});
+  agent.config_map = store_files(pass, "config", agent_config(agent, replaced), {&kDaemonSets});
   pass.holds("SecretsAvailable", "Every Secret is there");
   report_overrides(pass, replaced);
   return true;
 }
 
-Pod agent_pod(Pass& pass, const AgentInputs& inputs, const Image& image) {
-  const Document spec = pass.spec();
-  const DefaultResources sizes{"230m", "2Gi", true};
-  const bool shares_switch =
-      std::ranges::any_of(inputs.chassis["status"]["nodes"].items(),
-                          [](const Document& node) { return node["sharedSwitch"].flag(); });
-  Container gate("wait-for-chassis", image, {"sh", "-c", kEmbedded.at("wait-for-chassis.sh")});
-  gate.env("OVN_SB_CONNECTION", inputs.southbound);
-  if (shares_switch) gate.as_root({"DAC_OVERRIDE"});  // The pod network's socket is not the service user's.
-
+Container agent_container(const Agent& agent) {
   std::vector<std::string> command{"neutron-ovn-metadata-agent", "--config-file",
                                    fmt::format("{}/{}", kConfigFolder, kAgentIni)};
-  if (shares_switch)
-    command.insert(command.begin(), {"python3", "-c", kEmbedded.at("shared_switch_agent.py")});
-  Container agent(kAgent, image, command);
-  agent.privileged()
+  if (agent.shares_switch) command.insert(command.begin(), {"python3", "-c", kEmbedded.at("shared_switch_agent.py")});
+  std::vector<std::string> probe{"sh", "-c", kEmbedded.at("agent-is-ready.sh"), "agent-is-ready",
+                                 fmt::format("{}/metadata_proxy", kStateFolder)};
+  for (const int port : ports_of(agent.southbound, 0)) probe.push_back(std::to_string(port));
+  return Container(kAgent, agent.spec.image, command)
+      .privileged(0)
       .env("LC_ALL", "C.UTF-8")
-      .ready_when({"test", "-S", fmt::format("{}/metadata_proxy", kStateFolder)});
-  object_at(agent.fields, "securityContext")["runAsGroup"] = 0;
-  object_at(agent.fields, "readinessProbe")["initialDelaySeconds"] = 5;
-  for (Container* each : {&gate, &agent}) {
-    each->mount("run-openvswitch", "/run/openvswitch")
-        .mount("ovn-tls", kOvnTlsFolder, true)
-        .resources(spec["resources"], sizes);
-  }
-  agent.mount("config", kConfigFolder, true)
+      .ready_when(probe)
+      .mount("config", kConfigFolder, true)
       .mount("state", kStateFolder)
       .mount("tmp", "/tmp")
-      .mount("run-netns", "/run/netns");
-  array_at(agent.fields, "volumeMounts").back().as_object()["mountPropagation"] = "Bidirectional";
+      .mount_shared("run-netns", "/run/netns");
+}
 
-  Pod pod(pass, kAgent);
+Pod agent_pod(const Agent& agent) {
+  Container gate("wait-for-chassis", agent.spec.image, {"sh", "-c", kEmbedded.at("wait-for-chassis.sh")});
+  gate.env("OVN_SB_CONNECTION", agent.southbound);
+  if (agent.shares_switch) gate.as_root({"DAC_OVERRIDE"});  // The host's own switch may belong to any user.
+  Container server = agent_container(agent);
+  for (Container* each : {&gate, &server}) {
+    each->mount("run-openvswitch", "/run/openvswitch")
+        .mount("ovn-tls", kOvnTlsFolder, true)
+        .resources(agent.spec.resources, {"230m", "2Gi", true});
+  }
+
+  Pod pod(agent.pass, kAgent);
   // Readable by all, since a pod on the host's network has no fsGroup.
   pod.on_host_network()
       .host_folder("run-openvswitch", "/run/openvswitch")
       .host_folder("run-netns", "/run/netns")
-      .volume("ovn-tls", "secret", {{"secretName", inputs.client_secret}, {"defaultMode", 0444}})
-      .config_map("config", inputs.config_map)
+      .volume("ovn-tls", "secret", {{"secretName", agent.client_secret}, {"defaultMode", 0444}})
+      .config_map("config", agent.config_map)
       .scratch("state")
       .scratch("tmp");
-  for (const Credential& credential : inputs.credentials) credential.give_to(agent, pod);
-  mount_broker_authority(pass, agent, pod);
-  if (const Document authority = spec["novaMetadata"]["caBundleSecretRef"]) {
-    agent.mount("nova-metadata-ca", kNovaCaFolder, true);
-    pod.volume("nova-metadata-ca", "secret", authority_source(authority));
+  for (const Credential& credential : agent.credentials) credential.give_to(server, pod);
+  mount_broker_authority(agent.spec, server, pod);
+  if (agent.spec.nova && agent.spec.nova->authority) {
+    server.mount("nova-metadata-ca", kNovaCaFolder, true);
+    pod.volume("nova-metadata-ca", "secret", authority_source(*agent.spec.nova->authority));
   }
-  // It has no handler for SIGTERM, so it must not be process 1; and someone has to reap its proxies.
-  pod.place(pass, inputs.chassis["spec"]).spec["shareProcessNamespace"] = true;
-  return pod.add_init(gate).add(agent);
+  // It has no handler for SIGTERM, and someone has to reap its proxies.
+  return pod.place(agent.pass, agent.placement).share_processes().add_init(gate).add(server);
 }
 
 void reconcile_agent(Pass& pass) {
-  AgentInputs inputs;
-  if (!resolve_chassis(pass, inputs) || !configure_agent(pass, inputs)) return;
+  Agent agent{pass, AgentSpec::read(pass.resource()["spec"])};
+  DaemonStatus& status = pass.edit_status<DaemonStatus>();
+  if (!resolve_chassis(agent) || !configure_agent(agent)) return;
   pass.step("DaemonSetReady", "DaemonSetError");
-  const Image image = Image::from(pass.spec()["image"]);
-  const Pod pod = agent_pod(pass, inputs, image);
-  const Document set =
-      pass.apply(kDaemonSets, pass.name(kAgent), kAgent,
-                 with_spec({{"selector", pod.selector()}, {"template", pod.pod_template()}}));
-  const Document counts = pass.child(kDaemonSets, pass.name(kAgent))["status"];
-  for (const char* count : {"desiredNumberScheduled", "numberReady"})
-    pass.status()[count] = counts[count].number();
-  if (report_rollout(pass, set, "DaemonSetReady", "DaemonSetProgressing"))
-    pass.status()["installedImage"] = image.reference;
-  report_vertical_autoscaling(pass, {pass.spec()});
+  const Pod pod = agent_pod(agent);
+  run_daemon_set(pass, kAgent, with_spec({{"selector", pod.selector()}, {"template", pod.pod_template()}}), status);
+  autoscale_vertically(pass, {{&kDaemonSets, pass.name(kAgent), kAgent, agent.spec.vertical_autoscaling}});
+}
+
+// CobaltCore's ControlPlane copies Nova's shared secret to an agent's target, and leaves it to the last agent
+// that uses the copy to delete it.
+void reap_secret_mirrors(Pass& pass) {
+  if (pass.owner().target.empty()) return;
+  std::vector<std::string> in_use;
+  for (const Document& other : pass.home()->all(kAgents)) {
+    const auto nova = AgentSpec::read(other["spec"]).nova;
+    if (!other.is_ending() && other.name_space() == pass.name_space() &&
+        Owner::of(kAgents, other).target == pass.owner().target && nova && nova->shared_secret) {
+      in_use.push_back(nova->shared_secret->name);
+    }
+  }
+  const char* mirrors = "neutron.openstack.c5c3.io/metadata-shared-secret-mirror=true";
+  for (const Document& mirror : pass.cluster()->labelled(kSecrets, pass.name_space(), mirrors)) {
+    if (contains(in_use, mirror.name())) continue;
+    pass.plan({Write::Verb::remove, &kSecrets, mirror.name(), {}, mirror});
+    pass.inform("MetadataSharedSecretMirrorReaped", fmt::format("No agent uses the Secret {} any more", mirror.name()));
+  }
 }
 
 }  // namespace
@@ -175,7 +193,9 @@ void reconcile_agent(Pass& pass) {
 KindDefinition agent_behaviour() {
   return {.kind = &kAgents,
           .conditions = {"ChassisReady", "SecretsReady", "DaemonSetReady", "VPAReady"},
-          .reconcile = reconcile_agent};
+          .reconcile = reconcile_agent,
+          .children = {&kDaemonSets, &kConfigMaps, &kSecrets, &kVerticalAutoscalers},
+          .finalize = reap_secret_mirrors};
 }
 
 }  // namespace ovenbird::operators::neutron

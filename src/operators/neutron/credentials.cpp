@@ -4,7 +4,7 @@
 #include "base/digest.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "operators/neutron/config_maps.hpp"
+#include "operators/neutron/common_options.hpp"
 
 namespace ovenbird::operators::neutron {
 namespace {
@@ -23,7 +23,7 @@ std::optional<std::string> broker_url(Pass& pass, const std::string& name) {
   }
   std::map<std::string, std::string> parts;
   for (const char* key : {"username", "password", "host", "port"}) {
-    const std::optional<std::string> value = read_secret(pass, secret, key, kNoBus);
+    const std::optional<std::string> value = read_secret(pass, {secret, key}, kNoBus);
     if (!value) return std::nullopt;
     parts[key] = *value;
   }
@@ -34,12 +34,10 @@ std::optional<std::string> broker_url(Pass& pass, const std::string& name) {
                      host.contains(':') ? "[" + host + "]" : host, *port);
 }
 
-std::optional<std::string> given_url(Pass& pass, const Document& reference) {
-  const std::string key = reference["key"].text("transport_url");
-  const std::optional<std::string> given = read_secret(pass, reference["name"].text(), key, kNoBus);
+std::optional<std::string> given_url(Pass& pass, const SecretKey& source) {
+  const std::optional<std::string> given = read_secret(pass, source, kNoBus);
   if (!given) return std::nullopt;
-  if (!given->contains("://"))
-    fail("the key {} of the Secret {} is not a URL", key, reference["name"].text());
+  if (!given->contains("://")) fail("the key {} of the Secret {} is not a URL", source.key, source.name);
   // The same URL, but oslo.config finds nothing in it to substitute.
   return escaped(trim(*given), "$", "%24");
 }
@@ -47,7 +45,7 @@ std::optional<std::string> given_url(Pass& pass, const Document& reference) {
 }  // namespace
 
 void Credential::give_to(Container& container, Pod& pod) const {
-  container.env_from_secret(variable, secret, key);
+  container.env_from_secret(variable, source.name, source.key);
   pod.annotate("neutron.c5c3.io/" + annotation, hash);
 }
 
@@ -55,8 +53,8 @@ std::string rollout_hash(const Pass& pass, std::string_view value) {
   return sha256_hex(fmt::format("{}/{}", pass.resource().uid(), value));
 }
 
-std::optional<std::string> read_secret(Pass& pass, const std::string& name, const std::string& key,
-                                       const char* waiting_reason) {
+std::optional<std::string> read_secret(Pass& pass, const SecretKey& source, const char* waiting_reason) {
+  const auto& [name, key] = source;
   const Document secret = pass.referenced(kSecrets, name);
   std::string value = secret.secret(key);
   if (value.contains('\0'))
@@ -67,53 +65,40 @@ std::optional<std::string> read_secret(Pass& pass, const std::string& name, cons
   return std::nullopt;
 }
 
-void derive_secret(Pass& pass, const std::string& name, const std::map<std::string, std::string>& data) {
-  json::object content;
-  for (const auto& [key, value] : data) object_at(content, "data")[key] = base64_encode(value);
-  pass.apply(kSecrets, name, {}, std::move(content));
-}
-
 std::optional<Credential> option_password(Pass& pass, Credential wanted, const std::string& copy_suffix,
                                           const char* waiting_reason) {
-  const std::optional<std::string> password = read_secret(pass, wanted.secret, wanted.key, waiting_reason);
+  const std::optional<std::string> password = read_secret(pass, wanted.source, waiting_reason);
   if (!password) return std::nullopt;
   wanted.hash = rollout_hash(pass, *password);
   // A copy that exists is kept up, since pods that are yet to be replaced may restart with it.
   const std::string copy = pass.name(copy_suffix);
   if (password->contains('$') || pass.child(kSecrets, copy)) {
-    derive_secret(pass, copy, {{"password", without_substitution(*password)}});
-    wanted.secret = copy;
-    wanted.key = "password";
+    store_secret(pass, copy, {{"password", without_substitution(*password)}});
+    wanted.source = {copy, "password"};
   }
   return wanted;
 }
 
-std::optional<Bus> resolve_bus(Pass& pass) {
-  const Document block = pass.spec()["messaging"];
-  const Document authority = block["tls"]["caBundleSecretRef"];
-  if (authority && !read_secret(pass, authority["name"].text(), authority["key"].text("ca.crt"), kNoBus))
-    return std::nullopt;
-  const std::optional<std::string> url = block["clusterRef"]
-                                             ? broker_url(pass, block["clusterRef"]["name"].text())
-                                             : given_url(pass, block["secretRef"]);
+std::optional<Bus> resolve_bus(Pass& pass, const MessagingSpec& block) {
+  if (block.authority && !read_secret(pass, *block.authority, kNoBus)) return std::nullopt;
+  const std::optional<std::string> url = block.url ? given_url(pass, *block.url) : broker_url(pass, block.broker);
   if (!url) return std::nullopt;
-  derive_secret(pass, pass.name("transport-url"), {{"transport_url", *url}});
-  return Bus{{"OS_DEFAULT__TRANSPORT_URL", pass.name("transport-url"), "transport_url", "transport-url-hash",
-              rollout_hash(pass, *url)},
-             ports_of(*url, authority ? 5671 : 5672)};
+  const SecretKey copy{pass.name("transport-url"), "transport_url"};
+  store_secret(pass, copy.name, {{copy.key, *url}});
+  return Bus{{"OS_DEFAULT__TRANSPORT_URL", copy, "transport-url-hash", rollout_hash(pass, *url)},
+             ports_of(*url, block.authority ? 5671 : 5672)};
 }
 
-json::object authority_source(const Document& reference) {
-  json::object source{{"secretName", reference["name"].text()}};
-  array_at(source, "items").push_back({{"key", reference["key"].text("ca.crt")}, {"path", "ca.crt"}});
+json::object authority_source(const SecretKey& reference) {
+  json::object source{{"secretName", reference.name}};
+  array_at(source, "items").push_back({{"key", reference.key}, {"path", "ca.crt"}});
   return source;
 }
 
-void mount_broker_authority(const Pass& pass, Container& container, Pod& pod) {
-  const Document authority = pass.spec()["messaging"]["tls"]["caBundleSecretRef"];
-  if (!authority) return;
+void mount_broker_authority(const CommonSpec& spec, Container& container, Pod& pod) {
+  if (!spec.messaging || !spec.messaging->authority) return;
   container.mount("rabbitmq-ca", kBrokerCaFolder, true);
-  pod.volume("rabbitmq-ca", "secret", authority_source(authority));
+  pod.volume("rabbitmq-ca", "secret", authority_source(*spec.messaging->authority));
 }
 
 std::vector<int> ports_of(std::string_view url, int fallback) {

@@ -3,7 +3,8 @@
 #include <optional>
 
 #include "operators/neutron/kinds.hpp"
-#include "operators/pods.hpp"
+#include "operators/neutron/spec.hpp"
+#include "operators/kit/pods.hpp"
 
 // Secrets that a spec refers to. Where one is missing, these say so in the present step and return nothing.
 // No message holds a secret's value.
@@ -12,8 +13,7 @@ namespace ovenbird::operators::neutron {
 // A Secret's key that goes into a process's environment.
 struct Credential {
   std::string variable;
-  std::string secret;
-  std::string key;
+  SecretKey source;
   std::string annotation;  // Of the pods, so that a new value replaces them.
   std::string hash;
 
@@ -23,10 +23,8 @@ struct Credential {
 // A salted hash, so that the annotation does not give the value away.
 std::string rollout_hash(const Pass& pass, std::string_view value);
 
-std::optional<std::string> read_secret(Pass& pass, const std::string& name, const std::string& key,
+std::optional<std::string> read_secret(Pass& pass, const SecretKey& source,
                                        const char* waiting_reason);
-// Applies a Secret that the operator owns.
-void derive_secret(Pass& pass, const std::string& name, const std::map<std::string, std::string>& data);
 
 // A password for an option of oslo.config. One with a dollar sign needs an escaped copy, which goes into the
 // Secret with that suffix.
@@ -37,11 +35,11 @@ struct Bus {
   Credential url;
   std::vector<int> ports;
 };
-std::optional<Bus> resolve_bus(Pass& pass);
+std::optional<Bus> resolve_bus(Pass& pass, const MessagingSpec& block);
 // Mounts the broker's authority, if the spec has one.
-void mount_broker_authority(const Pass& pass, Container& container, Pod& pod);
+void mount_broker_authority(const CommonSpec& spec, Container& container, Pod& pod);
 // A volume's source with one key of a Secret as ca.crt.
-json::object authority_source(const Document& reference);
+json::object authority_source(const SecretKey& reference);
 
 // Those of a URL, which may list several hosts.
 std::vector<int> ports_of(std::string_view url, int fallback);

@@ -41,22 +41,27 @@ void Ini::set(const std::string& section, const Options& options) {
   }
 }
 
+void Ini::set_default(const std::string& section, const Options& options) {
+  set(section, options);
+  for (const auto& [key, value] : options) defaults_.emplace(section, key);
+}
+
 void Ini::reserve(const std::string& section, const std::vector<std::string>& keys) {
   for (const std::string& key : keys) reserved_.emplace(section, key);
 }
 
-std::vector<std::string> Ini::override_with(const Document& extra_config) {
+std::vector<std::string> Ini::override_with(const ExtraConfig& extra_config) {
   std::vector<std::string> replaced;
   const auto ours = sections_;
-  for (const auto& [given_section, options] : extra_config.fields()) {
+  for (const auto& [given_section, options] : extra_config) {
     const std::string section = canonical_name(given_section, true);
-    for (const auto& [given_key, value] : options.fields()) {
+    for (const auto& [given_key, value] : options) {
       const std::string key = canonical_name(given_key, false);
       if (reserved_.contains({section, key})) fail("extraConfig cannot set [{}] {}", section, key);
-      check_value(section, key, value.text());
+      check_value(section, key, value);
       const bool is_ours = ours.contains(section) && ours.at(section).contains(key);
-      if (is_ours) replaced.push_back(fmt::format("[{}] {}", section, key));
-      sections_[section][is_ours ? key : given_key] = value.text();
+      if (is_ours && !defaults_.contains({section, key})) replaced.push_back(fmt::format("[{}] {}", section, key));
+      sections_[section][is_ours ? key : given_key] = value;
     }
   }
   sort_unique(replaced);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "operators/kinds.hpp"
+#include "operators/kit/kinds.hpp"
 
 namespace ovenbird::operators::neutron {
 

@@ -1,122 +1,109 @@
 #include "operators/neutron/neutron.hpp"
 
-#include "operators/controller.hpp"
+#include "base/containers.hpp"
+#include "operators/kit/autoscaling.hpp"
+#include "operators/kit/operator.hpp"
+#include "operators/ovn/api/client.hpp"
 
 namespace ovenbird::operators::neutron {
 namespace {
 
 // The operator reads plain Secrets, whoever writes them. A store is waited for only where one is named.
-bool store_is_ready(Pass& pass) {
-  const Document reference = pass.spec()["secretStoreRef"];
+bool store_is_ready(Pass& pass, const std::optional<StoreRef>& reference) {
   if (!reference) return true;
-  const bool is_local = reference["kind"].text() == kStores.kind;
-  const Resource& kind = is_local ? kStores : kClusterStores;
+  const Resource& kind = reference->is_namespaced ? kStores : kClusterStores;
   if (!pass.is_installed(kind)) {
     return pass.lacks(
         "SecretStoreNotReady",
         fmt::format("The kind {} is missing: install External Secrets, or remove spec.secretStoreRef",
                     kind.kind));
   }
-  const std::string name = reference["name"].text();
   const Document store =
-      pass.cluster().find(kind, Scope::named, {is_local ? pass.resource().name_space() : "", name});
-  return store.is("Ready") ||
-         pass.lacks("SecretStoreNotReady",
-                    fmt::format("The {} {} {}", kind.kind, name, store ? "is not ready" : "does not exist"));
+      pass.cluster()->find(kind, Scope::named, {reference->is_namespaced ? pass.name_space() : "", reference->name});
+  return store.is("Ready") || pass.lacks("SecretStoreNotReady", fmt::format("The {} {} {}", kind.kind, reference->name,
+                                                                            store ? "is not ready" : "does not exist"));
 }
 
-std::optional<Credential> user_password(Pass& pass, const Document& block, const char* variable,
+std::optional<Credential> user_password(Pass& pass, const ServiceUser& user, const char* variable,
                                         const char* annotation, const char* copy_suffix) {
-  const Document reference = block["serviceUser"]["secretRef"];
-  return option_password(pass,
-                         {variable, reference["name"].text(), reference["key"].text("password"), annotation},
-                         copy_suffix, "WaitingForServiceUserCredentials");
+  return option_password(pass, {variable, user.password, annotation}, copy_suffix, "WaitingForServiceUserCredentials");
 }
 
-std::vector<std::string> cache_servers(Pass& pass) {
-  const std::string name = pass.spec()["cache"]["clusterRef"]["name"].text();
-  Document listed = pass.spec()["cache"]["servers"];
-  if (!name.empty() && pass.is_installed(kMemcacheds))
-    listed = pass.referenced(kMemcacheds, name)["status"]["serverList"];
-  std::vector<std::string> servers = listed.texts();
-  if (servers.empty()) servers.push_back(name + ":11211");
+std::vector<std::string> cache_servers(Pass& pass, const NeutronSpec& spec) {
+  if (spec.memcached.empty()) return spec.cache_servers;
+  const Document cache = pass.is_installed(kMemcacheds) ? pass.referenced(kMemcacheds, spec.memcached) : Document();
+  std::vector<std::string> servers = cache["status"]["serverList"].texts();
+  if (servers.empty()) servers.push_back(spec.memcached + ":11211");
   return servers;
 }
 
-bool resolve_secrets(Pass& pass, Inputs& inputs) {
+bool resolve_secrets(Neutron& neutron) {
+  Pass& pass = neutron.pass;
+  const NeutronSpec& spec = neutron.spec;
   pass.step("SecretsReady", "ConfigError");
-  if (!targets_this_cluster(pass) || !store_is_ready(pass) || !resolve_database(pass, inputs)) return false;
-  const auto service_user = user_password(pass, pass.spec(), "OS_KEYSTONE_AUTHTOKEN__PASSWORD",
-                                          "authtoken-hash", "service-password");
+  if (!store_is_ready(pass, spec.secret_store) || !resolve_database(neutron)) return false;
+  const auto service_user =
+      user_password(pass, spec.service_user, "OS_KEYSTONE_AUTHTOKEN__PASSWORD", "authtoken-hash", "service-password");
   if (!service_user) return false;
-  if (const Document nova = pass.spec()["nova"]) {
-    inputs.nova_user = user_password(pass, nova, "OS_NOVA__PASSWORD", "nova-notifier-hash", "nova-password");
-    if (!inputs.nova_user) return false;
+  if (spec.nova_user) {
+    neutron.nova_user = user_password(pass, *spec.nova_user, "OS_NOVA__PASSWORD", "nova-notifier-hash", "nova-password");
+    if (!neutron.nova_user) return false;
   }
-  const std::optional<Bus> bus = resolve_bus(pass);
+  const std::optional<Bus> bus = resolve_bus(pass, spec.messaging.value_or(MessagingSpec()));
   if (!bus) return false;
-  inputs.service_user = *service_user;
-  inputs.bus = *bus;
-  inputs.cache_servers = cache_servers(pass);
+  neutron.service_user = *service_user;
+  neutron.bus = *bus;
+  neutron.cache_servers = cache_servers(pass, spec);
   return pass.holds("SecretsAvailable", "Every Secret is there");
 }
 
-bool resolve_ovn(Pass& pass, Inputs& inputs) {
+bool resolve_ovn(Neutron& neutron) {
+  Pass& pass = neutron.pass;
   pass.step("OVNEndpointsReady", "OVNCentralReadError");
-  const Document reference = pass.spec()["ovn"]["centralRef"];
-  const kube::Key key{reference["namespace"].text(pass.resource().name_space()), reference["name"].text()};
-  if (!pass.is_installed(kCentrals))
+  const std::string& name_space = neutron.spec.central_namespace;
+  const kube::Key key{name_space.empty() ? pass.name_space() : name_space, neutron.spec.central};
+  if (!pass.home().serves(kCentrals))
     return pass.lacks("OVNCentralNotFound", "The kind OVNCentral is missing: install the OVN operator");
-  const Document central = pass.cluster().find(kCentrals, Scope::all, key);
+  const std::optional<ovn::CentralLink> central = ovn::CentralLink::find(pass, key);
   if (!central)
     return pass.lacks("OVNCentralNotFound", fmt::format("The OVNCentral {} does not exist", key.str()));
-  inputs.northbound = central["status"]["northbound"]["internalDbAddress"].text();
-  inputs.southbound = central["status"]["southbound"]["internalDbAddress"].text();
-  const kube::Key secret_key{key.name_space, central["status"]["clientSecretName"].text()};
-  if (inputs.northbound.empty() || inputs.southbound.empty() || secret_key.name.empty())
+  if (const std::string cause = central->unreachable(true); !cause.empty())
+    return pass.lacks("OVNEndpointsPending", cause);
+  neutron.northbound = central->northbound;
+  neutron.southbound = central->southbound;
+  if (neutron.northbound.empty() || neutron.southbound.empty() || central->status.client_secret.empty())
     return pass.lacks("OVNEndpointsPending",
                       fmt::format("The OVNCentral {} has not published its addresses", key.str()));
 
-  pass.on_error("OVNClientSecretReadError");
-  const Document secret = pass.cluster().find(kSecrets, Scope::named, secret_key);
-  if (!secret)
-    return pass.lacks("OVNClientSecretPending",
-                      fmt::format("The Secret {} does not exist", secret_key.str()));
-  std::map<std::string, std::string> identity;
-  for (const char* file : {"tls.crt", "tls.key", "ca.crt"}) {
-    identity[file] = secret.secret(file);
-    if (identity[file].empty())
-      return pass.lacks("OVNClientSecretIncomplete",
-                        fmt::format("The Secret {} has no key {}", secret_key.str(), file));
-  }
-  pass.on_error("OVNClientSecretMirrorFailed");
-  derive_secret(pass, pass.name("ovn-client"), identity);
-  inputs.ovn_client_hash = rollout_hash(pass, identity["tls.crt"] + identity["ca.crt"]);
-  return pass.holds("OVNEndpointsResolved",
-                    fmt::format("The OVNCentral {} has published its addresses", key.str()));
+  const std::optional<Files> identity = central->copy_identity(pass, "OVNClientSecret", "MirrorFailed");
+  if (!identity) return false;
+  neutron.ovn_client_hash = rollout_hash(pass, identity->at("tls.crt") + identity->at("ca.crt"));
+  pass.holds("OVNEndpointsResolved", fmt::format("The OVNCentral {} has published its addresses", key.str()));
+  if (const std::string outage = central->outage(true); !outage.empty()) pass.is_down("OVNCentralUnavailable", outage);
+  return true;
 }
 
-void configure(Pass& pass, Inputs& inputs) {
+void configure(Neutron& neutron) {
+  Pass& pass = neutron.pass;
   pass.step("SecretsReady", "ConfigError");
   std::vector<std::string> replaced;
-  const Files files = render_config(pass.spec(), inputs, replaced);
-  inputs.config_map = store_config(pass, files, {&kDeployments, &kJobs, &kCronJobs});
+  const Files files = render_config(neutron, replaced);
+  neutron.config_map = store_files(pass, "config", files, {&kDeployments, &kJobs, &kCronJobs});
   pass.holds("SecretsAvailable", "Every Secret is there");
   report_overrides(pass, replaced);
 }
 
-void schedule_ovn_sync(Pass& pass, const Inputs& inputs) {
-  pass.step("OVNDBSyncReady", "OVNDBSyncError");
+void schedule_ovn_sync(const Neutron& neutron) {
+  Pass& pass = neutron.pass;
   const char* component = "ovn-db-sync";
-  const Document block = pass.spec()["ovnDBSync"];
-  if (!block) {
+  if (!neutron.spec.ovn_sync) {
     pass.remove(kCronJobs, pass.name(component));
     pass.holds("OVNDBSyncNotRequired", "The spec asks for no comparison with OVN");
     return;
   }
-  pass.apply(kCronJobs, pass.name(component), component, with_spec(ovn_sync_cron_job(pass, inputs)));
+  pass.apply(kCronJobs, pass.name(component), component, with_spec(ovn_sync_cron_job(neutron)));
   const Document last = newest_finished(pass.children(kJobs, component));
-  if (block["suspend"].flag()) {
+  if (neutron.spec.ovn_sync->is_suspended) {
     pass.holds("OVNDBSyncSuspended", "spec.ovnDBSync.suspend is set");
   } else if (last.is("Failed")) {
     pass.lacks("OVNDBSyncJobFailed", job_failure(last));
@@ -127,11 +114,11 @@ void schedule_ovn_sync(Pass& pass, const Inputs& inputs) {
 }
 
 // True when both have rolled out.
-bool run_workers(Pass& pass, const Inputs& inputs) {
+bool run_workers(const Neutron& neutron) {
+  Pass& pass = neutron.pass;
   pass.step("WorkersReady", "WaitingForWorkers");
   const std::vector<Document> deployments = transformed(kWorkers, [&](const char* component) {
-    return pass.apply(kDeployments, pass.name(component), component,
-                      with_spec(worker_deployment(pass, inputs, component)));
+    return pass.apply(kDeployments, pass.name(component), component, with_spec(worker_deployment(neutron, component)));
   });
   return std::ranges::all_of(deployments,
                              [&](const Document& each) {
@@ -141,32 +128,40 @@ bool run_workers(Pass& pass, const Inputs& inputs) {
 }
 
 void reconcile_neutron(Pass& pass, const Settings& settings) {
-  Inputs inputs{.image = Image::from(pass.spec()["image"])};
-  if (!resolve_secrets(pass, inputs) || !resolve_ovn(pass, inputs)) return;
-  configure(pass, inputs);
-  apply_network_policy(pass, inputs, settings);  // Before the Jobs, which need their way to the database.
-  schedule_ovn_sync(pass, inputs);
-  if (!provision_database(pass) || !migrate_schema(pass, inputs)) return;
-  const bool api_has_rolled = run_api(pass, inputs);
-  if (run_workers(pass, inputs) && api_has_rolled) finish_rolling_update(pass);
-  scale_api(pass);
+  NeutronStatus& status = pass.edit_status<NeutronStatus>();
+  Neutron neutron{pass, NeutronSpec::read(pass.resource()["spec"]), status, status};
+  if (!resolve_secrets(neutron) || !resolve_ovn(neutron)) return;
+  configure(neutron);
+  // Before the Jobs, which need their way to the database.
+  pass.optional_step("NetworkPolicyReady", "NetworkPolicyError", [&] { apply_network_policy(neutron, settings); });
+  pass.optional_step("OVNDBSyncReady", "OVNDBSyncError", [&] { schedule_ovn_sync(neutron); });
+  if (!provision_database(neutron) || !migrate_schema(neutron)) return;
+  const bool api_has_rolled = run_api(neutron);
+  if (run_workers(neutron) && api_has_rolled) finish_rolling_update(neutron);
+  pass.optional_step("HPAReady", "HPAError", [&] { scale_api(neutron); });
   check_api(pass);
-  route_api(pass);
-  report_vertical_autoscaling(pass, {pass.spec()["deployment"], pass.spec()["workers"]["deployment"]});
+  pass.optional_step("HTTPRouteReady", "HTTPRouteNotAccepted", [&] { route_api(neutron); });
+
+  std::vector<ScalableWorkload> workloads{{&kDeployments, pass.name(), kApi, neutron.spec.api.vertical_autoscaling}};
+  for (const char* worker : kWorkers)
+    workloads.push_back({&kDeployments, pass.name(worker), worker, neutron.spec.workers.vertical_autoscaling});
+  autoscale_vertically(pass, workloads);
 }
 
 }  // namespace
 
-void run(const kube::LeaderOptions& options, const Settings& settings) {
-  KindDefinition neutron{.kind = &kNeutrons,
-                         .conditions = {"SecretsReady", "OVNEndpointsReady", "NetworkPolicyReady",
-                                        "OVNDBSyncReady", "DatabaseReady", "DeploymentReady", "WorkersReady",
-                                        "HPAReady", "NeutronAPIReady", "HTTPRouteReady", "VPAReady"},
-                         .independent = {"NetworkPolicyReady", "HPAReady", "HTTPRouteReady"},
-                         .reconcile = [settings](Pass& pass) { reconcile_neutron(pass, settings); },
-                         .finalizer = "neutron.openstack.c5c3.io/finalizer",
-                         .finalize = release_database};
-  run_operator("ovenbird-neutron-operator", options, {std::move(neutron), agent_behaviour()});
+void run(const OperatorOptions& options, const Settings& settings) {
+  const KindDefinition neutron{
+      .kind = &kNeutrons,
+      .conditions = {"SecretsReady", "OVNEndpointsReady", "NetworkPolicyReady", "OVNDBSyncReady", "DatabaseReady",
+                     "DeploymentReady", "WorkersReady", "HPAReady", "NeutronAPIReady", "HTTPRouteReady", "VPAReady"},
+      .reconcile = [settings](Pass& pass) { reconcile_neutron(pass, settings); },
+      .children = {&kDeployments, &kCronJobs, &kJobs, &kServices, &kConfigMaps, &kSecrets, &kBudgets, &kAutoscalers,
+                   &kVerticalAutoscalers, &kube::kNetworkPolicies, &kRoutes, &kSqlGrants, &kSqlUsers, &kSqlDatabases},
+      .finalizer = "neutron.openstack.c5c3.io/finalizer",
+      .finalize = release_database,
+      .prioritised_blocks = {"deployment", "workers.deployment", "jobs"}};
+  run_operator("ovenbird-neutron-operator", options, {neutron, agent_behaviour()});
 }
 
 }  // namespace ovenbird::operators::neutron

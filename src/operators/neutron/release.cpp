@@ -1,3 +1,4 @@
+#include "base/containers.hpp"
 #include "base/digest.hpp"
 #include "base/text.hpp"
 #include "operators/neutron/neutron.hpp"
@@ -37,26 +38,23 @@ std::optional<std::int64_t> release_number(std::string_view text) {
 
 constexpr const char* kSyncJob = "db-sync";
 
-bool is_running(const Document& pod) { return pod["status"]["phase"].text() == "Running"; }
-
-bool is_migration(const Document& pod) {
-  const std::string component = pod.label(kComponentLabel);
-  return component == kSyncJob ||
-         std::ranges::any_of(job_phases(), [&](const Phase& phase) { return component == phase.job; });
+bool is_migration(const PodView& pod) {
+  return pod.component == kSyncJob || contains(job_phases(), pod.component, &Phase::job);
 }
 
 class Schema {
  public:
-  Schema(Pass& pass, const Inputs& inputs)
-      : pass_(pass),
-        inputs_(inputs),
-        stored_(pass.resource()["status"]),
-        tag_(pass.spec()["image"]["tag"].text()),
-        wanted_(pass.spec()["openStackRelease"].text()),
-        installed_(stored_["installedRelease"].text()) {}
+  explicit Schema(const Neutron& neutron)
+      : pass_(neutron.pass),
+        neutron_(neutron),
+        stored_(neutron.stored),
+        status_(neutron.status),
+        image_(neutron.spec.image),
+        wanted_(neutron.spec.release),
+        installed_(stored_.installed_release) {}
 
   bool migrate() {
-    const std::string target = stored_["targetRelease"].text();
+    const std::string& target = stored_.target_release;
     if (!target.empty() && wanted_ == installed_) return abort(target);
     if (!target.empty() && wanted_ != target) {
       return refuse("UpgradeTargetChanged",
@@ -65,15 +63,15 @@ class Schema {
     }
     const bool is_upgrade = !installed_.empty() && wanted_ != installed_;
     if (is_upgrade && target.empty() && !is_next_release()) return false;
-    if (release_number(tag_) && release_number(tag_) != release_number(wanted_))
+    if (release_number(image_.tag) && release_number(image_.tag) != release_number(wanted_))
       return refuse("ImageReleaseMismatch",
-                    fmt::format("The image's tag {} is not of the release {}", tag_, wanted_));
+                    fmt::format("The image's tag {} is not of the release {}", image_.tag, wanted_));
     if (!is_upgrade) return sync();
-    if (inputs_.image.reference == stored_["installedImage"].text())
+    if (image_.reference == stored_.installed_image)
       return refuse("ImageReleaseMismatch",
                     fmt::format("The image is still that of {}; give one of {}", installed_, wanted_));
     if (!target.empty()) return upgrade();
-    pass_.status()["targetRelease"] = wanted_;
+    status_.target_release = wanted_;
     pass_.inform("UpgradeInitiated", fmt::format("Upgrading from {} to {}", installed_, wanted_));
     return begin_expanding();
   }
@@ -99,29 +97,25 @@ class Schema {
   }
 
   bool begin_expanding() {
-    pass_.status()["upgradePhase"] = job_phases()[0].name;
+    status_.upgrade_phase = job_phases()[0].name;
     return pass_.lacks("ExpandInProgress", "The upgrade is about to begin");
   }
 
   // Empty when the Job is not there.
-  std::string expanding_image() {
-    const Document job = pass_.child(kJobs, pass_.name(job_phases()[0].job));
-    const std::vector<Document> containers = job["spec"]["template"]["spec"]["containers"].items();
-    return containers.empty() ? "" : containers[0]["image"].text();
-  }
+  std::string expanding_image() { return first_image_of(pass_.child(kJobs, pass_.name(job_phases()[0].job))); }
 
   bool abort(const std::string& target) {
     // With no release in its tag, the new image would pass for a patch of the old one, and db-sync would
     // contract the schema under the old pods.
-    if (!release_number(tag_) && inputs_.image.reference == expanding_image() &&
-        inputs_.image.reference != stored_["installedImage"].text()) {
+    if (!release_number(image_.tag) && image_.reference == expanding_image() &&
+        image_.reference != stored_.installed_image) {
       return refuse("ImageReleaseMismatch",
                     fmt::format("The image is still that of {}; to abort, set it back to {}", target,
-                                stored_["installedImage"].text()));
+                                stored_.installed_image));
     }
     for (const Phase& phase : job_phases()) pass_.remove(kJobs, pass_.name(phase.job));
-    pass_.status().erase("targetRelease");
-    pass_.status().erase("upgradePhase");
+    status_.target_release.clear();
+    status_.upgrade_phase.clear();
     pass_.inform("UpgradeAborted", fmt::format("The upgrade to {} is given up", target));
     return pass_.lacks("DBSyncInProgress", "Going back to " + installed_);
   }
@@ -131,13 +125,13 @@ class Schema {
     const std::string name = pass_.name(job);
     // Nothing locks the schema, and the pod of a deleted Job takes a while to end.
     if (!pass_.child(kJobs, name)) {
-      for (const Document& pod : pass_.children(kPods)) {
-        if (is_migration(pod) && is_running(pod))
+      for (const PodView& pod : pods_of(pass_)) {
+        if (is_migration(pod) && pod.is_running)
           return pass_.lacks(word + "InProgress",
-                             fmt::format("Job {} waits for the pod {}", name, pod.name()));
+                             fmt::format("Job {} waits for the pod {}", name, pod.name));
       }
     }
-    json::object spec = migration_job(pass_, inputs_, job, arguments);
+    json::object spec = migration_job(neutron_, job, arguments);
     const std::string purpose = sha256_hex(wanted_ + json::serialize(spec));
     pass_.on_error(word + "Failed");
     const JobState state = run_job(pass_, name, job, purpose, std::move(spec));
@@ -148,9 +142,9 @@ class Schema {
   }
 
   bool record_installed() {
-    pass_.status()["installedRelease"] = wanted_;
-    pass_.status()["installedImage"] = inputs_.image.reference;
-    pass_.status()["syncedDatabase"] = database_location(pass_);
+    status_.installed_release = wanted_;
+    status_.installed_image = image_.reference;
+    status_.synced_database = neutron_.database_location;
     return pass_.holds("DatabaseSynced", "The schema is that of " + wanted_);
   }
 
@@ -158,8 +152,8 @@ class Schema {
   // image does not know the expanded schema; so where the user has asked for it by deleting it, it holds
   // nothing up.
   bool sync() {
-    const bool is_synced = stored_["installedImage"].text() == inputs_.image.reference &&
-                           stored_["syncedDatabase"].text() == database_location(pass_);
+    const bool is_synced = stored_.installed_image == image_.reference &&
+                           stored_.synced_database == neutron_.database_location;
     if (is_synced && pass_.child(kJobs, pass_.name(kSyncJob)).is("Complete")) return record_installed();
     if (!run(kSyncJob, "DBSync", {"upgrade", "head"})) return is_synced;
     pass_.inform("DatabaseSynced", "The schema is that of " + wanted_);
@@ -167,10 +161,10 @@ class Schema {
   }
 
   bool upgrade() {
-    const std::string now = stored_["upgradePhase"].text();
-    // If the image changes during an upgrade, the new one has to run the expand Job too.
+    const std::string& now = stored_.upgrade_phase;
+    // If the image or the database changes during an upgrade, the new one needs the expand Job too.
     const std::string expanded = expanding_image();
-    if (now != job_phases()[0].name && !expanded.empty() && expanded != inputs_.image.reference)
+    if (now != job_phases()[0].name && (neutron_.next_database || (!expanded.empty() && expanded != image_.reference)))
       return begin_expanding();
     if (now == kRollingUpdate) {
       pass_.lacks("UpgradeRollingUpdate", "The API and the workers are being replaced");
@@ -180,40 +174,44 @@ class Schema {
     if (phase == job_phases().end()) return begin_expanding();
     const bool is_last = *phase->next == '\0';
     if (!run(phase->job, phase->word, phase->arguments)) return is_last;
-    set_text(pass_.status(), "upgradePhase", phase->next);
+    status_.upgrade_phase = phase->next;
+    status_.synced_database = neutron_.database_location;
     if (!is_last) {
       pass_.inform(fmt::format("{}Complete", phase->word),
                    fmt::format("Job {} has succeeded", pass_.name(phase->job)));
       return pass_.lacks(fmt::format("{}InProgress", phase->word), fmt::format("{} is next", phase->next));
     }
-    pass_.status().erase("targetRelease");
+    status_.target_release.clear();
     pass_.inform("UpgradeComplete", fmt::format("Upgraded from {} to {}", installed_, wanted_));
     return record_installed();
   }
 
   Pass& pass_;
-  const Inputs& inputs_;
-  Document stored_;
-  std::string tag_;
-  std::string wanted_;
-  std::string installed_;
+  const Neutron& neutron_;
+  const NeutronStatus& stored_;
+  NeutronStatus& status_;
+  const Image& image_;
+  const std::string& wanted_;
+  const std::string& installed_;
 };
 
 }  // namespace
 
-bool migrate_schema(Pass& pass, const Inputs& inputs) { return Schema(pass, inputs).migrate(); }
+// After a move to another database, it is the next pass that gives the pods its address.
+bool migrate_schema(const Neutron& neutron) { return Schema(neutron).migrate() && !neutron.next_database; }
 
 // A Deployment does not count the pods that are ending, and those still run the old code.
-void finish_rolling_update(Pass& pass) {
-  if (pass.resource()["status"]["upgradePhase"].text() != kRollingUpdate) return;
+void finish_rolling_update(const Neutron& neutron) {
+  Pass& pass = neutron.pass;
+  if (neutron.stored.upgrade_phase != kRollingUpdate) return;
   pass.step("DatabaseReady", "ContractFailed");
-  for (const Document& pod : pass.children(kPods)) {
-    if (is_running(pod) && (pod.is_ending() || pod.label(kComponentLabel) == "ovn-db-sync")) {
-      pass.lacks("UpgradeRollingUpdate", fmt::format("Contracting waits for the pod {} to end", pod.name()));
+  for (const PodView& pod : pods_of(pass)) {
+    if (pod.is_running && (pod.is_ending || pod.component == "ovn-db-sync")) {
+      pass.lacks("UpgradeRollingUpdate", fmt::format("Contracting waits for the pod {} to end", pod.name));
       return;
     }
   }
-  pass.status()["upgradePhase"] = job_phases().back().name;
+  neutron.status.upgrade_phase = job_phases().back().name;
   pass.inform("DeploymentRolloutComplete", "The API and the workers run the new image");
   pass.lacks("ContractInProgress", "Contracting is next");
 }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "kube/leader.hpp"
+#include "operators/kit/options.hpp"
 
 namespace ovenbird::operators::neutron {
 
@@ -12,6 +12,6 @@ struct Settings {
 };
 
 // Runs the Neutron operator until SIGTERM.
-void run(const kube::LeaderOptions& options, const Settings& settings);
+void run(const OperatorOptions& options, const Settings& settings);
 
 }  // namespace ovenbird::operators::neutron

@@ -1,6 +1,6 @@
-#include <fmt/core.h>
-
 #include "base/text.hpp"
+#include "embedded.hpp"
+#include "operators/kit/config_maps.hpp"
 #include "operators/ovn/central.hpp"
 
 namespace ovenbird::operators::ovn {
@@ -10,108 +10,96 @@ constexpr const char* kBackup = "backup";
 constexpr const char* kRetention = "ovenbird.io/retention-days";
 constexpr std::array kBucketKeys{"access-key-id", "secret-access-key"};
 
-Container backup_step(const Pass& pass, const char* name, const Image& image,
+Container backup_step(const Central& central, const char* name, const Image& image,
                       const std::vector<std::string>& command) {
   Container step(name, image, command);
   step.mount("backup", "/backup")
       .mount("tmp", "/tmp")
-      .mount("scripts", kCentralScripts, true)
-      .resources(pass.spec()["jobs"]["resources"], {"70m", "256Mi"});
+      .mount("scripts", kCentralPrograms, true)
+      .resources(central.spec.jobs.resources, {"70m", "256Mi"});
   return step;
 }
 
-Container bucket_step(const Pass& pass, const Settings& settings, const char* direction) {
-  const Document s3 = pass.spec()["backup"]["s3"];
-  const std::string secret = s3["credentialsSecretRef"]["name"].text();
-  Container step =
-      backup_step(pass, direction, Image::from(s3["image"], {settings.backup_image, settings.pull_policy}),
-                  {fmt::format("{}/bucket.sh", kCentralScripts), direction});
-  step.env("S3_FOLDER", fmt::format("{}/{}", s3["bucket"].text(), s3["prefix"].text()))
-      .env("RCLONE_CONFIG_S3_ENDPOINT", s3["endpoint"].text())
-      .env("RCLONE_CONFIG_S3_REGION", s3["region"].text())
-      .env_from_secret("RCLONE_CONFIG_S3_ACCESS_KEY_ID", secret, kBucketKeys[0])
-      .env_from_secret("RCLONE_CONFIG_S3_SECRET_ACCESS_KEY", secret, kBucketKeys[1])
+Container bucket_step(const Central& central, const char* direction) {
+  const BucketSpec& s3 = *central.spec.backup.s3;
+  const Image image = s3.image.value_or(Image{central.settings.backup_image, central.settings.pull_policy});
+  Container step = backup_step(central, direction, image, {fmt::format("{}/bucket.sh", kCentralPrograms), direction});
+  step.env("S3_FOLDER", s3.folder)
+      .env("RCLONE_CONFIG_S3_ENDPOINT", s3.endpoint)
+      .env("RCLONE_CONFIG_S3_REGION", s3.region)
+      .env_from_secret("RCLONE_CONFIG_S3_ACCESS_KEY_ID", s3.secret, kBucketKeys[0])
+      .env_from_secret("RCLONE_CONFIG_S3_SECRET_ACCESS_KEY", s3.secret, kBucketKeys[1])
       .mount("s3-ca", "/etc/s3-ca", true);
   return step;
 }
 
-Pod backup_pod(Pass& pass, const Settings& settings, const Image& image, std::int64_t retention_days) {
-  Container dump = backup_step(pass, kBackup, image, {fmt::format("{}/backup.sh", kCentralScripts)});
-  dump.env("OVN_NB_CONNECTION", find_text(pass.status(), {kNorthbound.field, "internalDbAddress"}))
-      .env("OVN_SB_CONNECTION", find_text(pass.status(), {kSouthbound.field, "internalDbAddress"}))
-      .env("RETENTION_DAYS", retention_days)
+Pod backup_pod(Central& central, bool uploads) {
+  Pass& pass = central.pass;
+  Container dump = backup_step(central, kBackup, central.image(), {fmt::format("{}/backup.sh", kCentralPrograms)});
+  dump.env("OVN_NB_CONNECTION", central.status.northbound.internal_address)
+      .env("OVN_SB_CONNECTION", central.status.southbound.internal_address)
+      .env("RETENTION_DAYS", central.spec.backup.retention_days)
       .mount("tls", kTlsFolder, true);
 
+  Files scripts;
+  for (const char* name : {"backup.sh", "bucket.sh"}) scripts[name] = kEmbedded.at(name);
   Pod pod(pass, kBackup);
   pod.volume("backup", "persistentVolumeClaim", {{"claimName", pass.name(kBackup)}})
       .scratch("tmp")
       .secret("tls", pass.name("client"))
-      .config_map("scripts", pass.name("central-scripts"))
-      .place_job(pass, pass.spec()["jobs"], pass.spec()["northd"]["deployment"]);
-  pod.spec["restartPolicy"] = "Never";
-  const Document s3 = pass.spec()["backup"]["s3"];
-  if (!s3) return pod.add(dump);
+      .config_map("scripts", store_files(pass, "backup-scripts", scripts, {&kCronJobs, &kJobs}))
+      .place(pass, central.spec.jobs.placement);
+  if (!uploads) return pod.add(dump);
 
-  json::object authority{{"secretName", s3["credentialsSecretRef"]["name"].text()}, {"optional", true}};
+  json::object authority{{"secretName", central.spec.backup.s3->secret}, {"optional", true}};
   array_at(authority, "items").push_back({{"key", "ca.crt"}, {"path", "ca.crt"}});
   pod.volume("s3-ca", "secret", std::move(authority));
-  return pod.add_init(bucket_step(pass, settings, "download"))
-      .add_init(dump)
-      .add(bucket_step(pass, settings, "upload"));
+  return pod.add_init(bucket_step(central, "download")).add_init(dump).add(bucket_step(central, "upload"));
 }
 
-// What keeps a run from starting, or nothing.
-std::string bucket_problem(Pass& pass) {
-  const std::string name = pass.spec()["backup"]["s3"]["credentialsSecretRef"]["name"].text();
-  if (name.empty()) return {};
-  const Document secret = pass.referenced(kSecrets, name);
-  if (!secret) return fmt::format("The Secret {} with the bucket's credentials does not exist", name);
+// What would keep a pod that uploads from starting, or nothing.
+std::string bucket_problem(Pass& pass, const BucketSpec& s3) {
+  const Document secret = pass.referenced(kSecrets, s3.secret);
+  if (!secret) return fmt::format("The Secret {} with the bucket's credentials does not exist", s3.secret);
   for (const char* key : kBucketKeys) {
-    if (secret.secret(key).empty()) return fmt::format("The Secret {} has no key {}", name, key);
+    if (secret.secret(key).empty()) return fmt::format("The Secret {} has no key {}", s3.secret, key);
   }
   return {};
 }
 
 }  // namespace
 
-void schedule_backup(Pass& pass, const Settings& settings, const Image& image) {
-  pass.step("BackupReady", "BackupError");
-  const Document block = pass.spec()["backup"];
+void schedule_backup(Central& central) {
+  Pass& pass = central.pass;
+  const BackupSpec& block = central.spec.backup;
   const std::string name = pass.name(kBackup);
-  const std::string schedule = block["schedule"].text("0 2 * * *");
-  const std::int64_t days = block["retentionDays"].number(14);
-  if (const auto before =
-          parse_integer(pass.child(kCronJobs, name).annotation(kRetention), days + 1, INT32_MAX)) {
+  pass.on_error("BackupPVCInvalid");
+  pass.apply_lasting(kClaims, name, kBackup, with_spec(block.storage.claim()));
+  pass.on_error("BackupError");
+
+  const std::int64_t days = block.retention_days;
+  if (const auto before = parse_integer(pass.child(kCronJobs, name).annotation(kRetention), days + 1, INT32_MAX)) {
     pass.warn("BackupRetentionLowered",
               fmt::format("retentionDays went from {} to {}, so the next run deletes older backups", *before,
                           days));
   }
-
-  json::object run = with_spec({{"backoffLimit", 1},
-                                {"activeDeadlineSeconds", 3600},
-                                {"template", backup_pod(pass, settings, image, days).pod_template()}});
-  object_at(run, "metadata")["labels"] = pass.labels(kBackup);
-  json::object cron = with_spec({{"schedule", schedule},
-                                 {"suspend", block["suspend"].flag()},
-                                 {"concurrencyPolicy", "Forbid"},
-                                 {"jobTemplate", std::move(run)}});
-  object_at(object_at(cron, "metadata"), "annotations")[kRetention] = std::to_string(days);
+  const std::string problem = block.s3 ? bucket_problem(pass, *block.s3) : "";
+  Pod pod = backup_pod(central, block.s3 && problem.empty());
+  json::object cron = with_spec(cron_job_spec(pass, kBackup, block.schedule, block.is_suspended, 1, pod));
+  annotate(cron, kRetention, std::to_string(days));
   pass.apply(kCronJobs, name, kBackup, std::move(cron));
-  pass.on_error("BackupPVCInvalid");
-  pass.apply(kClaims, name, kBackup, with_spec(claim_spec(block["storage"])));
-  pass.on_error("BackupError");
 
   const Document last = newest_finished(pass.children(kJobs, kBackup));
-  if (block["suspend"].flag()) {
+  if (block.is_suspended) {
     pass.holds("BackupSuspended", "spec.backup.suspend is set");
-  } else if (const std::string last_error = bucket_problem(pass); !last_error.empty()) {
-    pass.lacks("BackupError", last_error);
+  } else if (!problem.empty()) {
+    pass.lacks("BackupError", problem + ", so backups go only to the volume");
   } else if (last.is("Failed")) {
     pass.lacks("BackupJobFailed", job_failure(last));
     pass.warn("BackupJobFailed", job_failure(last));
   } else {
     pass.holds("BackupScheduled",
-               fmt::format("Backups run at {} and are kept for {} days", quote(schedule), days));
+               fmt::format("Backups run at {} and are kept for {} days", quote(block.schedule), days));
   }
 }
 

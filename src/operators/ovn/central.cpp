@@ -2,28 +2,24 @@
 
 #include "base/containers.hpp"
 #include "base/text.hpp"
+#include "embedded.hpp"
+#include "operators/kit/autoscaling.hpp"
+#include "operators/kit/config_maps.hpp"
+#include "operators/ovn/image.hpp"
 #include "operators/ovn/services.hpp"
 
 namespace ovenbird::operators::ovn {
 namespace {
 
-constexpr int kRelayNodePort = 30661;
 const DefaultResources kDaemonResources{"70m", "368Mi", true};
-
-std::string internal_address(Pass& pass, const Database& database) {
-  return find_text(pass.status(), {database.field, "internalDbAddress"});
-}
 
 // A member that is being rescheduled keeps its last address, since a node port answers on every node.
 std::string external_address(Pass& pass, const Database& database) {
-  const Document spec = pass.spec()[database.field];
   std::vector<std::string> remotes;
-  for (int ordinal = 0; spec["externallyReachable"].flag() && ordinal < database.replicas(pass); ++ordinal) {
-    const Document pod = pass.child(kPods, database.member(pass, ordinal));
-    const std::int64_t port = spec["nodePortBase"].number(database.first_node_port) + ordinal;
-    std::string address = remote(pod["status"]["hostIP"].text(), port);
-    if (address.empty())
-      address = nth_remote(find_text(pass.status(), {database.field, "dbAddress"}), ordinal);
+  for (int ordinal = 0; database.spec.first_node_port && ordinal < database.spec.replicas; ++ordinal) {
+    const std::int64_t port = *database.spec.first_node_port + ordinal;
+    std::string address = remote(PodView::read(pass.child(kPods, database.member(ordinal))).host_ip, port);
+    if (address.empty()) address = nth_remote(database.stored.external_address, ordinal);
     if (!address.ends_with(fmt::format(":{}", port))) return {};
     remotes.push_back(std::move(address));
   }
@@ -31,140 +27,180 @@ std::string external_address(Pass& pass, const Database& database) {
 }
 
 // True once clients inside the cluster have addresses to dial.
-bool publish_endpoints(Pass& pass, const std::vector<std::string>& northbound,
+bool publish_endpoints(Central& central, const std::vector<std::string>& northbound,
                        const std::vector<std::string>& southbound) {
+  Pass& pass = central.pass;
   pass.step("EndpointsReady", "EndpointsPending");
   const bool complete = !contains(northbound, "") && !contains(southbound, "");
   pass.holds("EndpointsPublished", "The addresses of both databases are in the status");
-  for (const auto& [database, addresses] :
-       {std::pair(kNorthbound, northbound), std::pair(kSouthbound, southbound)}) {
-    const int port = database.port;
-    const std::string inside =
-        join(addresses, ",", [&](const std::string& each) { return remote(each, port); });
-    const std::string outside = external_address(pass, database);
-    json::object& status = object_at(pass.status(), database.field);
-    set_text(status, "internalDbAddress", complete ? inside : "");
-    set_text(status, "dbAddress", complete ? outside : "");
-    if (outside.empty() && pass.spec()[database.field]["externallyReachable"].flag())
-      pass.lacks("EndpointsPending",
-                 fmt::format("A member of {} is on no node yet", pass.name(database.component)));
+  for (const Database* database : central.databases()) {
+    const std::string inside = join(database == &central.northbound ? northbound : southbound, ",",
+                                    [&](const std::string& each) { return remote(each, database->port); });
+    const std::string outside = external_address(pass, *database);
+    database->status.internal_address = complete ? inside : "";
+    database->status.external_address = complete ? outside : "";
+    if (outside.empty() && database->spec.first_node_port)
+      pass.lacks("EndpointsPending", fmt::format("A member of {} is on no node yet", database->name));
   }
   if (!complete) pass.lacks("EndpointsPending", "A member's Service has no address yet");
   return complete;
 }
 
-// The daemons end by raising SIGTERM again, which does nothing to a process 1.
 Pod daemon_pod(const Pass& pass, const char* component, Container& daemon, const std::string& secret) {
   Pod pod(pass, component);
   pod.add(daemon.mount("run", "/var/run/ovn").mount("tmp", "/tmp").mount("tls", kTlsFolder, true));
-  pod.scratch("run").scratch("tmp").secret("tls", secret).spec["shareProcessNamespace"] = true;
-  return pod;
+  return pod.scratch("run").scratch("tmp").secret("tls", secret).share_processes();
 }
 
-void run_northd(Pass& pass, const Image& image) {
+void run_northd(Central& central) {
+  Pass& pass = central.pass;
   pass.step("NorthdReady", "DeploymentError");
-  const Document block = pass.spec()["northd"]["deployment"];
+  const DeploymentSpec& block = central.spec.northd;
   const std::string control = "/var/run/ovn/ovn-northd.ctl";
   Container northd(
-      "northd", image,
+      "northd", central.image(),
       {"ovn-northd", "-vconsole:info", "-vsyslog:off", "--unixctl=" + control,
-       fmt::format("--n-threads={}", pass.spec()["northd"]["threads"].number(1)),
-       "--ovnnb-db=" + internal_address(pass, kNorthbound),
-       "--ovnsb-db=" + internal_address(pass, kSouthbound),
+       fmt::format("--n-threads={}", central.spec.northd_threads),
+       "--ovnnb-db=" + central.status.northbound.internal_address,
+       "--ovnsb-db=" + central.status.southbound.internal_address,
        fmt::format("--private-key={}/tls.key", kTlsFolder),
        fmt::format("--certificate={}/tls.crt", kTlsFolder), fmt::format("--ca-cert={}/ca.crt", kTlsFolder)});
   const std::string is_connected =
       "for db in nb sb; do ovs-appctl -T2 -t $0 $db-connection-status | grep -x connected; done";
-  northd.resources(block["resources"], kDaemonResources).ready_when({"sh", "-ec", is_connected, control});
-  if (const std::int64_t pause = block["preStopSleepSeconds"].number(); pause > 0)
-    northd.before_stop({"sleep", std::to_string(pause)});
+  northd.resources(block.resources, kDaemonResources).ready_when({"sh", "-ec", is_connected, control});
+  if (block.pre_stop_seconds > 0) northd.before_stop({"sleep", std::to_string(*block.pre_stop_seconds)});
   Pod pod = daemon_pod(pass, "northd", northd, pass.name("client"));
   const Document deployment =
       pass.apply(kDeployments, pass.name("northd"), "northd", with_spec(deployment_spec(pass, block, pod)));
   if (report_rollout(pass, deployment, "DeploymentReady", "DeploymentProgressing"))
-    pass.status()["installedImage"] = image.reference;
+    central.status.installed_image = central.image().reference;
 }
 
-std::string relay_external_address(Pass& pass, std::int64_t node_port) {
+// As for a member, the last addresses stay while no pod is on a node.
+std::string relay_external_address(Central& central, std::int64_t node_port) {
   std::vector<std::string> remotes;
-  for (const Document& pod : pass.children(kPods, kRelay)) {
-    if (node_port != 0 && !pod.is_ending())
-      remotes.push_back(remote(pod["status"]["hostIP"].text(), node_port));
+  for (const PodView& pod : pods_of(central.pass, kRelay)) {
+    if (!pod.is_ending) remotes.push_back(remote(pod.host_ip, node_port));
   }
   std::erase(remotes, "");
   sort_unique(remotes);
-  return join(remotes, ",");
+  const std::string& before = central.status.relay_external_address;
+  return remotes.empty() && before.ends_with(fmt::format(":{}", node_port)) ? before : join(remotes, ",");
 }
 
-void run_relay(Pass& pass, const Image& image) {
-  pass.step("RelayReady", "DeploymentError");
-  const Document block = pass.spec()["relay"];
+Pod relay_pod(Central& central) {
+  Container relay("relay", central.image(), {fmt::format("{}/run-relay.sh", kCentralPrograms)});
+  relay.env("OVN_SB_CONNECTION", central.status.southbound.internal_address)
+      .env("INACTIVITY_PROBE_MS", central.spec.southbound.inactivity_probe_ms)
+      .port("client", kSouthboundPort)
+      .mount("scripts", kCentralPrograms, true)
+      .resources(central.spec.relay->deployment.resources, kDaemonResources)
+      .ready_when({"ovsdb-client", "--timeout=4", "-vconsole:err", "wait", "unix:/var/run/ovn/ovnsb_db.sock",
+                   central.southbound.schema, "connected"});
+  const Files script{{"run-relay.sh", kEmbedded.at("run-relay.sh")}};
+  return daemon_pod(central.pass, kRelay, relay, central.pass.name(kRelay))
+      .config_map("scripts", store_files(central.pass, "relay-scripts", script, {&kDeployments}));
+}
+
+void run_relay(Central& central) {
+  Pass& pass = central.pass;
+  CentralStatus& status = central.status;
+  const std::optional<RelaySpec>& block = central.spec.relay;
   const std::string name = pass.name(kRelay);
   if (!block) {
     pass.remove(kDeployments, name);
     pass.remove(kServices, name);
-    pass.status().erase("relayAddress");
-    pass.status().erase("relayDbAddress");
+    status.relay_address = status.relay_external_address = "";
     pass.holds("RelayNotRequired", "The spec asks for no relay");
     return;
   }
-  Container relay("relay", image, {fmt::format("{}/run-relay.sh", kCentralScripts)});
-  relay.env("OVN_SB_CONNECTION", internal_address(pass, kSouthbound))
-      .env("INACTIVITY_PROBE_MS", pass.spec()["southbound"]["inactivityProbeMs"].number(60000))
-      .port("client", kSouthbound.port)
-      .mount("scripts", kCentralScripts, true)
-      .resources(block["resources"], kDaemonResources)
-      .ready_when({"ovsdb-client", "--timeout=4", "-vconsole:err", "wait", "unix:/var/run/ovn/ovnsb_db.sock",
-                   kSouthbound.schema, "connected"});
-  Pod pod = daemon_pod(pass, kRelay, relay, name);
-  pod.config_map("scripts", pass.name("central-scripts"));
-
-  const Listener listener{
-      .name = name,
-      .component = kRelay,
-      .selector = pass.selector(kRelay),
-      .port = kSouthbound.port,
-      .node_port = block["externallyReachable"].flag() ? block["nodePort"].number(kRelayNodePort) : 0,
-      .published = find_text(pass.status(), {"relayAddress"}),
-      .condition = "RelayReady"};
-  const std::string address = remote(expose(pass, listener), kSouthbound.port);
+  Pod pod = relay_pod(central);
+  const Listener listener{.name = name,
+                          .component = kRelay,
+                          .selector = pass.selector(kRelay),
+                          .port = kSouthboundPort,
+                          .node_port = block->node_port.value_or(0),
+                          .published = status.relay_address,
+                          .condition = "RelayReady"};
+  const std::string address = remote(expose(pass, listener), kSouthboundPort);
   const Document deployment =
-      pass.apply(kDeployments, name, kRelay, with_spec(deployment_spec(pass, block, pod)));
+      pass.apply(kDeployments, name, kRelay, with_spec(deployment_spec(pass, block->deployment, pod)));
   const bool ready = report_rollout(pass, deployment, "DeploymentReady", "DeploymentProgressing");
   if (address.empty()) pass.lacks("ServicePending", "The relay's Service has no address yet");
-  // Every chassis follows this address, so it appears only once the relay works, and then stays.
-  if (!address.empty() && (ready || !listener.published.empty())) pass.status()["relayAddress"] = address;
-  set_text(pass.status(), "relayDbAddress", relay_external_address(pass, listener.node_port));
+  // Every chassis follows these addresses, so they appear only once the relay works, and then stay.
+  if (address.empty() || (!ready && listener.published.empty())) return;
+  status.relay_address = address;
+  const bool is_open = block->node_port && node_port_of(pass.child(kServices, name)) == block->node_port;
+  if (is_open || !block->node_port)
+    status.relay_external_address = is_open ? relay_external_address(central, *block->node_port) : "";
+}
+
+// A member that is evicted for want of resources costs an election.
+std::optional<VerticalAutoscaling> with_member_minimum(std::optional<VerticalAutoscaling> block) {
+  if (!block) return block;
+  for (const auto& [resource, least] : {std::pair("cpu", "70m"), std::pair("memory", "256Mi")}) {
+    const json::value* most = block->max_allowed.if_contains(resource);
+    if (most == nullptr || read_quantity(*most) >= read_quantity(least)) block->min_allowed.emplace(resource, least);
+  }
+  return block;
+}
+
+std::vector<ScalableWorkload> scalable_workloads(const Central& central) {
+  std::vector<ScalableWorkload> all{
+      {&kDeployments, central.pass.name("northd"), "northd", central.spec.northd.vertical_autoscaling}};
+  if (const auto& relay = central.spec.relay)
+    all.push_back({&kDeployments, central.pass.name(kRelay), kRelay, relay->deployment.vertical_autoscaling});
+  for (const Database* each : central.databases())
+    all.push_back({&kStatefulSets, each->name, each->component, with_member_minimum(each->spec.vertical_autoscaling)});
+  return all;
 }
 
 // A database with a member missing still serves, so the pass goes on.
 void reconcile_central(Pass& pass, const Settings& settings) {
-  if (!reconcile_tls(pass, settings)) return;
-  const Image image = ovn_image(pass.resource(), settings);
-  const std::vector<std::string> northbound = run_database(pass, kNorthbound, image);
-  const std::vector<std::string> southbound = run_database(pass, kSouthbound, image);
-  if (publish_endpoints(pass, northbound, southbound)) {
-    run_northd(pass, image);
-    run_relay(pass, image);
-    schedule_backup(pass, settings, image);
+  Central central(pass, settings);
+  if (!reconcile_tls(central)) return;
+  pass.step(central.northbound.condition, "StatefulSetError");
+  if (!decide_kept_image(pass, settings, central.spec.image, pass.child(kStatefulSets, central.northbound.name),
+                         central.status.installed_image, central.status.kept_image, "StatefulSetProgressing")) {
+    return;
+  }
+  const std::vector<std::string> northbound = run_database(central, central.northbound);
+  const std::vector<std::string> southbound = run_database(central, central.southbound);
+  if (publish_endpoints(central, northbound, southbound)) {
+    run_northd(central);
+    pass.optional_step("RelayReady", "DeploymentError", [&] { run_relay(central); });
+    pass.optional_step("BackupReady", "BackupError", [&] { schedule_backup(central); });
   } else {
     for (const char* condition : {"NorthdReady", "RelayReady", "BackupReady"}) {
       pass.step(condition, {});
       pass.lacks("WaitingForEndpoints", "The databases have no addresses yet");
     }
   }
-  const Document spec = pass.spec();
-  report_vertical_autoscaling(
-      pass, {spec["northbound"], spec["southbound"], spec["northd"]["deployment"], spec["relay"]});
+  autoscale_vertically(pass, scalable_workloads(central));
 }
 
 }  // namespace
+
+Central::Central(Pass& in, const Settings& given)
+    : pass(in),
+      settings(given),
+      spec(CentralSpec::read(pass.resource()["spec"])),
+      status(pass.edit_status<CentralStatus>()),
+      northbound{"nb", "NorthboundReady", "OVN_Northbound", 6641, 6643, pass.name("nb"), spec.northbound,
+                 status.northbound, status.northbound},
+      southbound{"sb", "SouthboundReady", "OVN_Southbound", kSouthboundPort, 6644, pass.name("sb"), spec.southbound,
+                 status.southbound, status.southbound} {}
+
+Image Central::image() const { return ovn_image(spec.image, status.kept_image, settings); }
 
 KindDefinition central_behaviour(const Settings& settings) {
   return {.kind = &kCentrals,
           .conditions = {"TLSReady", "NorthboundReady", "SouthboundReady", "EndpointsReady", "NorthdReady",
                          "RelayReady", "BackupReady", "VPAReady"},
-          .reconcile = [settings](Pass& pass) { reconcile_central(pass, settings); }};
+          .reconcile = [settings](Pass& pass) { reconcile_central(pass, settings); },
+          .children = {&kStatefulSets, &kDeployments, &kCronJobs, &kJobs, &kCertificates, &kServices, &kConfigMaps,
+                       &kSecrets, &kClaims, &kBudgets, &kVerticalAutoscalers},
+          .prioritised_blocks = {"northbound", "southbound", "northd.deployment", "jobs"}};
 }
 
 }  // namespace ovenbird::operators::ovn

@@ -1,46 +1,70 @@
 #pragma once
 
+#include "operators/kit/workloads.hpp"
+#include "operators/ovn/api/central.hpp"
 #include "operators/ovn/settings.hpp"
-#include "operators/workloads.hpp"
 
-// OVNCentral. Each function below is one step of its pass.
+// OVNCentral.
 namespace ovenbird::operators::ovn {
 
 KindDefinition central_behaviour(const Settings& settings);
 
+inline constexpr const char* kRelay = "sb-relay";
+inline constexpr const char* kTlsFolder = "/etc/ovn/tls";
+inline constexpr const char* kCentralPrograms = "/etc/ovn-central/bin";
+inline constexpr int kSouthboundPort = 6642;
+
 struct Database {
   const char* component;
-  const char* field;  // Of the spec and of the status.
   const char* condition;
   const char* schema;
   int port;
   int raft_port;
-  int first_node_port;
+  std::string name;  // Of its StatefulSet.
+  const DatabaseSpec& spec;
+  const DatabaseStatus stored;  // As the pass found it.
+  DatabaseStatus& status;
 
-  int replicas(const Pass& pass) const { return static_cast<int>(pass.spec()[field]["replicas"].number(3)); }
   // Of its pod and of its Service.
-  std::string member(const Pass& pass, int ordinal) const {
-    return pass.name(component) + "-" + std::to_string(ordinal);
-  }
+  std::string member(int ordinal) const { return name + "-" + std::to_string(ordinal); }
+  std::string secret() const { return name + "-server"; }
 };
 
-inline constexpr Database kNorthbound{"nb", "northbound", "NorthboundReady", "OVN_Northbound", 6641,
-                                      6643, 30641};
-inline constexpr Database kSouthbound{"sb", "southbound", "SouthboundReady", "OVN_Southbound", 6642,
-                                      6644, 30651};
+// One pass over it. Each function below is a step of that, or a part of one.
+struct Central {
+  Central(Pass& in, const Settings& given);
+  Central(const Central&) = delete;
 
-inline constexpr const char* kRelay = "sb-relay";
-inline constexpr const char* kTlsFolder = "/etc/ovn/tls";
-inline constexpr const char* kCentralScripts = "/etc/ovn-central/bin";
+  Pass& pass;
+  const Settings& settings;
+  const CentralSpec spec;
+  CentralStatus& status;
+  Database northbound;
+  Database southbound;
 
-inline Image ovn_image(const Document& resource, const Settings& settings) {
-  return Image::from(resource["spec"]["image"], {settings.ovn_image, settings.pull_policy});
-}
+  Image image() const;
+  std::array<const Database*, 2> databases() const { return {&northbound, &southbound}; }
+};
 
-// False while a Secret that pods would mount is not complete.
-bool reconcile_tls(Pass& pass, const Settings& settings);
-// Returns the cluster IPs of its members' Services, with an empty one for each that has none yet.
-std::vector<std::string> run_database(Pass& pass, const Database& database, const Image& image);
-void schedule_backup(Pass& pass, const Settings& settings, const Image& image);
+// tls.cpp. False while a Secret that the databases or their clients would mount is not complete.
+bool reconcile_tls(Central& central);
+
+// databases.cpp. Returns the cluster IPs of its members' Services, with an empty one for each that has none.
+std::vector<std::string> run_database(Central& central, const Database& database);
+
+// member_pod.cpp: the content of the StatefulSet.
+json::object member_set(Central& central, const Database& database);
+
+// claims.cpp. The first says whether there may be data already, for a status that does not. It gives nothing
+// while an earlier resource's children are being deleted.
+std::optional<bool> may_have_data(Pass& pass, const Database& database);
+void own_claims(Pass& pass, const Database& database);
+
+// members.cpp: founding the cluster, its election timer, and what the members report. It has the last word on
+// the step's outcome.
+void oversee_members(Pass& pass, const Database& database);
+
+// backup.cpp
+void schedule_backup(Central& central);
 
 }  // namespace ovenbird::operators::ovn

@@ -1,66 +1,66 @@
 #include "operators/ovn/chassis.hpp"
 
-#include <fmt/core.h>
-
 #include <set>
+
+#include "operators/kit/autoscaling.hpp"
+#include "operators/ovn/image.hpp"
 
 namespace ovenbird::operators::ovn {
 namespace {
 
-std::optional<CentralLink> resolve_central(Pass& pass, const Settings& settings) {
-  pass.step("CentralReady", "CentralReadError");
-  if (!targets_this_cluster(pass)) return std::nullopt;
-  const std::string name = pass.spec()["centralRef"]["name"].text();
-  const Document central = pass.cluster().find(kCentrals, Scope::all, {pass.resource().name_space(), name});
-  const Document status = central["status"];
-  CentralLink link{.northbound = status["northbound"]["internalDbAddress"].text(),
-                   .southbound = status["southbound"]["internalDbAddress"].text(),
-                   .client_secret = status["clientSecretName"].text()};
-  link.controller_remote = status["relayAddress"].text(link.southbound);
-  const std::string installed = status["installedImage"].text();
-  const std::string wanted = ovn_image(central, settings).reference;
-  if (!central) {
-    pass.lacks("CentralNotFound", fmt::format("There is no OVNCentral {} in this namespace", name));
-  } else if (link.southbound.empty() || link.client_secret.empty() || installed.empty()) {
-    pass.lacks("CentralNotReady", fmt::format("The OVNCentral {} does not serve yet", name));
-  } else if (installed != wanted) {
-    pass.lacks("CentralUpgrading",
-               fmt::format("The OVNCentral {} is on its way to {}, and goes first", name, wanted));
-  } else {
-    pass.holds("CentralResolved", fmt::format("The OVNCentral {} has published its addresses", name));
-    pass.status()["clientSecretName"] = link.client_secret;
-    return link;
+// Without BGP, applying anything would take the fabric that another operator has set up off the nodes.
+bool has_no_fabric(Pass& pass, const ChassisSpec& spec) {
+  pass.step("FabricReady", "FabricError");
+  if (!spec.has_fabric) return pass.holds("FabricNotConfigured", "The spec asks for no fabric");
+  return pass.lacks("FabricNotSupported", "spec.fabric is not supported, so nothing is changed while it is set");
+}
+
+// The step's outcome is that of the central. True if the pass can go on.
+bool join_central(Pass& pass, const Settings& settings, const CentralLink& central, ChassisStatus& status) {
+  const std::string& name = central.key.name;
+  if (const std::string cause = central.unreachable(true); !cause.empty())
+    return pass.lacks("CentralNotExternallyReachable", cause);
+  if (central.southbound.empty() || central.northbound.empty() || central.status.client_secret.empty() ||
+      central.status.installed_image.empty()) {
+    return pass.lacks("CentralNotReady", fmt::format("The OVNCentral {} does not serve yet", name));
   }
-  return std::nullopt;
+  if (central.is_far && !central.copy_identity(pass, "ClientSecret", "CopyFailed")) return false;
+  const std::string wanted = ovn_image(central.spec.image, central.status.kept_image, settings).reference;
+  if (central.status.installed_image != wanted) {
+    return pass.lacks("CentralUpgrading",
+                      fmt::format("The OVNCentral {} is on its way to {}, and goes first", name, wanted));
+  }
+  status.client_secret = central.is_far ? pass.name(kIdentityCopy) : central.status.client_secret;
+  pass.holds("CentralResolved", fmt::format("The OVNCentral {} has published its addresses", name));
+  if (const std::string outage = central.outage(false); !outage.empty()) pass.is_down("CentralUnavailable", outage);
+  return true;
 }
 
 // The Jobs that bring each node from what it has to what it should have, one after another.
 class Maintenance {
  public:
-  Maintenance(Pass& pass, const ChassisPods& pods) : pass_(pass), pods_(pods) {
-    for (const Document& pod : pass.children(kPods)) {
-      const std::string node = pod["spec"]["nodeName"].text();
-      const std::string component = pod.label(kComponentLabel);
-      if (component == "ovs" && pod.is("Ready")) switches_.insert(node);
-      if (component == "ovn-controller") controllers_.insert(node);
+  explicit Maintenance(const Chassis& chassis) : pass_(chassis.pass), chassis_(chassis) {
+    for (const PodView& pod : pods_of(pass_)) {
+      if (pod.component == "ovs" && pod.is_ready) switches_.insert(pod.node);
+      if (pod.component == "ovn-controller") controllers_.insert(pod.node);
     }
   }
 
   void tend(ChassisNode& node) {
     // A Job's success counts only for the change that it was run for.
     if (node.wants_gateway) pass_.remove(kJobs, node.job(pass_, "evacuate"));
-    if (!node.leaving) pass_.remove(kJobs, node.job(pass_, "chassis-del"));
-    if (!node.leaving && !apply_entry(node)) return;
-    if (node.holds_gateway && !node.wants_gateway) {
-      if (!run(node, "evacuate", node.system_id, pods_.database_job(node, "evacuate"))) return;
-      node.holds_gateway = false;
-      node.evacuated = true;
+    if (!node.is_leaving) pass_.remove(kJobs, node.job(pass_, "chassis-del"));
+    if (!node.is_leaving && !apply_entry(node)) return;
+    if (node.is_gateway && !node.wants_gateway) {
+      if (!run(node, "evacuate", node.system_id, database_job(chassis_, node, "evacuate"))) return;
+      node.is_gateway = false;
+      node.is_evacuated = true;
     }
-    if (!node.leaving) return;
+    if (!node.is_leaving) return;
     if (controllers_.contains(node.name)) {
       deferred_ = fmt::format("ovn-controller on {} has to end first, or it would register again", node.name);
     } else {
-      run(node, "chassis-del", node.system_id, pods_.database_job(node, "chassis-del"));
+      run(node, "chassis-del", node.system_id, database_job(chassis_, node, "chassis-del"));
     }
   }
 
@@ -81,26 +81,26 @@ class Maintenance {
   // True when the node has its entry.
   bool apply_entry(ChassisNode& node) {
     const std::string name = node.job(pass_, "apply");
-    if (node.applied_hash.empty()) {  // Its first pod applies it.
+    if (node.config_hash.empty()) {  // Its first pod applies it.
       pass_.remove(kJobs, name);
-      node.applied_hash = node.wanted_hash;
+      node.config_hash = node.wanted_hash;
       return true;
     }
     // A Job for a change that has since been taken back may have done its work all the same.
     const Document job = pass_.child(kJobs, name);
     if (job && !job.is_ending() && job.annotation(kJobHash) != node.wanted_hash &&
-        node.applied_hash == node.wanted_hash) {
-      node.applied_hash = job.annotation(kJobHash).substr(0, 8);
+        node.config_hash == node.wanted_hash) {
+      node.config_hash = job.annotation(kJobHash).substr(0, 8);
       return false;
     }
-    if (node.applied_hash == node.wanted_hash) return true;
+    if (node.config_hash == node.wanted_hash) return true;
     if (!job && !switches_.contains(node.name)) {
       deferred_ = fmt::format("Open vSwitch on {} is not ready for its new settings", node.name);
       // A gateway is evacuated even while its node is down.
       return true;
     }
-    if (!run(node, "apply", node.wanted_hash, pods_.apply_job(node))) return false;
-    node.applied_hash = node.wanted_hash;
+    if (!run(node, "apply", node.wanted_hash, apply_job(chassis_, node))) return false;
+    node.config_hash = node.wanted_hash;
     return true;
   }
 
@@ -114,7 +114,7 @@ class Maintenance {
   }
 
   Pass& pass_;
-  const ChassisPods& pods_;
+  const Chassis& chassis_;
   std::set<std::string> switches_;
   std::set<std::string> controllers_;
   std::string failed_;
@@ -122,53 +122,58 @@ class Maintenance {
   std::string deferred_;
 };
 
-void run_daemons(Pass& pass, const ChassisPods& pods, const Image& image) {
-  pass.step("OVSReady", "DaemonSetError");
-  report_rollout(pass, pass.apply(kDaemonSets, pass.name("ovs"), "ovs", pods.switch_set()), "DaemonSetReady",
-                 "DaemonSetProgressing");
-
-  pass.step("ControllerReady", "DaemonSetError");
-  const std::string name = pass.name("ovn-controller");
-  const Document set = pass.apply(kDaemonSets, name, "ovn-controller", pods.controller_set());
-  const Document counts = pass.child(kDaemonSets, name)["status"];
-  for (const char* count : {"desiredNumberScheduled", "numberReady"})
-    pass.status()[count] = counts[count].number();
-  if (report_rollout(pass, set, "DaemonSetReady", "DaemonSetProgressing") &&
-      counts["updatedNumberScheduled"].number() == counts["desiredNumberScheduled"].number()) {
-    pass.status()["installedImage"] = image.reference;
-  }
-}
-
 // One node that is down must not hold up the others, so only the central ends a pass.
 void reconcile_chassis(Pass& pass, const Settings& settings) {
-  const std::optional<CentralLink> central = resolve_central(pass, settings);
-  if (!central) return;
-  std::vector<ChassisNode> nodes = render_nodes(pass, settings, *central);
-  const ChassisPods pods(pass, settings, *central);
-  run_daemons(pass, pods, ovn_image(pass.resource(), settings));
+  const ChassisSpec spec = ChassisSpec::read(pass.resource()["spec"]);
+  if (!has_no_fabric(pass, spec)) return;
+  ChassisStatus& status = pass.edit_status<ChassisStatus>();
+  pass.step("CentralReady", "CentralReadError");
+  const std::optional<CentralLink> central = CentralLink::find(pass, {pass.name_space(), spec.central});
+  if (!central) {
+    pass.lacks("CentralNotFound", fmt::format("There is no OVNCentral {} in this namespace", spec.central));
+    return;
+  }
+  if (!join_central(pass, settings, *central, status)) return;
+
+  pass.step("NodesReady", "NodesError");
+  // A new chassis of a central that keeps its image starts on that one too.
+  const std::string& installed = status.controllers.installed_image;
+  if (!decide_kept_image(pass, settings, spec.image, pass.child(kDaemonSets, pass.name("ovn-controller")),
+                         installed.empty() ? central->status.kept_image : installed, status.kept_image,
+                         "NodesError")) {
+    return;
+  }
+  Chassis chassis{pass, settings, spec, status, *central, ovn_image(spec.image, status.kept_image, settings),
+                  store_chassis_scripts(pass)};
+  std::vector<ChassisNode> nodes = render_nodes(chassis);
+  status.nodes.assign(nodes.begin(), nodes.end());
+
+  DaemonStatus switches;
+  pass.step("OVSReady", "DaemonSetError");
+  run_daemon_set(pass, "ovs", switch_set(chassis), switches);
+  pass.step("ControllerReady", "DaemonSetError");
+  run_daemon_set(pass, "ovn-controller", controller_set(chassis), status.controllers);
 
   pass.step("MaintenanceReady", "MaintenanceError");
-  Maintenance maintenance(pass, pods);
+  Maintenance maintenance(chassis);
   for (ChassisNode& node : nodes) maintenance.tend(node);
   maintenance.report();
-  store_nodes(pass, nodes);
+  status.nodes.assign(nodes.begin(), nodes.end());
 
-  pass.step("FabricReady", "FabricError");
-  if (pass.spec()["fabric"]) {
-    pass.lacks("FabricNotSupported", "spec.fabric is not supported, so no BGP is set up; remove it");
-  } else {
-    pass.holds("FabricNotConfigured", "The spec asks for no fabric");
-  }
-  report_vertical_autoscaling(pass, {pass.spec()});
+  autoscale_vertically(pass, {{&kDaemonSets, pass.name("ovs"), "ovs", spec.vertical_autoscaling},
+                              {&kDaemonSets, pass.name("ovn-controller"), "ovn-controller", spec.vertical_autoscaling}});
 }
 
 }  // namespace
 
 KindDefinition chassis_behaviour(const Settings& settings) {
   return {.kind = &kChassis,
-          .conditions = {"CentralReady", "NodesReady", "OVSReady", "ControllerReady", "MaintenanceReady",
-                         "FabricReady", "VPAReady"},
-          .reconcile = [settings](Pass& pass) { reconcile_chassis(pass, settings); }};
+          .conditions = {"CentralReady", "FabricReady", "NodesReady", "OVSReady", "ControllerReady",
+                         "MaintenanceReady", "VPAReady"},
+          .reconcile = [settings](Pass& pass) { reconcile_chassis(pass, settings); },
+          .children = {&kDaemonSets, &kJobs, &kConfigMaps, &kSecrets, &kVerticalAutoscalers},
+          .foreign_finalizer = "ovn.openstack.c5c3.io/fabric-frrconfigurations",
+          .prioritised_blocks = {"", "jobs"}};
 }
 
 }  // namespace ovenbird::operators::ovn

@@ -14,8 +14,7 @@ std::string entry_text(const Entry& entry) {
   return join(entry, "", [](const auto& each) { return each.first + "=" + each.second + "\n"; });
 }
 
-std::string entry_value(const Document& text, std::string_view name) {
-  const std::string lines = text.text();
+std::string entry_value(std::string_view lines, std::string_view name) {
   for (std::string_view line : split(lines, '\n')) {
     if (!line.starts_with(fmt::format("{}=", name))) continue;
     line.remove_prefix(name.size() + 1);
@@ -34,26 +33,26 @@ bool is_uuid(std::string_view text) {
 
 // Derived and not random, so that a recreated OVNChassis reuses the Chassis row, which would otherwise keep
 // the tunnel address.
-std::string new_system_id(const Pass& pass, const std::string& node) {
-  const std::string hex = sha256_hex(
-      fmt::format("{}/{}/{}", pass.resource().name_space(), pass.spec()["centralRef"]["name"].text(), node));
+std::string new_system_id(const Chassis& chassis, const std::string& node) {
+  // Nodes of two clusters may have the same name.
+  const std::string& target = chassis.pass.owner().target;
+  const std::string hex = sha256_hex(fmt::format("{}/{}/{}{}", chassis.pass.name_space(), chassis.spec.central, node,
+                                                 target.empty() ? "" : "@" + target));
   return fmt::format("{}-{}-8{}-8{}-{}", hex.substr(0, 8), hex.substr(8, 4), hex.substr(12, 3),
                      hex.substr(15, 3), hex.substr(18, 12));
 }
 
-bool is_selected(const Document& node, const Document& selector) {
-  return node && selector && std::ranges::all_of(selector.fields(), [&](const auto& label) {
-           return node["metadata"]["labels"][label.first].value() == label.second.value();
-         });
+bool is_selected(const Document& node, const Labels& selector) {
+  return node && std::ranges::includes(node["metadata"]["labels"].text_map(), selector);
 }
 
-// The other OVNChassis, by the nodes that they have.
+// The other OVNChassis on this one's cluster, by the nodes that they have.
 std::map<std::string, std::string> claimed_nodes(Pass& pass) {
   std::map<std::string, std::string> claims;
-  for (const Document& other : pass.cluster().all(kChassis)) {
-    if (other.uid() == pass.resource().uid()) continue;
-    for (const Document& node : other["status"]["nodes"].items())
-      claims[node["name"].text()] = other.name_space() + "/" + other.name();
+  for (const Document& other : pass.home()->all(kChassis)) {
+    if (other.uid() == pass.owner().uid || Owner::of(kChassis, other).target != pass.owner().target) continue;
+    for (const NodeStatus& node : ChassisStatus::read(other["status"]).nodes)
+      claims[node.name] = other.name_space() + "/" + other.name();
   }
   return claims;
 }
@@ -61,44 +60,37 @@ std::map<std::string, std::string> claimed_nodes(Pass& pass) {
 // What is known of a node: each may be absent.
 struct NodeFacts {
   Document node;
-  Document entry;
-  Document status;
+  std::string entry;
+  std::optional<NodeStatus> status;
+
+  bool is_new() const { return entry.empty() && !status; }
 };
 
 class ChassisSelector {
  public:
-  ChassisSelector(Pass& pass, const Settings& settings, const CentralLink& central)
-      : pass_(pass), settings_(settings), central_(central) {}
+  explicit ChassisSelector(const Chassis& chassis) : chassis_(chassis), pass_(chassis.pass) {}
 
   std::optional<ChassisNode> decide(const std::string& name, const NodeFacts& facts) {
-    const Document spec = pass_.spec();
-    const bool is_new = !facts.entry && !facts.status;
-    ChassisNode node{.name = name,
-                     .system_id = entry_value(facts.entry, "SYSTEM_ID"),
-                     .applied_hash = facts.status["configHash"].text(),
-                     .evacuated = facts.status["gatewayEvacuated"].flag(),
-                     .leaving = !is_selected(facts.node, spec["nodeSelector"])};
-    if (!is_uuid(node.system_id)) node.system_id = facts.status["systemID"].text();
-    if (!is_uuid(node.system_id)) node.system_id = new_system_id(pass_, name);
-    node.wants_gateway = !node.leaving && is_selected(facts.node, spec["gateway"]["nodeSelector"]);
-    node.holds_gateway = node.wants_gateway || facts.status["gateway"].flag();
-    if (node.wants_gateway) node.evacuated = false;
-    if (node.leaving && has_left(node)) return std::nullopt;
-    if (is_new && is_claimed(name)) return std::nullopt;
+    const ChassisSpec& spec = chassis_.spec;
+    ChassisNode node{facts.status.value_or(NodeStatus{name})};
+    if (const std::string id = entry_value(facts.entry, "SYSTEM_ID"); is_uuid(id)) node.system_id = id;
+    if (!is_uuid(node.system_id)) node.system_id = new_system_id(chassis_, name);
+    node.is_leaving = !is_selected(facts.node, spec.node_labels);
+    node.wants_gateway = !node.is_leaving && spec.gateway_labels && is_selected(facts.node, *spec.gateway_labels);
+    node.is_gateway = node.is_gateway || node.wants_gateway;
+    node.is_evacuated = node.is_evacuated && !node.wants_gateway;
+    if (node.is_leaving && has_left(node)) return std::nullopt;
+    if (facts.is_new() && is_claimed(name)) return std::nullopt;
 
-    const std::string mappings = join(spec["bridgeMappings"].items(), ",", [](const Document& mapping) {
-      return mapping["physicalNetwork"].text() + ":" + mapping["bridge"].text();
-    });
     node.entry = {{"SYSTEM_ID", node.system_id},
                   {"GATEWAY", node.wants_gateway ? "true" : "false"},
-                  {"BRIDGE_MAPPINGS", mappings},
-                  {"ENCAP_TYPE", spec["encapType"].text("geneve")},
-                  {"LEAVING", node.leaving ? "true" : "false"}};
-    if (!node.leaving && !add_host_facts(node, facts) && is_new) return std::nullopt;
+                  {"BRIDGE_MAPPINGS", spec.bridge_mappings},
+                  {"ENCAP_TYPE", spec.encap_type},
+                  {"LEAVING", node.is_leaving ? "true" : "false"}};
+    if (!node.is_leaving && !add_host_facts(node, facts) && facts.is_new()) return std::nullopt;
     // Where pods are not replaced when their template changes, a Job has to carry a new address to them.
-    const bool by_job = spec["updateStrategy"]["type"].text() == "OnDelete";
-    node.wanted_hash =
-        sha256_hex(entry_text(node.entry) + (by_job ? central_.controller_remote : "")).substr(0, 8);
+    const std::string by_job = spec.updates_on_delete ? chassis_.central.relay_or_southbound : "";
+    node.wanted_hash = sha256_hex(entry_text(node.entry) + by_job).substr(0, 8);
     return node;
   }
 
@@ -107,8 +99,7 @@ class ChassisSelector {
  private:
   bool has_left(const ChassisNode& node) {
     const Document job = pass_.child(kJobs, node.job(pass_, "chassis-del"));
-    return !node.holds_gateway && job.is("Complete") && !job.is_ending() &&
-           job.annotation(kJobHash) == node.system_id;
+    return !node.is_gateway && job.is("Complete") && !job.is_ending() && job.annotation(kJobHash) == node.system_id;
   }
 
   bool is_claimed(const std::string& name) {
@@ -118,30 +109,44 @@ class ChassisSelector {
     return other != nullptr;
   }
 
-  // False if the node lacks something. One that is a chassis already keeps the address that it has.
-  bool add_host_facts(ChassisNode& node, const NodeFacts& facts) {
-    const bool shared = settings_.shared_switch || !facts.node.annotation(kPodNetworkChassis).empty();
-    const std::string given = facts.node.annotation(kChassisEncapIp);
-    std::optional<IpAddress> address = IpAddress::parse(trim(given));
-    const bool is_fine = address || (given.empty() && !shared && !settings_.userspace);
-    if (!is_fine) {
-      errors.push_back(
-          given.empty()
-              ? fmt::format("{} needs the annotation {} with an address of its own for tunnels, because {}",
-                            node.name, kChassisEncapIp,
-                            shared ? "the pod network uses the node's" : "the datapath is in user space")
-              : fmt::format("{} has {} for {}, which is not an address", node.name, quote(given),
-                            kChassisEncapIp));
-      address = IpAddress::parse(entry_value(facts.entry, "ENCAP_IP"));
-    }
-    if (shared) node.entry["SHARED_SWITCH"] = "true";
-    if (address) node.entry["ENCAP_IP"] = address->str();
-    return is_fine;
+  // A change cuts the node's guests off, so one that is a chassis already changes only when it is told to.
+  bool shares_switch(const NodeFacts& facts) const {
+    const std::string told = facts.node.annotation(kChassisSwitch);
+    if (told == "shared" || told == "own") return told == "shared";
+    if (!facts.is_new())
+      return (facts.status && facts.status->shares_switch) || entry_value(facts.entry, "SHARED_SWITCH") == "true";
+    // The operator's own flag describes the cluster that it runs on.
+    return (chassis_.settings.shared_switch && pass_.owner().target.empty()) ||
+           !facts.node.annotation(kPodNetworkChassis).empty();
   }
 
+  // What keeps a node from having that arrangement and that address, or nothing.
+  std::string problem_of(const Document& node, bool shared) const {
+    const std::string told = node.annotation(kChassisSwitch);
+    const std::string address = node.annotation(kChassisEncapIp);
+    if (!told.empty() && told != "shared" && told != "own")
+      return fmt::format("{} has {} for {}, which must be shared or own", node.name(), quote(told), kChassisSwitch);
+    if (!address.empty() && !IpAddress::parse(trim(address)))
+      return fmt::format("{} has {} for {}, which is not an address", node.name(), quote(address), kChassisEncapIp);
+    if (!address.empty() || (!shared && !chassis_.settings.userspace)) return {};
+    return fmt::format("{} needs the annotation {} with an address of its own for tunnels, because {}", node.name(),
+                       kChassisEncapIp, shared ? "the pod network uses the node's" : "the datapath is in user space");
+  }
+
+  // False if the node lacks something. One that is a chassis already then keeps what it has.
+  bool add_host_facts(ChassisNode& node, const NodeFacts& facts) {
+    const std::string problem = problem_of(facts.node, shares_switch(facts));
+    if (!problem.empty()) errors.push_back(problem);
+    node.shares_switch = problem.empty() ? shares_switch(facts) : shares_switch({{}, facts.entry, facts.status});
+    const auto address = IpAddress::parse(
+        trim(problem.empty() ? facts.node.annotation(kChassisEncapIp) : entry_value(facts.entry, "ENCAP_IP")));
+    if (node.shares_switch) node.entry["SHARED_SWITCH"] = "true";
+    if (address) node.entry["ENCAP_IP"] = address->str();
+    return problem.empty();
+  }
+
+  const Chassis& chassis_;
   Pass& pass_;
-  const Settings& settings_;
-  const CentralLink& central_;
   std::optional<std::map<std::string, std::string>> claims_;
 };
 
@@ -151,21 +156,21 @@ std::string ChassisNode::job(const Pass& pass, std::string_view verb) const {
   return fmt::format("{}-{}", pass.name(verb), sha256_hex(name).substr(0, 8));
 }
 
-std::vector<ChassisNode> render_nodes(Pass& pass, const Settings& settings, const CentralLink& central) {
-  pass.step("NodesReady", "NodeListError");
+std::vector<ChassisNode> render_nodes(Chassis& chassis) {
+  Pass& pass = chassis.pass;
+  pass.on_error("NodeListError");
   std::map<std::string, NodeFacts> known;
-  for (const Document& node : pass.cluster().all(kNodes)) {
-    if (is_selected(node, pass.spec()["nodeSelector"])) known[node.name()].node = node;
+  for (const Document& node : pass.cluster()->all(kNodes)) {
+    if (is_selected(node, chassis.spec.node_labels)) known[node.name()].node = node;
   }
   const bool any_selected = !known.empty();
   pass.on_error("NodesError");
-  for (const Document& node : pass.resource()["status"]["nodes"].items())
-    known[node["name"].text()].status = node;
-  for (const auto& [name, entry] : pass.child(kConfigMaps, pass.name("nodes"))["data"].fields()) {
+  for (const NodeStatus& node : chassis.status.nodes) known[node.name].status = node;
+  for (const auto& [name, entry] : pass.child(kConfigMaps, pass.name("nodes"))["data"].text_map()) {
     if (known.contains(name) || is_uuid(entry_value(entry, "SYSTEM_ID"))) known[name].entry = entry;
   }
 
-  ChassisSelector selector(pass, settings, central);
+  ChassisSelector selector(chassis);
   std::vector<ChassisNode> nodes;
   json::object content;
   json::object& entries = object_at(content, "data");
@@ -175,34 +180,18 @@ std::vector<ChassisNode> render_nodes(Pass& pass, const Settings& settings, cons
     entries[name] = entry_text(node->entry);
     nodes.push_back(std::move(*node));
   }
-  pass.apply(kConfigMaps, pass.name("chassis-scripts"), {}, ChassisPods::scripts());
   pass.apply(kConfigMaps, pass.name("nodes"), {}, std::move(content));
-  store_nodes(pass, nodes);
 
   if (const std::size_t count = selector.errors.size(); count > 0) {
     pass.lacks("NodesError",
                selector.errors[0] + (count > 1 ? fmt::format("; and {} more nodes wait", count - 1) : ""));
   } else if (!any_selected) {
     pass.lacks("NoMatchingNodes",
-               "No node has the labels " + json::serialize(pass.spec()["nodeSelector"].value()));
+               "No node has the labels " + json::serialize(chassis.spec.placement.node_selector.value()));
   } else {
     pass.holds("NodesRendered", fmt::format("{} has an entry for each node", pass.name("nodes")));
   }
   return nodes;
-}
-
-void store_nodes(Pass& pass, const std::vector<ChassisNode>& nodes) {
-  json::array stored;
-  for (const ChassisNode& node : nodes) {
-    json::object entry{{"name", node.name}, {"systemID", node.system_id}};
-    set_text(entry, "configHash", node.applied_hash);
-    if (node.holds_gateway) entry["gateway"] = true;
-    if (node.evacuated) entry["gatewayEvacuated"] = true;
-    if (node.leaving) entry["leaving"] = true;
-    if (node.entry.contains("SHARED_SWITCH")) entry["sharedSwitch"] = true;
-    stored.push_back(std::move(entry));
-  }
-  pass.status()["nodes"] = std::move(stored);
 }
 
 }  // namespace ovenbird::operators::ovn

@@ -1,16 +1,16 @@
 #include "operators/ovn/services.hpp"
 
 #include "base/transport.hpp"
-#include "operators/workloads.hpp"
+#include "operators/kit/workloads.hpp"
 
 namespace ovenbird::operators::ovn {
-
-namespace {
 
 std::int64_t node_port_of(const Document& service) {
   const std::vector<Document> ports = service["spec"]["ports"].items();
   return ports.empty() ? 0 : ports[0]["nodePort"].number();
 }
+
+namespace {
 
 // When a range of ports shifts, a Service may want one that its sibling has yet to give up.
 bool is_held_by_sibling(Pass& pass, const Listener& listener) {
@@ -31,7 +31,7 @@ std::string expose(Pass& pass, const Listener& listener) {
   array_at(spec, "ports").push_back(std::move(port));
 
   std::string address = live["spec"]["clusterIP"].text();
-  const std::string last_word = pass.resource().condition(listener.condition)["message"].text();
+  const std::string last_word = pass.resource().message_of(listener.condition);
   const bool is_taken =
       last_word.starts_with("Service " + listener.name + ":") && last_word.contains("spec.clusterIPs");
   if (!live && !is_taken && listener.published.starts_with("ssl:")) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "operators/pass.hpp"
+#include "operators/kit/pass.hpp"
 
 // The Services that OVN's clients dial, and their addresses as OVN spells them.
 namespace ovenbird::operators::ovn {
@@ -18,6 +18,9 @@ struct Listener {
 // Returns the Service's cluster IP, or nothing until it has one. Clients hold that address, so a Service that
 // was deleted gets it back if it is still free.
 std::string expose(Pass& pass, const Listener& listener);
+
+// Of a Service. None when 0.
+std::int64_t node_port_of(const Document& service);
 
 // ssl:ADDRESS:PORT, or nothing without an address.
 std::string remote(const std::string& address, std::int64_t port);

@@ -3,7 +3,8 @@
 #include <chrono>
 #include <string>
 
-#include "kube/leader.hpp"
+#include "base/process.hpp"
+#include "operators/kit/options.hpp"
 
 namespace ovenbird::operators::ovn {
 
@@ -11,13 +12,14 @@ namespace ovenbird::operators::ovn {
 struct Settings {
   std::string ovn_image = "ghcr.io/c5c3/ovn:26.03.2";
   std::string backup_image = "ghcr.io/c5c3/backup-shifter:latest";
-  std::string pull_policy = "IfNotPresent";  // Of those two.
+  std::string member_image = std::string("localhost/ovenbird:") + version();  // Ovenbird's own.
+  std::string pull_policy = "IfNotPresent";  // Of those three.
   bool userspace = false;
-  bool shared_switch = false;  // Every node's Open vSwitch belongs to the pod network.
+  bool shared_switch = false;  // A new node's Open vSwitch belongs to the pod network.
   std::chrono::seconds certificate_lifetime = std::chrono::days(365);
 };
 
 // Runs the OVN operator until SIGTERM.
-void run(const kube::LeaderOptions& options, const Settings& settings);
+void run(const OperatorOptions& options, const Settings& settings);
 
 }  // namespace ovenbird::operators::ovn

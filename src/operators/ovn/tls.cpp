@@ -1,7 +1,5 @@
-#include <fmt/core.h>
-
 #include "base/digest.hpp"
-#include "operators/ovn/authority.hpp"
+#include "operators/kit/authority.hpp"
 #include "operators/ovn/central.hpp"
 
 namespace ovenbird::operators::ovn {
@@ -12,25 +10,27 @@ constexpr int kAuthorityLifetimes = 10;
 struct CertificateSecret {
   std::string secret;
   Subject subject;
+  bool is_optional = false;
 };
 
-std::vector<CertificateSecret> certificate_secrets(const Pass& pass) {
-  const std::string name_space = pass.resource().name_space();
+std::vector<CertificateSecret> certificate_secrets(const Central& central) {
+  const Pass& pass = central.pass;
   std::vector<CertificateSecret> out{{pass.name("client"), {Subject::Role::client, pass.name("client"), {}}}};
-  for (const Database& database : {kNorthbound, kSouthbound}) {
-    const std::string set = pass.name(database.component);
+  for (const Database* database : central.databases()) {
+    const std::string service = fmt::format("{}.{}.svc", database->name, pass.name_space());
     std::vector<std::string> names;
-    for (int ordinal = 0; ordinal < database.replicas(pass); ++ordinal) {
-      const std::string member = fmt::format("{}.{}.{}.svc", database.member(pass, ordinal), set, name_space);
+    for (int ordinal = 0; ordinal < database->spec.replicas; ++ordinal) {
+      const std::string member = fmt::format("{}.{}", database->member(ordinal), service);
       names.insert(names.end(), {member, member + ".cluster.local"});
     }
-    names.push_back(fmt::format("{}.{}.svc.cluster.local", set, name_space));
-    out.push_back({set + "-server", {Subject::Role::server, set, std::move(names)}});
+    names.push_back(service + ".cluster.local");
+    out.push_back({database->secret(), {Subject::Role::server, database->name, std::move(names)}});
   }
-  if (pass.spec()["relay"]) {
-    const std::string service = fmt::format("{}.{}.svc", pass.name(kRelay), name_space);
+  if (central.spec.relay) {
+    const std::string service = fmt::format("{}.{}.svc", pass.name(kRelay), pass.name_space());
     out.push_back({pass.name(kRelay),
-                   {Subject::Role::server, pass.name(kRelay), {service, service + ".cluster.local"}}});
+                   {Subject::Role::server, pass.name(kRelay), {service, service + ".cluster.local"}},
+                   true});
   }
   return out;
 }
@@ -45,7 +45,7 @@ KeyPair keep_or_renew(Pass& pass, const CertificateSecret& wanted_secret, const 
   if (!expiry || *expiry - lifetime / 3 <= pass.now()) {
     expiry = pass.now() + lifetime;
     pair = authority != nullptr ? issue(wanted_secret.subject, *authority, pass.now(), *expiry)
-                                : make_authority(wanted_secret.subject, pair.key, pass.now(), *expiry);
+                                : self_signed(wanted_secret.subject, pair.key, pass.now(), *expiry);
   }
   pass.again_at(*expiry - lifetime / 3);
   const json::object data{{"tls.crt", base64_encode(pair.certificate)},
@@ -55,8 +55,10 @@ KeyPair keep_or_renew(Pass& pass, const CertificateSecret& wanted_secret, const 
   return pair;
 }
 
-bool issue_ourselves(Pass& pass, const Settings& settings) {
-  const std::vector<CertificateSecret> wanted = certificate_secrets(pass);
+bool issue_ourselves(Central& central) {
+  Pass& pass = central.pass;
+  const Settings& settings = central.settings;
+  const std::vector<CertificateSecret> wanted = certificate_secrets(central);
   if (pass.is_installed(kCertificates)) {
     for (const CertificateSecret& wanted_secret : wanted) pass.remove(kCertificates, wanted_secret.secret);
   }
@@ -69,19 +71,20 @@ bool issue_ourselves(Pass& pass, const Settings& settings) {
                     "The operator issues and renews the certificates, with the key in " + root.secret);
 }
 
-json::object certificate_spec(const Pass& pass, const CertificateSecret& wanted_secret) {
-  const Document issuer = pass.spec()["tls"]["issuerRef"];
+json::object certificate_spec(const Pass& pass, const IssuerRef& issuer, const CertificateSecret& wanted_secret) {
   json::object spec{{"secretName", wanted_secret.secret},
                     {"commonName", wanted_secret.subject.common_name},
                     {"duration", "8760h0m0s"},
                     {"renewBefore", "720h0m0s"},
                     {"usages", json::array{"client auth", "digital signature", "key encipherment"}}};
-  spec["issuerRef"] = {{"name", issuer["name"].text()},
-                       {"kind", issuer["kind"].text("ClusterIssuer")},
+  spec["issuerRef"] = {{"name", issuer.name},
+                       {"kind", issuer.kind},
                        {"group", "cert-manager.io"}};
   spec["privateKey"] = {{"algorithm", "ECDSA"}, {"size", 256}};
   // With these, one watch sees all of the Secrets.
-  object_at(spec, "secretTemplate")["labels"] = pass.labels();
+  json::object labels = pass.labels();
+  for (const auto& label : pass.owner().labels()) labels.insert(label);
+  object_at(spec, "secretTemplate")["labels"] = std::move(labels);
   if (wanted_secret.subject.role == Subject::Role::server)
     array_at(spec, "usages").emplace_back("server auth");
   for (const std::string& name : wanted_secret.subject.dns_names)
@@ -90,16 +93,17 @@ json::object certificate_spec(const Pass& pass, const CertificateSecret& wanted_
 }
 
 // A Certificate whose renewal fails makes the condition False, but its Secret still serves.
-bool ask_cert_manager(Pass& pass) {
+bool ask_cert_manager(Central& central) {
+  Pass& pass = central.pass;
   if (!pass.is_installed(kCertificates)) {
     return pass.lacks("CertManagerUnavailable",
                       "The kind Certificate is missing: install cert-manager, or remove spec.tls.issuerRef");
   }
   pass.holds("CertificatesIssued", "cert-manager has issued the certificates");
   bool usable = true;
-  for (const CertificateSecret& wanted_secret : certificate_secrets(pass)) {
+  for (const CertificateSecret& wanted_secret : certificate_secrets(central)) {
     const Document certificate =
-        pass.apply(kCertificates, wanted_secret.secret, {}, with_spec(certificate_spec(pass, wanted_secret)));
+        pass.apply(kCertificates, wanted_secret.secret, {}, with_spec(certificate_spec(pass, *central.spec.issuer, wanted_secret)));
     Document secret = pass.child(kSecrets, wanted_secret.secret);
     if (!secret) secret = pass.referenced(kSecrets, wanted_secret.secret);
     const bool has_pair = !secret.secret("tls.crt").empty() && !secret.secret("tls.key").empty();
@@ -107,7 +111,7 @@ bool ask_cert_manager(Pass& pass) {
     if (!has_pair || !certificate.is("Ready")) {
       const std::string cause = certificate.is("Ready")
                                     ? "its Secret has no key pair"
-                                    : certificate.condition("Ready")["message"].text("not issued yet");
+                                    : certificate.message_of("Ready", "not issued yet");
       pass.lacks("CertificatePending", fmt::format("Certificate {}: {}", wanted_secret.secret, cause));
     } else if (!has_authority) {
       pass.lacks("CertificateError",
@@ -115,23 +119,22 @@ bool ask_cert_manager(Pass& pass) {
                              "a CA issuer",
                              wanted_secret.secret));
     }
-    usable = usable && has_pair && has_authority;
+    usable = usable && (wanted_secret.is_optional || (has_pair && has_authority));
   }
   return usable;
 }
 
 }  // namespace
 
-bool reconcile_tls(Pass& pass, const Settings& settings) {
+bool reconcile_tls(Central& central) {
+  Pass& pass = central.pass;
   pass.step("TLSReady", "CertificateError");
-  if (!targets_this_cluster(pass)) return false;
-  if (!pass.spec()["relay"]) {
+  if (!central.spec.relay) {
     if (pass.is_installed(kCertificates)) pass.remove(kCertificates, pass.name(kRelay));
     pass.remove(kSecrets, pass.name(kRelay));
   }
-  if (!(pass.spec()["tls"]["issuerRef"] ? ask_cert_manager(pass) : issue_ourselves(pass, settings)))
-    return false;
-  pass.status()["clientSecretName"] = pass.name("client");
+  if (!(central.spec.issuer ? ask_cert_manager(central) : issue_ourselves(central))) return false;
+  central.status.client_secret = pass.name("client");
   return true;
 }
 

@@ -1,5 +1,7 @@
 #include "base/http_server.hpp"
 
+#include "base/health.hpp"
+
 #include <gmock/gmock.h>
 
 #include "base/metrics.hpp"

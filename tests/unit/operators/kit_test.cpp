@@ -2,10 +2,10 @@
 
 #include <boost/json/parse.hpp>
 
-#include "operators/drift.hpp"
-#include "operators/pods.hpp"
-#include "operators/queue.hpp"
-#include "operators/status.hpp"
+#include "operators/kit/drift.hpp"
+#include "operators/kit/pods.hpp"
+#include "operators/kit/queue.hpp"
+#include "operators/kit/status.hpp"
 
 namespace ovenbird::operators {
 namespace {

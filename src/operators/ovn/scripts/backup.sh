@@ -8,12 +8,20 @@ die() {
   exit 1
 }
 
-# client nb|sb COMMAND talks to the leader, whose data is never behind.
-client() {
-  local remote=$OVN_NB_CONNECTION name=OVN_Northbound
+# ask nb|sb STEP INPUT OUTPUT COMMAND... has the leader do it, whose data is never behind. While the members elect one,
+# ovsdb-client gives up at once, or loses its connection. Each step can be repeated, so it is for five minutes.
+ask() {
+  local remote=$OVN_NB_CONNECTION name=OVN_Northbound end=$((SECONDS + 300)) complaint waits=false
+  local no_leader='no servers were available|failed to connect|transaction failed|not leader|lost leadership|cluster error'
   [ "$1" = nb ] || remote=$OVN_SB_CONNECTION name=OVN_Southbound
-  ovsdb-client -vconsole:warn -vsyslog:off --timeout=1500 --private-key=/etc/ovn/tls/tls.key \
-    --certificate=/etc/ovn/tls/tls.crt --ca-cert=/etc/ovn/tls/ca.crt "${@:2}" "$remote" "$name"
+  until complaint=$(ovsdb-client -vconsole:warn -vsyslog:off --timeout=1500 --private-key=/etc/ovn/tls/tls.key \
+    --certificate=/etc/ovn/tls/tls.crt --ca-cert=/etc/ovn/tls/ca.crt "${@:5}" "$remote" "$name" 2>&1 <"$3" >"$4"); do
+    [[ $complaint =~ $no_leader ]] || die "$2 of $name failed: $complaint"
+    ((SECONDS < end)) || die "$2 of $name failed, since it has had no leader for five minutes: $complaint"
+    $waits || echo "$2 of $name waits for a leader"
+    waits=true
+    sleep 1
+  done
 }
 
 # A backup is a schema and one transaction, each with a checksum.
@@ -24,7 +32,7 @@ back_up() {
   stamp=$(date -u +%Y%m%dT%H%M%SZ)
   for db; do
     name=$db-$stamp.backup
-    client "$db" backup >"$name.tmp"
+    ask "$db" "the backup" /dev/null "$name.tmp" backup
     is_whole "$name.tmp" || die "the $db database gave an empty or broken backup"
     sync "$name.tmp"
     mv "$name.tmp" "$name"
@@ -55,8 +63,8 @@ fi
 db=${RESTORE%%-*}
 is_whole "$RESTORE" || die "$RESTORE is damaged, so nothing was restored"
 # It may be of an earlier release.
-client "$db" get-schema >/tmp/schema
+ask "$db" "reading the schema" /dev/null /tmp/schema get-schema
 ovsdb-tool convert "$RESTORE" /tmp/schema /tmp/snapshot
 back_up "$db"
-client "$db" --force restore </tmp/snapshot
+ask "$db" "the restore" /tmp/snapshot /dev/null --force restore
 echo "restored $RESTORE"

@@ -1,0 +1,106 @@
+#include "operators/kit/finalizers.hpp"
+
+#include "base/containers.hpp"
+
+namespace ovenbird::operators {
+namespace {
+
+constexpr const char* kRemoteChildren = "openstack.c5c3.io/remote-children";
+
+bool is_ours_to_remove(const KindDefinition& definition, const std::string& finalizer) {
+  return finalizer == kRemoteChildren || finalizer == definition.finalizer ||
+         finalizer == definition.foreign_finalizer;
+}
+
+}  // namespace
+
+bool Finalizers::are_on(const KindDefinition& definition, const Document& resource) {
+  return std::ranges::any_of(resource.finalizers(),
+                             [&](const std::string& each) { return is_ours_to_remove(definition, each); });
+}
+
+void Finalizers::begin_step() {
+  pass_.step(definition_.conditions.front(), "FinalizerError");
+  pass_.lacks("FinalizerError", "The finalizers are being changed");
+}
+
+void Finalizers::set(const std::vector<std::string>& finalizers) {
+  json::object patch;
+  patch["metadata"] = {{"resourceVersion", pass_.resource().resource_version()},
+                       {"finalizers", json::array(finalizers.begin(), finalizers.end())}};
+  pass_.plan({.verb = Write::Verb::patch,
+              .kind = definition_.kind,
+              .name = pass_.name(),
+              .body = std::move(patch),
+              .live = pass_.resource(),
+              .cluster = pass_.home().cluster()});
+}
+
+// `kubectl delete --cascade=orphan` leaves no mark on a resource once the garbage collector is done with it,
+// which it may be before the operator has looked. So a resource with remote children has one empty child at
+// home, its anchor. If that has lost its owner, the children are to stay.
+std::string Finalizers::anchor_name() const { return app_name(*definition_.kind) + "-" + pass_.owner().uid; }
+
+Document Finalizers::anchor() {
+  return pass_.home()->find(kRevisions, Scope::children, {pass_.name_space(), anchor_name()});
+}
+
+bool Finalizers::are_in_place() {
+  pass_.cluster();
+  const bool is_remote = !pass_.owner().target.empty();
+  std::vector<std::string> wanted = pass_.resource().finalizers();
+  for (const std::string& each : {definition_.finalizer, std::string(is_remote ? kRemoteChildren : "")}) {
+    if (!each.empty() && !contains(wanted, each)) wanted.push_back(each);
+  }
+  const bool lacks_anchor = is_remote && !anchor().controller();
+  if (!lacks_anchor && wanted == pass_.resource().finalizers()) return true;
+
+  begin_step();
+  if (lacks_anchor) {
+    const json::object content{{"revision", 1}, {"data", json::object{{"target", pass_.owner().target}}}};
+    pass_.apply_on(pass_.home(), Tie::reference, kRevisions, anchor_name(), {}, content);
+  }
+  if (wanted != pass_.resource().finalizers()) set(wanted);
+  pass_.plan_.changes_finalizers = true;
+  return false;
+}
+
+bool Finalizers::leaves_orphans() {
+  if (contains(pass_.resource().finalizers(), "orphan")) return true;
+  const Document found = pass_.owner().target.empty() ? Document() : anchor();
+  if (!found) return false;
+  if (!found.controller()) return true;
+  // This changes nothing, but fails if the cache is behind.
+  json::object patch;
+  object_at(patch, "metadata")["resourceVersion"] = found.resource_version();
+  pass_.plan({Write::Verb::patch, &kRevisions, found.name(), patch, found, Tie::none, pass_.home().cluster()});
+  return false;
+}
+
+void Finalizers::delete_children(Timestamp abandon_at) {
+  const bool is_remote = !pass_.owner().target.empty();
+  if (is_remote && !contains(pass_.resource().finalizers(), kRemoteChildren)) return;  // It never had any.
+  try {
+    pass_.cluster();
+  } catch (const TargetUnavailable& error) {
+    pass_.again_at(abandon_at);
+    if (pass_.now() < abandon_at) throw;
+    pass_.warn("RemoteChildrenAbandoned", fmt::format("The children are left where they are. {}", error.what()));
+    return;
+  }
+  if (definition_.finalize) definition_.finalize(pass_);
+  if (!is_remote) return;
+  for (const Resource* kind : definition_.children) pass_.plan({Write::Verb::sweep, kind});
+}
+
+void Finalizers::release(Timestamp abandon_at) {
+  begin_step();
+  if (!leaves_orphans()) delete_children(abandon_at);
+  set(filtered(pass_.resource().finalizers(),
+               [&](const std::string& each) { return !is_ours_to_remove(definition_, each); }));
+  if (const Document found = pass_.owner().target.empty() ? Document() : anchor())
+    pass_.plan({Write::Verb::remove, &kRevisions, found.name(), {}, found, Tie::none, pass_.home().cluster()});
+  pass_.plan_.changes_finalizers = true;
+}
+
+}  // namespace ovenbird::operators
