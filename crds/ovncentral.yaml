@@ -1304,7 +1304,6 @@ spec:
                     founded: {description: "The Raft cluster has existed, so no member may found another.", type: boolean}
                     founder: {description: "The pod chosen to found the Raft cluster, until it is founded.", type: string}
                     electionTimerMs: {description: The election timer that is in force., type: integer, format: int32}
-                    lastRepairTime: {description: When the newest repair that has an Event happened., type: string}
                 southbound:
                   description: The state of the Southbound database.
                   type: object
@@ -1315,7 +1314,6 @@ spec:
                     founded: {description: "The Raft cluster has existed, so no member may found another.", type: boolean}
                     founder: {description: "The pod chosen to found the Raft cluster, until it is founded.", type: string}
                     electionTimerMs: {description: The election timer that is in force., type: integer, format: int32}
-                    lastRepairTime: {description: When the newest repair that has an Event happened., type: string}
                 relayAddress: {description: The relays' address inside the cluster., type: string}
                 relayDbAddress: {description: "The relays' address on the nodes, if they are externally reachable.", type: string}
                 clientSecretName: {description: The Secret with a client certificate for both databases., type: string}

@@ -19,6 +19,7 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 HOST_SCRIPTS = CHECKOUT / "lab/cluster/host"
 MANIFESTS = CHECKOUT / "lab/cluster/manifests"
 CHART = CHECKOUT / "charts/ovenbird"
+TARGET_CHART = CHART.with_name("ovenbird-target")
 
 # Under sudo the checkout belongs to someone else, which git refuses by default.
 GIT = ("git", "-c", f"safe.directory={CHECKOUT}", "-C", str(CHECKOUT))

@@ -3,6 +3,6 @@ namespaces: []
 # Those of them where an OVNChassis or a NeutronMetadataAgent may run. Only there may the operators write DaemonSets,
 # whose pods are privileged. That amounts to root on every node.
 privilegedNamespaces: []
-# true creates the namespaces, with the Pod Security level that their pods need: privileged, or else baseline. They
-# stay when the release is uninstalled. With false, label them yourself.
+# true creates those of the namespaces that do not exist, with the Pod Security level privileged or else baseline. They
+# stay when the release is uninstalled. A namespace that exists is left as it is.
 createNamespaces: true

@@ -80,6 +80,8 @@ def _published_crds(fix: bool) -> bool:
 def _helm(fix: bool) -> bool:
     tools.need("helm")
     linted = _call(tools.BIN / "helm", "lint", "--quiet", "--strict", paths.CHART)
+    target = paths.TARGET_CHART, "--set", "namespaces={openstack}"
+    linted = _call(tools.BIN / "helm", "lint", "--quiet", "--strict", *target) and linted
     return _published_crds(fix) and linted
 
 

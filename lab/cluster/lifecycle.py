@@ -84,6 +84,19 @@ def _ensure_cluster(options: layout.Options) -> None:
         _start(worker)
 
 
+def _route_api_server_to_pods(options: layout.Options) -> None:
+    """For the operators' webhooks, and for the proxy through which they reach a target's pods."""
+    family = options.families[0]
+    for worker in options.workers:
+        subnet = reference.subnet(worker, family)
+        if options.cni == "ovenbird":
+            node = kube.Api(options).get(f"/api/v1/nodes/{worker.name}")
+            subnets = node["metadata"]["annotations"]["k8s.ovn.org/node-subnets"]
+            subnet = json.loads(subnets)["default"][0]
+        route = ("ip", "route", "replace", subnet, "via", worker.address(family))
+        steps.output(*hosts.network_command(layout.CONTROL_PLANE, *route))
+
+
 def up(options: layout.Options) -> None:
     steps.require_root("the lab")
     started = time.monotonic()
@@ -112,6 +125,7 @@ def up(options: layout.Options) -> None:
             with steps.step("Try a few connections"):
                 lines = demo.run(options)
         if options.openstack:
+            _route_api_server_to_pods(options)
             lines += openstack.install(options)
     print("", *lines, "", sep="\n")
     print(f"The lab is up after {time.monotonic() - started:.0f} s ({options}).")

@@ -14,7 +14,7 @@ def check_machine() -> None:
         raise steps.Failure("--cni reference needs `modprobe br_netfilter` on this machine")
 
 
-def _subnet(worker: layout.Host, family: layout.Family) -> str:
+def subnet(worker: layout.Host, family: layout.Family) -> str:
     pods = ipaddress.ip_network(family.pods)
     size = 1 << (pods.max_prefixlen - family.node_length)
     return f"{pods[worker.number * size]}/{family.node_length}"
@@ -33,7 +33,7 @@ def configure(worker: layout.Host, options: layout.Options) -> None:
         "ipam": {
             "type": "host-local",
             "dataDir": "/run/cni-ipam",  # leases end with the pods, at a power cut
-            "ranges": [[{"subnet": _subnet(worker, family)}] for family in options.families],
+            "ranges": [[{"subnet": subnet(worker, family)}] for family in options.families],
         },
     }
     portmap = {"type": "portmap", "capabilities": {"portMappings": True}}
@@ -50,5 +50,5 @@ def configure(worker: layout.Host, options: layout.Options) -> None:
         rules.append(f"add rule inet reference egress {leaving} fib daddr type unicast masquerade")
         for peer in options.workers:
             if peer != worker:
-                on_worker("ip", "route", "add", _subnet(peer, family), "via", peer.address(family))
+                on_worker("ip", "route", "add", subnet(peer, family), "via", peer.address(family))
     on_worker("nft", "-f", "-", stdin="\n".join(rules) + "\n")

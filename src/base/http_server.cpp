@@ -53,7 +53,8 @@ Task<> answer(HttpServer::State& server, tcp::socket& socket) {
 
 HttpServer::HttpServer(Loop& loop, const SocketAddress& address, Handler handler)
     : state_(std::make_shared<State>(std::move(handler))) {
-  state_->listener.emplace(loop, address, [state = state_](tcp::socket& socket) { return answer(*state, socket); });
+  state_->listener.emplace(loop, address,
+                           [state = state_](tcp::socket& socket) { return answer(*state, socket); });
 }
 
 HttpServer::~HttpServer() {

@@ -160,8 +160,9 @@ void add_operator_flags(Flags& flags, operators::OperatorOptions& options) {
             "Where the Secrets of target clusters are; empty turns those off",
             [&](Text text) { options.clusters_namespace = text.empty() ? "" : read_object_name(text); });
   flags.add("--abandon-after", "SECONDS", std::to_string(options.abandon_after.count()),
-            "How long a deleted resource waits for a target cluster that is missing",
-            [&](Text text) { options.abandon_after = std::chrono::seconds(read_number(text, 1, 30 * 86400)); });
+            "How long a deleted resource waits for a target cluster that is missing", [&](Text text) {
+              options.abandon_after = std::chrono::seconds(read_number(text, 1, 30 * 86400));
+            });
   flags.add("--webhook-bind-address", "ADDRESS:PORT", "", "Where to serve the admission webhook",
             [&](Text text) { options.webhook_address = read_bind_address(text); });
   add_leader_flags(flags, options);
@@ -172,7 +173,8 @@ void add_ovn_operator_flags(Flags& flags, operators::ovn::Settings& settings) {
             [&](Text text) { settings.ovn_image = text; });
   flags.add("--backup-image", "IMAGE", settings.backup_image, "With rclone, for buckets that name no image",
             [&](Text text) { settings.backup_image = text; });
-  flags.add("--member-image", "IMAGE", settings.member_image, "Ovenbird's own, with the program for Raft members",
+  flags.add("--member-image", "IMAGE", settings.member_image,
+            "Ovenbird's own, with the program for Raft members",
             [&](Text text) { settings.member_image = text; });
   flags.add("--image-pull-policy", "POLICY", settings.pull_policy, "Of those three images", [&](Text text) {
     settings.pull_policy =

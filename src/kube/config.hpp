@@ -59,8 +59,8 @@ struct ConfigSource {
 // ~/.kube/config. Anything that cannot work, a missing certificate file for one, is an Error.
 Config load_config(const ConfigSource& source);
 
-// From a kubeconfig that someone else has written. One that names a file or a program is an Error, since those
-// would be this process's own. `origin` is for messages.
+// From a kubeconfig that someone else has written. One that names a file or a program is an Error, since
+// those would be this process's own. `origin` is for messages.
 Config read_untrusted_config(const std::string& text, const std::string& origin);
 
 }  // namespace ovenbird::kube

@@ -241,7 +241,8 @@ User read_user(const Entry& entry) {
             .token_file = entry.file("tokenFile"),
             .certificate = entry.pem("client-certificate"),
             .key = entry.pem("client-key")};
-  if (user.token.find_first_of("\r\n") != std::string::npos) entry.refuse("has a token with a line break in it");
+  if (user.token.find_first_of("\r\n") != std::string::npos)
+    entry.refuse("has a token with a line break in it");
   if (user.certificate.empty() != user.key.empty()) {
     entry.refuse("needs both a client-certificate and a client-key");
   }
@@ -344,7 +345,9 @@ Config with_checked_url(Config config, const std::string& replacement) {
 
 }  // namespace
 
-Config load_config(const ConfigSource& source) { return with_checked_url(find_config(source), source.server); }
+Config load_config(const ConfigSource& source) {
+  return with_checked_url(find_config(source), source.server);
+}
 
 Config read_untrusted_config(const std::string& text, const std::string& origin) {
   const Merged merged(text, origin);

@@ -50,6 +50,8 @@ def applies(item):
         return False
     if marked("ovenbird") and options.cni != "ovenbird":
         return False
+    if marked("reference") and options.cni != "reference":
+        return False
     if marked("openstack") and not options.openstack:
         return False
     if bool(marked("managed_hosts")) != options.managed_hosts:  # their firewalls stop the others

@@ -44,6 +44,29 @@ def test_a_backup_restores_and_old_ones_go(central):
     nb("ls-del", "before")
 
 
+@pytest.mark.parametrize("restores", [False, True])
+def test_a_job_waits_for_a_leader(central, restores):
+    name = central.back_up()[0] if restores else ""
+    step = "reading the schema" if restores else "the backup"
+    stopped = central.members("nb")[1:]
+    kubectl("delete", "job", "ovn-by-hand", "--ignore-not-found", "--cascade=foreground")
+    try:
+        for member in stopped:
+            member.kill_server("STOP")
+        until("the election", lambda: "Role: candidate" in central.members("nb")[0].status())
+        job = steps.Background(lambda: central.run_backup_job(restore=name))
+        until(
+            "the Job to wait",
+            lambda: f"{step} of OVN_Northbound waits" in kubectl("logs", "job/ovn-by-hand"),
+        )
+    finally:
+        for member in stopped:
+            member.kill_server("CONT")
+    succeeded, log = job.result()
+    assert succeeded, log
+    central.on_volume("backup", "rm ./*.backup")
+
+
 @pytest.fixture
 def s3(cluster, central, tmp_path):
     with bucket.S3Server(tmp_path, cluster.families[0]).running() as server:

@@ -89,7 +89,7 @@ def test_a_deleted_stateful_set_comes_back_with_its_data(central):
 
 
 def test_two_members_serve_while_the_first_cannot_start(cluster, outside):
-    """It also shows the node ports, and that a deleted resource takes its volumes along."""
+    """It also shows the node ports, and that a deleted resource takes all but its backups along."""
     api, second = cluster.api, Central(cluster, "second")
     claims = f"{CORE}/persistentvolumeclaims"
     unbindable = {
@@ -120,7 +120,17 @@ def test_two_members_serve_while_the_first_cannot_start(cluster, outside):
         api.delete(second.path)
         api.delete(f"{claims}/db-second-nb-0")
     selected = "labelSelector=app.kubernetes.io/instance%3Dsecond"
-    until("its volumes to go", lambda: not api.items(f"{claims}?{selected}"))
+    until("its volumes to go", lambda: len(api.items(f"{claims}?{selected}")) == 1)
+    assert "deletionTimestamp" not in api.get(f"{claims}/second-backup")["metadata"]
+    api.delete(f"{claims}/second-backup")
+
+
+@pytest.mark.smoke
+def test_a_priority_class_that_does_not_exist_is_refused(central):
+    with pytest.raises(kube.ApiError, match="jobs.priorityClassName: the PriorityClass"):
+        central.api.patch(
+            f"{central.path}?dryRun=All", {"spec": {"jobs": {"priorityClassName": "absent"}}}
+        )
 
 
 @pytest.mark.long

@@ -5,9 +5,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from harness.central import CORE, JOBS, condition, until
+from harness.central import CORE, JOBS, condition, kubectl, until
 from harness.checks import expect_answers, expect_no_answer, expect_on_flow, open_flow
 from harness.guests import Guest
+from harness.host_state import expect_tunnel_nic_back
 from harness.places import OTHER_PORT, PORT
 from lab import openstack
 from lab.cluster import lifecycle
@@ -125,6 +126,52 @@ def test_a_bridge_mapping_leads_to_a_provider_network(
     ]
 
 
+@pytest.mark.ovenbird
+def test_neutron_learns_of_the_guests_bridge_without_a_metadata_agent(central, chassis, node1):
+    """The agent names the bridge only when it starts, so not in a row that is made anew."""
+    sb, name = central.client("sb"), chassis.entry(node1)["systemID"]
+    old = sb("get", "Chassis_Private", name, "_uuid")
+    sb("chassis-del", name)
+    until(
+        "the key",
+        lambda: (
+            sb("get", "Chassis_Private", name, 'external_ids:"neutron:ovn-bridge"') == "br-guest"
+        ),
+    )
+    assert sb("get", "Chassis_Private", name, "_uuid") != old
+
+
+def test_groups_keep_their_backends_while_ovn_controller_renumbers_them(nb, chassis, guest, node1):
+    """It installs nothing while it cannot reach its database, so the test can look."""
+
+    def groups():
+        return node1.run("ovs-ofctl", "-O", "OpenFlow15", "dump-groups", chassis.bridge)
+
+    guest("one", node1, "192.168.7.1")
+    key = "ovn-remote" + f"-{chassis.entry(node1)['systemID']}" * chassis.is_shared
+    remote = chassis.setting(node1, "ovn-remote")
+    nb("lb-add", "spread", "192.168.7.100:80", "192.168.7.1:80,192.168.7.2:80")
+    try:
+        nb("ls-lb-add", "guests", "spread")
+        until("a group", lambda: "selection_method=dp_hash" in groups())
+        node1.run("ovs-vsctl", "set", "Open_vSwitch", ".", f"external_ids:{key}=unix:/nowhere")
+        pod = chassis.pod(node1, "ovn-controller")["metadata"]["name"]
+        kubectl(
+            "exec",
+            pod,
+            "-c",
+            "ovn-controller",
+            "--",
+            "sh",
+            "-c",
+            "kill $(cat /run/ovn/ovn-controller.pid)",
+        )
+        until("a hash group", lambda: "selection_method=hash" in groups())
+    finally:
+        node1.run("ovs-vsctl", "set", "Open_vSwitch", ".", f'external_ids:{key}="{remote}"')
+        nb("lb-del", "spread")
+
+
 def test_a_gateway_that_loses_its_role_is_evacuated(cluster, central, nb, chassis, node1, node2):
     gone, staying = (chassis.entry(node)["systemID"] for node in (node1, node2))
     options = ("--if-exists", "get", "Chassis", gone, "other_config:ovn-cms-options")
@@ -150,6 +197,7 @@ def test_a_gateway_that_loses_its_role_is_evacuated(cluster, central, nb, chassi
         nb("--if-exists", "lr-del", "edge", "--", "--all", "destroy", "HA_Chassis_Group")
 
 
+@pytest.mark.smoke
 def test_a_node_leaves_and_comes_back(cluster, central, chassis, node2):
     name = chassis.entry(node2)["systemID"]
     assert name in chassis_rows(central)
@@ -161,6 +209,8 @@ def test_a_node_leaves_and_comes_back(cluster, central, chassis, node2):
         assert name not in central.client("sb")("list", "Chassis_Private")
         assert node2.name not in chassis.api.get(f"{CORE}/configmaps/compute-nodes")["data"]
         assert chassis.wait_until_ready()["status"]["numberReady"] == len(cluster.nodes) - 1
+        until("its switch's pod to go", lambda: not chassis.pod(node2, "ovs"))
+        expect_tunnel_nic_back(cluster, node2)
     finally:
         cluster.label(node2.path, {openstack.CHASSIS_LABEL: "true"})
     until("it to register again", lambda: name in chassis_rows(central))

@@ -82,10 +82,29 @@ def test_killing_the_leader_loses_no_acknowledged_write(central, nb):
 @pytest.mark.smoke
 def test_the_first_member_loses_its_volume_and_joins_again(central, nb):
     name, cluster_id = mark(nb), central.wait_until_whole("nb")
+    repairs = len(central.events("RaftMemberRemoved"))
     central.members("nb")[0].lose_volume()
     # This also shows that the old id is gone.
     assert central.wait_until_whole("nb") == cluster_id
     held_by_each(central, name)
+    until("the Event", lambda: len(central.events("RaftMemberRemoved")) > repairs)
+    assert any("ovn-nb-0 has lost its data" in each for each in central.events("RaftMemberRemoved"))
+
+
+def test_the_election_timer_changes_while_the_cluster_runs(central):
+    members = central.members("sb")
+    before = [member.pod()["status"]["containerStatuses"] for member in members]
+    for timer in (5000, 1000):
+        central.change({"southbound": {"electionTimerMs": timer}})
+        until(
+            "the timer",
+            lambda t=timer: all(f"Election timer: {t}\n" in m.status() for m in members),
+        )
+        until(
+            "the status",
+            lambda t=timer: central.get()["status"]["southbound"]["electionTimerMs"] == t,
+        )
+    assert [member.pod()["status"]["containerStatuses"] for member in members] == before
 
 
 def test_a_damaged_file_is_kept_and_a_torn_one_is_used(central, nb):
@@ -126,4 +145,5 @@ def test_the_last_good_copy_becomes_the_cluster(central, nb):
     held_by_each(central, name)
     # northd was not restarted, and has to accept the new cluster.
     until("northd to follow", lambda: mark(nb))
+    until("the Event", lambda: central.events("RaftClusterRefounded"))
     survivor.on_volume("rm *.superseded-*")

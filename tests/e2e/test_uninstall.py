@@ -7,7 +7,7 @@ import pytest
 from harness import manual
 from harness.checks import expect_answers
 from harness.egress import free_address
-from harness.host_state import network_of
+from harness.host_state import expect_tunnel_nic_back, network_of
 from lab.cluster import lifecycle, state
 
 pytestmark = [pytest.mark.ovenbird, pytest.mark.once, pytest.mark.destructive]
@@ -38,3 +38,16 @@ def test_a_host_is_left_as_a_boot_would_leave_it(cluster, make, client, node1, o
     assert left == booted
     assert all(installed[part] != left[0][part] for part in installed)
     assert re.search(r"^E2 .* passed", installed_again, re.M)
+
+
+@pytest.mark.long
+@pytest.mark.openstack
+def test_a_chassis_that_was_not_deleted_first_gives_its_nic_back_too(cluster, chassis):
+    try:
+        manual.follow(cluster, "uninstall.md")
+        for node in cluster.nodes:
+            expect_tunnel_nic_back(cluster, node)
+    finally:
+        for node in cluster.nodes:
+            lifecycle.stop_node(node.name)
+        lifecycle.up(state.require().options)

@@ -23,7 +23,8 @@ TEST_P(Corpus, BreaksNoParser) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Fuzz, Corpus,
-                         ::testing::Values("watch-stream", "json-rpc", "cni-request", "annotation"));
+                         ::testing::Values("watch-stream", "json-rpc", "cni-request", "annotation",
+                                           "raft-member", "target-kubeconfig"));
 
 }  // namespace
 }  // namespace ovenbird::fuzz

@@ -1,11 +1,16 @@
 #include "fuzz/parsers.hpp"
 
 #include <boost/json/parse.hpp>
+#include <sstream>
 
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "cni/protocol.hpp"
+#include "kube/config.hpp"
 #include "kube/watch_decoder.hpp"
+#include "operators/ovn/member/log_text.hpp"
+#include "operators/ovn/member/replies.hpp"
+#include "operators/ovn/member/report.hpp"
 #include "ovsdb/diff.hpp"
 #include "ovsdb/framer.hpp"
 #include "unit/network/test_zone.hpp"
@@ -189,15 +194,44 @@ bool annotation(std::string_view input) {
   return accepted;
 }
 
+// Each of what a Raft member reads from ovsdb-server, from its log and from its peers, and the operator from
+// it.
+bool raft_member(std::string_view input) {
+  namespace member = operators::ovn::member;
+  const std::string text(input);
+  const bool lists_servers = !member::ClusterStatus::read(input).servers.empty();
+  member::offset_in(input);
+  promise(!member::is_older(input, input), "no version is older than itself");
+  std::istringstream log(text);
+  const bool is_log = member::has_record(log);
+  for (const bool is_header : {false, true})
+    promise(member::with_raised_index(text, is_header, 0).size() <= text.size(),
+            "an index grows only when raised");
+  const std::string report = member::Report::read(input).str();
+  promise(member::Report::read(report).str() == report, "a report that was read can be written again");
+  const bool is_reply = accepts([&] {
+    member::read_member(0, input, "OVN_Northbound");
+    promise(is_made_of(member::read_invitation(input), "-"), "an invitation is safe on a command line");
+  });
+  return lists_servers || is_log || is_reply;
+}
+
+bool target_kubeconfig(std::string_view input) {
+  return accepts([&] {
+    const kube::Config config = kube::read_untrusted_config(std::string(input), "edge");
+    promise(!config.user.exec && config.user.token_file.empty() && config.user.certificate.path.empty() &&
+                config.user.key.path.empty() && config.server.authority.path.empty(),
+            "it names no program and no file");
+  });
+}
+
 }  // namespace
 
 bool try_parser(std::string_view name, std::string_view input) {
   log::set_level(log::Level::error);
   static const std::map<std::string_view, bool (*)(std::string_view)> parsers = {
-      {"watch-stream", watch_stream},
-      {"json-rpc", json_rpc},
-      {"cni-request", cni_request},
-      {"annotation", annotation}};
+      {"watch-stream", watch_stream}, {"json-rpc", json_rpc},       {"cni-request", cni_request},
+      {"annotation", annotation},     {"raft-member", raft_member}, {"target-kubeconfig", target_kubeconfig}};
   return parsers.at(name)(input);
 }
 

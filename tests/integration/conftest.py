@@ -2,11 +2,12 @@ import pytest
 
 from lab import build
 
-pytest.register_assert_rewrite("rig", "operator_rig", "neutron_rig")
+pytest.register_assert_rewrite("rig", "operator_rig", "neutron_rig", "target_rig")
 
 from neutron_rig import Cloud  # noqa: E402
 from operator_rig import Space, install  # noqa: E402
 from rig import Api, Host, attempt  # noqa: E402
+from target_rig import Target  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -45,4 +46,18 @@ def neutron_operator(api):
 @pytest.fixture
 def cloud(api, neutron_operator, tmp_path):
     with Cloud(api, neutron_operator, tmp_path) as made:
+        yield made
+
+
+@pytest.fixture(scope="module")
+def target_api(tmp_path_factory):
+    with Api(tmp_path_factory.mktemp("target"), 1).running() as running:
+        yield running
+
+
+@pytest.fixture
+def target(request, target_api):
+    """The namespace of the test's `space` or `cloud` on a second cluster, which is registered."""
+    home = request.getfixturevalue("cloud" if "cloud" in request.fixturenames else "space")
+    with Target(target_api, home) as made:
         yield made

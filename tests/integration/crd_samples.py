@@ -153,7 +153,6 @@ DATABASE_STATUS = {
     "founded": True,
     "founder": "full-nb-0",
     "electionTimerMs": 1000,
-    "lastRepairTime": "2026-01-01T00:00:00Z",
 }
 FULL_STATUS = {
     CENTRAL: {

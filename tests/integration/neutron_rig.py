@@ -3,10 +3,10 @@
 import configparser
 import http.server
 import threading
+from urllib.parse import urlsplit
 
 from crd_rig import edited
-from operator_rig import GROUPS, KINDS, Space, define, encoded, environment, pod_of
-from rig import eventually
+from operator_rig import Space, encoded, environment, pod_of
 
 NET = "neutrons", "net"
 WORKERS = ["net-periodic-workers", "net-ovn-maintenance-worker"]
@@ -66,6 +66,10 @@ def options(text):
     return {name: dict(parser[name]) for name in parser.sections()}
 
 
+def connection(cloud):
+    return urlsplit(cloud.secret("net-db-connection")["connection"])
+
+
 def verdict(kind, status="True", **more):
     return {"conditions": [{"type": kind, "status": status, **more}]}
 
@@ -93,42 +97,6 @@ class Cloud(Space):
         threading.Thread(target=self.neutron_api.serve_forever, args=[0.02], daemon=True).start()
         self.callback(self.neutron_api.shutdown)
         self.environment = {"http_proxy": f"http://{api.address}:{self.neutron_api.server_port}"}
-        self.callback(self._remove_resources)
-
-    def _remove_resources(self):
-        """The operators have ended by now, and the next test's must find nothing to do."""
-        for each in self.all("neutrons"):
-            path = self.path("neutrons", each["metadata"]["name"])
-            self.api.call("PATCH", path, {"metadata": {"finalizers": None}})
-        for plural in KINDS:
-            self.api.call("DELETE", self.path(plural))
-
-    def kill(self):
-        self.operators[-1].process.kill()
-        self.operators[-1].status()
-        self.free_lease()
-
-    def until(self, condition):
-        has_ended = self.operators and self.operators[-1].process.returncode is not None
-        return eventually(condition) if has_ended else super().until(condition)
-
-    def put(self, plural, name, kind, spec=None, path=None, **status):
-        """Applies it, since the server delays a POST by two seconds while the kind is new."""
-        path = path or self.path(plural, name)
-        body = {"apiVersion": GROUPS[plural], "kind": kind, "metadata": {"name": name}}
-        eventually(lambda: self.api.status_of("GET", path.rpartition("/")[0]) == 200)
-        self.api.call("APPLY", path, body | {"spec": spec or {}})
-        if status:
-            self.api.call("PATCH", f"{path}/status", {"status": status})
-
-    def define(self, plural, kind, **scope):
-        path = define(self.api, plural, kind, *GROUPS[plural].split("/"), **scope)
-        self.callback(self.undefine, path)
-        eventually(lambda: self.api.status_of("GET", f"/apis/{GROUPS[plural]}/{plural}") == 200)
-
-    def undefine(self, path):
-        self.api.call("DELETE", path)
-        eventually(lambda: not self.api.find(path))
 
     def add_secret(self, name, data):
         self.create("secrets", name, data=encoded(**data))
@@ -197,6 +165,3 @@ class Cloud(Space):
         template = workload["spec"].get("jobTemplate", workload)["spec"]["template"]
         self.create("pods", name, template["metadata"], spec=template["spec"] | {"nodeName": "n1"})
         self.set_status("pods", name, phase="Running")
-
-    def event(self, reason):
-        return self.until(lambda: self.events(reason))[0]

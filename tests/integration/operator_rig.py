@@ -15,7 +15,9 @@ from rig import NAMESPACE, OVENBIRD, Daemon, containers, eventually, helm_templa
 OVN = "ovn.openstack.c5c3.io/v1alpha1"
 NEUTRON = "neutron.openstack.c5c3.io/v1alpha1"
 GROUPS = {
-    **dict.fromkeys(("deployments", "statefulsets", "daemonsets"), "apps/v1"),
+    **dict.fromkeys(
+        ("deployments", "statefulsets", "daemonsets", "controllerrevisions"), "apps/v1"
+    ),
     **dict.fromkeys(("jobs", "cronjobs"), "batch/v1"),
     **dict.fromkeys(("ovncentrals", "ovnchassis"), OVN),
     **dict.fromkeys(("neutrons", "neutronmetadataagents"), NEUTRON),
@@ -23,6 +25,7 @@ GROUPS = {
     **dict.fromkeys(("secretstores", "clustersecretstores"), "external-secrets.io/v1"),
     "poddisruptionbudgets": "policy/v1",
     "horizontalpodautoscalers": "autoscaling/v2",
+    "verticalpodautoscalers": "autoscaling.k8s.io/v1",
     "networkpolicies": "networking.k8s.io/v1",
     "certificates": "cert-manager.io/v1",
     "httproutes": "gateway.networking.k8s.io/v1",
@@ -87,23 +90,33 @@ def environment(container):
 class Space(ExitStack):
     """A new namespace, and the operators that a test starts."""
 
-    def __init__(self, api, command, folder):
+    def __init__(self, api, command, folder, name=None):
         super().__init__()
-        self.api, self.name, self.operators = api, f"space-{next(_NUMBERS)}", []
+        self.api, self.name, self.operators = api, name or f"space-{next(_NUMBERS)}", []
         self._command, self._folder = command, folder
         self.environment = {}
         self.user = f"system:serviceaccount:{NAMESPACE}:ovenbird-{command[1]}"
         self.free_lease()
         api.call("POST", "/api/v1/namespaces", {"metadata": {"name": self.name}})
         self.create("serviceaccounts", "default")
+        self.callback(self._remove_resources)
+
+    def _remove_resources(self):
+        """The operators have ended by now, and the next test's must find nothing to do."""
+        for plural in KINDS:
+            for each in (self.api.find(self.path(plural)) or {}).get("items", []):
+                path = self.path(plural, each["metadata"]["name"])
+                self.api.call("PATCH", path, {"metadata": {"finalizers": None}})
+                self.api.status_of("DELETE", path)
 
     def free_lease(self):
         self.api.call("DELETE", f"/apis/coordination.k8s.io/v1/namespaces/{NAMESPACE}/leases")
 
     def start(self, *flags):
         port = 19420 + len(self.operators)
-        address = f"--metrics-bind-address={self.api.address}:{port}"
-        command = *self._command, address, *flags
+        metrics = f"--metrics-bind-address={self.api.address}:{port}"
+        webhook = f"--webhook-bind-address={self.api.address}:{port + 100}"
+        command = *self._command, metrics, webhook, *flags
         operator = Daemon(self._folder / f"{port}.log", *command, env=self.environment)
         operator.port = port
         self.callback(lambda: print(operator.log()))
@@ -134,7 +147,6 @@ class Space(ExitStack):
     def create(self, plural, name, metadata=None, **content):
         if plural in KINDS:
             content |= {"apiVersion": GROUPS[plural], "kind": KINDS[plural]}
-            self.callback(self.api.call, "DELETE", self.path(plural))
         body = {"metadata": {"name": name, **(metadata or {})}, **content}
         # A kind that was just defined is served a moment later.
         eventually(lambda: self.api.status_of("GET", self.path(plural)) == 200)
@@ -170,8 +182,32 @@ class Space(ExitStack):
         data = self.get("secrets", name)["data"]
         return {key: base64.b64decode(value).decode() for key, value in data.items()}
 
+    def kill(self):
+        self.operators[-1].process.kill()
+        self.operators[-1].status()
+        self.free_lease()
+
     def until(self, condition):
-        return self.operators[-1].until(condition) if self.operators else eventually(condition)
+        is_running = self.operators and self.operators[-1].process.returncode is None
+        return self.operators[-1].until(condition) if is_running else eventually(condition)
+
+    def put(self, plural, name, kind, spec=None, path=None, **status):
+        """Applies it, since the server delays a POST by two seconds while the kind is new."""
+        path = path or self.path(plural, name)
+        body = {"apiVersion": GROUPS[plural], "kind": kind, "metadata": {"name": name}}
+        eventually(lambda: self.api.status_of("GET", path.rpartition("/")[0]) == 200)
+        self.api.call("APPLY", path, body | {"spec": spec or {}})
+        if status:
+            self.api.call("PATCH", f"{path}/status", {"status": status})
+
+    def define(self, plural, kind, **scope):
+        path = define(self.api, plural, kind, *GROUPS[plural].split("/"), **scope)
+        self.callback(self.undefine, path)
+        eventually(lambda: self.api.status_of("GET", f"/apis/{GROUPS[plural]}/{plural}") == 200)
+
+    def undefine(self, path):
+        self.api.call("DELETE", path)
+        eventually(lambda: not self.api.find(path))
 
     def condition(self, plural, name, kind, reason, words=""):
         """Waits for that reason and those words at the present generation. Returns the message."""
@@ -218,6 +254,9 @@ class Space(ExitStack):
     def events(self, reason):
         return [event for event in self.all("events") if event["reason"] == reason]
 
+    def event(self, reason):
+        return self.until(lambda: self.events(reason))[0]
+
     def writes(self):
         requests = self.api.requests(self.user)
         return [each for each in requests if each[0] in WRITES and each[1] != "leases"]
@@ -230,15 +269,22 @@ class Space(ExitStack):
         self.until(lambda: self.metric("passes_total") > passes and not self.metric("queue_depth"))
 
 
+FIELDS = {"nb": "northbound", "sb": "southbound"}
 READY = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
 
 
-def ready_central(space, name="core", **spec):
+def ready_central(space, name="core", on=None, **spec):
+    """`on` is the namespace of its children, if that is on a target."""
     space.create("ovncentrals", name, spec=spec)
+    on = on or space
     for database in ("nb", "sb"):
-        space.roll_out("statefulsets", f"{name}-{database}")
-    space.roll_out("deployments", f"{name}-northd")
+        on.roll_out("statefulsets", f"{name}-{database}")
+        if spec.get(FIELDS[database], {}).get("externallyReachable"):
+            for ordinal in range(spec[FIELDS[database]].get("replicas", 3)):
+                members = on.get("statefulsets", f"{name}-{database}")
+                on.add_pod(f"{name}-{database}-{ordinal}", members, hostIP="192.0.2.7", **READY)
+    on.roll_out("deployments", f"{name}-northd")
     if "relay" in spec:
-        space.roll_out("deployments", f"{name}-sb-relay")
+        on.roll_out("deployments", f"{name}-sb-relay")
     space.condition("ovncentrals", name, "Ready", "AllReady")
     return space.get("ovncentrals", name)

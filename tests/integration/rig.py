@@ -114,24 +114,26 @@ class Api:
 
     PORT = 16443
 
-    def __init__(self, folder):
+    def __init__(self, folder, number=0):
+        """A process may have up to three, each with its own number."""
         self.folder = folder
         # No other process uses this loopback address, so ports can be fixed. An id has 22 bits.
         pid = os.getpid()
-        self.address = f"127.{64 + (pid >> 16)}.{pid >> 8 & 255}.{pid & 255}"
+        self.address = f"127.{64 * (number + 1) + (pid >> 16)}.{pid >> 8 & 255}.{pid & 255}"
         self.url = f"https://{self.address}:{self.PORT}"
         self._connection, self._last_used = None, 0
 
     @contextmanager
-    def running(self):
+    def running(self, *flags):
         def step(name):
             return paths.CHECKOUT / "tests/support/control-plane", name, self.folder, self.address
 
         run(*step("prepare"))
         with (
             Daemon(self.folder / "etcd.log", *step("etcd")),
-            Daemon(self.folder / "apiserver.log", *step("apiserver")) as server,
+            Daemon(self.folder / "apiserver.log", *step("apiserver"), *flags) as server,
         ):
+            self.process = server.process
             server.until(self._is_ready)
             self.call("POST", "/api/v1/namespaces", {"metadata": {"name": NAMESPACE}})
             yield self
@@ -157,12 +159,12 @@ class Api:
         self._last_used = time.monotonic()
         return self._connection
 
-    def _send(self, method, path, body=None):
+    def _send(self, method, path, body=None, manager="test"):
         connection = self._connect()
         kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
         if method == "APPLY":
             method, kind = "PATCH", "application/apply-patch+yaml"
-            path += "?fieldManager=test&force=true"
+            path += f"?fieldManager={manager}&force=true"
         headers = {"Authorization": "Bearer admin-token", "Content-Type": kind}
         try:
             connection.request(method, path, body and json.dumps(body), headers)
@@ -172,8 +174,8 @@ class Api:
             connection.close()
             raise
 
-    def call(self, method, path, body=None):
-        status, reply = self._send(method, path, body)
+    def call(self, method, path, body=None, **options):
+        status, reply = self._send(method, path, body, **options)
         assert status < 300, reply
         return json.loads(reply)
 
@@ -182,7 +184,8 @@ class Api:
 
     def find(self, path):
         """The object, or None."""
-        status, reply = self._send("GET", path)
+        # The server says 429 while it sets up its cache of a kind.
+        status, reply = eventually(lambda: (got := self._send("GET", path))[0] != 429 and got)
         assert status in (200, 404), reply
         return json.loads(reply) if status == 200 else None
 
@@ -209,7 +212,9 @@ class Api:
     def _audit(self, user):
         lines = (self.folder / "audit.log").read_text().split("\n")[:-1]
         entries = (json.loads(line) for line in lines if user in line)
-        return [entry for entry in entries if entry["user"]["username"] == user]
+        return [
+            entry for entry in entries if entry["user"]["username"] == user and "objectRef" in entry
+        ]
 
 
 def helm_template(*arguments, chart=CHART):

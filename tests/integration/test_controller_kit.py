@@ -42,13 +42,17 @@ def test_a_settled_resource_causes_no_write_even_after_a_restart(space):
     ("plural", "name", "edit"),
     [
         ("services", "core-nb-0", {"spec": {"selector": {"extra": "label"}}}),
-        ("configmaps", "core-central-scripts", {"data": {"member.sh": None}}),
         ("secrets", "core-client", {"data": encoded(**{"ca.crt": "junk"})}),
         ("cronjobs", "core-backup", {"spec": {"suspend": True}}),
         ("poddisruptionbudgets", "core-sb", {"spec": {"maxUnavailable": 3}}),
         ("statefulsets", "core-sb", {"spec": {"replicas": 1}}),
         ("deployments", "core-northd", {"spec": {"paused": True}}),
         ("statefulsets", "core-nb", {"spec": {"template": {"spec": {"nodeSelector": {"a": "b"}}}}}),
+        (
+            "deployments",
+            "core-northd",
+            {"spec": {"template": {"spec": {"enableServiceLinks": None}}}},
+        ),
         ("deployments", "core-northd", {"metadata": {"ownerReferences": None}}),
         # Without its labels the watch does not see it, and its key must not be replaced.
         ("secrets", "core-ca", {"metadata": {"labels": None}}),
@@ -68,6 +72,20 @@ def test_an_edited_or_deleted_child_is_restored(space, plural, name, edit):
     space.until(lambda: content() == before)
     space.delete(plural, name)
     space.until(lambda: content() == before or (plural == "secrets" and content()[1]))
+
+
+def test_a_removed_restriction_is_put_back(space):
+    def security(northd):
+        return pod_of(northd)["containers"][0]["securityContext"]
+
+    space.start()
+    ready_central(space)
+    northd = space.get("deployments", "core-northd")
+    del security(northd)["allowPrivilegeEscalation"]
+    space.api.call("PUT", space.path("deployments", "core-northd"), northd)
+    space.until(
+        lambda: "allowPrivilegeEscalation" in security(space.get("deployments", "core-northd"))
+    )
 
 
 def test_a_field_that_leaves_the_spec_leaves_the_child(space):

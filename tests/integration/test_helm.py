@@ -17,15 +17,16 @@ MANAGER = "Deployment", "ovenbird-cluster-manager"
 OPERATOR = "Deployment", "ovenbird-ovn-operator"
 NEUTRON_OPERATOR = "Deployment", "ovenbird-neutron-operator"
 ACCOUNT_KINDS = "ServiceAccount", "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"
+OPERATOR_KINDS = *ACCOUNT_KINDS, "Service", "ValidatingWebhookConfiguration"
 OPERATOR_OBJECTS = {
     OPERATOR,
-    *((kind, "ovenbird-ovn-operator") for kind in ACCOUNT_KINDS),
+    *((kind, "ovenbird-ovn-operator") for kind in OPERATOR_KINDS),
     ("CustomResourceDefinition", "ovncentrals.ovn.openstack.c5c3.io"),
     ("CustomResourceDefinition", "ovnchassis.ovn.openstack.c5c3.io"),
 }
 NEUTRON_OPERATOR_OBJECTS = {
     NEUTRON_OPERATOR,
-    *((kind, "ovenbird-neutron-operator") for kind in ACCOUNT_KINDS),
+    *((kind, "ovenbird-neutron-operator") for kind in OPERATOR_KINDS),
     ("CustomResourceDefinition", "neutrons.neutron.openstack.c5c3.io"),
     ("CustomResourceDefinition", "neutronmetadataagents.neutron.openstack.c5c3.io"),
 }
@@ -229,10 +230,12 @@ def test_the_operators_come_alone_without_the_api_servers_name(api):
     assert objects.keys() == OPERATOR_OBJECTS | NEUTRON_OPERATOR_OBJECTS
     operator = containers(objects[OPERATOR])["ovn-operator"]
     assert operator["command"] + operator["args"] == [
-        *("ovenbird", "ovn-operator", "--metrics-bind-address=:9412", "--log-level=info"),
+        *("ovenbird", "ovn-operator", "--metrics-bind-address=:9412"),
+        *("--webhook-bind-address=:9443", "--clusters-namespace=c5c3-clusters", "--log-level=info"),
         *("--datapath=kernel", "--shared-switch=false"),
         f"--ovn-image={operator['image']}",
         f"--backup-image={operator['image']}",
+        f"--member-image={operator['image']}",
         "--image-pull-policy=IfNotPresent",
     ]
     for probe in ("readinessProbe", "livenessProbe"):
@@ -253,13 +256,20 @@ def test_values_reach_the_operator(api):
     own = ["replicas=2", "ovnImage=example.org/ovn:1", "backupImage=example.org/rclone:2"]
     own += ["sharedSwitch=false", "extraArgs={--lease-duration=30}", "nodeSelector.role=infra"]
     own += ["tolerations[0].operator=Exists", "resources.limits.memory=64Mi"]
-    settings = ["datapath=userspace", "logLevel=debug", "image.pullPolicy=Never"]
+    settings = [
+        "datapath=userspace",
+        "logLevel=debug",
+        "image.pullPolicy=Never",
+        "clustersNamespace=",
+    ]
     settings += ["image.pullSecrets={registry}", *(f"ovnOperator.{each}" for each in own)]
     objects = accepted(api, SERVER, WITH_OPERATOR, *(f"--set={each}" for each in settings))
     operator = containers(objects[OPERATOR])["ovn-operator"]
-    assert operator["args"][1:] == [
+    assert operator["args"][2:] == [
+        "--clusters-namespace=",
         *("--log-level=debug", "--datapath=userspace", "--shared-switch=false"),
         *("--ovn-image=example.org/ovn:1", "--backup-image=example.org/rclone:2"),
+        f"--member-image={operator['image']}",
         *("--image-pull-policy=Never", "--lease-duration=30"),
     ]
     assert operator["resources"]["limits"] == {"memory": "64Mi"}
@@ -278,7 +288,8 @@ def test_the_neutron_operator_comes_without_the_other_and_takes_its_values(api):
     assert objects.keys() == NEUTRON_OPERATOR_OBJECTS
     operator = containers(objects[NEUTRON_OPERATOR])["neutron-operator"]
     assert operator["command"] + operator["args"] == [
-        *("ovenbird", "neutron-operator", "--metrics-bind-address=:9413", "--log-level=info"),
+        *("ovenbird", "neutron-operator", "--metrics-bind-address=:9413"),
+        *("--webhook-bind-address=:9443", "--clusters-namespace=c5c3-clusters", "--log-level=info"),
         *("--operator-namespace=default", "--lease-duration=30"),
     ]
     assert operator["resources"]["limits"] == {"cpu": "1"}

@@ -164,6 +164,10 @@ def test_what_is_rendered(cloud):
     main, logging = options(files["neutron.conf"]), options(files["logging.conf"])
     assert main["DEFAULT"]["notify_nova_on_port_status_changes"] == "true"
     assert (main["nova"]["username"], main["nova"]["region_name"]) == ("neutron-nova", "two")
+    assert (main["nova"]["timeout"], main["keystone_authtoken"]["http_connect_timeout"]) == (
+        "30",
+        "10",
+    )
     assert main["DEFAULT"]["log_config_append"] == "/etc/neutron/logging.conf"
     assert logging["formatter_json"] == {"class": "oslo_log.formatters.JSONFormatter"}
     assert logging["loggers"] == {"keys": "root,n1"}
@@ -179,17 +183,19 @@ def test_what_is_rendered(cloud):
     assert cloud.get("jobs", "net-db-sync")["status"]["completionTime"]  # It was not run again.
 
 
-def test_nothing_changes_the_driver_or_adds_an_option(cloud):
+def test_nothing_changes_a_reserved_option_or_adds_one(cloud):
     """The CRD stops the plain spelling and a line break in the spec. These get past it."""
     cloud.deploy()
     before = cloud.names("configmaps")
     for section, key in [
-        ("ML2", "mechanism_drivers"),
-        ("ml2", "Mechanism_Drivers"),
-        ("ml2", "mechanism-drivers"),
+        ("SecurityGroup", "enable_security_group"),
+        ("securitygroup", "Enable_Security_Group"),
+        ("securitygroup", "enable-security-group"),
     ]:
-        cloud.change(extraConfig={"ML2": None, "ml2": None} | {section: {key: "openvswitch"}})
-        cloud.expect("SecretsReady", "ConfigError", "cannot set [ml2] mechanism_drivers")
+        cloud.change(extraConfig={section: {key: "false"}})
+        cloud.expect(
+            "SecretsReady", "ConfigError", "cannot set [securitygroup] enable_security_group"
+        )
         cloud.change(extraConfig={section: None, "default": {"Transport_URL": "rabbit://a"}})
         cloud.expect("SecretsReady", "ConfigError", "cannot set [DEFAULT] transport_url")
         cloud.patch(*NET, spec={"extraConfig": None})
@@ -309,25 +315,53 @@ def test_the_policy_and_the_route_come_and_go(cloud):
     # The API server refuses these two, which holds up neither the pods nor the route.
     cloud.change(
         networkPolicy={"additionalEgress": [{"prots": []}]},
-        autoscaling=SCALING | {"behavior": {"scaleSideways": {}}},
+        ovnDBSync={},
+        jobs={"affinity": {"nodeAfinity": {}}},
         gateway=None,
         region="new",
     )
     cloud.expect("NetworkPolicyReady", "NetworkPolicyError", "prots")
-    cloud.expect("HPAReady", "HPAError", "scaleSideways")
+    cloud.expect("OVNDBSyncReady", "OVNDBSyncError", "nodeAfinity")
     assert not cloud.names("httproutes")
     assert "region_name = new" in cloud.config()["neutron.conf"]
     cloud.change(networkPolicy=None)
     assert not cloud.names("networkpolicies")
 
 
-def test_what_cannot_be_done_is_said(cloud):
-    cloud.deploy({"workers.deployment.verticalAutoscaling": {"updateMode": "Auto"}})
-    cloud.roll_out_all()
-    cloud.expect("VPAReady", "VPANotSupported", "not supported")
-    cloud.expect("Ready", "NotAllReady", "VPAReady")
+def test_a_disruption_budget_replaces_the_default(cloud):
+    cloud.deploy({"podDisruptionBudget": {"maxUnavailable": "50%"}})
+    wanted = {"maxUnavailable": "50%", "selector": {"matchLabels": API}}
+    assert cloud.get("poddisruptionbudgets", "net")["spec"] == wanted
+    cloud.change(podDisruptionBudget={"maxUnavailable": None, "minAvailable": 0})
+    wanted = {"minAvailable": 0, "selector": {"matchLabels": API}}
+    assert cloud.get("poddisruptionbudgets", "net")["spec"] == wanted
 
-    spec = cloud.get(*NET)["spec"] | {"targetClusterRef": {"name": "edge"}}
-    cloud.put("neutrons", "far", "Neutron", spec)
-    cloud.condition("neutrons", "far", "SecretsReady", "TargetClusterUnavailable", "not supported")
-    assert not [name for name in cloud.names("secrets") if name.startswith("far")]
+
+def test_network_features_are_fields_and_leave_the_resource_healthy(cloud):
+    def ml2():
+        return options(cloud.config()["ml2_conf.ini"])
+
+    cloud.deploy()
+    assert ml2()["ovn"]["dns_servers"] == "0.0.0.0,::"
+    ranges = [{"min": 100, "max": 199}, {"min": 300, "max": 300}]
+    cloud.change(
+        dnsServers=["192.0.2.53"],
+        vlanNetworks=[{"physicalNetwork": "a", "ranges": ranges}, {"physicalNetwork": "b"}],
+        servicePlugins=["trunk", "qos"],
+        mechanismDrivers=["sriovnicswitch"],
+        extraConfig={"keystone_authtoken": {"http_connect_timeout": "3"}},
+    )
+    assert ml2()["ovn"]["dns_servers"] == "192.0.2.53,::"
+    assert ml2()["ml2_type_vlan"] == {"network_vlan_ranges": "a:100:199,a:300:300,b"}
+    assert ml2()["ml2"]["type_drivers"] == "geneve,flat,vlan"
+    assert ml2()["ml2"]["mechanism_drivers"] == "ovn,sriovnicswitch"
+    assert ml2()["ml2"]["extension_drivers"].endswith(",qos")
+    main = options(cloud.config()["neutron.conf"])
+    assert main["DEFAULT"]["service_plugins"] == "ovn-router,trunk,qos"
+    assert main["keystone_authtoken"]["http_connect_timeout"] == "3"
+    assert cloud.reasons()["ExtraConfigHealthy"] == "NoOwnedKeysOverridden"
+
+    cloud.change(dnsServers=["2001:db8::53"], extraConfig={"ml2": {"mechanism_drivers": "ovn,own"}})
+    assert ml2()["ovn"]["dns_servers"] == "2001:db8::53,0.0.0.0"
+    assert ml2()["ml2"]["mechanism_drivers"] == "ovn,own"
+    cloud.expect("ExtraConfigHealthy", "OwnedKeysOverridden", "mechanism_drivers")

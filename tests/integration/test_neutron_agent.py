@@ -124,15 +124,12 @@ def test_its_secrets_and_what_cannot_be_done(cloud):
     cloud.patch("secrets", "signing", data=encoded(shared_secret="other"))
     cloud.until(lambda: cloud.get(*SET)["spec"]["template"] != workload["spec"]["template"])
 
-    cloud.patch(*AGENT, spec={"messaging": None, "verticalAutoscaling": {"updateMode": "Auto"}})
-    cloud.condition(*AGENT, "VPAReady", "VPANotSupported", "not supported")
+    cloud.patch(*AGENT, spec={"messaging": None})
+    cloud.condition(*AGENT, "VPAReady", "VPANotRequired")
     assert "meta-transport-url" not in cloud.names("secrets")
     cloud.patch(*AGENT, spec={"extraConfig": {"OVS": {"ovsdb_connection": "tcp:other.test:6640"}}})
     cloud.condition(*AGENT, "SecretsReady", "ConfigError", "[ovs] ovsdb_connection")
 
-    add_agent(cloud, "far", targetClusterRef={"name": "edge"})
-    cloud.condition(AGENT[0], "far", "ChassisReady", "TargetClusterUnavailable", "not supported")
     longest = "n" * 63
     add_agent(cloud, longest)
     cloud.get("daemonsets", f"{longest}-metadata-agent")
-    assert "far-metadata-agent" not in cloud.names("daemonsets")

@@ -1,14 +1,14 @@
-"""The Secrets, the database, the bus and the OVN that a Neutron depends on."""
+"""The Secrets, the bus and the OVN that a Neutron depends on."""
 
 import json
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from neutron_rig import (
     DEPLOYMENTS,
     IDENTITY,
-    NET,
     PUBLISHED,
     SECRETS,
+    connection,
     options,
     verdict,
     volumes_of,
@@ -16,13 +16,7 @@ from neutron_rig import (
 from operator_rig import DEFINITIONS, GROUPS, encoded
 
 AWKWARD = "hunter2 @:/%41 $x $(HOME) \\$ é密"
-FINALIZER = "neutron.openstack.c5c3.io/finalizer"
 READY = verdict("Ready")
-MANAGED = {"database.host": None, "database.clusterRef.name": "maria"}
-
-
-def connection(cloud):
-    return urlsplit(cloud.secret("net-db-connection")["connection"])
 
 
 def test_passwords_arrive_whole_and_only_by_the_environment(cloud):
@@ -147,98 +141,6 @@ def test_a_store_that_is_named_is_waited_for(cloud):
     cloud.expect("SecretsReady", "SecretStoreNotReady", "SecretStore vault is not ready")
     cloud.set_status("secretstores", "vault", **READY)
     cloud.expect("SecretsReady", "SecretsAvailable")
-
-
-def test_a_managed_database_is_made_in_order_and_deleted_with_the_neutron(cloud):
-    made = {"databases": "Database", "users": "User", "grants": "Grant"}
-    cloud.begin(MANAGED, sql={"password": "word"})
-    cloud.expect("DatabaseReady", "ClusterNotReady", "kind MariaDB is missing")
-    for plural, kind in ({"mariadbs": "MariaDB"} | made).items():
-        cloud.define(plural, kind)
-    cloud.expect("DatabaseReady", "ClusterNotReady", "MariaDB maria does not exist")
-    cloud.put("mariadbs", "maria", "MariaDB", **READY)
-    for count, (plural, kind) in enumerate(made.items(), 1):
-        cloud.expect("DatabaseReady", "WaitingForDatabase", f"The {kind} net")
-        assert [each for each in (*made, "jobs") if cloud.names(each)] == list(made)[:count]
-        cloud.set_status(plural, "net", **READY)
-    cloud.expect("DatabaseReady", "DBSyncInProgress")
-
-    assert connection(cloud).netloc == f"net:word@maria.{cloud.name}.svc:3306"
-    maria = {"mariaDbRef": {"name": "maria"}}
-    assert [cloud.get(plural, "net")["spec"] for plural in made] == [
-        maria | {"name": "net", "characterSet": "utf8", "collate": "utf8_general_ci"},
-        maria
-        | {"maxUserConnections": 82, "passwordSecretKeyRef": {"name": "sql", "key": "password"}},
-        maria
-        | {"privileges": ["ALL PRIVILEGES"], "database": "net", "table": "*", "username": "net"},
-    ]
-
-    # With Dynamic, the user is someone else's.
-    spec = cloud.get(*NET)["spec"]
-    spec["database"] |= {"credentialsMode": "Dynamic", "secretRef": {"name": "leased"}}
-    cloud.add_secret("leased", {"username": "v-123", "password": "word"})
-    cloud.put("neutrons", "dynamic", "Neutron", spec)
-    cloud.set_status("databases", "dynamic", **READY)
-    cloud.get("jobs", "dynamic-db-sync")
-    assert cloud.names("users") == cloud.names("grants") == {"net"}
-    assert "//v-123:word@" in cloud.secret("dynamic-db-connection")["connection"]
-
-    cloud.patch("databases", "net", metadata={"finalizers": ["test/mariadb"]})
-    cloud.kill()
-    cloud.delete(*NET)
-    assert cloud.get(*NET)["metadata"]["finalizers"] == [FINALIZER]
-    cloud.start()
-    cloud.until(lambda: not cloud.find(*NET))
-    assert not cloud.names("users") | cloud.names("grants")
-    assert cloud.get("databases", "net")["metadata"]["deletionTimestamp"]
-    assert "deletionTimestamp" not in cloud.get("databases", "dynamic")["metadata"]
-    cloud.event("FinalizingDatabase")
-    cloud.patch("databases", "net", metadata={"finalizers": None})
-
-
-def test_a_brownfield_database_over_tls_is_left_alone(cloud):
-    tls = {
-        "caBundleSecretRef": {"name": "sql-ca", "key": "bundle"},
-        "clientCertSecretRef": {"name": "sql-client"},
-    }
-    cloud.begin({"database.tls": tls, "database.host": "2001:db8::1", "database.port": 3307})
-    cloud.expect("SecretsReady", "WaitingForDBCredentials", "Secret sql-ca")
-    cloud.add_secret("sql-ca", {"bundle": "ca"})
-    cloud.add_secret("sql-client", {"tls.crt": "crt", "tls.key": "key"})
-    cloud.end_job("net-db-sync")
-    cloud.expect("WorkersReady", "WaitingForWorkers")
-    assert (connection(cloud).hostname, connection(cloud).port) == ("2001:db8::1", 3307)
-    for workload in [*cloud.all("deployments"), *cloud.all("jobs")]:
-        sources = volumes_of(workload)["/etc/neutron-db-tls"]["projected"]["sources"]
-        assert {
-            item["path"]: (each["secret"]["name"], item["key"])
-            for each in sources
-            for item in each["secret"]["items"]
-        } == {
-            "ca.crt": ("sql-ca", "bundle"),
-            "tls.crt": ("sql-client", "tls.crt"),
-            "tls.key": ("sql-client", "tls.key"),
-        }
-
-    files = {"ssl_ca": "ca.crt", "ssl_cert": "tls.crt", "ssl_key": "tls.key"}
-    files = {key: f"/etc/neutron-db-tls/{name}" for key, name in files.items()}
-    for mode, query in [
-        ("verify-ca", files | {"ssl_check_hostname": "false"}),
-        ("verify-full", files),
-        ("disabled", {}),
-    ]:
-        cloud.change(database={"tls": {"mode": mode}})
-        assert dict(parse_qsl(connection(cloud).query)) == {"charset": "utf8"} | query
-    assert "/etc/neutron-db-tls" not in volumes_of(cloud.get("deployments", "net"))
-
-    cloud.change(region="last")
-    cloud.patch(*NET, spec={"suspend": True})
-    cloud.expect("Suspended", "Suspended")
-    before = len(cloud.writes())
-    cloud.delete(*NET)
-    assert "left as it is" in cloud.event("DatabaseFinalized")["message"]
-    assert not cloud.find(*NET)
-    assert cloud.writes()[before:] == [("patch", "neutrons"), ("create", "events")]
 
 
 def test_the_bus_of_a_rabbitmq_cluster(cloud):

@@ -1,5 +1,6 @@
 """The children and the status of an OVNCentral."""
 
+import hashlib
 import subprocess
 
 import pytest
@@ -249,35 +250,70 @@ def test_backup_settings(space):
     assert "PersistentVolumeClaim core-backup" in space.condition(
         *CENTRAL, "BackupReady", "BackupPVCInvalid"
     )
-    space.patch(*CENTRAL, spec={"backup": {"schedule": "99 * * * *", "storage": None}})
-    assert "spec.schedule" in space.condition(*CENTRAL, "BackupReady", "BackupError")
+    assert space.get("cronjobs", "core-backup")["spec"]["suspend"]
 
 
-@pytest.mark.parametrize(
-    ("spec", "condition", "reason", "words"),
-    [
-        (
-            {"targetClusterRef": {"name": "edge"}},
-            "TLSReady",
-            "TargetClusterUnavailable",
-            "not supported",
-        ),
-        (
-            {"southbound": {"verticalAutoscaling": {"updateMode": "Auto"}}},
-            "VPAReady",
-            "VPANotSupported",
-            "not supported",
-        ),
-        (
-            {"northbound": {"priorityClassName": "absent"}},
-            "NorthboundReady",
-            "StatefulSetError",
-            "PriorityClass absent",
-        ),
-    ],
-)
-def test_what_cannot_be_done_is_said(space, spec, condition, reason, words):
+def test_the_backups_outlive_it_and_go_to_the_next_of_its_name(space):
     space.start()
-    space.create(*CENTRAL, spec=spec)
-    assert words in space.condition(*CENTRAL, condition, reason)
+    owner = ready_central(space)["metadata"]["uid"]
+    claim = space.get("persistentvolumeclaims", "core-backup")["metadata"]
+    assert "ownerReferences" not in claim
+
+    # As the last release left it.
+    [reference] = space.get("cronjobs", "core-backup")["metadata"]["ownerReferences"]
+    assert reference["uid"] == owner
+    before = {"ownerReferences": [reference], "annotations": {"ovenbird.io/applied-hash": "0"}}
+    space.patch("persistentvolumeclaims", "core-backup", metadata=before)
+    space.until(
+        lambda: (
+            "ownerReferences" not in space.get("persistentvolumeclaims", "core-backup")["metadata"]
+        )
+    )
+    assert space.get("persistentvolumeclaims", "core-backup")["metadata"]["uid"] == claim["uid"]
+
+
+def test_a_mistake_in_an_optional_part_holds_up_nothing_else(space):
+    space.start()
+    s3 = {"bucket": "b", "endpoint": "https://s3.test", "credentialsSecretRef": {"name": "absent"}}
+    relay = {"replicas": 1, "affinity": {"nodeAfinity": {}}}
+    space.create(*CENTRAL, spec={"relay": relay, "backup": {"s3": s3}})
+    space.condition(*CENTRAL, "RelayReady", "DeploymentError", "nodeAfinity")
+    space.condition(*CENTRAL, "BackupReady", "BackupError", "only to the volume")
+    [container] = pod_of(space.get("cronjobs", "core-backup"))["containers"]
+    assert container["name"] == "backup"
+    # A fault comes before the pods that are merely waited for.
+    space.condition(*CENTRAL, "Ready", "NotAllReady", "RelayReady")
+
+    space.patch(*CENTRAL, spec={"relay": None, "jobs": {"priorityClassName": "absent"}})
+    space.condition(*CENTRAL, "BackupReady", "BackupError", "PriorityClass absent")
+    space.condition(*CENTRAL, "VPAReady", "VPANotRequired")
+
+
+def test_a_missing_priority_class_is_named(space):
+    space.start()
+    space.create(*CENTRAL, spec={"northbound": {"priorityClassName": "absent"}})
+    space.condition(*CENTRAL, "NorthboundReady", "StatefulSetError", "PriorityClass absent")
     space.condition(*CENTRAL, "Ready", "NotAllReady")
+
+
+def test_scripts_never_change_under_a_pod(space):
+    space.start()
+    ready_central(space, relay={"replicas": 1})
+    space.create(
+        "ovnchassis", "rack", spec={"centralRef": {"name": "core"}, "nodeSelector": {"a": "b"}}
+    )
+    users = [
+        ("deployments", "core-sb-relay"),
+        ("cronjobs", "core-backup"),
+        ("daemonsets", "rack-ovs"),
+    ]
+    for user in users:
+        [name] = [
+            v["configMap"]["name"]
+            for v in pod_of(space.get(*user))["volumes"]
+            if v["name"] == "scripts"
+        ]
+        stored = space.get("configmaps", name)
+        fed = "".join(f"{len(k)}:{k}={len(v)}:{v}\n" for k, v in sorted(stored["data"].items()))
+        assert name.endswith(hashlib.sha256(fed.encode()).hexdigest()[:8])
+        assert stored["immutable"]

@@ -179,8 +179,57 @@ def test_a_node_of_the_pod_network_needs_a_tunnel_address(space):
     assert "SHARED_SWITCH" not in entry(space, "n1")
 
 
-def test_a_fabric_is_not_silently_ignored(space):
+def test_a_node_keeps_its_switch_until_it_is_told_otherwise(space):
     running_rack(space)
-    space.patch(*RACK, spec={"fabric": {"uplinks": [{"interface": "eth3", "bridge": "br-f"}]}})
+    space.kill()
+    space.start("--shared-switch=true")
+    address = {"ovenbird.io/chassis-encap-ip": "192.0.2.2"}
+    add_node(space, "n2", address)
+    change_node(space, "n1", annotations={"k8s.ovn.org/node-chassis-id": "any"})
+    assert space.until(lambda: status(space, "n2"))["sharedSwitch"]
+    space.pass_over(*RACK)
+    space.condition(*RACK, "NodesReady", "NodesRendered")
+    assert "SHARED_SWITCH" not in entry(space, "n1")
+
+    for told, words in [("yes", "must be shared or own"), ("shared", "n1 needs the annotation")]:
+        change_node(space, "n1", annotations={"ovenbird.io/chassis-switch": told})
+        space.condition(*RACK, "NodesReady", "NodesError", words)
+        assert "SHARED_SWITCH" not in entry(space, "n1")
+    change_node(space, "n1", annotations=address)
+    space.until(lambda: "SHARED_SWITCH" in entry(space, "n1"))
+
+    space.kill()
+    space.start("--shared-switch=false")
+    change_node(space, "n1", annotations={"ovenbird.io/chassis-switch": "own"})
+    space.until(lambda: "SHARED_SWITCH" not in entry(space, "n1"))
+    assert "SHARED_SWITCH" in entry(space, "n2")
+
+
+def test_its_daemons_are_not_the_first_to_starve(space):
+    running_rack(space)
+    for name in ("rack-ovs", "rack-ovn-controller"):
+        pod = pod_of(space.get("daemonsets", name))
+        assert pod["priorityClassName"] == "system-node-critical"
+        for container in pod["containers"]:
+            assert {key: set(value) for key, value in container["resources"].items()} == {
+                "requests": {"cpu", "memory"}
+            }
+    space.patch(*RACK, spec={"priorityClassName": ""})
+    space.until(lambda: "priorityClassName" not in pod_of(space.get("daemonsets", "rack-ovs")))
+
+
+def test_nothing_is_written_while_it_has_a_fabric(space):
+    running_rack(space)
+    space.pass_over(*RACK)
+    before = len(space.writes())
+    space.patch(
+        *RACK, spec=MAPPED | {"fabric": {"uplinks": [{"interface": "eth3", "bridge": "br-f"}]}}
+    )
     assert "not supported" in space.condition(*RACK, "FabricReady", "FabricNotSupported")
-    space.condition(*RACK, "Ready", "NotAllReady")
+    space.condition(*RACK, "Ready", "NotAllReady", "FabricReady")
+    space.delete("daemonsets", "rack-ovs")
+    add_node(space, "n2")
+    space.pass_over(*RACK)
+    assert space.writes()[before:] == [("update", "ovnchassis")]
+    space.patch(*RACK, spec={"fabric": None})
+    space.get("daemonsets", "rack-ovs")

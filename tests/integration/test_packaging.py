@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from rig import OVENBIRD, helm_template, run
+from rig import OVENBIRD, attempt, helm_template, run
 
 from lab import build, paths
 
@@ -42,10 +42,11 @@ def elsewhere(host):
 
 def test_it_holds_the_programs_the_chart_and_the_licence(prefix):
     chart = {
-        f"share/ovenbird/{path.relative_to(paths.CHECKOUT)}" for path in paths.CHART.rglob("*.*")
+        f"share/ovenbird/{path.relative_to(paths.CHECKOUT)}"
+        for path in paths.CHART.parent.rglob("*.*")
     }
     programs = {"bin/ovenbird", "bin/ovenbird-cni", "bin/ovenbird-daemon", "bin/ovenbird-switch"}
-    programs |= {"bin/kubectl-ovenbird", "bin/kubectl_complete-ovenbird"}
+    programs |= {"bin/ovenbird-member", "bin/kubectl-ovenbird", "bin/kubectl_complete-ovenbird"}
     files = {str(path.relative_to(prefix)) for path in prefix.rglob("*") if path.is_file()}
     assert files == programs | chart | {"share/doc/ovenbird/copyright"}
     assert all((prefix / name).stat().st_mode & 0o777 == 0o755 for name in programs)
@@ -56,6 +57,11 @@ def test_the_agent_starts_and_installs_a_plugin_that_needs_no_library(prefix, el
         alone = ("chroot", elsewhere.disk / "cni-bin-dir", "/ovenbird-cni")
         reply = elsewhere.run(*alone, env={"CNI_COMMAND": "VERSION"})
     assert json.loads(reply)["supportedVersions"] == ["0.4.0", "1.0.0", "1.1.0"]
+
+
+def test_the_raft_members_program_needs_no_library_either(prefix):
+    done = attempt("chroot", prefix / "bin", "/ovenbird-member")
+    assert (done.returncode, "usage: ovenbird-member" in done.stderr) == (1, True)
 
 
 def test_the_chart_names_the_image_of_the_programs_version(prefix, elsewhere):

@@ -1,7 +1,9 @@
 {{- $write := "[get, list, watch, create, patch, delete]" }}
 {{- range .Values.namespaces }}
 {{- $privileged := has . $.Values.privilegedNamespaces }}
-{{- if $.Values.createNamespaces }}
+{{- $found := lookup "v1" "Namespace" "" . }}
+{{- $isOurs := eq (dig "metadata" "annotations" "meta.helm.sh/release-name" "" $found) $.Release.Name }}
+{{- if and $.Values.createNamespaces (or (not $found) $isOurs) }}
 ---
 apiVersion: v1
 kind: Namespace

@@ -70,7 +70,6 @@ properties:
   founded: {description: "The Raft cluster has existed, so no member may found another.", type: boolean}
   founder: {description: "The pod chosen to found the Raft cluster, until it is founded.", type: string}
   electionTimerMs: {description: The election timer that is in force., type: integer, format: int32}
-  lastRepairTime: {description: When the newest repair that has an Event happened., type: string}
 {{- end }}
 
 {{- if (.Values.ovnOperator).enabled }}

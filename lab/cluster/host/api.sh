@@ -10,7 +10,7 @@ supervise etcd --data-dir /var/lib/etcd/data --unsafe-no-fsync \
   --experimental-watch-progress-notify-interval=5s
 
 supervise kube-apiserver --etcd-servers $etcd --advertise-address "${ADDRESSES%%,*}" \
-  --service-cluster-ip-range "$SERVICE_CIDRS" --allow-privileged \
+  --service-cluster-ip-range "$SERVICE_CIDRS" --allow-privileged --enable-aggregator-routing \
   --authorization-mode Node,RBAC --enable-admission-plugins NodeRestriction \
   --client-ca-file $pki/ca.crt \
   --tls-cert-file $pki/apiserver.crt --tls-private-key-file $pki/apiserver.key \

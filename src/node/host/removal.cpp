@@ -44,7 +44,8 @@ void wait_for_charts_switch(const Options& options) {
   }
 }
 
-// An OVNChassis on the user-space datapath has moved a NIC's address to this bridge, whose alias names the NIC.
+// An OVNChassis on the user-space datapath has moved a NIC's address to this bridge, whose alias names the
+// NIC.
 void release_tunnel_address(host::Routing& routing) {
   constexpr std::string_view kAlias = "ovenbird tunnel address of ";
   const auto bridge = routing.link("br-tunnel");

@@ -22,8 +22,8 @@ struct Subject {
   std::vector<std::string> dns_names;
 };
 
-// It keeps `old_key` if that is a key, so that what an authority signs before and after its renewal is trusted
-// under either certificate.
+// It keeps `old_key` if that is a key, so that what an authority signs before and after its renewal is
+// trusted under either certificate.
 KeyPair self_signed(const Subject& subject, const std::string& old_key, Timestamp now, Timestamp until);
 KeyPair issue(const Subject& subject, const KeyPair& issuer, Timestamp now, Timestamp until);
 

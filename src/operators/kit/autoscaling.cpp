@@ -31,12 +31,14 @@ void apply_vertical_autoscalers(Pass& pass, const std::vector<ScalableWorkload>&
   }
   if (!pass.is_installed(kVerticalAutoscalers)) {
     if (wanted.empty()) return;
-    pass.lacks("VPANotInstalled",
-               "The kind VerticalPodAutoscaler is missing: install that autoscaler, or remove verticalAutoscaling");
+    pass.lacks(
+        "VPANotInstalled",
+        "The kind VerticalPodAutoscaler is missing: install that autoscaler, or remove verticalAutoscaling");
     return;
   }
   for (const Document& each : pass.children(kVerticalAutoscalers)) {
-    if (!contains(wanted, each.name(), &ScalableWorkload::name)) pass.remove(kVerticalAutoscalers, each.name());
+    if (!contains(wanted, each.name(), &ScalableWorkload::name))
+      pass.remove(kVerticalAutoscalers, each.name());
   }
   for (const ScalableWorkload& each : wanted)
     pass.apply(kVerticalAutoscalers, each.name, each.component, with_spec(vertical_autoscaler_spec(each)));
@@ -46,7 +48,8 @@ void apply_vertical_autoscalers(Pass& pass, const std::vector<ScalableWorkload>&
 
 void autoscale_vertically(Pass& pass, const std::vector<ScalableWorkload>& workloads) {
   pass.optional_step("VPAReady", "VPAError", [&] {
-    apply_vertical_autoscalers(pass, filtered(workloads, [](const auto& each) { return each.autoscaling.has_value(); }));
+    apply_vertical_autoscalers(
+        pass, filtered(workloads, [](const auto& each) { return each.autoscaling.has_value(); }));
   });
 }
 

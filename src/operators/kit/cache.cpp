@@ -160,7 +160,8 @@ Task<> Cache::await_version(const Resource& kind, Scope scope, Document written)
 
 Task<> Cache::await_removal(const Resource& kind, Document removed) {
   const kube::Key key{removed.name_space(), removed.name()};
-  return await(select(kind, Scope::children, key), [key, removed = std::move(removed)](const Collection& watched) {
+  return await(select(kind, Scope::children, key), [key,
+                                                    removed = std::move(removed)](const Collection& watched) {
     const CachedObject* object = watched.store.find(key);
     return object == nullptr || object->document().uid() != removed.uid() || object->document().is_ending();
   });

@@ -34,8 +34,9 @@ void append_kept(JsonValue object, const std::string& above, const std::vector<s
 
 std::vector<std::string> kept_paths(const Resource& kind, bool of_children) {
   if (&kind == &kClaims && !of_children) {
-    return {"metadata uid ",    "metadata labels ", "metadata ownerReferences ", "metadata deletionTimestamp ",
-            "spec dataSource ", "status phase "};
+    return {
+        "metadata uid ",    "metadata labels ", "metadata ownerReferences ", "metadata deletionTimestamp ",
+        "spec dataSource ", "status phase "};
   }
   if (&kind == &kNodes) {
     std::vector<std::string> paths{"metadata labels "};
@@ -44,14 +45,27 @@ std::vector<std::string> kept_paths(const Resource& kind, bool of_children) {
     return paths;
   }
   if (&kind == &kPods) {
-    return {"metadata uid ", "metadata labels ", "metadata annotations ", "metadata deletionTimestamp ",
-            "spec nodeName ", "spec volumes ", "status phase ", "status hostIP ", "status podIP ",
-            "status conditions ", "status containerStatuses ", "status initContainerStatuses "};
+    return {"metadata uid ",
+            "metadata labels ",
+            "metadata annotations ",
+            "metadata deletionTimestamp ",
+            "spec nodeName ",
+            "spec volumes ",
+            "status phase ",
+            "status hostIP ",
+            "status podIP ",
+            "status conditions ",
+            "status containerStatuses ",
+            "status initContainerStatuses "};
   }
   // The recommender rewrites the status every minute.
   if (&kind == &kVerticalAutoscalers) {
-    return {"metadata uid ", "metadata labels ", "metadata annotations ", "metadata ownerReferences ",
-            "metadata deletionTimestamp ", "spec "};
+    return {"metadata uid ",
+            "metadata labels ",
+            "metadata annotations ",
+            "metadata ownerReferences ",
+            "metadata deletionTimestamp ",
+            "spec "};
   }
   if (&kind == &kDefinitions) return {"status conditions ", "metadata deletionTimestamp "};
   return {};

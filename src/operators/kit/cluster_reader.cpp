@@ -20,11 +20,13 @@ bool ClusterReader::serves(const Resource& custom_kind) {
 
 Answer ClusterReader::ask(const Endpoint& endpoint, Duration period) {
   const bool is_near = cluster_->is_home();
-  const std::string proxy = fmt::format("{}/http:{}:{}/proxy/", endpoint.kind->path(endpoint.key.name_space.str()),
-                                        endpoint.key.name, endpoint.port);
-  const kube::Config server = is_near ? kube::Config{.server = {.url = endpoint.url}} : cluster_->client.config();
-  Poll& poll =
-      polls_.try_emplace(endpoint, cluster_->client.loop(), server, is_near ? "/" : proxy, wake_).first->second;
+  const std::string proxy =
+      fmt::format("{}/http:{}:{}/proxy/", endpoint.kind->path(endpoint.key.name_space.str()),
+                  endpoint.key.name, endpoint.port);
+  const kube::Config server =
+      is_near ? kube::Config{.server = {.url = endpoint.url}} : cluster_->client.config();
+  Poll& poll = polls_.try_emplace(endpoint, cluster_->client.loop(), server, is_near ? "/" : proxy, wake_)
+                   .first->second;
   asked_.insert(endpoint);
   poll.set_period(period);
   return poll.latest();

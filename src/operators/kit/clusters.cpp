@@ -39,7 +39,8 @@ Cluster::Cluster(kube::Client& home, const std::vector<std::string>& managers)
 Cluster::Cluster(Loop& loop, const std::string& name, Registration registration,
                  const std::vector<std::string>& managers)
     : registration_(std::move(registration)),
-      own_client_(std::make_unique<kube::Client>(loop, kube::read_untrusted_config(registration_.kubeconfig, name))),
+      own_client_(
+          std::make_unique<kube::Client>(loop, kube::read_untrusted_config(registration_.kubeconfig, name))),
       is_probing_(true),
       client(*own_client_),
       cache(client, managers, true) {
@@ -77,7 +78,8 @@ Clusters::Clusters(kube::Client& home, std::vector<std::string> managers, std::s
       home_(std::make_shared<Cluster>(home, managers_)) {}
 
 std::shared_ptr<Cluster> Clusters::connect(const std::string& name, const Registration& registration) {
-  if (const auto* known = lookup(targets_, name); known != nullptr && (*known)->registration() == registration)
+  if (const auto* known = lookup(targets_, name);
+      known != nullptr && (*known)->registration() == registration)
     return *known;
   disconnect(name);
   Loop& loop = home_->client.loop();

@@ -46,7 +46,8 @@ json::object handover_patch(const Owner& owner, const Document& child, Tie tie) 
 }
 
 std::string as_selector(const json::object& labels) {
-  return join(labels, ",", [](const auto& each) { return std::string(each.key()) + "=" + as_text(each.value()); });
+  return join(labels, ",",
+              [](const auto& each) { return std::string(each.key()) + "=" + as_text(each.value()); });
 }
 
 }  // namespace
@@ -89,13 +90,15 @@ Task<bool> Committer::carry_out(const Owner& owner, const Write& write, Accepted
     count_write();
     log::debug("deleting {} {}/{}", write.kind->kind, owner.name_space, write.name);
     accepted.erase({write.kind, write.name});
-    const std::string version = write.verb == Write::Verb::remove_unchanged ? write.live.resource_version() : "";
+    const std::string version =
+        write.verb == Write::Verb::remove_unchanged ? write.live.resource_version() : "";
     const bool was_current = co_await cluster.client.remove(path, write.live.uid(), version);
     if (!was_current && !version.empty()) throw StaleCache();
     co_await cluster.cache.await_removal(*write.kind, write.live);
   } else if (write.verb == Write::Verb::share) {
     const std::string manager = manager_ + "-handover";
-    co_await update(cluster, *write.kind, cluster.client.apply(path, with_type(write.body, *write.kind), manager));
+    co_await update(cluster, *write.kind,
+                    cluster.client.apply(path, with_type(write.body, *write.kind), manager));
   } else {
     if (find_value(write.body, {"metadata", "ownerReferences"}) != nullptr) co_await check_alive(owner);
     co_await update(cluster, *write.kind, cluster.client.merge_patch(path, write.body));
@@ -177,7 +180,8 @@ Task<> Committer::sweep(const Owner& owner, const Write& write) {
 Task<> Committer::replace_status(const Document& resource, json::object status) {
   json::object object{{"status", std::move(status)}};
   object["metadata"] = {{"name", resource.name()}, {"resourceVersion", resource.resource_version()}};
-  const std::string path = kind_.path(resource.name_space(), resource.name()) + "/status?fieldManager=" + manager_;
+  const std::string path =
+      kind_.path(resource.name_space(), resource.name()) + "/status?fieldManager=" + manager_;
   co_await update(home_, kind_, home_.client.replace(path, with_type(std::move(object), kind_)));
 }
 

@@ -26,8 +26,8 @@ std::string refusal_of(const Write& write, const Error& error) {
 
 }  // namespace
 
-Controller::Controller(Clusters& clusters, const KindDefinition& definition, std::chrono::seconds abandon_after,
-                       std::function<bool()> may_write)
+Controller::Controller(Clusters& clusters, const KindDefinition& definition,
+                       std::chrono::seconds abandon_after, std::function<bool()> may_write)
     : clusters_(clusters),
       loop_(clusters.home()->client.loop()),
       definition_(definition),
@@ -62,7 +62,8 @@ void Controller::enqueue(const kube::Key& key, Deadline due) {
 
 void Controller::update_gauges() {
   std::size_t depth = 0;
-  for (const auto& [target, lane] : lanes_) depth += lane.queue.count_due(Clock::now()) + (lane.is_visiting ? 1 : 0);
+  for (const auto& [target, lane] : lanes_)
+    depth += lane.queue.count_due(Clock::now()) + (lane.is_visiting ? 1 : 0);
   depth_.set(depth);
   resources_.set(subjects_.size());
 }
@@ -125,9 +126,10 @@ Task<Deadline> Controller::reconcile(const Document& resource, Subject& subject)
   }
 
   const Timestamp missed_at = subject.target_missed_at.value_or(now);
-  const Timestamp deleted_at = parse_timestamp(resource["metadata"]["deletionTimestamp"].text()).value_or(now);
-  Plan plan =
-      Pass::run(definition_, resource, subject.readers, now, std::max(missed_at, deleted_at) + abandon_after_);
+  const Timestamp deleted_at =
+      parse_timestamp(resource["metadata"]["deletionTimestamp"].text()).value_or(now);
+  Plan plan = Pass::run(definition_, resource, subject.readers, now,
+                        std::max(missed_at, deleted_at) + abandon_after_);
   subject.readers.drop_unread();
   const bool wrote = co_await carry_out(resource, plan, subject);
   // A resource that could not be let go must not begin to wait anew.
@@ -172,7 +174,8 @@ Task<bool> Controller::carry_out(const Document& resource, Plan& plan, Subject& 
 
 Task<> Controller::publish(const Document& resource, const Plan& plan, bool wrote, Timestamp now) {
   const Document status(status_after(definition_, resource, plan.steps, now));
-  const bool has_news = status.value() != resource["status"].value() && (plan.failed || !plan.changes_finalizers);
+  const bool has_news =
+      status.value() != resource["status"].value() && (plan.failed || !plan.changes_finalizers);
   if (has_news) co_await committer_.replace_status(resource, status.object());
 
   // An Event goes with a change, to the status or by its own step, so a restart repeats none.

@@ -12,9 +12,10 @@ namespace {
 // Whether the API server stores nothing for that value. It does store most that are false, zero or empty, and
 // they mean something else than no value: allowPrivilegeEscalation, say, or a namespaceSelector.
 bool is_left_unstored(std::string_view parent, std::string_view name, const json::value& value) {
-  static const std::set<std::string_view> unstored_when_empty{
-      "annotations", "data",         "initialDelaySeconds", "labels",   "limits",
-      "matchLabels", "nodeSelector", "paused",              "readOnly", "requests"};
+  static const std::set<std::string_view> unstored_when_empty{"annotations",  "data",   "initialDelaySeconds",
+                                                              "labels",       "limits", "matchLabels",
+                                                              "nodeSelector", "paused", "readOnly",
+                                                              "requests"};
   static const std::set<std::string_view> text_maps{"annotations", "data", "labels", "matchLabels",
                                                     "nodeSelector"};
   if (value.is_array()) return value.get_array().empty();

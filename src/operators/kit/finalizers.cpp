@@ -73,7 +73,8 @@ bool Finalizers::leaves_orphans() {
   // This changes nothing, but fails if the cache is behind.
   json::object patch;
   object_at(patch, "metadata")["resourceVersion"] = found.resource_version();
-  pass_.plan({Write::Verb::patch, &kRevisions, found.name(), patch, found, Tie::none, pass_.home().cluster()});
+  pass_.plan(
+      {Write::Verb::patch, &kRevisions, found.name(), patch, found, Tie::none, pass_.home().cluster()});
   return false;
 }
 
@@ -85,7 +86,8 @@ void Finalizers::delete_children(Timestamp abandon_at) {
   } catch (const TargetUnavailable& error) {
     pass_.again_at(abandon_at);
     if (pass_.now() < abandon_at) throw;
-    pass_.warn("RemoteChildrenAbandoned", fmt::format("The children are left where they are. {}", error.what()));
+    pass_.warn("RemoteChildrenAbandoned",
+               fmt::format("The children are left where they are. {}", error.what()));
     return;
   }
   if (definition_.finalize) definition_.finalize(pass_);
@@ -99,7 +101,8 @@ void Finalizers::release(Timestamp abandon_at) {
   set(filtered(pass_.resource().finalizers(),
                [&](const std::string& each) { return !is_ours_to_remove(definition_, each); }));
   if (const Document found = pass_.owner().target.empty() ? Document() : anchor())
-    pass_.plan({Write::Verb::remove, &kRevisions, found.name(), {}, found, Tie::none, pass_.home().cluster()});
+    pass_.plan(
+        {Write::Verb::remove, &kRevisions, found.name(), {}, found, Tie::none, pass_.home().cluster()});
   pass_.plan_.changes_finalizers = true;
 }
 

@@ -56,8 +56,9 @@ Task<> answer(HttpsServer::State& server, asio::ip::tcp::socket& socket) {
 HttpsServer::HttpsServer(Loop& loop, const SocketAddress& address, Handler handler)
     : state_(std::make_unique<State>(std::move(handler))) {
   SSL_CTX_set_min_proto_version(state_->tls.native_handle(), TLS1_2_VERSION);
-  state_->listener.emplace(loop, address,
-                           [state = state_.get()](asio::ip::tcp::socket& socket) { return answer(*state, socket); });
+  state_->listener.emplace(loop, address, [state = state_.get()](asio::ip::tcp::socket& socket) {
+    return answer(*state, socket);
+  });
 }
 
 HttpsServer::~HttpsServer() = default;

@@ -6,7 +6,8 @@
 
 namespace ovenbird::operators {
 
-// Answers each request's body with JSON, one request to a connection. It has to live as long as its loop runs.
+// Answers each request's body with JSON, one request to a connection. It has to live as long as its loop
+// runs.
 class HttpsServer {
  public:
   // An Error is answered with the status 500.

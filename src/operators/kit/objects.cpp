@@ -21,19 +21,21 @@ bool cannot_pull(const Document& container) {
 PodView PodView::read(const Document& pod) {
   const Document status = pod["status"];
   const std::vector<Document> containers = status["containerStatuses"].items();
-  return {.object = pod,
-          .name = pod.name(),
-          .component = pod.label(kComponentLabel),
-          .job = pod.label("job-name"),
-          .node = pod["spec"]["nodeName"].text(),
-          .host_ip = status["hostIP"].text(),
-          .pod_ip = status["podIP"].text(),
-          .is_running = status["phase"].text() == "Running",
-          .is_ready = pod.is("Ready"),
-          .is_ending = pod.is_ending(),
-          .has_started = !containers.empty() && std::ranges::all_of(containers,
-                                             [](const Document& each) { return each["started"].flag(); }),
-          .cannot_pull_init_image = std::ranges::any_of(status["initContainerStatuses"].items(), cannot_pull)};
+  return {
+      .object = pod,
+      .name = pod.name(),
+      .component = pod.label(kComponentLabel),
+      .job = pod.label("job-name"),
+      .node = pod["spec"]["nodeName"].text(),
+      .host_ip = status["hostIP"].text(),
+      .pod_ip = status["podIP"].text(),
+      .is_running = status["phase"].text() == "Running",
+      .is_ready = pod.is("Ready"),
+      .is_ending = pod.is_ending(),
+      .has_started =
+          !containers.empty() &&
+          std::ranges::all_of(containers, [](const Document& each) { return each["started"].flag(); }),
+      .cannot_pull_init_image = std::ranges::any_of(status["initContainerStatuses"].items(), cannot_pull)};
 }
 
 Rollout Rollout::read(const Document& workload) {

@@ -20,7 +20,8 @@ void run_operator(const std::string& name, const OperatorOptions& options,
       controllers.emplace_back(clusters, kind, options.abandon_after, [&] { return leader.lease.held(); });
   };
   leader.run(start, [&] {
-    return leader.lease.last_error().empty() ? clusters.home()->cache.last_error() : leader.lease.last_error();
+    return leader.lease.last_error().empty() ? clusters.home()->cache.last_error()
+                                             : leader.lease.last_error();
   });
 }
 

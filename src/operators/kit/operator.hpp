@@ -5,7 +5,8 @@
 
 namespace ovenbird::operators {
 
-// Runs a controller for each kind while it holds the Lease `name`. A candidate that stands by watches nothing.
+// Runs a controller for each kind while it holds the Lease `name`. A candidate that stands by watches
+// nothing.
 void run_operator(const std::string& name, const OperatorOptions& options,
                   const std::vector<KindDefinition>& kinds);
 

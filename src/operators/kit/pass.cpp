@@ -8,7 +8,8 @@
 
 namespace ovenbird::operators {
 
-Pass::Pass(const KindDefinition& definition, const Document& resource, ClusterReaders& clusters, Timestamp now)
+Pass::Pass(const KindDefinition& definition, const Document& resource, ClusterReaders& clusters,
+           Timestamp now)
     : definition_(definition),
       resource_(resource),
       owner_(Owner::of(*definition.kind, resource)),
@@ -33,7 +34,8 @@ Plan Pass::run(const KindDefinition& definition, const Document& resource, Clust
     if (pass.plan_.steps.empty()) throw;
     pass.fail_step(error);
     const std::size_t count = pass.plan_.steps.size();
-    pass.plan_.steps.back().status = count > 1 ? pass.plan_.steps[count - 2].status : resource["status"].object();
+    pass.plan_.steps.back().status =
+        count > 1 ? pass.plan_.steps[count - 2].status : resource["status"].object();
     return std::move(pass.plan_);
   }
   pass.close_step();
@@ -151,7 +153,8 @@ Document Pass::apply_on(ClusterReader& cluster, Tie tie, const Resource& kind, c
   json::object& metadata = object_at(content, "metadata");
   metadata["name"] = name;
   metadata["namespace"] = name_space();
-  for (const json::object& more : {labels(component), tie == Tie::labels ? owner_.labels() : json::object()}) {
+  for (const json::object& more :
+       {labels(component), tie == Tie::labels ? owner_.labels() : json::object()}) {
     for (const auto& label : more) object_at(metadata, "labels")[label.key()] = label.value();
   }
   if (tie == Tie::reference) {

@@ -54,7 +54,8 @@ Container& Container::mount(std::string_view volume, std::string_view path, bool
 }
 
 Container& Container::mount_shared(std::string_view volume, std::string_view path) {
-  return add_to("volumeMounts", {{"name", volume}, {"mountPath", path}, {"mountPropagation", "Bidirectional"}});
+  return add_to("volumeMounts",
+                {{"name", volume}, {"mountPath", path}, {"mountPropagation", "Bidirectional"}});
 }
 
 Container& Container::port(std::string_view name, int number) {
@@ -169,7 +170,8 @@ Pod& Pod::place(Pass& pass, const Placement& placement) {
   copy_to(spec, "affinity", placement.affinity);
   const std::string priority = placement.priority_class.value_or("");
   const bool is_built_in = priority == "system-node-critical" || priority == "system-cluster-critical";
-  if (!priority.empty() && !is_built_in && !pass.cluster()->find(kPriorityClasses, Scope::all, {{}, priority}))
+  if (!priority.empty() && !is_built_in &&
+      !pass.cluster()->find(kPriorityClasses, Scope::all, {{}, priority}))
     fail("the PriorityClass {} does not exist", priority);
   set_text(spec, "priorityClassName", priority);
   return *this;

@@ -59,9 +59,10 @@ JobsSpec JobsSpec::read(const Document& block, const Placement& inherited) {
   // Rules about other pods are written for the Deployment's replicas, and could keep a Job off every node.
   const Document nodes = inherited.affinity["nodeAffinity"];
   const Document affinity = nodes ? Document(json::object{{"nodeAffinity", nodes.value()}}) : Document();
-  return {block["resources"],
-          {own.node_selector.otherwise(inherited.node_selector), own.tolerations.otherwise(inherited.tolerations),
-           own.affinity.otherwise(affinity), own.priority_class ? own.priority_class : inherited.priority_class}};
+  return {
+      block["resources"],
+      {own.node_selector.otherwise(inherited.node_selector), own.tolerations.otherwise(inherited.tolerations),
+       own.affinity.otherwise(affinity), own.priority_class ? own.priority_class : inherited.priority_class}};
 }
 
 DaemonStatus DaemonStatus::read(const Document& status) {

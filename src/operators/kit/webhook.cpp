@@ -7,8 +7,8 @@
 namespace ovenbird::operators {
 namespace {
 
-constexpr Resource kWebhookConfigurations{"admissionregistration.k8s.io/v1", "validatingwebhookconfigurations",
-                                          "ValidatingWebhookConfiguration"};
+constexpr Resource kWebhookConfigurations{
+    "admissionregistration.k8s.io/v1", "validatingwebhookconfigurations", "ValidatingWebhookConfiguration"};
 constexpr std::chrono::days kWebhookCertificateLifetime{3650};
 
 std::string priority_class_in(const Document& resource, const std::string& block_path) {
@@ -55,7 +55,8 @@ Task<> Webhook::publish_certificate() {
   const Document secret(std::move(stored));
 
   const Timestamp now = std::chrono::system_clock::now();
-  const Subject subject{Subject::Role::server, key_.name, {fmt::format("{}.{}.svc", key_.name, key_.name_space.str())}};
+  const Subject subject{
+      Subject::Role::server, key_.name, {fmt::format("{}.{}.svc", key_.name, key_.name_space.str())}};
   KeyPair pair{secret.secret("tls.crt"), secret.secret("tls.key")};
   if (valid_until(pair, subject, pair).value_or(now) < now + kWebhookCertificateLifetime / 3) {
     pair = self_signed(subject, pair.key, now, now + kWebhookCertificateLifetime);
@@ -85,21 +86,24 @@ Task<std::string> Webhook::review(std::string body) {
   json::object response{{"uid", request["uid"].text()}, {"allowed", true}};
   for (const KindDefinition& definition : kinds_) {
     // The classes of a target are not known here.
-    if (request["kind"]["kind"].text() != definition.kind->kind || !Owner::of(*definition.kind, resource).target.empty())
+    if (request["kind"]["kind"].text() != definition.kind->kind ||
+        !Owner::of(*definition.kind, resource).target.empty())
       continue;
     for (const std::string& block : definition.prioritised_blocks) {
       const std::string name = priority_class_in(resource, block);
       if (name.empty() || name == priority_class_in(request["oldObject"], block)) continue;
       json::value found;
-      if (is_made_of(name, ".-") && !name.starts_with('.')) found = co_await client_.find(kPriorityClasses.path({}, name));
+      if (is_made_of(name, ".-") && !name.starts_with('.'))
+        found = co_await client_.find(kPriorityClasses.path({}, name));
       if (!found.is_null()) continue;
       response["allowed"] = false;
       object_at(response, "status")["message"] =
-          fmt::format("spec.{}{}priorityClassName: the PriorityClass {} does not exist; create it first", block,
-                      block.empty() ? "" : ".", quote(name));
+          fmt::format("spec.{}{}priorityClassName: the PriorityClass {} does not exist; create it first",
+                      block, block.empty() ? "" : ".", quote(name));
     }
   }
-  const json::object reply{{"apiVersion", "admission.k8s.io/v1"}, {"kind", "AdmissionReview"}, {"response", response}};
+  const json::object reply{
+      {"apiVersion", "admission.k8s.io/v1"}, {"kind", "AdmissionReview"}, {"response", response}};
   co_return json::serialize(reply);
 }
 

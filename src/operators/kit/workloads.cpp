@@ -38,8 +38,8 @@ json::object deployment_spec(Pass& pass, const DeploymentSpec& block, Pod& pod) 
 json::object cron_job_spec(const Pass& pass, std::string_view component, const std::string& schedule,
                            bool is_suspended, int retries, Pod& pod) {
   pod.spec["restartPolicy"] = "Never";
-  json::object run =
-      with_spec({{"backoffLimit", retries}, {"activeDeadlineSeconds", 3600}, {"template", pod.pod_template()}});
+  json::object run = with_spec(
+      {{"backoffLimit", retries}, {"activeDeadlineSeconds", 3600}, {"template", pod.pod_template()}});
   object_at(run, "metadata")["labels"] = pass.labels(component);
   return {{"schedule", schedule},
           {"suspend", is_suspended},
@@ -55,13 +55,15 @@ bool report_rollout(Pass& pass, const Document& workload, std::string ready_reas
                     std::string waiting_reason) {
   if (!workload.is_observed()) return pass.lacks(std::move(waiting_reason), "The rollout is about to begin");
   const Rollout pods = Rollout::read(workload);
-  std::string message = fmt::format("{} has {} of {} pods ready", workload.name(), pods.available, pods.wanted);
+  std::string message =
+      fmt::format("{} has {} of {} pods ready", workload.name(), pods.available, pods.wanted);
   if (pods.updated < pods.total) message += fmt::format(", and {} to replace", pods.total - pods.updated);
   // With OnDelete it is the user who replaces pods, at a time of their choosing.
   const bool current = pods.updated == pods.wanted || pods.is_on_delete;
   if (pods.available == pods.wanted && pods.total == pods.wanted && current)
     return pass.holds(std::move(ready_reason), message);
-  return pass.lacks(std::move(waiting_reason), pods.failure.empty() ? message : message + ": " + pods.failure);
+  return pass.lacks(std::move(waiting_reason),
+                    pods.failure.empty() ? message : message + ": " + pods.failure);
 }
 
 void run_daemon_set(Pass& pass, std::string_view component, json::object content, DaemonStatus& status) {

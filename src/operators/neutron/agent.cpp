@@ -37,8 +37,9 @@ bool resolve_chassis(Agent& agent) {
   if (!chassis)
     return pass.lacks("ChassisNotFound", fmt::format("There is no OVNChassis {} in this namespace", name));
   if (Owner::of(kChassis, chassis).target != pass.owner().target) {
-    return pass.lacks("ChassisOnAnotherCluster",
-                      fmt::format("The OVNChassis {} runs on another cluster; both need the same targetClusterRef", name));
+    return pass.lacks(
+        "ChassisOnAnotherCluster",
+        fmt::format("The OVNChassis {} runs on another cluster; both need the same targetClusterRef", name));
   }
   const auto spec = ovn::ChassisSpec::read(chassis["spec"]);
   const auto status = ovn::ChassisStatus::read(chassis["status"]);
@@ -48,19 +49,22 @@ bool resolve_chassis(Agent& agent) {
   pass.on_error("CentralReadError");
   const auto central = ovn::CentralLink::find(pass, {pass.name_space(), spec.central});
   if (!central)
-    return pass.lacks("CentralNotFound", fmt::format("There is no OVNCentral {} in this namespace", spec.central));
+    return pass.lacks("CentralNotFound",
+                      fmt::format("There is no OVNCentral {} in this namespace", spec.central));
   if (const std::string cause = central->unreachable(false); !cause.empty())
     return pass.lacks("CentralNotExternallyReachable", cause);
   agent.southbound = central->southbound;
   if (agent.southbound.empty() || central->status.client_secret.empty())
-    return pass.lacks("CentralNotReady", fmt::format("The OVNCentral {} has not published its addresses", spec.central));
+    return pass.lacks("CentralNotReady",
+                      fmt::format("The OVNCentral {} has not published its addresses", spec.central));
   agent.client_secret =
       status.client_secret.empty() && !central->is_far ? central->status.client_secret : status.client_secret;
   // The pod template depends on whether the chassis's nodes share their switch.
   if (!chassis.condition("NodesReady") || agent.client_secret.empty())
     return pass.lacks("ChassisNotReady", fmt::format("The OVNChassis {} has not listed its nodes yet", name));
   pass.holds("ChassisResolved", fmt::format("The agents run on the nodes of the OVNChassis {}", name));
-  if (const std::string outage = central->outage(false); !outage.empty()) pass.is_down("CentralUnavailable", outage);
+  if (const std::string outage = central->outage(false); !outage.empty())
+    pass.is_down("CentralUnavailable", outage);
   return true;
 }
 
@@ -90,9 +94,9 @@ bool configure_agent(Agent& agent) {
   pass.step("SecretsReady", "ConfigError");
   const NovaMetadataSpec nova = agent.spec.nova.value_or(NovaMetadataSpec());
   if (nova.shared_secret) {
-    const auto shared =
-        option_password(pass, {"OS_DEFAULT__METADATA_PROXY_SHARED_SECRET", *nova.shared_secret, "metadata-secret-hash"},
-                        "metadata-password", "WaitingForNovaSharedSecret");
+    const auto shared = option_password(
+        pass, {"OS_DEFAULT__METADATA_PROXY_SHARED_SECRET", *nova.shared_secret, "metadata-secret-hash"},
+        "metadata-password", "WaitingForNovaSharedSecret");
     if (!shared) return false;
     agent.credentials.push_back(*shared);
   }
@@ -114,7 +118,8 @@ bool configure_agent(Agent& agent) {
 Container agent_container(const Agent& agent) {
   std::vector<std::string> command{"neutron-ovn-metadata-agent", "--config-file",
                                    fmt::format("{}/{}", kConfigFolder, kAgentIni)};
-  if (agent.shares_switch) command.insert(command.begin(), {"python3", "-c", kEmbedded.at("shared_switch_agent.py")});
+  if (agent.shares_switch)
+    command.insert(command.begin(), {"python3", "-c", kEmbedded.at("shared_switch_agent.py")});
   std::vector<std::string> probe{"sh", "-c", kEmbedded.at("agent-is-ready.sh"), "agent-is-ready",
                                  fmt::format("{}/metadata_proxy", kStateFolder)};
   for (const int port : ports_of(agent.southbound, 0)) probe.push_back(std::to_string(port));
@@ -164,7 +169,8 @@ void reconcile_agent(Pass& pass) {
   if (!resolve_chassis(agent) || !configure_agent(agent)) return;
   pass.step("DaemonSetReady", "DaemonSetError");
   const Pod pod = agent_pod(agent);
-  run_daemon_set(pass, kAgent, with_spec({{"selector", pod.selector()}, {"template", pod.pod_template()}}), status);
+  run_daemon_set(pass, kAgent, with_spec({{"selector", pod.selector()}, {"template", pod.pod_template()}}),
+                 status);
   autoscale_vertically(pass, {{&kDaemonSets, pass.name(kAgent), kAgent, agent.spec.vertical_autoscaling}});
 }
 
@@ -184,7 +190,8 @@ void reap_secret_mirrors(Pass& pass) {
   for (const Document& mirror : pass.cluster()->labelled(kSecrets, pass.name_space(), mirrors)) {
     if (contains(in_use, mirror.name())) continue;
     pass.plan({Write::Verb::remove, &kSecrets, mirror.name(), {}, mirror});
-    pass.inform("MetadataSharedSecretMirrorReaped", fmt::format("No agent uses the Secret {} any more", mirror.name()));
+    pass.inform("MetadataSharedSecretMirrorReaped",
+                fmt::format("No agent uses the Secret {} any more", mirror.name()));
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "operators/neutron/spec.hpp"
 #include "operators/kit/config_maps.hpp"
+#include "operators/neutron/spec.hpp"
 
 // The configuration that Neutron and its agent have in common.
 namespace ovenbird::operators::neutron {

@@ -38,17 +38,18 @@ void add_service_options(Ini& ini, const Neutron& neutron) {
   ini.reserve("database", {"connection"});
 
   add_identity(ini, "keystone_authtoken", spec, spec.service_user);
-  ini.set("keystone_authtoken",
-          {{"www_authenticate_uri", spec.public_keystone}, {"memcached_servers", join(neutron.cache_servers, ",")}});
+  ini.set("keystone_authtoken", {{"www_authenticate_uri", spec.public_keystone},
+                                 {"memcached_servers", join(neutron.cache_servers, ",")}});
   ini.set("nova", {{"endpoint_type", spec.nova_user ? "internal" : ""}});
   if (spec.nova_user) add_identity(ini, "nova", spec, *spec.nova_user);
   for (const char* section : {"keystone_authtoken", "nova"}) ini.reserve(section, {"password"});
 }
 
-// Without them, a peer that falls silent holds each of the API's few threads for good. neutron-db-manage reads
-// no connection_parameters, so a migration may take its time.
+// Without them, a peer that falls silent holds each of the API's few threads for good. neutron-db-manage
+// reads no connection_parameters, so a migration may take its time.
 void add_timeouts(Ini& ini, const NeutronSpec& spec) {
-  ini.set_default("database", {{"connection_parameters", "connect_timeout=10&read_timeout=120&write_timeout=120"}});
+  ini.set_default("database",
+                  {{"connection_parameters", "connect_timeout=10&read_timeout=120&write_timeout=120"}});
   ini.set_default("keystone_authtoken", {{"http_connect_timeout", "10"}});
   if (spec.nova_user) ini.set_default("nova", {{"timeout", "30"}});
 }
@@ -73,7 +74,8 @@ void add_driver_options(Ini& ini, const Neutron& neutron) {
                   {"extension_drivers", join(extensions, ",")}});
   ini.set("ml2_type_geneve", {{"vni_ranges", "1:65536"}, {"max_header_size", "38"}});
   ini.set("ml2_type_flat", {{"flat_networks", "*"}});
-  if (!spec.vlan_ranges.empty()) ini.set("ml2_type_vlan", {{"network_vlan_ranges", join(spec.vlan_ranges, ",")}});
+  if (!spec.vlan_ranges.empty())
+    ini.set("ml2_type_vlan", {{"network_vlan_ranges", join(spec.vlan_ranges, ",")}});
   ini.set("securitygroup", {{"enable_security_group", "true"}});
   ini.reserve("securitygroup", {"enable_security_group"});
   ini.set("ovn", {{"ovn_l3_scheduler", "leastloaded"}, {"ovn_metadata_enabled", "true"}});

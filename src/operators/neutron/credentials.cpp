@@ -81,7 +81,8 @@ std::optional<Credential> option_password(Pass& pass, Credential wanted, const s
 
 std::optional<Bus> resolve_bus(Pass& pass, const MessagingSpec& block) {
   if (block.authority && !read_secret(pass, *block.authority, kNoBus)) return std::nullopt;
-  const std::optional<std::string> url = block.url ? given_url(pass, *block.url) : broker_url(pass, block.broker);
+  const std::optional<std::string> url =
+      block.url ? given_url(pass, *block.url) : broker_url(pass, block.broker);
   if (!url) return std::nullopt;
   const SecretKey copy{pass.name("transport-url"), "transport_url"};
   store_secret(pass, copy.name, {{copy.key, *url}});

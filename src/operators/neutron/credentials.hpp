@@ -2,9 +2,9 @@
 
 #include <optional>
 
+#include "operators/kit/pods.hpp"
 #include "operators/neutron/kinds.hpp"
 #include "operators/neutron/spec.hpp"
-#include "operators/kit/pods.hpp"
 
 // Secrets that a spec refers to. Where one is missing, these say so in the present step and return nothing.
 // No message holds a secret's value.
@@ -23,8 +23,7 @@ struct Credential {
 // A salted hash, so that the annotation does not give the value away.
 std::string rollout_hash(const Pass& pass, std::string_view value);
 
-std::optional<std::string> read_secret(Pass& pass, const SecretKey& source,
-                                       const char* waiting_reason);
+std::optional<std::string> read_secret(Pass& pass, const SecretKey& source, const char* waiting_reason);
 
 // A password for an option of oslo.config. One with a dollar sign needs an escaped copy, which goes into the
 // Secret with that suffix.

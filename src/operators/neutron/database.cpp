@@ -34,7 +34,8 @@ std::optional<std::string> tls_query(Pass& pass, const std::optional<SqlTls>& tl
 // A MariaDB's own Service leads to all of its servers, of which replicas are read-only, and Galera's would
 // fail each other's transactions.
 std::string host_of(Pass& pass, const SqlSpec& database) {
-  if (database.maria_db.empty()) return database.host.contains(':') ? "[" + database.host + "]" : database.host;
+  if (database.maria_db.empty())
+    return database.host.contains(':') ? "[" + database.host + "]" : database.host;
   const Document spec =
       pass.is_installed(kMariaDbs) ? pass.referenced(kMariaDbs, database.maria_db)["spec"] : Document();
   const bool is_replicated = spec["replication"]["enabled"].flag() || spec["galera"]["enabled"].flag();
@@ -48,7 +49,10 @@ std::string location_in(std::string_view url) {
 
 Credential store_connection(Pass& pass, const char* suffix, const std::string& url) {
   store_secret(pass, pass.name(suffix), {{"connection", url}});
-  return {"OS_DATABASE__CONNECTION", {pass.name(suffix), "connection"}, "db-connection-hash", rollout_hash(pass, url)};
+  return {"OS_DATABASE__CONNECTION",
+          {pass.name(suffix), "connection"},
+          "db-connection-hash",
+          rollout_hash(pass, url)};
 }
 
 // What every process can hold at once, while one more API pod and one more of each worker roll in.
@@ -85,23 +89,26 @@ bool names_same_database(Pass& pass, const SqlSpec& database) {
 
 }  // namespace
 
-// A pod that restarts reads its Secret anew. So another database gets into that only once a Job has worked on it.
+// A pod that restarts reads its Secret anew. So another database gets into that only once a Job has worked on
+// it.
 bool resolve_database(Neutron& neutron) {
   Pass& pass = neutron.pass;
   const SqlSpec& block = neutron.spec.database;
-  const auto user = block.has_managed_user ? pass.name() : read_secret(pass, {block.secret, "username"}, kNoDatabase);
+  const auto user =
+      block.has_managed_user ? pass.name() : read_secret(pass, {block.secret, "username"}, kNoDatabase);
   const auto password = user ? read_secret(pass, {block.secret, "password"}, kNoDatabase) : std::nullopt;
   const auto query = password ? tls_query(pass, block.tls) : std::nullopt;
   if (!query) return false;
   const auto url_of = [&](const std::string& location) {
-    return fmt::format("mysql+pymysql://{}:{}@{}?charset=utf8{}", url_escape(*user), url_escape(as_latin1(*password)),
-                       location, *query);
+    return fmt::format("mysql+pymysql://{}:{}@{}?charset=utf8{}", url_escape(*user),
+                       url_escape(as_latin1(*password)), location, *query);
   };
   const std::string& wanted = neutron.database_location =
       fmt::format("{}:{}/{}", host_of(pass, block), block.port, block.name);
   const std::string& synced = neutron.stored.synced_database;
   std::string in_use = pass.child(kSecrets, pass.name(kConnection)).secret("connection");
-  if (location_in(in_use).empty() || (!synced.empty() && location_in(in_use) != synced)) in_use = url_of(synced);
+  if (location_in(in_use).empty() || (!synced.empty() && location_in(in_use) != synced))
+    in_use = url_of(synced);
 
   const bool is_in_service = !neutron.stored.installed_release.empty() && !location_in(in_use).empty();
   if (is_in_service && location_in(in_use) != wanted) {
@@ -125,8 +132,8 @@ bool provision_database(const Neutron& neutron) {
   }
   if (!names_same_database(pass, block)) return false;
   if (const Document cluster = pass.referenced(kMariaDbs, block.maria_db); !cluster.is("Ready"))
-    return pass.lacks("ClusterNotReady",
-                      fmt::format("The MariaDB {} {}", block.maria_db, cluster ? "is not ready" : "does not exist"));
+    return pass.lacks("ClusterNotReady", fmt::format("The MariaDB {} {}", block.maria_db,
+                                                     cluster ? "is not ready" : "does not exist"));
 
   if (!await_object(pass, kSqlDatabases, block.maria_db,
                     {{"name", block.name}, {"characterSet", "utf8"}, {"collate", "utf8_general_ci"}}))
@@ -140,8 +147,8 @@ bool provision_database(const Neutron& neutron) {
          await_object(pass, kSqlGrants, block.maria_db, std::move(grant));
 }
 
-// The operator never speaks to a database itself, so one that it has no objects for is left as it is. So is one
-// whose objects the garbage collector has orphaned, which the cache may not show yet.
+// The operator never speaks to a database itself, so one that it has no objects for is left as it is. So is
+// one whose objects the garbage collector has orphaned, which the cache may not show yet.
 void release_database(Pass& pass) {
   bool has_objects = false;
   for (const Resource* kind : {&kSqlGrants, &kSqlUsers, &kSqlDatabases}) {

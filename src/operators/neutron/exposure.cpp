@@ -48,18 +48,17 @@ json::array egress_rules(const Neutron& neutron) {
   for (const std::string& server : neutron.cache_servers) append(cache, ports_of(server, 11211));
   sort_unique(cache);
   // The pods may still use another database than the spec's.
-  const std::vector<int> database = ports_of(
-      fmt::format(":{},{}", spec.database.port, neutron.stored.synced_database), static_cast<int>(spec.database.port));
+  const std::vector<int> database =
+      ports_of(fmt::format(":{},{}", spec.database.port, neutron.stored.synced_database),
+               static_cast<int>(spec.database.port));
   json::array rules;
   rules.push_back(std::move(dns));
   for (const std::vector<int>& ports :
-       {database,
-        ports_of(keystone, keystone.starts_with("https") ? 443 : 80), cache,
+       {database, ports_of(keystone, keystone.starts_with("https") ? 443 : 80), cache,
         ports_of(neutron.northbound + "," + neutron.southbound, 6641), neutron.bus.ports}) {
     if (!ports.empty()) rules.push_back(port_rule(ports));  // A rule without ports would open them all.
   }
-  for (const Document& rule : spec.network_policy->egress_rules)
-    rules.push_back(rule.value());
+  for (const Document& rule : spec.network_policy->egress_rules) rules.push_back(rule.value());
   return rules;
 }
 
@@ -137,8 +136,7 @@ void apply_network_policy(const Neutron& neutron, const Settings& settings) {
         namespace_peer(spec.gateway->name_space.empty() ? pass.name_space() : spec.gateway->name_space));
   if (pass.owner().target.empty()) peers.push_back(namespace_peer(settings.operator_namespace));
 
-  json::object policy{{"policyTypes", json::array{"Ingress", "Egress"}},
-                      {"egress", egress_rules(neutron)}};
+  json::object policy{{"policyTypes", json::array{"Ingress", "Egress"}}, {"egress", egress_rules(neutron)}};
   object_at(policy, "podSelector")["matchLabels"] = pass.selector({});
   array_at(policy, "ingress").push_back(std::move(ingress));
   pass.apply(kube::kNetworkPolicies, pass.name(), {}, with_spec(std::move(policy)));
@@ -195,16 +193,17 @@ void check_api(Pass& pass) {
     pass.lacks("EndpointNotReady", "No pod of the API is ready");
     return;
   }
-  const std::string url =
-      fmt::format("http://{}.{}.svc:{}", pass.name(), pass.name_space(), kApiPort);
-  const Answer health = pass.cluster().ask({&kServices, {pass.name_space(), pass.name()}, kApiPort, url}, 30s);
+  const std::string url = fmt::format("http://{}.{}.svc:{}", pass.name(), pass.name_space(), kApiPort);
+  const Answer health =
+      pass.cluster().ask({&kServices, {pass.name_space(), pass.name()}, kApiPort, url}, 30s);
   // After a restart, the condition keeps its last value until the first health check answers.
   const bool was_good = pass.resource().is("NeutronAPIReady");
   const bool is_by_proxy = !pass.owner().target.empty();
   if (health.is_good() || (health.outcome == Answer::Outcome::not_asked_yet && was_good)) {
     pass.holds("APIHealthy", url + " answers");
   } else if (health.outcome == Answer::Outcome::answered) {
-    pass.lacks("APIUnhealthy", fmt::format("{} answers with the status {}{}", url, health.status, is_by_proxy ? ": " + health.text : ""));
+    pass.lacks("APIUnhealthy", fmt::format("{} answers with the status {}{}", url, health.status,
+                                           is_by_proxy ? ": " + health.text : ""));
   } else if (health.outcome == Answer::Outcome::silent) {
     pass.lacks("HealthCheckTimeout", url + " does not answer within 10 s");
   } else if (health.outcome == Answer::Outcome::unreachable) {

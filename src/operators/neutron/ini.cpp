@@ -60,7 +60,8 @@ std::vector<std::string> Ini::override_with(const ExtraConfig& extra_config) {
       if (reserved_.contains({section, key})) fail("extraConfig cannot set [{}] {}", section, key);
       check_value(section, key, value);
       const bool is_ours = ours.contains(section) && ours.at(section).contains(key);
-      if (is_ours && !defaults_.contains({section, key})) replaced.push_back(fmt::format("[{}] {}", section, key));
+      if (is_ours && !defaults_.contains({section, key}))
+        replaced.push_back(fmt::format("[{}] {}", section, key));
       sections_[section][is_ours ? key : given_key] = value;
     }
   }

@@ -18,20 +18,23 @@ bool store_is_ready(Pass& pass, const std::optional<StoreRef>& reference) {
         fmt::format("The kind {} is missing: install External Secrets, or remove spec.secretStoreRef",
                     kind.kind));
   }
-  const Document store =
-      pass.cluster()->find(kind, Scope::named, {reference->is_namespaced ? pass.name_space() : "", reference->name});
-  return store.is("Ready") || pass.lacks("SecretStoreNotReady", fmt::format("The {} {} {}", kind.kind, reference->name,
-                                                                            store ? "is not ready" : "does not exist"));
+  const Document store = pass.cluster()->find(
+      kind, Scope::named, {reference->is_namespaced ? pass.name_space() : "", reference->name});
+  return store.is("Ready") ||
+         pass.lacks("SecretStoreNotReady", fmt::format("The {} {} {}", kind.kind, reference->name,
+                                                       store ? "is not ready" : "does not exist"));
 }
 
 std::optional<Credential> user_password(Pass& pass, const ServiceUser& user, const char* variable,
                                         const char* annotation, const char* copy_suffix) {
-  return option_password(pass, {variable, user.password, annotation}, copy_suffix, "WaitingForServiceUserCredentials");
+  return option_password(pass, {variable, user.password, annotation}, copy_suffix,
+                         "WaitingForServiceUserCredentials");
 }
 
 std::vector<std::string> cache_servers(Pass& pass, const NeutronSpec& spec) {
   if (spec.memcached.empty()) return spec.cache_servers;
-  const Document cache = pass.is_installed(kMemcacheds) ? pass.referenced(kMemcacheds, spec.memcached) : Document();
+  const Document cache =
+      pass.is_installed(kMemcacheds) ? pass.referenced(kMemcacheds, spec.memcached) : Document();
   std::vector<std::string> servers = cache["status"]["serverList"].texts();
   if (servers.empty()) servers.push_back(spec.memcached + ":11211");
   return servers;
@@ -42,11 +45,12 @@ bool resolve_secrets(Neutron& neutron) {
   const NeutronSpec& spec = neutron.spec;
   pass.step("SecretsReady", "ConfigError");
   if (!store_is_ready(pass, spec.secret_store) || !resolve_database(neutron)) return false;
-  const auto service_user =
-      user_password(pass, spec.service_user, "OS_KEYSTONE_AUTHTOKEN__PASSWORD", "authtoken-hash", "service-password");
+  const auto service_user = user_password(pass, spec.service_user, "OS_KEYSTONE_AUTHTOKEN__PASSWORD",
+                                          "authtoken-hash", "service-password");
   if (!service_user) return false;
   if (spec.nova_user) {
-    neutron.nova_user = user_password(pass, *spec.nova_user, "OS_NOVA__PASSWORD", "nova-notifier-hash", "nova-password");
+    neutron.nova_user =
+        user_password(pass, *spec.nova_user, "OS_NOVA__PASSWORD", "nova-notifier-hash", "nova-password");
     if (!neutron.nova_user) return false;
   }
   const std::optional<Bus> bus = resolve_bus(pass, spec.messaging.value_or(MessagingSpec()));
@@ -79,7 +83,8 @@ bool resolve_ovn(Neutron& neutron) {
   if (!identity) return false;
   neutron.ovn_client_hash = rollout_hash(pass, identity->at("tls.crt") + identity->at("ca.crt"));
   pass.holds("OVNEndpointsResolved", fmt::format("The OVNCentral {} has published its addresses", key.str()));
-  if (const std::string outage = central->outage(true); !outage.empty()) pass.is_down("OVNCentralUnavailable", outage);
+  if (const std::string outage = central->outage(true); !outage.empty())
+    pass.is_down("OVNCentralUnavailable", outage);
   return true;
 }
 
@@ -118,7 +123,8 @@ bool run_workers(const Neutron& neutron) {
   Pass& pass = neutron.pass;
   pass.step("WorkersReady", "WaitingForWorkers");
   const std::vector<Document> deployments = transformed(kWorkers, [&](const char* component) {
-    return pass.apply(kDeployments, pass.name(component), component, with_spec(worker_deployment(neutron, component)));
+    return pass.apply(kDeployments, pass.name(component), component,
+                      with_spec(worker_deployment(neutron, component)));
   });
   return std::ranges::all_of(deployments,
                              [&](const Document& each) {
@@ -133,7 +139,8 @@ void reconcile_neutron(Pass& pass, const Settings& settings) {
   if (!resolve_secrets(neutron) || !resolve_ovn(neutron)) return;
   configure(neutron);
   // Before the Jobs, which need their way to the database.
-  pass.optional_step("NetworkPolicyReady", "NetworkPolicyError", [&] { apply_network_policy(neutron, settings); });
+  pass.optional_step("NetworkPolicyReady", "NetworkPolicyError",
+                     [&] { apply_network_policy(neutron, settings); });
   pass.optional_step("OVNDBSyncReady", "OVNDBSyncError", [&] { schedule_ovn_sync(neutron); });
   if (!provision_database(neutron) || !migrate_schema(neutron)) return;
   const bool api_has_rolled = run_api(neutron);
@@ -142,9 +149,11 @@ void reconcile_neutron(Pass& pass, const Settings& settings) {
   check_api(pass);
   pass.optional_step("HTTPRouteReady", "HTTPRouteNotAccepted", [&] { route_api(neutron); });
 
-  std::vector<ScalableWorkload> workloads{{&kDeployments, pass.name(), kApi, neutron.spec.api.vertical_autoscaling}};
+  std::vector<ScalableWorkload> workloads{
+      {&kDeployments, pass.name(), kApi, neutron.spec.api.vertical_autoscaling}};
   for (const char* worker : kWorkers)
-    workloads.push_back({&kDeployments, pass.name(worker), worker, neutron.spec.workers.vertical_autoscaling});
+    workloads.push_back(
+        {&kDeployments, pass.name(worker), worker, neutron.spec.workers.vertical_autoscaling});
   autoscale_vertically(pass, workloads);
 }
 
@@ -153,11 +162,13 @@ void reconcile_neutron(Pass& pass, const Settings& settings) {
 void run(const OperatorOptions& options, const Settings& settings) {
   const KindDefinition neutron{
       .kind = &kNeutrons,
-      .conditions = {"SecretsReady", "OVNEndpointsReady", "NetworkPolicyReady", "OVNDBSyncReady", "DatabaseReady",
-                     "DeploymentReady", "WorkersReady", "HPAReady", "NeutronAPIReady", "HTTPRouteReady", "VPAReady"},
+      .conditions = {"SecretsReady", "OVNEndpointsReady", "NetworkPolicyReady", "OVNDBSyncReady",
+                     "DatabaseReady", "DeploymentReady", "WorkersReady", "HPAReady", "NeutronAPIReady",
+                     "HTTPRouteReady", "VPAReady"},
       .reconcile = [settings](Pass& pass) { reconcile_neutron(pass, settings); },
-      .children = {&kDeployments, &kCronJobs, &kJobs, &kServices, &kConfigMaps, &kSecrets, &kBudgets, &kAutoscalers,
-                   &kVerticalAutoscalers, &kube::kNetworkPolicies, &kRoutes, &kSqlGrants, &kSqlUsers, &kSqlDatabases},
+      .children = {&kDeployments, &kCronJobs, &kJobs, &kServices, &kConfigMaps, &kSecrets, &kBudgets,
+                   &kAutoscalers, &kVerticalAutoscalers, &kube::kNetworkPolicies, &kRoutes, &kSqlGrants,
+                   &kSqlUsers, &kSqlDatabases},
       .finalizer = "neutron.openstack.c5c3.io/finalizer",
       .finalize = release_database,
       .prioritised_blocks = {"deployment", "workers.deployment", "jobs"}};

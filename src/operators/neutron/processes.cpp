@@ -29,9 +29,12 @@ json::object database_tls_source(const SqlTls& tls) {
 }
 
 // What every process gets. The caller adds the container to the pod.
-Pod process_pod(const Neutron& neutron, const std::string& component, const Credential& database, Container& process) {
+Pod process_pod(const Neutron& neutron, const std::string& component, const Credential& database,
+                Container& process) {
   Pod pod(neutron.pass, component);
-  pod.config_map("config", neutron.config_map).secret("ovn-tls", neutron.pass.name(ovn::kIdentityCopy)).scratch("state");
+  pod.config_map("config", neutron.config_map)
+      .secret("ovn-tls", neutron.pass.name(ovn::kIdentityCopy))
+      .scratch("state");
   process.mount("config", kConfigFolder, true)
       .mount("ovn-tls", kOvnTlsFolder, true)
       .mount("state", kStateFolder);
@@ -142,7 +145,8 @@ json::object ovn_sync_cron_job(const Neutron& neutron) {
   Container sync("ovn-db-sync", image,
                  neutron_command("neutron-ovn-db-sync-util", {"--ovn-neutron_sync_mode", block.mode}));
   Pod pod = plugin_pod(neutron, "ovn-db-sync", sync);
-  pod.add(sync.resources(neutron.spec.jobs.resources, {"70m", "256Mi"})).place(neutron.pass, neutron.spec.jobs.placement);
+  pod.add(sync.resources(neutron.spec.jobs.resources, {"70m", "256Mi"}))
+      .place(neutron.pass, neutron.spec.jobs.placement);
   return cron_job_spec(neutron.pass, "ovn-db-sync", block.schedule, block.is_suspended || !is_steady, 0, pod);
 }
 

@@ -102,7 +102,9 @@ class Schema {
   }
 
   // Empty when the Job is not there.
-  std::string expanding_image() { return first_image_of(pass_.child(kJobs, pass_.name(job_phases()[0].job))); }
+  std::string expanding_image() {
+    return first_image_of(pass_.child(kJobs, pass_.name(job_phases()[0].job)));
+  }
 
   bool abort(const std::string& target) {
     // With no release in its tag, the new image would pass for a patch of the old one, and db-sync would
@@ -127,8 +129,7 @@ class Schema {
     if (!pass_.child(kJobs, name)) {
       for (const PodView& pod : pods_of(pass_)) {
         if (is_migration(pod) && pod.is_running)
-          return pass_.lacks(word + "InProgress",
-                             fmt::format("Job {} waits for the pod {}", name, pod.name));
+          return pass_.lacks(word + "InProgress", fmt::format("Job {} waits for the pod {}", name, pod.name));
       }
     }
     json::object spec = migration_job(neutron_, job, arguments);
@@ -152,8 +153,8 @@ class Schema {
   // image does not know the expanded schema; so where the user has asked for it by deleting it, it holds
   // nothing up.
   bool sync() {
-    const bool is_synced = stored_.installed_image == image_.reference &&
-                           stored_.synced_database == neutron_.database_location;
+    const bool is_synced =
+        stored_.installed_image == image_.reference && stored_.synced_database == neutron_.database_location;
     if (is_synced && pass_.child(kJobs, pass_.name(kSyncJob)).is("Complete")) return record_installed();
     if (!run(kSyncJob, "DBSync", {"upgrade", "head"})) return is_synced;
     pass_.inform("DatabaseSynced", "The schema is that of " + wanted_);
@@ -164,7 +165,8 @@ class Schema {
     const std::string& now = stored_.upgrade_phase;
     // If the image or the database changes during an upgrade, the new one needs the expand Job too.
     const std::string expanded = expanding_image();
-    if (now != job_phases()[0].name && (neutron_.next_database || (!expanded.empty() && expanded != image_.reference)))
+    if (now != job_phases()[0].name &&
+        (neutron_.next_database || (!expanded.empty() && expanded != image_.reference)))
       return begin_expanding();
     if (now == kRollingUpdate) {
       pass_.lacks("UpgradeRollingUpdate", "The API and the workers are being replaced");

@@ -47,7 +47,8 @@ MessagingSpec MessagingSpec::read(const Document& block) {
 CommonSpec CommonSpec::read(const Document& spec) {
   CommonSpec out{spec["openStackRelease"].text(), Image::read(spec["image"]),
                  read_optional<MessagingSpec>(spec["messaging"]), LoggingSpec::read(spec["logging"])};
-  for (const auto& [section, options] : spec["extraConfig"].fields()) out.extra_config[section] = options.text_map();
+  for (const auto& [section, options] : spec["extraConfig"].fields())
+    out.extra_config[section] = options.text_map();
   return out;
 }
 

@@ -23,7 +23,8 @@ Container backup_step(const Central& central, const char* name, const Image& ima
 Container bucket_step(const Central& central, const char* direction) {
   const BucketSpec& s3 = *central.spec.backup.s3;
   const Image image = s3.image.value_or(Image{central.settings.backup_image, central.settings.pull_policy});
-  Container step = backup_step(central, direction, image, {fmt::format("{}/bucket.sh", kCentralPrograms), direction});
+  Container step =
+      backup_step(central, direction, image, {fmt::format("{}/bucket.sh", kCentralPrograms), direction});
   step.env("S3_FOLDER", s3.folder)
       .env("RCLONE_CONFIG_S3_ENDPOINT", s3.endpoint)
       .env("RCLONE_CONFIG_S3_REGION", s3.region)
@@ -35,7 +36,8 @@ Container bucket_step(const Central& central, const char* direction) {
 
 Pod backup_pod(Central& central, bool uploads) {
   Pass& pass = central.pass;
-  Container dump = backup_step(central, kBackup, central.image(), {fmt::format("{}/backup.sh", kCentralPrograms)});
+  Container dump =
+      backup_step(central, kBackup, central.image(), {fmt::format("{}/backup.sh", kCentralPrograms)});
   dump.env("OVN_NB_CONNECTION", central.status.northbound.internal_address)
       .env("OVN_SB_CONNECTION", central.status.southbound.internal_address)
       .env("RETENTION_DAYS", central.spec.backup.retention_days)
@@ -78,7 +80,8 @@ void schedule_backup(Central& central) {
   pass.on_error("BackupError");
 
   const std::int64_t days = block.retention_days;
-  if (const auto before = parse_integer(pass.child(kCronJobs, name).annotation(kRetention), days + 1, INT32_MAX)) {
+  if (const auto before =
+          parse_integer(pass.child(kCronJobs, name).annotation(kRetention), days + 1, INT32_MAX)) {
     pass.warn("BackupRetentionLowered",
               fmt::format("retentionDays went from {} to {}, so the next run deletes older backups", *before,
                           days));

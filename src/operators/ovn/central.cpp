@@ -140,7 +140,8 @@ std::optional<VerticalAutoscaling> with_member_minimum(std::optional<VerticalAut
   if (!block) return block;
   for (const auto& [resource, least] : {std::pair("cpu", "70m"), std::pair("memory", "256Mi")}) {
     const json::value* most = block->max_allowed.if_contains(resource);
-    if (most == nullptr || read_quantity(*most) >= read_quantity(least)) block->min_allowed.emplace(resource, least);
+    if (most == nullptr || read_quantity(*most) >= read_quantity(least))
+      block->min_allowed.emplace(resource, least);
   }
   return block;
 }
@@ -151,7 +152,8 @@ std::vector<ScalableWorkload> scalable_workloads(const Central& central) {
   if (const auto& relay = central.spec.relay)
     all.push_back({&kDeployments, central.pass.name(kRelay), kRelay, relay->deployment.vertical_autoscaling});
   for (const Database* each : central.databases())
-    all.push_back({&kStatefulSets, each->name, each->component, with_member_minimum(each->spec.vertical_autoscaling)});
+    all.push_back(
+        {&kStatefulSets, each->name, each->component, with_member_minimum(each->spec.vertical_autoscaling)});
   return all;
 }
 
@@ -160,8 +162,9 @@ void reconcile_central(Pass& pass, const Settings& settings) {
   Central central(pass, settings);
   if (!reconcile_tls(central)) return;
   pass.step(central.northbound.condition, "StatefulSetError");
-  if (!decide_kept_image(pass, settings, central.spec.image, pass.child(kStatefulSets, central.northbound.name),
-                         central.status.installed_image, central.status.kept_image, "StatefulSetProgressing")) {
+  if (!decide_kept_image(pass, settings, central.spec.image,
+                         pass.child(kStatefulSets, central.northbound.name), central.status.installed_image,
+                         central.status.kept_image, "StatefulSetProgressing")) {
     return;
   }
   const std::vector<std::string> northbound = run_database(central, central.northbound);
@@ -186,10 +189,24 @@ Central::Central(Pass& in, const Settings& given)
       settings(given),
       spec(CentralSpec::read(pass.resource()["spec"])),
       status(pass.edit_status<CentralStatus>()),
-      northbound{"nb", "NorthboundReady", "OVN_Northbound", 6641, 6643, pass.name("nb"), spec.northbound,
-                 status.northbound, status.northbound},
-      southbound{"sb", "SouthboundReady", "OVN_Southbound", kSouthboundPort, 6644, pass.name("sb"), spec.southbound,
-                 status.southbound, status.southbound} {}
+      northbound{"nb",
+                 "NorthboundReady",
+                 "OVN_Northbound",
+                 6641,
+                 6643,
+                 pass.name("nb"),
+                 spec.northbound,
+                 status.northbound,
+                 status.northbound},
+      southbound{"sb",
+                 "SouthboundReady",
+                 "OVN_Southbound",
+                 kSouthboundPort,
+                 6644,
+                 pass.name("sb"),
+                 spec.southbound,
+                 status.southbound,
+                 status.southbound} {}
 
 Image Central::image() const { return ovn_image(spec.image, status.kept_image, settings); }
 
@@ -198,8 +215,8 @@ KindDefinition central_behaviour(const Settings& settings) {
           .conditions = {"TLSReady", "NorthboundReady", "SouthboundReady", "EndpointsReady", "NorthdReady",
                          "RelayReady", "BackupReady", "VPAReady"},
           .reconcile = [settings](Pass& pass) { reconcile_central(pass, settings); },
-          .children = {&kStatefulSets, &kDeployments, &kCronJobs, &kJobs, &kCertificates, &kServices, &kConfigMaps,
-                       &kSecrets, &kClaims, &kBudgets, &kVerticalAutoscalers},
+          .children = {&kStatefulSets, &kDeployments, &kCronJobs, &kJobs, &kCertificates, &kServices,
+                       &kConfigMaps, &kSecrets, &kClaims, &kBudgets, &kVerticalAutoscalers},
           .prioritised_blocks = {"northbound", "southbound", "northd.deployment", "jobs"}};
 }
 

@@ -12,7 +12,8 @@ namespace {
 bool has_no_fabric(Pass& pass, const ChassisSpec& spec) {
   pass.step("FabricReady", "FabricError");
   if (!spec.has_fabric) return pass.holds("FabricNotConfigured", "The spec asks for no fabric");
-  return pass.lacks("FabricNotSupported", "spec.fabric is not supported, so nothing is changed while it is set");
+  return pass.lacks("FabricNotSupported",
+                    "spec.fabric is not supported, so nothing is changed while it is set");
 }
 
 // The step's outcome is that of the central. True if the pass can go on.
@@ -32,7 +33,8 @@ bool join_central(Pass& pass, const Settings& settings, const CentralLink& centr
   }
   status.client_secret = central.is_far ? pass.name(kIdentityCopy) : central.status.client_secret;
   pass.holds("CentralResolved", fmt::format("The OVNCentral {} has published its addresses", name));
-  if (const std::string outage = central.outage(false); !outage.empty()) pass.is_down("CentralUnavailable", outage);
+  if (const std::string outage = central.outage(false); !outage.empty())
+    pass.is_down("CentralUnavailable", outage);
   return true;
 }
 
@@ -143,7 +145,12 @@ void reconcile_chassis(Pass& pass, const Settings& settings) {
                          "NodesError")) {
     return;
   }
-  Chassis chassis{pass, settings, spec, status, *central, ovn_image(spec.image, status.kept_image, settings),
+  Chassis chassis{pass,
+                  settings,
+                  spec,
+                  status,
+                  *central,
+                  ovn_image(spec.image, status.kept_image, settings),
                   store_chassis_scripts(pass)};
   std::vector<ChassisNode> nodes = render_nodes(chassis);
   status.nodes.assign(nodes.begin(), nodes.end());
@@ -160,8 +167,9 @@ void reconcile_chassis(Pass& pass, const Settings& settings) {
   maintenance.report();
   status.nodes.assign(nodes.begin(), nodes.end());
 
-  autoscale_vertically(pass, {{&kDaemonSets, pass.name("ovs"), "ovs", spec.vertical_autoscaling},
-                              {&kDaemonSets, pass.name("ovn-controller"), "ovn-controller", spec.vertical_autoscaling}});
+  autoscale_vertically(
+      pass, {{&kDaemonSets, pass.name("ovs"), "ovs", spec.vertical_autoscaling},
+             {&kDaemonSets, pass.name("ovn-controller"), "ovn-controller", spec.vertical_autoscaling}});
 }
 
 }  // namespace

@@ -36,8 +36,9 @@ bool is_uuid(std::string_view text) {
 std::string new_system_id(const Chassis& chassis, const std::string& node) {
   // Nodes of two clusters may have the same name.
   const std::string& target = chassis.pass.owner().target;
-  const std::string hex = sha256_hex(fmt::format("{}/{}/{}{}", chassis.pass.name_space(), chassis.spec.central, node,
-                                                 target.empty() ? "" : "@" + target));
+  const std::string hex =
+      sha256_hex(fmt::format("{}/{}/{}{}", chassis.pass.name_space(), chassis.spec.central, node,
+                             target.empty() ? "" : "@" + target));
   return fmt::format("{}-{}-8{}-8{}-{}", hex.substr(0, 8), hex.substr(8, 4), hex.substr(12, 3),
                      hex.substr(15, 3), hex.substr(18, 12));
 }
@@ -76,7 +77,8 @@ class ChassisSelector {
     if (const std::string id = entry_value(facts.entry, "SYSTEM_ID"); is_uuid(id)) node.system_id = id;
     if (!is_uuid(node.system_id)) node.system_id = new_system_id(chassis_, name);
     node.is_leaving = !is_selected(facts.node, spec.node_labels);
-    node.wants_gateway = !node.is_leaving && spec.gateway_labels && is_selected(facts.node, *spec.gateway_labels);
+    node.wants_gateway =
+        !node.is_leaving && spec.gateway_labels && is_selected(facts.node, *spec.gateway_labels);
     node.is_gateway = node.is_gateway || node.wants_gateway;
     node.is_evacuated = node.is_evacuated && !node.wants_gateway;
     if (node.is_leaving && has_left(node)) return std::nullopt;
@@ -99,7 +101,8 @@ class ChassisSelector {
  private:
   bool has_left(const ChassisNode& node) {
     const Document job = pass_.child(kJobs, node.job(pass_, "chassis-del"));
-    return !node.is_gateway && job.is("Complete") && !job.is_ending() && job.annotation(kJobHash) == node.system_id;
+    return !node.is_gateway && job.is("Complete") && !job.is_ending() &&
+           job.annotation(kJobHash) == node.system_id;
   }
 
   bool is_claimed(const std::string& name) {
@@ -114,7 +117,8 @@ class ChassisSelector {
     const std::string told = facts.node.annotation(kChassisSwitch);
     if (told == "shared" || told == "own") return told == "shared";
     if (!facts.is_new())
-      return (facts.status && facts.status->shares_switch) || entry_value(facts.entry, "SHARED_SWITCH") == "true";
+      return (facts.status && facts.status->shares_switch) ||
+             entry_value(facts.entry, "SHARED_SWITCH") == "true";
     // The operator's own flag describes the cluster that it runs on.
     return (chassis_.settings.shared_switch && pass_.owner().target.empty()) ||
            !facts.node.annotation(kPodNetworkChassis).empty();
@@ -125,21 +129,25 @@ class ChassisSelector {
     const std::string told = node.annotation(kChassisSwitch);
     const std::string address = node.annotation(kChassisEncapIp);
     if (!told.empty() && told != "shared" && told != "own")
-      return fmt::format("{} has {} for {}, which must be shared or own", node.name(), quote(told), kChassisSwitch);
+      return fmt::format("{} has {} for {}, which must be shared or own", node.name(), quote(told),
+                         kChassisSwitch);
     if (!address.empty() && !IpAddress::parse(trim(address)))
-      return fmt::format("{} has {} for {}, which is not an address", node.name(), quote(address), kChassisEncapIp);
+      return fmt::format("{} has {} for {}, which is not an address", node.name(), quote(address),
+                         kChassisEncapIp);
     if (!address.empty() || (!shared && !chassis_.settings.userspace)) return {};
-    return fmt::format("{} needs the annotation {} with an address of its own for tunnels, because {}", node.name(),
-                       kChassisEncapIp, shared ? "the pod network uses the node's" : "the datapath is in user space");
+    return fmt::format("{} needs the annotation {} with an address of its own for tunnels, because {}",
+                       node.name(), kChassisEncapIp,
+                       shared ? "the pod network uses the node's" : "the datapath is in user space");
   }
 
   // False if the node lacks something. One that is a chassis already then keeps what it has.
   bool add_host_facts(ChassisNode& node, const NodeFacts& facts) {
     const std::string problem = problem_of(facts.node, shares_switch(facts));
     if (!problem.empty()) errors.push_back(problem);
-    node.shares_switch = problem.empty() ? shares_switch(facts) : shares_switch({{}, facts.entry, facts.status});
-    const auto address = IpAddress::parse(
-        trim(problem.empty() ? facts.node.annotation(kChassisEncapIp) : entry_value(facts.entry, "ENCAP_IP")));
+    node.shares_switch =
+        problem.empty() ? shares_switch(facts) : shares_switch({{}, facts.entry, facts.status});
+    const auto address = IpAddress::parse(trim(problem.empty() ? facts.node.annotation(kChassisEncapIp)
+                                                               : entry_value(facts.entry, "ENCAP_IP")));
     if (node.shares_switch) node.entry["SHARED_SWITCH"] = "true";
     if (address) node.entry["ENCAP_IP"] = address->str();
     return problem.empty();

@@ -35,7 +35,8 @@ Container southbound_step(const Chassis& chassis, const char* name) {
 // A pod network's Open vSwitch has sockets that belong to some other user.
 Container apply_step(const Chassis& chassis) {
   Container step = southbound_step(chassis, "apply-node");
-  return chassis.settings.userspace ? step.as_root({"DAC_OVERRIDE", "NET_ADMIN"}) : step.as_root({"DAC_OVERRIDE"});
+  return chassis.settings.userspace ? step.as_root({"DAC_OVERRIDE", "NET_ADMIN"})
+                                    : step.as_root({"DAC_OVERRIDE"});
 }
 
 Pod host_pod(const Chassis& chassis, const char* component) {
@@ -53,7 +54,8 @@ json::object daemon_set(const Chassis& chassis, Pod& pod) {
   if (!chassis.spec.updates_on_delete)
     object_at(strategy, "rollingUpdate")["maxUnavailable"] = chassis.spec.max_unavailable.value();
   pod.place(chassis.pass, chassis.spec.placement).share_processes();
-  return with_spec({{"selector", pod.selector()}, {"updateStrategy", strategy}, {"template", pod.pod_template()}});
+  return with_spec(
+      {{"selector", pod.selector()}, {"updateStrategy", strategy}, {"template", pod.pod_template()}});
 }
 
 json::object maintenance_job(const Chassis& chassis, Pod& pod, Container& step) {

@@ -5,8 +5,8 @@
 namespace ovenbird::operators::ovn {
 namespace {
 
-// Those that were made by hand, as from a snapshot, have no labels, and CobaltCore's lack the one that marks a
-// child. One watch of all claims costs less than six by name.
+// Those that were made by hand, as from a snapshot, have no labels, and CobaltCore's lack the one that marks
+// a child. One watch of all claims costs less than six by name.
 std::vector<Document> member_claims(Pass& pass, const Database& database) {
   std::vector<Document> claims;
   for (int ordinal = 0; ordinal < database.spec.replicas; ++ordinal) {

@@ -40,15 +40,16 @@ std::vector<std::string> run_database(Central& central, const Database& database
   // status.
   if (!database.stored.founded) {
     database.status.founded = may_have_data(pass, database);
-    pass.lacks("StatefulSetProgressing", database.status.founded
-                                             ? "The members are about to start"
-                                             : "Waiting for the volumes of an earlier " + database.name + " to go");
+    pass.lacks("StatefulSetProgressing",
+               database.status.founded ? "The members are about to start"
+                                       : "Waiting for the volumes of an earlier " + database.name + " to go");
     return expose_members(pass, database);
   }
 
   pass.apply(kServices, database.name, database.component, peer_service(pass, database));
   std::vector<std::string> addresses = expose_members(pass, database);
-  const Document set = pass.apply(kStatefulSets, database.name, database.component, member_set(central, database));
+  const Document set =
+      pass.apply(kStatefulSets, database.name, database.component, member_set(central, database));
   json::object budget{{"maxUnavailable", 1}};
   object_at(budget, "selector")["matchLabels"] = pass.selector(database.component);
   pass.apply(kBudgets, database.name, database.component, with_spec(std::move(budget)));

@@ -14,7 +14,8 @@ std::optional<std::pair<int, int>> ovn_release_of(const std::string& image, cons
   if (colon == std::string_view::npos || tag.substr(colon).contains('/')) return std::nullopt;
   tag.remove_prefix(colon + 1);
   if (tag.starts_with('v')) tag.remove_prefix(1);
-  if (tag.size() < 5 || tag[2] != '.' || tag.find_first_not_of("0123456789", 3) != (tag.size() > 5 ? 5 : tag.npos))
+  if (tag.size() < 5 || tag[2] != '.' ||
+      tag.find_first_not_of("0123456789", 3) != (tag.size() > 5 ? 5 : tag.npos))
     return std::nullopt;
   const auto year = parse_integer(tag.substr(0, 2), 20, 99);
   const auto month = parse_integer(tag.substr(3, 2), 3, 12);
@@ -38,16 +39,17 @@ Image ovn_image(const std::optional<Image>& given, const std::string& kept, cons
 bool decide_kept_image(Pass& pass, const Settings& settings, const std::optional<Image>& given,
                        const Document& workload, const std::string& installed, std::string& kept,
                        const char* waiting_reason) {
-  RunningImage running{workload ? first_image_of(workload) : installed, workload.annotation(kAppliedHash).empty()};
+  RunningImage running{workload ? first_image_of(workload) : installed,
+                       workload.annotation(kAppliedHash).empty()};
   if (!kept.empty()) running = {kept, true};
   if (given || !has_to_stay(running, settings)) {
     kept.clear();
     return true;
   }
   if (std::exchange(kept, running.reference) == running.reference) return true;
-  const std::string message =
-      fmt::format("It stays on {}, since the operator's default {} may be an older OVN; set spec.image to change it",
-                  kept, settings.ovn_image);
+  const std::string message = fmt::format(
+      "It stays on {}, since the operator's default {} may be an older OVN; set spec.image to change it",
+      kept, settings.ovn_image);
   pass.inform("ImageKept", message);
   return pass.lacks(waiting_reason, message);
 }

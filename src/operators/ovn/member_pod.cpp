@@ -15,7 +15,8 @@ json::object annotations_as_files() {
   json::object source;
   for (const char* annotation : {member::kFoundCluster, member::kElectionTimer}) {
     json::object item{{"path", member::file_of(annotation)}};
-    item["fieldRef"] = {{"apiVersion", "v1"}, {"fieldPath", fmt::format("metadata.annotations['{}']", annotation)}};
+    item["fieldRef"] = {{"apiVersion", "v1"},
+                        {"fieldPath", fmt::format("metadata.annotations['{}']", annotation)}};
     array_at(source, "items").push_back(std::move(item));
   }
   return source;
@@ -52,7 +53,8 @@ Pod member_pod(Central& central, const Database& database) {
 }
 
 // Every release of Ovenbird has a new image, which is no reason by itself to restart a database.
-std::string member_image(Central& central, const Database& database, const Document& set, const std::string& hash) {
+std::string member_image(Central& central, const Database& database, const Document& set,
+                         const std::string& hash) {
   const bool is_gone =
       std::ranges::any_of(pods_of(central.pass, database.component), &PodView::cannot_pull_init_image);
   const bool stays = set.annotation(kMemberHash) == hash && !set.annotation(kMemberImage).empty() && !is_gone;
@@ -75,10 +77,12 @@ json::object claim_template(const Pass& pass, const Database& database, const Do
 json::object member_set(Central& central, const Database& database) {
   const Document set = central.pass.child(kStatefulSets, database.name);
   Pod pod = member_pod(central, database);
-  const std::string hash = sha256_hex(OVENBIRD_MEMBER_REVISION + json::serialize(pod.pod_template())).substr(0, 16);
+  const std::string hash =
+      sha256_hex(OVENBIRD_MEMBER_REVISION + json::serialize(pod.pod_template())).substr(0, 16);
   const Image image{member_image(central, database, set, hash), central.settings.pull_policy};
   Container install("install", image, {"cp", "/usr/bin/ovenbird-member", kCentralPrograms});
-  pod.add_init(install.mount("programs", kCentralPrograms).resources(database.spec.resources, kMemberResources));
+  pod.add_init(
+      install.mount("programs", kCentralPrograms).resources(database.spec.resources, kMemberResources));
 
   json::object spec{{"replicas", database.spec.replicas},
                     {"serviceName", database.name},

@@ -27,7 +27,9 @@ member::Report report_of(Pass& pass, const Database& database, const PodView& po
   if (!address || !pod.is_running || pod.object.annotation(member::kElectionTimer).empty()) return {};
   const bool is_calm = pod.is_ready && database.stored.ready_replicas == database.spec.replicas &&
                        database.stored.election_timer_ms == database.spec.election_timer_ms;
-  const Endpoint endpoint{&kPods, {pass.name_space(), pod.name}, member::kReportPort,
+  const Endpoint endpoint{&kPods,
+                          {pass.name_space(), pod.name},
+                          member::kReportPort,
                           "http://" + address->with_port(member::kReportPort)};
   const Answer answer = pass.cluster().ask(endpoint, is_calm ? 30s : 2s);
   return answer.is_good() ? member::Report::read(answer.text) : member::Report();
@@ -49,7 +51,7 @@ void tend_member(Pass& pass, const Database& database, const PodView& pod, const
     if (entry.number <= recorded) continue;
     const bool is_repair = entry.deed == member::Deed::removed_peer || entry.deed == member::Deed::healed;
     (pass.*(is_repair ? &Pass::warn : &Pass::inform))(std::string(member::reason_of(entry.deed)),
-                                                     fmt::format("{}: {}", pod.name, entry.text));
+                                                      fmt::format("{}: {}", pod.name, entry.text));
     changes[kRecorded] = std::to_string(entry.number);
   }
   if (changes.empty()) return;
@@ -60,11 +62,13 @@ void tend_member(Pass& pass, const Database& database, const PodView& pod, const
 
 void report_outage(Pass& pass, const Database& database, const std::vector<member::State>& states) {
   const bool is_lost = std::ranges::count_if(states, member::has_lost_data) == database.spec.replicas;
-  const std::string way_out = fmt::format("annotate one pod with {}=true, as {} describes", member::kFoundCluster, kRunbook);
+  const std::string way_out =
+      fmt::format("annotate one pod with {}=true, as {} describes", member::kFoundCluster, kRunbook);
   const std::string message =
-      is_lost ? fmt::format("Every member of {} has lost its data; {}", database.name, way_out)
-              : fmt::format("No member of {} is ready. If the logs of all say that they are empty or damaged, {}",
-                            database.name, way_out);
+      is_lost
+          ? fmt::format("Every member of {} has lost its data; {}", database.name, way_out)
+          : fmt::format("No member of {} is ready. If the logs of all say that they are empty or damaged, {}",
+                        database.name, way_out);
   pass.is_down(is_lost ? "DataLost" : "StatefulSetProgressing", message);
   if (pass.resource().message_of(database.condition) != message)
     pass.warn(is_lost ? "DataLost" : "DatabaseUnavailable", message);
@@ -77,8 +81,9 @@ void oversee_members(Pass& pass, const Database& database) {
   DatabaseStatus& status = database.status;
   choose_founder(database, pods);
   // The StatefulSet counts a moment later.
-  status.ready_replicas = std::max<std::int64_t>(Rollout::read(pass.child(kStatefulSets, database.name)).ready,
-                                                 std::ranges::count_if(pods, &PodView::is_ready));
+  status.ready_replicas =
+      std::max<std::int64_t>(Rollout::read(pass.child(kStatefulSets, database.name)).ready,
+                             std::ranges::count_if(pods, &PodView::is_ready));
   std::vector<member::State> states;
   for (const PodView& pod : pods) {
     if (pod.is_ending) continue;

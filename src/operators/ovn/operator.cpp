@@ -1,4 +1,5 @@
 #include "operators/kit/operator.hpp"
+
 #include "operators/ovn/central.hpp"
 #include "operators/ovn/chassis.hpp"
 

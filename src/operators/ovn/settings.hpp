@@ -13,7 +13,7 @@ struct Settings {
   std::string ovn_image = "ghcr.io/c5c3/ovn:26.03.2";
   std::string backup_image = "ghcr.io/c5c3/backup-shifter:latest";
   std::string member_image = std::string("localhost/ovenbird:") + version();  // Ovenbird's own.
-  std::string pull_policy = "IfNotPresent";  // Of those three.
+  std::string pull_policy = "IfNotPresent";                                   // Of those three.
   bool userspace = false;
   bool shared_switch = false;  // A new node's Open vSwitch belongs to the pod network.
   std::chrono::seconds certificate_lifetime = std::chrono::days(365);

@@ -71,15 +71,14 @@ bool issue_ourselves(Central& central) {
                     "The operator issues and renews the certificates, with the key in " + root.secret);
 }
 
-json::object certificate_spec(const Pass& pass, const IssuerRef& issuer, const CertificateSecret& wanted_secret) {
+json::object certificate_spec(const Pass& pass, const IssuerRef& issuer,
+                              const CertificateSecret& wanted_secret) {
   json::object spec{{"secretName", wanted_secret.secret},
                     {"commonName", wanted_secret.subject.common_name},
                     {"duration", "8760h0m0s"},
                     {"renewBefore", "720h0m0s"},
                     {"usages", json::array{"client auth", "digital signature", "key encipherment"}}};
-  spec["issuerRef"] = {{"name", issuer.name},
-                       {"kind", issuer.kind},
-                       {"group", "cert-manager.io"}};
+  spec["issuerRef"] = {{"name", issuer.name}, {"kind", issuer.kind}, {"group", "cert-manager.io"}};
   spec["privateKey"] = {{"algorithm", "ECDSA"}, {"size", 256}};
   // With these, one watch sees all of the Secrets.
   json::object labels = pass.labels();
@@ -103,15 +102,15 @@ bool ask_cert_manager(Central& central) {
   bool usable = true;
   for (const CertificateSecret& wanted_secret : certificate_secrets(central)) {
     const Document certificate =
-        pass.apply(kCertificates, wanted_secret.secret, {}, with_spec(certificate_spec(pass, *central.spec.issuer, wanted_secret)));
+        pass.apply(kCertificates, wanted_secret.secret, {},
+                   with_spec(certificate_spec(pass, *central.spec.issuer, wanted_secret)));
     Document secret = pass.child(kSecrets, wanted_secret.secret);
     if (!secret) secret = pass.referenced(kSecrets, wanted_secret.secret);
     const bool has_pair = !secret.secret("tls.crt").empty() && !secret.secret("tls.key").empty();
     const bool has_authority = !secret.secret("ca.crt").empty();
     if (!has_pair || !certificate.is("Ready")) {
-      const std::string cause = certificate.is("Ready")
-                                    ? "its Secret has no key pair"
-                                    : certificate.message_of("Ready", "not issued yet");
+      const std::string cause = certificate.is("Ready") ? "its Secret has no key pair"
+                                                        : certificate.message_of("Ready", "not issued yet");
       pass.lacks("CertificatePending", fmt::format("Certificate {}: {}", wanted_secret.secret, cause));
     } else if (!has_authority) {
       pass.lacks("CertificateError",

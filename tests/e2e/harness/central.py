@@ -68,6 +68,10 @@ class Central:
     def remotes(self, database: str, field: str = "internalDbAddress") -> str:
         return str(self.get()["status"][FIELDS[database]][field])
 
+    def events(self, reason: str) -> list[str]:
+        query = f"fieldSelector=reason%3D{reason},involvedObject.name%3D{self.name}"
+        return [event["message"] for event in self.api.items(f"{CORE}/events?{query}")]
+
     def secret(self, suffix: str) -> dict[str, str]:
         data = self.api.get(f"{CORE}/secrets/{self.name}-{suffix}")["data"]
         return {key: base64.b64decode(value).decode() for key, value in data.items()}
@@ -198,8 +202,8 @@ class Member:
     def log(self) -> str:
         return kubectl("logs", self.name)
 
-    def kill_server(self) -> None:
-        kubectl("exec", self.name, "--", "sh", "-c", f"kill -KILL $({_SERVER_PID})")
+    def kill_server(self, signal: str = "KILL") -> None:
+        kubectl("exec", self.name, "--", "sh", "-c", f"kill -{signal} $({_SERVER_PID})")
 
     def on_volume(self, script: str) -> str:
         return on_volume(self._cluster, f"db-{self.name}", script)

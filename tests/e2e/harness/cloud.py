@@ -8,7 +8,7 @@ import socket
 import subprocess
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import ExitStack, contextmanager
 from email.message import Message
 
@@ -63,16 +63,34 @@ class Cloud:
         label = f"component%3D{component}" if component else "name%3Dneutron"
         return self.api.items(f"{CORE}/pods?labelSelector=app.kubernetes.io/{label}")
 
-    def empty(self) -> None:
-        for router in self.request("GET", "routers")["routers"]:
-            owner = f"device_id={router['id']}"
-            for port in self.request("GET", f"ports?{owner}")["ports"]:
-                path = f"routers/{router['id']}/remove_router_interface"
-                self.request("PUT", path, port_id=port["id"])
-        for kind in ("routers", "ports", "networks", "security_groups"):
-            for each in self.request("GET", kind.replace("_", "-"))[kind]:
-                if each["name"] not in ("", "default"):
-                    self.request("DELETE", f"{kind.replace('_', '-')}/{each['id']}")
+    def empty(self, but: Container[str] = ()) -> None:
+        """Deletes what has a name, except for those names."""
+        aliases = {each["alias"] for each in self.request("GET", "extensions")["extensions"]}
+
+        def paths(collection: str) -> list[str]:
+            found = next(iter(self.request("GET", collection).values()))
+            kept = [
+                each
+                for each in found
+                if each.get("name") in ("", "default") or each.get("name") in but
+            ]
+            return [f"{collection}/{each['id']}" for each in found if each not in kept]
+
+        for path in paths("floatingips") + (paths("trunks") if "trunk" in aliases else []):
+            self.request("DELETE", path)
+        for router in paths("routers"):
+            interfaces = f"device_id={router.split('/')[1]}&device_owner=network:router_interface"
+            for port in self.request("GET", f"ports?{interfaces}")["ports"]:
+                self.request("PUT", f"{router}/remove_router_interface", port_id=port["id"])
+        for kind in (
+            "routers",
+            "ports",
+            "networks",
+            "security-groups",
+            *["qos/policies"] * ("qos" in aliases),
+        ):
+            for path in paths(kind):
+                self.request("DELETE", path)
 
 
 @contextmanager

@@ -51,13 +51,17 @@ class Chassis:
 
 
 class Guest(Place, ExitStack):
-    """Its interface is eth0, and has no address until it is given one."""
+    """Its interface is eth0, and has no address until it is given one.
 
-    def __init__(self, name: str, node: Host, bridge: str, mac: str, port: str = "") -> None:
+    Without a bridge, its `tap` is left for the caller to plug in.
+    """
+
+    def __init__(self, name: str, node: Host, bridge: str | None, mac: str, port: str = "") -> None:
         ExitStack.__init__(self)
         self.name, self.node, self.families = name, node, (layout.IPV4,)
         self.namespace = Path(f"/proc/{hosts.require_pid(node.name)}/root/run/netns/{name}")
         self._address, tap = "", f"tap-{name}"
+        self.tap, self.dns_servers = tap, list[str]()
         self.callback(node.run, "ip", "netns", "delete", name)
         self.callback(node.run, "ip", "link", "delete", tap)
         self.callback(node.run, "ovs-vsctl", "--if-exists", "del-port", tap)
@@ -69,9 +73,10 @@ class Guest(Place, ExitStack):
             ip link set {tap} addrgenmode none up
             ip netns exec {name} ethtool -K eth0 tx off
             ip -n {name} link set lo up
-            ip -n {name} link set eth0 up
-            ovs-vsctl add-port {bridge} {tap} -- set Interface {tap} {binding}"""
+            ip -n {name} link set eth0 up"""
         node.run("sh", "-ec", script)
+        if bridge:
+            node.run("ovs-vsctl", "add-port", bridge, tap, "--", "set", "Interface", tap, binding)
 
     def run(self, *command: str) -> str:
         return self.node.run("ip", "netns", "exec", self.name, *command)
@@ -85,10 +90,10 @@ class Guest(Place, ExitStack):
     def ask_dhcp(self) -> str:
         """Takes the address and the router that are offered, and returns the address."""
         hook = f"/run/{self.name}.dhcp"
-        script = '#!/bin/sh\n[ "$1" != bound ] || echo "offered $ip $router"\n'
+        script = '#!/bin/sh\n[ "$1" != bound ] || echo "offered $ip $router $dns"\n'
         self.node.run("sh", "-c", 'cat >"$0" && chmod +x "$0"', hook, stdin=script)
         said = self.run("busybox", "udhcpc", "-fnq", "-t", "90", "-T", "1", "-s", hook)
-        address, router = said.split("offered")[1].split()[:2]
+        address, router, *self.dns_servers = said.split("offered")[1].splitlines()[0].split()
         self.take_address(address)
         self.run("ip", "route", "add", "default", "via", router)
         return address

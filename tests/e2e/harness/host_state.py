@@ -2,6 +2,8 @@
 
 import json
 
+from lab.cluster import layout
+
 _FILES = "ls /etc/cni/net.d; ls /opt/cni/bin | grep ovenbird; true"
 
 
@@ -29,3 +31,13 @@ def network_of(node):
         "our table": "ovenbird" in node.run("nft", "list", "tables"),
         "files": node.run("sh", "-c", _FILES),
     }
+
+
+def expect_tunnel_nic_back(cluster, node):
+    """The NIC of a chassis's tunnels is the host's again, and answers on its address."""
+    [worker] = [each for each in cluster.options.workers if each.name == node.name]
+    address = worker.address(cluster.families[0], layout.TUNNEL_NIC)
+    assert node.run("ip", "-oneline", "address", "show", "to", address).split()[1] == "eth2"
+    assert "br-tunnel" not in node.run("ip", "link")
+    cluster.outside.run("ip", "neighbour", "flush", "dev", "eth2")
+    cluster.outside.run("ping", "-c1", "-w20", address)

@@ -11,6 +11,7 @@ from lab import images, paths, tools
 from lab.cluster import kube
 
 GUIDES = paths.CHECKOUT / "docs/guides"
+_CLIENT = 'openstack() { kubectl -n openstack exec deployment/keystone -- openstack "$@"; }\n'
 _BACKUP = r"nb-\d{8}T\d{6}Z\.backup"
 _BLOCK = re.compile(r"(?:^<!-- lab: (.*?) -->\n)?^```sh\n((?s:.*?))^```", re.M)
 
@@ -43,7 +44,9 @@ def paste(script: str, folder: Path = paths.CHECKOUT) -> str:
     return done.stdout
 
 
-def follow(cluster: Cluster, guide: str, replacements: dict[str, str] | None = None) -> str:
+def follow(
+    cluster: Cluster, guide: str, replacements: dict[str, str] | None = None, preamble: str = ""
+) -> str:
     """Runs a guide's commands on the lab, and returns all that they printed."""
     first, second = cluster.nodes[:2]
     replacements = {
@@ -64,5 +67,5 @@ def follow(cluster: Cluster, guide: str, replacements: dict[str, str] | None = N
         elif not block.note:
             if script.startswith("ovenbird"):  # a person would not be quicker than the agents
                 barrier.wait()
-            printed += paste(script)
+            printed += paste(preamble + _CLIENT + script)
     return printed

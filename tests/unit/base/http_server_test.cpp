@@ -1,9 +1,8 @@
 #include "base/http_server.hpp"
 
-#include "base/health.hpp"
-
 #include <gmock/gmock.h>
 
+#include "base/health.hpp"
 #include "base/metrics.hpp"
 #include "base/stream.hpp"
 #include "support/support.hpp"

@@ -1,1 +1,1 @@
-ovenbird_test(operators_test LABEL unit LIBRARIES ovenbird_neutron_operator)
+ovenbird_test(operators_test LABEL unit LIBRARIES ovenbird_neutron_operator ovenbird_ovn_operator ovenbird_raft_member)

@@ -6,6 +6,7 @@
 #include "operators/kit/pods.hpp"
 #include "operators/kit/queue.hpp"
 #include "operators/kit/status.hpp"
+#include "operators/kit/takeover.hpp"
 
 namespace ovenbird::operators {
 namespace {
@@ -14,7 +15,8 @@ bool covered(const char* live, const char* wanted) { return covers(json::parse(l
 
 TEST(Drift, WhatTheServerAddsDropsOrRespellsIsNone) {
   EXPECT_TRUE(covered(R"({"a": [{"b": 1, "default": 2}], "status": {}})", R"({"a": [{"b": 1}]})"));
-  EXPECT_TRUE(covered("{}", R"({"a": false, "b": 0, "c": "", "d": [], "e": {}})"));
+  EXPECT_TRUE(
+      covered("{}", R"({"readOnly": false, "initialDelaySeconds": 0, "value": "", "d": [], "data": {}})"));
   EXPECT_TRUE(covered(R"({"limits": {"cpu": "500m", "memory": "1Gi", "x": "2"}})",
                       R"({"limits": {"cpu": "0.5", "memory": "1024Mi", "x": 2}})"));
 }
@@ -27,6 +29,32 @@ TEST(Drift, AChangedOrMissingValueIs) {
   EXPECT_FALSE(covered(R"({"selector": {"a": "b", "c": "d"}})", R"({"selector": {"a": "b"}})"));
   EXPECT_FALSE(covered(R"({"limits": {"memory": "1G"}})", R"({"limits": {"memory": "1Gi"}})"));
   EXPECT_FALSE(covered(R"({"data": {"a": "1000m"}})", R"({"data": {"a": "1"}})"));
+}
+
+TEST(Drift, SoIsAMissingValueThatIsFalseZeroOrEmptyAndMeansSomething) {
+  for (const char* wanted :
+       {R"({"allowPrivilegeEscalation": false})", R"({"automountServiceAccountToken": false})",
+        R"({"runAsUser": 0})", R"({"maxUnavailable": 0})", R"({"namespaceSelector": {}})"}) {
+    EXPECT_FALSE(covered("{}", wanted)) << wanted;
+  }
+  EXPECT_FALSE(covered(R"({"labels": {}})", R"({"labels": {"a": ""}})"));
+}
+
+TEST(Takeover, CobaltCoresFieldsJoinOursAndNobodyElsesDo) {
+  const auto taken_over = [](const std::string& entries) {
+    return taken_over_fields(Document(json::parse(R"({"metadata": {"managedFields": [)" + entries + "]}}")),
+                             "ours");
+  };
+  const std::string others = R"({"manager": "ours", "operation": "Update", "fieldsV1": {"f:u": {}}},
+      {"manager": "cobaltcore-operator", "subresource": "status", "fieldsV1": {"f:status": {}}})";
+  const std::string ours =
+      R"({"manager": "ours", "operation": "Apply", "fieldsV1": {"f:a": {"f:b": {}}, "f:c": {}}})";
+  EXPECT_EQ(taken_over(others + "," + ours), std::nullopt);
+  EXPECT_EQ(taken_over(others + "," + ours + R"(, {"manager": "cobaltcore-operator", "operation": "Apply",
+                "fieldsV1": {"f:a": {"f:d": {}}, "f:c": {"f:e": {}}}})"),
+            json::parse("[" + others + R"(, {"manager": "ours", "operation": "Apply",
+                "fieldsV1": {"f:a": {"f:b": {}, "f:d": {}}, "f:c": {".": {}, "f:e": {}}}}])")
+                .as_array());
 }
 
 TEST(Queue, HoldsAKeyOnceWithItsEarliestTime) {
@@ -72,6 +100,18 @@ TEST(Status, TheLastStepOfAConditionDecides) {
                                 {.condition = "First", .message = "late"}};
   const Document after(json::object{{"status", status_after(definition, {}, steps, {})}});
   EXPECT_EQ(after.condition("Ready")["message"].text(), "First: late");
+}
+
+TEST(Status, ReadyNamesAnOutageBeforeAFaultAndAFaultBeforeAWait) {
+  const KindDefinition definition{.kind = &kCentrals};
+  std::vector<Step> steps{{.condition = "Waiting", .message = "m"},
+                          {.condition = "Faulty", .message = "m", .events = {{true, "Reason", "m"}}},
+                          {.condition = "Down", .message = "m", .is_outage = true}};
+  for (const char* wanted : {"Down: m", "Faulty: m", "Waiting: m"}) {
+    EXPECT_EQ(Document(json::object{{"status", status_after(definition, {}, steps, {})}}).message_of("Ready"),
+              wanted);
+    steps.pop_back();
+  }
 }
 
 TEST(Container, DefaultsApplyToEachResourceThatIsLeftOut) {

@@ -18,7 +18,8 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
 std::vector<std::string> lay_over(Ini& ini, const char* extra_config) {
-  return ini.override_with(Document(json::parse(extra_config)));
+  const Document spec(json::object{{"extraConfig", json::parse(extra_config)}});
+  return ini.override_with(CommonSpec::read(spec).extra_config);
 }
 
 // What oslo.config makes of the text after the equals sign, or nothing if that refers to another option.
@@ -74,6 +75,13 @@ TEST(Ini, ExtraConfigReplacesUnderAnySpellingAndKeepsItsReferences) {
                                 "Quotas": {"port": "1"}, "quotas": {"port": "1", "Other": ""}})"),
               ElementsAre("[DEFAULT] dns_domain"));
   EXPECT_EQ(ini.str(), "[DEFAULT]\ndebug = false\ndns_domain = $host.\n\n[quotas]\nOther = \nport = 1\n");
+}
+
+TEST(Ini, ADefaultIsReplacedWithoutComplaint) {
+  Ini ini;
+  ini.set_default("nova", {{"timeout", "30"}});
+  EXPECT_THAT(lay_over(ini, R"({"nova": {"Timeout": "5"}})"), IsEmpty());
+  EXPECT_EQ(ini.str(), "[nova]\ntimeout = 5\n");
 }
 
 TEST(Ini, ExtraConfigCannotSetWhatIsReservedOrAddALine) {

@@ -21,8 +21,8 @@ std::optional<CentralLink> CentralLink::find(Pass& pass, const kube::Key& key) {
 std::string CentralLink::unreachable(bool needs_northbound) const {
   if (!is_far || (spec.southbound.first_node_port && (spec.northbound.first_node_port || !needs_northbound)))
     return {};
-  return fmt::format("The OVNCentral {} runs on another cluster; set externallyReachable for its {}", key.str(),
-                     needs_northbound ? "northbound and southbound" : "southbound");
+  return fmt::format("The OVNCentral {} runs on another cluster; set externallyReachable for its {}",
+                     key.str(), needs_northbound ? "northbound and southbound" : "southbound");
 }
 
 std::string CentralLink::outage(bool needs_northbound) const {

@@ -21,7 +21,9 @@ namespace fs = std::filesystem;
 
 Command tool(std::vector<std::string> arguments, std::string output_file = {}) {
   arguments.insert(arguments.begin(), "ovsdb-tool");
-  return {.arguments = std::move(arguments), .timeout = std::chrono::hours(1), .output_file = std::move(output_file)};
+  return {.arguments = std::move(arguments),
+          .timeout = std::chrono::hours(1),
+          .output_file = std::move(output_file)};
 }
 
 std::uintmax_t size_of(const std::string& path) { return fs::exists(path) ? fs::file_size(path) : 0; }
@@ -71,7 +73,7 @@ void DatabaseFile::remove_if_hollow() const {
 }
 
 std::uint64_t DatabaseFile::inode() const {
-  struct stat about {};
+  struct stat about{};
   return stat(file_.c_str(), &about) == 0 ? about.st_ino : 0;
 }
 
@@ -102,20 +104,23 @@ std::string DatabaseFile::install_draft(std::string_view kind) const {
   return kept;
 }
 
-// Clients turn away from a server whose log index is below one that they have seen, whatever its cluster. So a
-// new cluster's log begins at the time in microseconds, and they need no restart.
+// Clients turn away from a server whose log index is below one that they have seen, whatever its cluster. So
+// a new cluster's log begins at the time in microseconds, and they need no restart.
 void DatabaseFile::raise_index() const {
-  const std::int64_t base = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
+  const std::int64_t base =
+      std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
   const std::string raised = draft_ + ".raised";
   std::ifstream in(draft_);
   std::ofstream out(raised);
   bool is_header = true;
   for (std::string line; std::getline(in, line);) {
     if (line.starts_with(kRecordMark)) continue;
-    const Command digest{.arguments = {"sha1sum"},
-                         .input = with_raised_index(std::move(line), std::exchange(is_header, false), base) + "\n",
-                         .timeout = std::chrono::hours(1)};
-    out << kRecordMark << digest.input.size() << ' ' << run_command(digest).substr(0, 40) << '\n' << digest.input;
+    const Command digest{
+        .arguments = {"sha1sum"},
+        .input = with_raised_index(std::move(line), std::exchange(is_header, false), base) + "\n",
+        .timeout = std::chrono::hours(1)};
+    out << kRecordMark << digest.input.size() << ' ' << run_command(digest).substr(0, 40) << '\n'
+        << digest.input;
     line = {};
   }
   out.close();
@@ -129,8 +134,8 @@ void DatabaseFile::raise_index() const {
 
 // From a schema or a standalone database.
 std::string DatabaseFile::found(const std::string& contents, milliseconds election_timer) const {
-  run_command(tool({fmt::format("--election-timer={}", election_timer.count()), "create-cluster", draft_, contents,
-                    layout_.remote(layout_.ordinal, layout_.raft_port)}));
+  run_command(tool({fmt::format("--election-timer={}", election_timer.count()), "create-cluster", draft_,
+                    contents, layout_.remote(layout_.ordinal, layout_.raft_port)}));
   raise_index();
   return install_draft("superseded");
 }
@@ -139,8 +144,8 @@ std::string DatabaseFile::found_empty(milliseconds election_timer) const {
   return found(layout_.schema_file(), election_timer);
 }
 
-// The log may hold entries that a later leader overruled, and a torn one, and ovsdb-tool would replay them all.
-// Compacting drops those. Where the server has declined to, what it has applied is taken instead.
+// The log may hold entries that a later leader overruled, and a torn one, and ovsdb-tool would replay them
+// all. Compacting drops those. Where the server has declined to, what it has applied is taken instead.
 std::string DatabaseFile::refound(bool is_compacted, milliseconds election_timer) const {
   const std::string standalone = draft_ + ".standalone";
   if (!is_compacted || attempt_command(tool({"cluster-to-standalone", standalone, file_})).status != 0)

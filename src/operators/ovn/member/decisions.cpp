@@ -26,9 +26,11 @@ bool has_no_data_in_reach(const std::vector<Member>& peers) {
 
 // Every member answers, too few have data ever to elect a leader, and none has more than this one.
 bool is_last_good_copy(const Member& self, const std::vector<Member>& peers) {
-  const std::vector<Member> holders = filtered(peers, [](const Member& peer) { return !has_lost_data(peer.state); });
+  const std::vector<Member> holders =
+      filtered(peers, [](const Member& peer) { return !has_lost_data(peer.state); });
   return std::ssize(holders) + 1 < majority(peers) && std::ranges::all_of(holders, [&](const Member& peer) {
-           const bool is_behind = peer.index < self.index || (peer.index == self.index && peer.ordinal > self.ordinal);
+           const bool is_behind =
+               peer.index < self.index || (peer.index == self.index && peer.ordinal > self.ordinal);
            return peer.state == State::apart && peer.cluster_id == self.cluster_id && is_behind;
          });
 }

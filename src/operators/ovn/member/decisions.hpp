@@ -9,8 +9,8 @@
 
 // What a member of a Raft cluster does next, as pure functions.
 //
-// A member without usable data never acts on its own. It waits in a lobby, which is an ovsdb-server that holds
-// nothing. The leader sees it there, removes its old id from the cluster, and then invites it back.
+// A member without usable data never acts on its own. It waits in a lobby, which is an ovsdb-server that
+// holds nothing. The leader sees it there, removes its old id from the cluster, and then invites it back.
 namespace ovenbird::operators::ovn::member {
 
 using std::chrono::milliseconds;

@@ -27,7 +27,8 @@ std::string domain_of(const std::string& pod) {
 }
 
 Layout read_layout(const std::vector<std::string>& words) {
-  if (words.size() != 6) fail("usage: ovenbird-member nb|sb SCHEMA PORT RAFT_PORT MEMBERS INACTIVITY_PROBE_MS");
+  if (words.size() != 6)
+    fail("usage: ovenbird-member nb|sb SCHEMA PORT RAFT_PORT MEMBERS INACTIVITY_PROBE_MS");
   const std::string pod = host_name();
   const auto dash = pod.rfind('-');
   return {.database = words[0],

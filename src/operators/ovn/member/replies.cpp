@@ -28,7 +28,8 @@ Member read_member(int ordinal, std::string_view reply, std::string_view schema)
   for (const Document& row : rows_of(reply)) {
     const std::string name = row["name"].text();
     if (name.starts_with(kLobbyPrefix)) {
-      const State state = state_named(std::string_view(name).substr(kLobbyPrefix.size())).value_or(State::silent);
+      const State state =
+          state_named(std::string_view(name).substr(kLobbyPrefix.size())).value_or(State::silent);
       if (is_in_lobby(state)) member.state = state;
     } else if (name == schema) {
       // An optional column is ["set", []] when it is empty, and a UUID is ["uuid", TEXT].

@@ -9,8 +9,9 @@
 namespace ovenbird::operators::ovn::member {
 namespace {
 
-constexpr std::array<std::string_view, 5> kDeedReasons{"RaftClusterFounded", "RaftMemberJoined", "RaftMemberRemoved",
-                                                       "RaftClusterRefounded", "RaftElectionTimerChanged"};
+constexpr std::array<std::string_view, 5> kDeedReasons{"RaftClusterFounded", "RaftMemberJoined",
+                                                       "RaftMemberRemoved", "RaftClusterRefounded",
+                                                       "RaftElectionTimerChanged"};
 constexpr std::size_t kLongestJournal = 20;
 constexpr std::size_t kLongestEntry = 1000;
 
@@ -30,7 +31,8 @@ Report Report::read(std::string_view text) {
     report.election_timer_ms = timer;
   for (const Document& item : root["journal"].items()) {
     const auto* reason = std::ranges::find(kDeedReasons, item["reason"].text());
-    Entry entry{item["number"].number(), static_cast<Deed>(reason - kDeedReasons.begin()), item["text"].text()};
+    Entry entry{item["number"].number(), static_cast<Deed>(reason - kDeedReasons.begin()),
+                item["text"].text()};
     const bool is_sound = reason != kDeedReasons.end() && entry.number > 0 && entry.number <= INT32_MAX &&
                           entry.text.size() <= kLongestEntry;
     if (is_sound && report.journal.size() < kLongestJournal) report.journal.push_back(std::move(entry));

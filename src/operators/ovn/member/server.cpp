@@ -47,7 +47,8 @@ std::string lobby_name(State state) { return fmt::format("{}{}", kLobbyPrefix, n
 std::string create_lobby(const Layout& layout, State state) {
   const std::string schema = layout.in_run_folder("lobby.json");
   std::string file = layout.in_run_folder("lobby.db");
-  json::object content = parse_object(R"({"tables": {"Invitation": {"columns": {"cid": {"type": "string"}}}}})");
+  json::object content =
+      parse_object(R"({"tables": {"Invitation": {"columns": {"cid": {"type": "string"}}}}})");
   content["name"] = lobby_name(state);
   replace_file(schema, json::serialize(content), 0640);
   std::filesystem::remove(file);
@@ -67,15 +68,16 @@ Server::Server(const Layout& layout, std::optional<State> lobby)
   const char* any = std::filesystem::exists("/proc/net/if_inet6") ? "[::]" : "0.0.0.0";
   json::object settings;
   json::object& remotes = object_at(settings, "remotes");
-  object_at(remotes, fmt::format("pssl:{}:{}", layout.port, any))["inactivity-probe"] = layout.inactivity_probe_ms;
+  object_at(remotes, fmt::format("pssl:{}:{}", layout.port, any))["inactivity-probe"] =
+      layout.inactivity_probe_ms;
   object_at(remotes, "punix:" + socket_);
   object_at(object_at(settings, "databases"), lobby ? create_lobby(layout, *lobby) : layout.file());
   const std::string settings_file = layout.in_run_folder("server.json");
   replace_file(settings_file, json::serialize(settings), 0640);
 
-  std::vector<std::string> arguments{"ovsdb-server", lobby ? "-vconsole:err" : "-vconsole:info",
-                                     "-vsyslog:off", "-vfile:off",
-                                     "--config-file=" + settings_file, "--unixctl=" + control_socket_};
+  std::vector<std::string> arguments{
+      "ovsdb-server", lobby ? "-vconsole:err" : "-vconsole:info", "-vsyslog:off",
+      "-vfile:off",   "--config-file=" + settings_file,           "--unixctl=" + control_socket_};
   arguments.insert(arguments.end(), kTlsFlags.begin(), kTlsFlags.end());
   daemon_.emplace(std::move(arguments));
 }
@@ -106,7 +108,8 @@ Member Server::look_at(int peer) const { return look(peer, layout_.remote(peer, 
 
 std::string Server::invitation() const {
   if (!lobby_) return {};
-  return read_invitation(select("unix:" + socket_, lobby_name(*lobby_), "Invitation", json::array(1, "cid")).value_or("[]"));
+  return read_invitation(
+      select("unix:" + socket_, lobby_name(*lobby_), "Invitation", json::array(1, "cid")).value_or("[]"));
 }
 
 std::optional<ClusterStatus> Server::cluster_status() const {
@@ -119,23 +122,26 @@ bool Server::kick(const std::string& server_id) const {
 }
 
 bool Server::invite(const Member& peer, const std::string& cluster_id) const {
-  const json::object operation{{"op", "insert"}, {"table", "Invitation"}, {"row", json::object{{"cid", cluster_id}}}};
+  const json::object operation{
+      {"op", "insert"}, {"table", "Invitation"}, {"row", json::object{{"cid", cluster_id}}}};
   const std::string request = json::serialize(json::array{lobby_name(peer.state), operation});
   return answer_to(client({"transact", layout_.remote(peer.ordinal, layout_.port), request})).has_value();
 }
 
 bool Server::set_election_timer(milliseconds timer) const {
-  return control({"cluster/change-election-timer", layout_.schema, std::to_string(timer.count())}).has_value();
+  return control({"cluster/change-election-timer", layout_.schema, std::to_string(timer.count())})
+      .has_value();
 }
 
 bool Server::upgrade_schema() const {
   const auto served = answer_to(client({"get-schema-version", "unix:" + socket_, layout_.schema}));
   if (!served) return false;
-  const std::string shipped = run_command({.arguments = {"ovsdb-tool", "schema-version", layout_.schema_file()}});
+  const std::string shipped =
+      run_command({.arguments = {"ovsdb-tool", "schema-version", layout_.schema_file()}});
   if (!is_older(*served, shipped)) return true;
   say("converting the database from schema {} to {}", trim(*served), trim(shipped));
-  const Outcome outcome =
-      attempt_command(client({"convert", "unix:" + socket_, layout_.schema_file()}, kSecondsForWholeDatabase));
+  const Outcome outcome = attempt_command(
+      client({"convert", "unix:" + socket_, layout_.schema_file()}, kSecondsForWholeDatabase));
   if (outcome.status != 0) say("{}", trim(outcome.errors));
   return outcome.status == 0;
 }

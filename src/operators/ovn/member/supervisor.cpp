@@ -14,7 +14,9 @@ namespace {
 constexpr std::size_t kMostFailures = 2;
 constexpr std::size_t kOldFilesKept = 2;
 
-std::string content_of(const std::string& path) { return std::filesystem::exists(path) ? read_file(path) : ""; }
+std::string content_of(const std::string& path) {
+  return std::filesystem::exists(path) ? read_file(path) : "";
+}
 
 std::string annotation(const char* name) {
   return content_of(fmt::format("{}/{}", kAnnotationFolder, file_of(name)));
@@ -61,7 +63,8 @@ void Supervisor::start(std::optional<State> lobby) {
   file_.remove_drafts();
   if (const std::optional<State> fault = file_.fault()) lobby = fault;
   if (lobby) {
-    say("this member is {}, and waits for the leader to invite it or for leave to found the cluster", name_of(*lobby));
+    say("this member is {}, and waits for the leader to invite it or for leave to found the cluster",
+        name_of(*lobby));
     std::filesystem::remove(failures_file_);
   }
   server_.emplace(layout_, lobby);
@@ -103,8 +106,10 @@ void Supervisor::tick() {
     file_.prune(kOldFilesKept);
   }
   const std::optional<milliseconds> own_timer =
-      self.state == State::apart ? server_->cluster_status().value_or(ClusterStatus()).election_timer : std::nullopt;
-  if (self.state != State::leader) election_timer_ = own_timer.value_or(wanted_election_timer().value_or(election_timer_));
+      self.state == State::apart ? server_->cluster_status().value_or(ClusterStatus()).election_timer
+                                 : std::nullopt;
+  if (self.state != State::leader)
+    election_timer_ = own_timer.value_or(wanted_election_timer().value_or(election_timer_));
 
   const std::string invitation = server_->invitation();
   Situation situation{.self = self,
@@ -122,7 +127,8 @@ void Supervisor::tick() {
   {
     const std::scoped_lock lock(report_mutex_);
     report_.state = self.state;
-    report_.election_timer_ms = self.state == State::leader ? std::optional(election_timer_.count()) : std::nullopt;
+    report_.election_timer_ms =
+        self.state == State::leader ? std::optional(election_timer_.count()) : std::nullopt;
   }
   act(decide(situation), invitation);
 }
@@ -142,10 +148,11 @@ void Supervisor::act(Action action, const std::string& invitation) {
       server_->compact();
       server_->back_up(file_.backup_path());
       server_.reset();
-      record(Deed::healed,
-             "most members have lost their data, so the cluster is founded anew from this member's; writes that "
-             "had not reached it are lost",
-             file_.refound(file_.inode() != before, election_timer_));
+      record(
+          Deed::healed,
+          "most members have lost their data, so the cluster is founded anew from this member's; writes that "
+          "had not reached it are lost",
+          file_.refound(file_.inode() != before, election_timer_));
       break;
     }
     case Action::step_aside:
@@ -167,11 +174,13 @@ void Supervisor::lead(const std::string& cluster_id) {
     if (ordinal == layout_.ordinal || is_in_touch(listing, election_timer_)) continue;
     const Member peer = server_->look_at(ordinal);
     const PeerAction action = decide_for_peer(listing, peer.state);
-    if (action == PeerAction::invite && server_->invite(peer, cluster_id)) say("invited {}", layout_.name_of(ordinal));
+    if (action == PeerAction::invite && server_->invite(peer, cluster_id))
+      say("invited {}", layout_.name_of(ordinal));
     if (action == PeerAction::kick && server_->kick(listing->server_id) &&
         std::exchange(kicked_[ordinal], listing->server_id) != listing->server_id) {
-      record(Deed::removed_peer, fmt::format("{} {}; removing its old id {}, so that it can join again",
-                                             layout_.name_of(ordinal), in_words(peer.state), listing->server_id));
+      record(Deed::removed_peer,
+             fmt::format("{} {}; removing its old id {}, so that it can join again", layout_.name_of(ordinal),
+                         in_words(peer.state), listing->server_id));
     }
   }
   const milliseconds wanted = wanted_election_timer().value_or(election_timer_);
