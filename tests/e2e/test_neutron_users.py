@@ -25,10 +25,13 @@ port, tap = json.loads(sys.argv[1]), sys.argv[2]
 details = port["binding:vif_details"]
 os_vif.initialize()
 cfg.CONF.set_override("ovsdb_connection", "unix:/run/openvswitch/db.sock", "os_vif_ovs")
-profile = vif.VIFPortProfileOpenVSwitch(interface_id=port["id"], datapath_type=details["datapath_type"], create_port=True)
+profile = vif.VIFPortProfileOpenVSwitch(
+    interface_id=port["id"], datapath_type=details["datapath_type"], create_port=True)
+bridge = details["bridge_name"]
 os_vif.plug(
-    vif.VIFOpenVSwitch(id=port["id"], address=port["mac_address"], plugin="ovs", vif_name=tap, port_profile=profile,
-                       bridge_name=details["bridge_name"], network=network.Network(bridge=details["bridge_name"])),
+    vif.VIFOpenVSwitch(
+        id=port["id"], address=port["mac_address"], plugin="ovs", vif_name=tap,
+        port_profile=profile, bridge_name=bridge, network=network.Network(bridge=bridge)),
     instance_info.InstanceInfo(uuid=port["device_id"], name="web"))
 """
 

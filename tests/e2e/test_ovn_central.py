@@ -127,7 +127,7 @@ def test_two_members_serve_while_the_first_cannot_start(cluster, outside):
 
 @pytest.mark.smoke
 def test_a_priority_class_that_does_not_exist_is_refused(central):
-    with pytest.raises(kube.ApiError, match="jobs.priorityClassName: the PriorityClass"):
+    with pytest.raises(kube.ApiError, match=r"jobs\.priorityClassName: the PriorityClass"):
         central.api.patch(
             f"{central.path}?dryRun=All", {"spec": {"jobs": {"priorityClassName": "absent"}}}
         )

@@ -133,7 +133,9 @@ def test_a_damaged_file_is_kept_and_a_torn_one_is_used(central, nb):
 def test_the_last_good_copy_becomes_the_cluster(central, nb):
     name = mark(nb)
     held_by_each(central, name)
-    *lost, survivor = central.members("nb")
+    # For a moment it still leads, and may invite a member that it can never take in.
+    survivor = central.leader("nb")
+    lost = [member for member in central.members("nb") if member.name != survivor.name]
     for member in lost:
         member.on_volume(f"rm {member.file}")
     # What a power cut leaves at the end of a file must not stand in the way.

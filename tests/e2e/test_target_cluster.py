@@ -33,14 +33,13 @@ def home(cluster, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def clients(cluster, home):
-    """The lab's own three, moved to home. A second name for the lab puts them far from their central."""
+    """The lab's own three, at home. A second name for the lab puts them far from their central."""
     secret = json.loads(home.kubectl("get", "secret", "edge", "-n=c5c3-clusters", "-o=json"))
     secret["metadata"] = {"name": "rim", "labels": secret["metadata"]["labels"]}
     home.kubectl("create", "-n=c5c3-clusters", "-f=-", stdin=json.dumps(secret))
     account = keystone.secret_value(cluster.api, "neutron-database", "username")
-    sql(
-        f"DROP DATABASE IF EXISTS far; CREATE DATABASE far CHARACTER SET utf8; GRANT ALL ON far.* TO {account}"
-    )
+    sql("DROP DATABASE IF EXISTS far; CREATE DATABASE far CHARACTER SET utf8")
+    sql(f"GRANT ALL ON far.* TO {account}")
     chassis, neutron, agent = map(
         cluster.api.get, (openstack.CHASSIS, openstack.NEUTRON, openstack.AGENT)
     )

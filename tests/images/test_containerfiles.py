@@ -50,6 +50,12 @@ def test_ovenbird_tells_its_version(ovenbird):
     assert _VERSION[0] in ovenbird("ovenbird", "--version")
 
 
+def test_the_operator_knows_which_ovn_the_image_has(ovenbird):
+    source = (paths.CHECKOUT / "src/operators/ovn/image.hpp").read_text()
+    [(year, month)] = re.findall(r"kOwnOvnRelease\{(\d+), (\d+)\}", source)
+    assert ovenbird("ovn-northd", "--version").startswith(f"ovn-northd {year}.{month:0>2}.")
+
+
 def test_the_default_command_lists_the_others(store, ovenbird):
     command = json.loads(store.inspect("ovenbird"))["OCIv1"]["config"]["Cmd"]
     assert "cluster-manager" in ovenbird(*command)

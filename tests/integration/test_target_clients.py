@@ -113,8 +113,8 @@ def test_a_neutron_reads_and_writes_on_its_target_and_is_asked_through_it(cloud,
     config = target.get("configmaps", config_name(target.get("deployments", "net")))["data"]
     assert options(config["ml2_conf.ini"])["ovn"]["ovn_nb_connection"] == "ssl:192.0.2.7:30641"
 
-    # No pod runs here, so it is the API server that answers.
-    cloud.expect("NeutronAPIReady", "APIUnhealthy", "endpoints")
+    # The Service has no endpoints here, so it is the API server that answers.
+    cloud.expect("NeutronAPIReady", "APIUnhealthy", "status 404")
     assert f"{target.path('services', 'http:net:9696')}/proxy/" in target.api.urls(
         target.user, "services", ["get"]
     )

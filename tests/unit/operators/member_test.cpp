@@ -75,7 +75,7 @@ TEST(RaftMember, StepsAsideOnlyFromAClusterThatWorksWithoutIt) {
   slow.election_timer = 10s;
   EXPECT_EQ(decide(slow), Action::wait);
   EXPECT_EQ(decide(seen_by(0, {in(apart, 7), in(leader, 9), in(silent)})), Action::wait);
-  EXPECT_EQ(decide(seen_by(0, {in(joining), in(silent), in(silent)})), Action::step_aside);
+  EXPECT_EQ(decide(seen_by(0, {in(joining), in(silent), in(silent)})), Action::give_up);
 }
 
 TEST(RaftMember, OneWithAFileTriesItAgainAndOneWithoutKeepsWaiting) {
@@ -153,6 +153,8 @@ Servers:
     1c2f (1c2f at ssl:ovn-nb-1.ovn-nb.ns.svc.cluster.local:6643) (self) next_index=2 match_index=8
     0a07 (0a07 at ssl:ovn-nb-10.ovn-nb.ns.svc.cluster.local:6643) next_index=9 match_index=8 last msg 171 ms ago
 )");
+  EXPECT_FALSE(status.is_joining);
+  EXPECT_TRUE(ClusterStatus::read("8289\nStatus: joining cluster\nRole: follower\n").is_joining);
   EXPECT_EQ(status.election_timer, 2s);
   ASSERT_EQ(status.servers.size(), 2U);
   EXPECT_EQ(status.servers.at("ovn-nb-1").silent_for, std::nullopt);

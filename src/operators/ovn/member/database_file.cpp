@@ -68,8 +68,12 @@ bool DatabaseFile::is_damaged() const {
   return has_record(log.seekg(*offset + 1));
 }
 
-void DatabaseFile::remove_if_hollow() const {
-  if (std::ifstream log(file_); log && !has_data(log) && !log.bad()) fs::remove(file_);
+void DatabaseFile::give_up_joining() const {
+  if (std::ifstream log(file_); log && !has_data(log) && !log.bad()) {
+    fs::remove(file_);
+  } else {
+    fs::rename(file_, name_to_keep("stale"));
+  }
 }
 
 std::uint64_t DatabaseFile::inode() const {
@@ -88,14 +92,18 @@ void DatabaseFile::prune(std::size_t keep) const {
   }
 }
 
+std::string DatabaseFile::name_to_keep(std::string_view kind) const {
+  std::string time = format_timestamp(std::chrono::system_clock::now());
+  std::erase_if(time, [](char letter) { return letter == '-' || letter == ':'; });
+  return fmt::format("{}.{}-{}", file_, kind, time);
+}
+
 // In one step: a crash leaves the old file or the new.
 std::string DatabaseFile::install_draft(std::string_view kind) const {
   sync_to_disk(draft_);
   std::string kept;
   if (size_of(file_) > 0) {
-    std::string time = format_timestamp(std::chrono::system_clock::now());
-    std::erase_if(time, [](char letter) { return letter == '-' || letter == ':'; });
-    kept = fmt::format("{}.{}-{}", file_, kind, time);
+    kept = name_to_keep(kind);
     if (link(file_.c_str(), kept.c_str()) != 0) fs::copy_file(file_, kept);
   }
   fs::rename(draft_, file_);

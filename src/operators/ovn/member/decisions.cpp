@@ -60,7 +60,7 @@ Action decide(const Situation& situation) {
   const bool has_timed_out = situation.waited > leader_timeout(situation);
   if (is_in_lobby(state) && situation.is_invited) return Action::join;
   if (is_in_lobby(state) && !has_lost_data(state) && has_timed_out) return Action::try_again;
-  if (state == State::joining && has_timed_out) return Action::step_aside;
+  if (state == State::joining && has_timed_out) return Action::give_up;
   if (!depends_on_peers(situation) || !situation.peers) return Action::wait;
 
   const std::vector<Member>& peers = *situation.peers;

@@ -58,6 +58,7 @@ enum class Action {
   wait,
   found,       // Make an empty cluster.
   join,        // Follow the invitation.
+  give_up,     // Stop joining, and be empty again. It would keep the last good copy from healing.
   heal,        // Make a new cluster of its own data.
   step_aside,  // Go to the lobby, as stale.
   try_again,   // Leave the lobby, with the file that it has.

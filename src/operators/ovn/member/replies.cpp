@@ -59,6 +59,7 @@ ClusterStatus ClusterStatus::read(std::string_view text) {
   constexpr std::string_view kAt = " at ssl:";
   ClusterStatus status;
   for (const std::string_view line : split(text, '\n')) {
+    if (line == "Status: joining cluster") status.is_joining = true;
     if (line.starts_with("Election timer: ")) status.election_timer = milliseconds_after(line, "timer: ");
     const auto at = line.find(kAt);
     if (at == std::string_view::npos || line.find(" (") != 4) continue;

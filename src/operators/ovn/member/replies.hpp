@@ -17,6 +17,7 @@ std::string read_invitation(std::string_view reply);
 
 // From `ovs-appctl cluster/status`.
 struct ClusterStatus {
+  bool is_joining = false;
   std::optional<milliseconds> election_timer;
   std::map<std::string, Listing, std::less<>> servers;  // By the first label of their host names.
 

@@ -98,18 +98,19 @@ void Supervisor::tick() {
     return start(keeps_failing ? std::optional(State::failing) : std::nullopt);
   }
   check_server();
-  const Member self = server_->look_at_self();
+  Member self = server_->look_at_self();
+  const ClusterStatus status =
+      self.state == State::apart ? server_->cluster_status().value_or(ClusterStatus()) : ClusterStatus();
+  // One that has the leader's snapshot, and no vote yet, looks like any member without a leader.
+  if (status.is_joining) self.state = State::joining;
   // A silent server is busy, as with a large snapshot.
   if (is_serving(self.state) || self.state == State::silent) well_at_ = Clock::now();
   if (is_serving(self.state) && !std::exchange(has_served_, true)) {
     std::filesystem::remove(failures_file_);
     file_.prune(kOldFilesKept);
   }
-  const std::optional<milliseconds> own_timer =
-      self.state == State::apart ? server_->cluster_status().value_or(ClusterStatus()).election_timer
-                                 : std::nullopt;
   if (self.state != State::leader)
-    election_timer_ = own_timer.value_or(wanted_election_timer().value_or(election_timer_));
+    election_timer_ = status.election_timer.value_or(wanted_election_timer().value_or(election_timer_));
 
   const std::string invitation = server_->invitation();
   Situation situation{.self = self,
@@ -155,10 +156,11 @@ void Supervisor::act(Action action, const std::string& invitation) {
           file_.refound(file_.inode() != before, election_timer_));
       break;
     }
-    case Action::step_aside:
+    case Action::give_up:
       server_.reset();
-      file_.remove_if_hollow();
-      return start(State::stale);
+      file_.give_up_joining();
+      break;
+    case Action::step_aside: return start(State::stale);
   }
   start(std::nullopt);
 }
