@@ -4,5 +4,6 @@ namespaces: []
 # whose pods are privileged. That amounts to root on every node.
 privilegedNamespaces: []
 # true creates those of the namespaces that do not exist, with the Pod Security level privileged or else baseline. They
-# stay when the release is uninstalled. A namespace that exists is left as it is.
+# stay when the release is uninstalled. A namespace that exists is left as it is, so give it a level yourself. Set false
+# with `helm template`, which cannot see what exists.
 createNamespaces: true

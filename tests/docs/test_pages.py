@@ -61,6 +61,6 @@ def test_each_block_of_a_guide_is_run_or_says_why_not(guide):
     tests = "".join(file.read_text() for file in ROOT.glob("tests/e2e/test_*.py"))
     for block in manual.blocks(guide):
         if block.note in ("", "on a node"):
-            assert f'follow(cluster, "{guide.name}"' in tests
+            assert re.search(rf'follow\(\s*cluster,\s*"{guide.name}"', tests)
         else:
             assert block.note == "on managed hosts" or block.note.startswith("not run, because ")

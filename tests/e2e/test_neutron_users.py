@@ -18,13 +18,14 @@ pytestmark = pytest.mark.openstack
 FLOATING = "172.20.0.150"
 # What Nova does with a port whose details name a bridge, whatever its own [neutron] ovs_bridge is.
 PLUG = """
-import json, sys, os_vif
+import json, os, sys, os_vif
 from os_vif.objects import instance_info, network, vif
 from oslo_config import cfg
 port, tap = json.loads(sys.argv[1]), sys.argv[2]
 details = port["binding:vif_details"]
+os.environ["OS_OS_VIF_OVS__OVSDB_CONNECTION"] = "unix:/run/openvswitch/db.sock"
+cfg.CONF([])
 os_vif.initialize()
-cfg.CONF.set_override("ovsdb_connection", "unix:/run/openvswitch/db.sock", "os_vif_ovs")
 profile = vif.VIFPortProfileOpenVSwitch(
     interface_id=port["id"], datapath_type=details["datapath_type"], create_port=True)
 bridge = details["bridge_name"]
@@ -94,19 +95,19 @@ def test_the_api_finishes_a_request_and_ends_when_it_is_told_to(cloud, guests):
         "exec", name, "--", "sh", "-c", "env | grep -c DIE_ON; grep 'open files' /proc/1/limits"
     ).split()[::4] == ["0", "16384"]
 
-    def process(state):
-        return sql(f"SELECT id FROM information_schema.processlist WHERE state LIKE '{state}%'")
-
     lock = steps.Background(lambda: sql("LOCK TABLES neutron.networks WRITE; DO SLEEP(100)"))
-    sleeper = until("the lock", lambda: process("User sleep"))
+    sleeping = "SELECT id FROM information_schema.processlist WHERE state = 'User sleep'"
+    sleeper = until("the lock", lambda: sql(sleeping))
     try:
         request = steps.Background(lambda: cloud.request("GET", "networks"))
-        until(
-            "the request to wait",
-            lambda: "networks" in sql("SHOW FULL PROCESSLIST").replace("neutron.networks", ""),
+        waiting = (
+            "SELECT id FROM information_schema.processlist WHERE state LIKE 'Waiting for table%' "
+            f"AND host LIKE '%{pod['status']['podIP']}%' AND info LIKE 'SELECT networks.%'"
         )
+        until("the request to wait", lambda: sql(waiting))
+        # Its master process then waits for the worker, and logs nothing until that has ended.
         kubectl("exec", name, "--", "kill", "-TERM", "1")
-        until("uWSGI to drain", lambda: "Gracefully killing" in kubectl("logs", name))
+        until("the drain", lambda: kubectl("exec", name, "--", "cat", "/proc/1/wchan") == "do_wait")
     finally:
         sql(f"KILL QUERY {sleeper}")
         lock.result()
@@ -117,6 +118,7 @@ def test_the_api_finishes_a_request_and_ends_when_it_is_told_to(cloud, guests):
         return status["ready"] and status["lastState"].get("terminated")
 
     assert until("it to end and start again", last_end)["exitCode"] == 0
+    assert "GET /v2.0/networks 200" in kubectl("logs", "-p", name).partition("Gracefully kill")[2]
 
 
 @pytest.mark.long
@@ -200,11 +202,9 @@ def test_every_service_plugin_and_a_second_driver_load(cluster, cloud):
 @pytest.mark.long
 def test_the_runbook_for_a_lost_southbound(cluster, cloud, central, chassis, guests, node1):
     def processes():
-        pods = cloud.pods("metadata-agent") + cloud.pods("ovn-controller")
-        return {
-            (pod["metadata"]["uid"], pod["status"]["containerStatuses"][0]["restartCount"])
-            for pod in pods
-        }
+        agents = cloud.pods("metadata-agent")
+        restarts = [pod["status"]["containerStatuses"][0]["restartCount"] for pod in agents]
+        return [pod["metadata"]["uid"] for pod in agents + cloud.pods("ovn-controller")], restarts
 
     def alive():
         return sorted(

@@ -6,7 +6,7 @@ import uuid
 
 import pytest
 
-from harness.central import until
+from harness.central import kubectl, until
 from lab import steps
 
 pytestmark = pytest.mark.openstack
@@ -149,3 +149,22 @@ def test_the_last_good_copy_becomes_the_cluster(central, nb):
     until("northd to follow", lambda: mark(nb))
     until("the Event", lambda: central.events("RaftClusterRefounded"))
     survivor.on_volume("rm *.superseded-*")
+
+
+def test_leave_to_found_a_cluster_is_used_up_by_a_peer_that_has_data(central, nb):
+    """Were it kept, the member would found a second cluster as soon as that peer was silent."""
+    name = mark(nb)
+    held_by_each(central, name)
+    cluster_id = central.wait_until_whole("nb")
+    lost, paused, _ = central.members("nb")
+    paused.kill_server("STOP")
+    try:
+        lost.on_volume(f"rm {lost.file}")
+        lost.restart()
+        kubectl("annotate", "pod", lost.name, "ovenbird.io/found-cluster=true")
+        until("the Event", lambda: central.events("RaftFoundingRefused"))
+        until("the annotation to go", lambda: "found-cluster" not in str(lost.pod()["metadata"]))
+    finally:
+        paused.kill_server("CONT")
+    assert central.wait_until_whole("nb") == cluster_id
+    held_by_each(central, name)

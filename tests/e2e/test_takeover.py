@@ -44,15 +44,23 @@ def install_their_operator(folder, component):
     kube.apply(json.dumps(cobaltcore.webhook(component, group)))
 
 
+def give_crds_to_flux(api):
+    """With another schema, which lacks the fields that only Ovenbird has."""
+    crds = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+    for crd in api.items(crds):
+        if not crd["spec"]["group"].endswith(".c5c3.io"):
+            continue
+        path = f"{crds}/{crd['metadata']['name']}"
+        versions = crd["spec"]["versions"]
+        status = versions[0]["schema"]["openAPIV3Schema"]["properties"]["status"]["properties"]
+        for field in ("keptImage", *cobaltcore.NEUTRON_STATUS):
+            status.pop(field, None)
+        api.patch(path, {"metadata": {"labels": None, "annotations": None, "managedFields": [{}]}})
+        api.patch(f"{path}?fieldManager=helm-controller", {"spec": {"versions": versions}})
+
+
 def hand_to_cobaltcore(cluster, folder):
     kube.helm("uninstall", "ovenbird", "--namespace=ovenbird", "--wait", "--cascade=foreground")
-    for name in kube.kubectl("get", "customresourcedefinitions", "--output=name").split():
-        kube.kubectl(
-            "patch",
-            name,
-            "--type=merge",
-            '--patch={"metadata": {"labels": null, "annotations": null}}',
-        )
     for node in cluster.nodes:
         node.run(
             "ctr", "--namespace=k8s.io", "images", "tag", "--force", images.ovn().name, THEIR_IMAGE
@@ -85,6 +93,7 @@ def hand_to_cobaltcore(cluster, folder):
         {"status": cobaltcore.CENTRAL_STATUS | {"installedImage": THEIR_IMAGE}},
     )
     cluster.api.patch(f"{openstack.NEUTRON}/status", {"status": cobaltcore.NEUTRON_STATUS})
+    give_crds_to_flux(cluster.api)
     for component in ("ovn", "neutron"):
         install_their_operator(folder / component, component)
 

@@ -31,6 +31,12 @@ class Target(Space):
         values = ",".join([f"namespaces={{{self.name}}}", *settings])
         self.api.apply(run(*helm_template(f"--set={values}", chart=paths.TARGET_CHART)))
 
+    def may(self, verb, resource, group):
+        attributes = {"verb": verb, "resource": resource, "group": group, "namespace": self.name}
+        review = {"spec": {"user": self.user, "resourceAttributes": attributes}}
+        path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+        return self.api.call("POST", path, review)["status"]["allowed"]
+
     def kubeconfig(self, cluster=None, **user):
         authority = base64.b64encode((self.api.folder / "ca.crt").read_bytes()).decode()
         server = {"server": self.api.url, "certificate-authority-data": authority}

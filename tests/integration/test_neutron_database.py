@@ -126,6 +126,10 @@ def test_pods_get_another_database_only_once_a_job_has_worked_on_it(cloud, mista
     assert url_of("deployments", "net") == url_of("cronjobs", "net-ovn-db-sync") == working
     cloud.delete("secrets", "net-db-connection")
     assert url_of("deployments", "net") == working
+    # As when the resource is orphaned and made anew.
+    cloud.set_status("neutrons", "net", installedRelease=None, syncedDatabase=None)
+    cloud.pass_over("neutrons", "net")
+    assert url_of("deployments", "net") == working
 
     template = cloud.get("deployments", "net")["spec"]["template"]
     next_job(database="moved", host="sql.test", port=3306)

@@ -54,6 +54,13 @@ def test_a_chassis_joins_a_central_on_another_cluster(space, target, central_is_
     )
     first = nodes.secret("rack-ovn-client")
     assert first == databases.secret("core-client")
+    if central_is_remote:
+        # The copy serves while the central's cluster is away.
+        target.unregister()
+        space.condition(*RACK, "CentralReady", "TargetClusterUnavailable")
+        space.delete("daemonsets", "rack-ovn-controller")
+        assert remote() == "ssl:192.0.2.7:30651"
+        target.register()
     databases.delete("secrets", "core-client")
     nodes.until(lambda: first != nodes.secret("rack-ovn-client") == databases.secret("core-client"))
 

@@ -216,3 +216,40 @@ def test_orphaned_children_stay_even_if_the_operator_was_away(space, target):
     space.create(*CENTRAL, spec=EDGE)
     space.condition(*CENTRAL, "Ready", "AllReady")
     assert space.get(*CENTRAL)["status"]["northbound"]["founded"]
+
+
+def test_deletion_gives_up_on_a_target_that_has_taken_the_rights_away(space, target):
+    space.start("--abandon-after=1")
+    ready_central(space, on=target, **EDGE)
+    bindings = f"/apis/rbac.authorization.k8s.io/v1/namespaces/{target.name}/rolebindings"
+    target.api.call("DELETE", bindings)
+    target.until(lambda: not target.may("list", "statefulsets", "apps"))
+    space.delete(*CENTRAL)
+    assert "forbidden" in space.event("RemoteChildrenAbandoned")["message"]
+    assert not space.find(*CENTRAL)
+
+
+def test_children_stay_if_their_resource_went_before_it_was_taken_over(space, target):
+    """Nothing then tells whether the deletion was meant to orphan them."""
+    space.create(*CENTRAL, {"finalizers": [REMOTE_CHILDREN]}, spec=EDGE)
+    target.create("secrets", "core-ca", {"labels": target.owner_labels("OVNCentral", "core")})
+    space.delete(*CENTRAL)
+    space.start()
+    assert "before this operator" in space.event("RemoteChildrenAbandoned")["message"]
+    assert not space.find(*CENTRAL)
+    assert set(children(target)) == {("secrets", "core-ca")}
+
+
+def test_inherited_backups_stay_even_if_their_step_is_never_reached(space, target):
+    labels = target.owner_labels("OVNCentral", "core") | {
+        "app.kubernetes.io/managed-by": "ovncentral-operator",
+        "app.kubernetes.io/instance": "core",
+    }
+    spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "9Gi"}}}
+    target.create(CLAIMS, "core-backup", {"labels": labels}, spec=spec)
+    space.start()
+    space.create(*CENTRAL, spec=EDGE | {"tls": {"issuerRef": {"name": "absent"}}})
+    space.condition(*CENTRAL, "TLSReady", "CertManagerUnavailable")
+    space.delete(*CENTRAL)
+    space.until(lambda: not space.find(*CENTRAL))
+    assert set(children(target)) == {(CLAIMS, "core-backup")}

@@ -132,6 +132,7 @@ Task<Deadline> Controller::reconcile(const Document& resource, Subject& subject)
                         std::max(missed_at, deleted_at) + abandon_after_);
   subject.readers.drop_unread();
   const bool wrote = co_await carry_out(resource, plan, subject);
+  plan.misses_target |= resource.is_ending() && plan.failed && plan.steps.back().reason != kFinalizerError;
   // A resource that could not be let go must not begin to wait anew.
   if (plan.misses_target || !plan.failed)
     subject.target_missed_at = plan.misses_target ? std::optional(missed_at) : std::nullopt;

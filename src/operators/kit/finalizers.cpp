@@ -1,11 +1,15 @@
 #include "operators/kit/finalizers.hpp"
 
 #include "base/containers.hpp"
+#include "operators/kit/workloads.hpp"
 
 namespace ovenbird::operators {
 namespace {
 
 constexpr const char* kRemoteChildren = "openstack.c5c3.io/remote-children";
+// The resource's uid, once it has had an anchor.
+constexpr const char* kAnchored = "ovenbird.io/anchored";
+constexpr const char* kAbandoned = "RemoteChildrenAbandoned";
 
 bool is_ours_to_remove(const KindDefinition& definition, const std::string& finalizer) {
   return finalizer == kRemoteChildren || finalizer == definition.finalizer ||
@@ -20,14 +24,16 @@ bool Finalizers::are_on(const KindDefinition& definition, const Document& resour
 }
 
 void Finalizers::begin_step() {
-  pass_.step(definition_.conditions.front(), "FinalizerError");
-  pass_.lacks("FinalizerError", "The finalizers are being changed");
+  pass_.step(definition_.conditions.front(), kFinalizerError);
+  pass_.lacks(kFinalizerError, "The finalizers are being changed");
 }
 
 void Finalizers::set(const std::vector<std::string>& finalizers) {
   json::object patch;
   patch["metadata"] = {{"resourceVersion", pass_.resource().resource_version()},
                        {"finalizers", json::array(finalizers.begin(), finalizers.end())}};
+  if (!pass_.owner().target.empty() && !pass_.resource().is_ending())
+    annotate(patch, kAnchored, pass_.owner().uid);
   pass_.plan({.verb = Write::Verb::patch,
               .kind = definition_.kind,
               .name = pass_.name(),
@@ -45,6 +51,22 @@ Document Finalizers::anchor() {
   return pass_.home()->find(kRevisions, Scope::children, {pass_.name_space(), anchor_name()});
 }
 
+bool Finalizers::was_anchored() const { return pass_.resource().annotation(kAnchored) == pass_.owner().uid; }
+
+// An earlier release or another operator may have tied it. This does not wait for the step that applies it,
+// which may be held up until the resource is deleted.
+void Finalizers::untie(const Document& claim) {
+  json::object patch;
+  json::object& metadata = object_at(patch, "metadata");
+  metadata["resourceVersion"] = claim.resource_version();
+  for (const auto& label : pass_.owner().labels()) object_at(metadata, "labels")[label.key()] = nullptr;
+  json::array& others = array_at(metadata, "ownerReferences");
+  for (const Document& each : claim.owners()) {
+    if (each["uid"].text() != pass_.owner().uid) others.push_back(each.value());
+  }
+  pass_.patch(kClaims, claim, std::move(patch));
+}
+
 bool Finalizers::are_in_place() {
   pass_.cluster();
   const bool is_remote = !pass_.owner().target.empty();
@@ -53,21 +75,34 @@ bool Finalizers::are_in_place() {
     if (!each.empty() && !contains(wanted, each)) wanted.push_back(each);
   }
   const bool lacks_anchor = is_remote && !anchor().controller();
-  if (!lacks_anchor && wanted == pass_.resource().finalizers()) return true;
+  const bool lacks_marks = wanted != pass_.resource().finalizers() || (is_remote && !was_anchored());
+  const Document lasting = definition_.lasting_claim.empty()
+                               ? Document()
+                               : pass_.child(kClaims, pass_.name(definition_.lasting_claim));
+  if (!lacks_anchor && !lacks_marks && !pass_.owner().owns(lasting)) return true;
 
   begin_step();
+  if (pass_.owner().owns(lasting)) untie(lasting);
   if (lacks_anchor) {
     const json::object content{{"revision", 1}, {"data", json::object{{"target", pass_.owner().target}}}};
     pass_.apply_on(pass_.home(), Tie::reference, kRevisions, anchor_name(), {}, content);
   }
-  if (wanted != pass_.resource().finalizers()) set(wanted);
+  if (lacks_marks) set(wanted);
   pass_.plan_.changes_finalizers = true;
   return false;
 }
 
 bool Finalizers::leaves_orphans() {
   if (contains(pass_.resource().finalizers(), "orphan")) return true;
-  const Document found = pass_.owner().target.empty() ? Document() : anchor();
+  if (pass_.owner().target.empty()) return false;
+  const Document found = anchor();
+  if (!found && contains(pass_.resource().finalizers(), kRemoteChildren) && !was_anchored()) {
+    pass_.warn(
+        kAbandoned,
+        "The children are left where they are, since the resource was deleted before this operator had "
+        "taken it over, and maybe with --cascade=orphan");
+    return true;
+  }
   if (!found) return false;
   if (!found.controller()) return true;
   // This changes nothing, but fails if the cache is behind.
@@ -81,18 +116,18 @@ bool Finalizers::leaves_orphans() {
 void Finalizers::delete_children(Timestamp abandon_at) {
   const bool is_remote = !pass_.owner().target.empty();
   if (is_remote && !contains(pass_.resource().finalizers(), kRemoteChildren)) return;  // It never had any.
-  try {
-    pass_.cluster();
-  } catch (const TargetUnavailable& error) {
+  if (is_remote && pass_.now() >= abandon_at) {
+    return pass_.warn(kAbandoned, "The children are left where they are. " +
+                                      pass_.resource().message_of(definition_.conditions.front()));
+  }
+  if (is_remote) {
     pass_.again_at(abandon_at);
-    if (pass_.now() < abandon_at) throw;
-    pass_.warn("RemoteChildrenAbandoned",
-               fmt::format("The children are left where they are. {}", error.what()));
-    return;
+    pass_.on_error("TargetClusterUnavailable");
   }
   if (definition_.finalize) definition_.finalize(pass_);
   if (!is_remote) return;
   for (const Resource* kind : definition_.children) pass_.plan({Write::Verb::sweep, kind});
+  pass_.on_error(kFinalizerError);
 }
 
 void Finalizers::release(Timestamp abandon_at) {

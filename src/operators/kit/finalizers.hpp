@@ -4,6 +4,8 @@
 
 namespace ovenbird::operators {
 
+inline constexpr const char* kFinalizerError = "FinalizerError";
+
 // The part of a pass that comes before a resource's first child, and after its last.
 class Finalizers {
  public:
@@ -14,7 +16,8 @@ class Finalizers {
 
   // False if it has planned to add one, or throws TargetUnavailable.
   bool are_in_place();
-  // Deletes what the garbage collector would not, and then lets the resource go.
+  // Deletes what the garbage collector would not, and then lets the resource go. `abandon_at` is in the
+  // future unless its target has been unavailable, or has refused, for the whole of the wait.
   void release(Timestamp abandon_at);
 
  private:
@@ -22,6 +25,8 @@ class Finalizers {
   void set(const std::vector<std::string>& finalizers);
   std::string anchor_name() const;
   Document anchor();
+  bool was_anchored() const;
+  void untie(const Document& claim);
   bool leaves_orphans();
   void delete_children(Timestamp abandon_at);
 

@@ -27,6 +27,8 @@ struct KindDefinition {
 
   // The blocks of the spec that may have a priorityClassName, with dots between the keys.
   std::vector<std::string> prioritised_blocks;
+  // The end of the name of a PersistentVolumeClaim that outlives the resource.
+  std::string lasting_claim;
 };
 
 // One reconcile of a resource. It reads the cache and does no I/O: its decisions go into a Plan.

@@ -63,8 +63,7 @@ bool resolve_chassis(Agent& agent) {
   if (!chassis.condition("NodesReady") || agent.client_secret.empty())
     return pass.lacks("ChassisNotReady", fmt::format("The OVNChassis {} has not listed its nodes yet", name));
   pass.holds("ChassisResolved", fmt::format("The agents run on the nodes of the OVNChassis {}", name));
-  if (const std::string outage = central->outage(false); !outage.empty())
-    pass.is_down("CentralUnavailable", outage);
+  central->report_trouble(pass, false, "CentralUnavailable");
   return true;
 }
 

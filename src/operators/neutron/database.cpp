@@ -110,7 +110,9 @@ bool resolve_database(Neutron& neutron) {
   if (location_in(in_use).empty() || (!synced.empty() && location_in(in_use) != synced))
     in_use = url_of(synced);
 
-  const bool is_in_service = !neutron.stored.installed_release.empty() && !location_in(in_use).empty();
+  // Pods outlive a status, when a resource is orphaned and made anew.
+  const bool has_pods = !neutron.stored.installed_release.empty() || pass.child(kDeployments, pass.name());
+  const bool is_in_service = has_pods && !location_in(in_use).empty();
   if (is_in_service && location_in(in_use) != wanted) {
     neutron.next_database = store_connection(pass, kNextConnection, url_of(wanted));
   } else {

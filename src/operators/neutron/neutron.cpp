@@ -68,7 +68,7 @@ bool resolve_ovn(Neutron& neutron) {
   const kube::Key key{name_space.empty() ? pass.name_space() : name_space, neutron.spec.central};
   if (!pass.home().serves(kCentrals))
     return pass.lacks("OVNCentralNotFound", "The kind OVNCentral is missing: install the OVN operator");
-  const std::optional<ovn::CentralLink> central = ovn::CentralLink::find(pass, key);
+  std::optional<ovn::CentralLink> central = ovn::CentralLink::find(pass, key);
   if (!central)
     return pass.lacks("OVNCentralNotFound", fmt::format("The OVNCentral {} does not exist", key.str()));
   if (const std::string cause = central->unreachable(true); !cause.empty())
@@ -83,8 +83,7 @@ bool resolve_ovn(Neutron& neutron) {
   if (!identity) return false;
   neutron.ovn_client_hash = rollout_hash(pass, identity->at("tls.crt") + identity->at("ca.crt"));
   pass.holds("OVNEndpointsResolved", fmt::format("The OVNCentral {} has published its addresses", key.str()));
-  if (const std::string outage = central->outage(true); !outage.empty())
-    pass.is_down("OVNCentralUnavailable", outage);
+  central->report_trouble(pass, true, "OVNCentralUnavailable");
   return true;
 }
 

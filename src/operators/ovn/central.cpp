@@ -217,7 +217,8 @@ KindDefinition central_behaviour(const Settings& settings) {
           .reconcile = [settings](Pass& pass) { reconcile_central(pass, settings); },
           .children = {&kStatefulSets, &kDeployments, &kCronJobs, &kJobs, &kCertificates, &kServices,
                        &kConfigMaps, &kSecrets, &kClaims, &kBudgets, &kVerticalAutoscalers},
-          .prioritised_blocks = {"northbound", "southbound", "northd.deployment", "jobs"}};
+          .prioritised_blocks = {"northbound", "southbound", "northd.deployment", "jobs"},
+          .lasting_claim = "backup"};
 }
 
 }  // namespace ovenbird::operators::ovn

@@ -17,7 +17,7 @@ bool has_no_fabric(Pass& pass, const ChassisSpec& spec) {
 }
 
 // The step's outcome is that of the central. True if the pass can go on.
-bool join_central(Pass& pass, const Settings& settings, const CentralLink& central, ChassisStatus& status) {
+bool join_central(Pass& pass, const Settings& settings, CentralLink& central, ChassisStatus& status) {
   const std::string& name = central.key.name;
   if (const std::string cause = central.unreachable(true); !cause.empty())
     return pass.lacks("CentralNotExternallyReachable", cause);
@@ -33,8 +33,7 @@ bool join_central(Pass& pass, const Settings& settings, const CentralLink& centr
   }
   status.client_secret = central.is_far ? pass.name(kIdentityCopy) : central.status.client_secret;
   pass.holds("CentralResolved", fmt::format("The OVNCentral {} has published its addresses", name));
-  if (const std::string outage = central.outage(false); !outage.empty())
-    pass.is_down("CentralUnavailable", outage);
+  central.report_trouble(pass, false, "CentralUnavailable");
   return true;
 }
 
@@ -130,7 +129,7 @@ void reconcile_chassis(Pass& pass, const Settings& settings) {
   if (!has_no_fabric(pass, spec)) return;
   ChassisStatus& status = pass.edit_status<ChassisStatus>();
   pass.step("CentralReady", "CentralReadError");
-  const std::optional<CentralLink> central = CentralLink::find(pass, {pass.name_space(), spec.central});
+  std::optional<CentralLink> central = CentralLink::find(pass, {pass.name_space(), spec.central});
   if (!central) {
     pass.lacks("CentralNotFound", fmt::format("There is no OVNCentral {} in this namespace", spec.central));
     return;

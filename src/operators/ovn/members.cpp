@@ -49,9 +49,11 @@ void tend_member(Pass& pass, const Database& database, const PodView& pod, const
   const std::int64_t recorded = parse_integer(pod.object.annotation(kRecorded), 0, INT32_MAX).value_or(0);
   for (const member::Entry& entry : report.journal) {
     if (entry.number <= recorded) continue;
-    const bool is_repair = entry.deed == member::Deed::removed_peer || entry.deed == member::Deed::healed;
-    (pass.*(is_repair ? &Pass::warn : &Pass::inform))(std::string(member::reason_of(entry.deed)),
-                                                      fmt::format("{}: {}", pod.name, entry.text));
+    using enum member::Deed;
+    if (entry.deed == declined) changes[member::kFoundCluster] = nullptr;
+    const bool is_warning = contains(std::array{removed_peer, healed, declined}, entry.deed);
+    (pass.*(is_warning ? &Pass::warn : &Pass::inform))(std::string(member::reason_of(entry.deed)),
+                                                       fmt::format("{}: {}", pod.name, entry.text));
     changes[kRecorded] = std::to_string(entry.number);
   }
   if (changes.empty()) return;

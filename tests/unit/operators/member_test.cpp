@@ -39,7 +39,7 @@ TEST(RaftMember, FoundsOnlyWithLeaveAndWhileNoPeerInReachHasData) {
   EXPECT_EQ(when_allowed_to_found({in(empty)}), Action::found);
   EXPECT_EQ(when_allowed_to_found({in(damaged), in(empty), in(silent)}), Action::found);
   for (const State holder : {failing, stale, joining, apart, follower, leader})
-    EXPECT_EQ(when_allowed_to_found({in(empty), in(empty), in(holder)}), Action::wait) << name_of(holder);
+    EXPECT_EQ(when_allowed_to_found({in(empty), in(empty), in(holder)}), Action::decline) << name_of(holder);
   EXPECT_EQ(when_allowed_to_found({in(follower), in(empty), in(empty)}), Action::wait);
 }
 
@@ -75,7 +75,14 @@ TEST(RaftMember, StepsAsideOnlyFromAClusterThatWorksWithoutIt) {
   slow.election_timer = 10s;
   EXPECT_EQ(decide(slow), Action::wait);
   EXPECT_EQ(decide(seen_by(0, {in(apart, 7), in(leader, 9), in(silent)})), Action::wait);
-  EXPECT_EQ(decide(seen_by(0, {in(joining), in(silent), in(silent)})), Action::give_up);
+}
+
+TEST(RaftMember, KeepsJoiningForLongerWhileItsClusterHasALeader) {
+  EXPECT_EQ(decide(seen_by(0, {in(joining, 7), in(empty), in(apart, 7)}, 25s)), Action::wait);
+  EXPECT_EQ(decide(seen_by(0, {in(joining, 7), in(empty), in(apart, 7)}, 26s)), Action::give_up);
+  EXPECT_EQ(decide(seen_by(0, {in(joining), in(empty), in(leader, 7, "b")}, 26s)), Action::give_up);
+  EXPECT_EQ(decide(seen_by(0, {in(joining), in(follower), in(leader)}, 4min)), Action::wait);
+  EXPECT_EQ(decide(seen_by(0, {in(joining), in(follower), in(leader)}, 5min)), Action::give_up);
 }
 
 TEST(RaftMember, OneWithAFileTriesItAgainAndOneWithoutKeepsWaiting) {

@@ -25,18 +25,28 @@ std::string CentralLink::unreachable(bool needs_northbound) const {
                      key.str(), needs_northbound ? "northbound and southbound" : "southbound");
 }
 
-std::string CentralLink::outage(bool needs_northbound) const {
-  if (!status.southbound.is_down() && !(needs_northbound && status.northbound.is_down())) return {};
-  return fmt::format("The {} database of the OVNCentral {} is down",
-                     status.southbound.is_down() ? "Southbound" : "Northbound", key.str());
+void CentralLink::report_trouble(Pass& pass, bool needs_northbound, const char* outage_reason) const {
+  if (!target_problem.empty()) {
+    pass.lacks("TargetClusterUnavailable", target_problem);
+  } else if (status.southbound.is_down() || (needs_northbound && status.northbound.is_down())) {
+    pass.is_down(outage_reason,
+                 fmt::format("The {} database of the OVNCentral {} is down",
+                             status.southbound.is_down() ? "Southbound" : "Northbound", key.str()));
+  }
 }
 
 std::optional<Files> CentralLink::copy_identity(Pass& pass, const std::string& prefix,
-                                                const char* write_error) const {
+                                                const char* write_error) {
   pass.on_error(prefix + "ReadError");
   const kube::Key secret_key{key.name_space, status.client_secret};
-  const Document secret =
-      pass.clusters().named(target, key.name_space.str())->find(kSecrets, Scope::named, secret_key);
+  Document secret;
+  try {
+    secret = pass.clusters().named(target, key.name_space.str())->find(kSecrets, Scope::named, secret_key);
+  } catch (const TargetUnavailable& error) {
+    secret = pass.child(kSecrets, pass.name(kIdentityCopy));
+    if (!secret) throw;
+    target_problem = error.what();
+  }
   if (!secret) {
     pass.lacks(prefix + "Pending", fmt::format("The Secret {} does not exist", secret_key.str()));
     return std::nullopt;

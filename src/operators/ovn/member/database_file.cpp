@@ -19,6 +19,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kUnjoined = ".unjoined";
+
 Command tool(std::vector<std::string> arguments, std::string output_file = {}) {
   arguments.insert(arguments.begin(), "ovsdb-tool");
   return {.arguments = std::move(arguments),
@@ -72,7 +74,7 @@ void DatabaseFile::give_up_joining() const {
   if (std::ifstream log(file_); log && !has_data(log) && !log.bad()) {
     fs::remove(file_);
   } else {
-    fs::rename(file_, name_to_keep("stale"));
+    fs::rename(file_, file_ + kUnjoined);
   }
 }
 
@@ -86,16 +88,11 @@ void DatabaseFile::remove_drafts() const {
 }
 
 void DatabaseFile::prune(std::size_t keep) const {
+  fs::remove(file_ + kUnjoined);
   for (const char* kind : {".damaged-", ".stale-"}) {
     const std::vector<std::string> paths = files_beginning(file_ + kind);
     for (std::size_t at = keep; at < paths.size(); ++at) fs::remove(paths[at]);
   }
-}
-
-std::string DatabaseFile::name_to_keep(std::string_view kind) const {
-  std::string time = format_timestamp(std::chrono::system_clock::now());
-  std::erase_if(time, [](char letter) { return letter == '-' || letter == ':'; });
-  return fmt::format("{}.{}-{}", file_, kind, time);
 }
 
 // In one step: a crash leaves the old file or the new.
@@ -103,7 +100,9 @@ std::string DatabaseFile::install_draft(std::string_view kind) const {
   sync_to_disk(draft_);
   std::string kept;
   if (size_of(file_) > 0) {
-    kept = name_to_keep(kind);
+    std::string time = format_timestamp(std::chrono::system_clock::now());
+    std::erase_if(time, [](char letter) { return letter == '-' || letter == ':'; });
+    kept = fmt::format("{}.{}-{}", file_, kind, time);
     if (link(file_.c_str(), kept.c_str()) != 0) fs::copy_file(file_, kept);
   }
   fs::rename(draft_, file_);
@@ -163,7 +162,8 @@ std::string DatabaseFile::refound(bool is_compacted, milliseconds election_timer
 
 // For the leader's copy.
 void DatabaseFile::make_room() const {
-  if (fs::space(layout_.data_folder).available >= size_of(file_) + kMebibyte) return;
+  if (fs::space(layout_.data_folder).available >= size_of(file_) + size_of(file_ + kUnjoined) + kMebibyte)
+    return;
   say("the volume is nearly full, so the old files go");
   fs::remove(file_);
   prune(0);

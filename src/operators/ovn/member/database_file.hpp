@@ -13,7 +13,8 @@ class DatabaseFile {
 
   // Empty or damaged, or nothing for one that can be served.
   std::optional<State> fault() const;
-  // For a member that the cluster never took in. Whatever the leader had sent it by then is kept aside.
+  // For a member that the cluster never took in. Whatever the leader had sent it by then is kept aside, until
+  // it serves or gives up again.
   void give_up_joining() const;
   std::uint64_t inode() const;
 
@@ -33,7 +34,6 @@ class DatabaseFile {
   void make_room() const;
   void raise_index() const;
   std::string found(const std::string& contents, milliseconds election_timer) const;
-  std::string name_to_keep(std::string_view kind) const;
   std::string install_draft(std::string_view kind) const;
 
   const Layout& layout_;

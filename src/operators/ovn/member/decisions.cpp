@@ -40,6 +40,16 @@ bool work_without_it(const std::vector<Member>& peers) {
          std::ranges::count_if(peers, is_serving, &Member::state) >= majority(peers);
 }
 
+// A large database takes its time.
+bool may_still_join(const Situation& situation, const std::vector<Member>& peers) {
+  return situation.waited < 10 * leader_timeout(situation) &&
+         std::ranges::any_of(
+             peers,
+             [&](const Member& peer) {
+               return peer.state == State::leader && peer.cluster_id == situation.self.cluster_id;
+             });
+}
+
 }  // namespace
 
 std::string_view name_of(State state) { return kStateNames.at(static_cast<std::size_t>(state)); }
@@ -52,6 +62,7 @@ std::optional<State> state_named(std::string_view name) {
 
 bool depends_on_peers(const Situation& situation) {
   if (has_lost_data(situation.self.state)) return situation.may_found && !situation.is_invited;
+  if (situation.self.state == State::joining) return situation.waited > leader_timeout(situation);
   return situation.self.state == State::apart && situation.waited > leader_timeout(situation) / 2;
 }
 
@@ -60,11 +71,11 @@ Action decide(const Situation& situation) {
   const bool has_timed_out = situation.waited > leader_timeout(situation);
   if (is_in_lobby(state) && situation.is_invited) return Action::join;
   if (is_in_lobby(state) && !has_lost_data(state) && has_timed_out) return Action::try_again;
-  if (state == State::joining && has_timed_out) return Action::give_up;
   if (!depends_on_peers(situation) || !situation.peers) return Action::wait;
 
   const std::vector<Member>& peers = *situation.peers;
-  if (has_lost_data(state)) return has_no_data_in_reach(peers) ? Action::found : Action::wait;
+  if (has_lost_data(state)) return has_no_data_in_reach(peers) ? Action::found : Action::decline;
+  if (state == State::joining) return may_still_join(situation, peers) ? Action::wait : Action::give_up;
   if (is_last_good_copy(situation.self, peers)) return Action::heal;
   return has_timed_out && work_without_it(peers) ? Action::step_aside : Action::wait;
 }

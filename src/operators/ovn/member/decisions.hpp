@@ -57,6 +57,7 @@ struct Situation {
 enum class Action {
   wait,
   found,       // Make an empty cluster.
+  decline,     // Use up its leave to found one, since a peer has data and may later be silent.
   join,        // Follow the invitation.
   give_up,     // Stop joining, and be empty again. It would keep the last good copy from healing.
   heal,        // Make a new cluster of its own data.

@@ -9,9 +9,9 @@
 namespace ovenbird::operators::ovn::member {
 namespace {
 
-constexpr std::array<std::string_view, 5> kDeedReasons{"RaftClusterFounded", "RaftMemberJoined",
-                                                       "RaftMemberRemoved", "RaftClusterRefounded",
-                                                       "RaftElectionTimerChanged"};
+constexpr std::array<std::string_view, 6> kDeedReasons{"RaftClusterFounded",       "RaftMemberJoined",
+                                                       "RaftMemberRemoved",        "RaftClusterRefounded",
+                                                       "RaftElectionTimerChanged", "RaftFoundingRefused"};
 constexpr std::size_t kLongestJournal = 20;
 constexpr std::size_t kLongestEntry = 1000;
 

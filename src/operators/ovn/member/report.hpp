@@ -17,7 +17,7 @@ inline std::string file_of(std::string_view annotation) {
 // The member answers a GET on this port with its Report. It has no credentials for the API server.
 inline constexpr int kReportPort = 6680;
 
-enum class Deed { founded, joined, removed_peer, healed, changed_election_timer };
+enum class Deed { founded, joined, removed_peer, healed, changed_election_timer, declined };
 
 // The reason of its Event.
 std::string_view reason_of(Deed deed);

@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t kMostFailures = 2;
 constexpr std::size_t kOldFilesKept = 2;
+constexpr const char* kLeaveIsUsed = "leave-is-used";
 
 std::string content_of(const std::string& path) {
   return std::filesystem::exists(path) ? read_file(path) : "";
@@ -81,9 +82,9 @@ void Supervisor::check_server() {
   fail("ovsdb-server has ended with status {}", *status);
 }
 
-// Leave is used up once the member has served, however long the annotation stays.
+// Leave is used up once the member has served or declined, however long the annotation stays.
 bool Supervisor::may_found(State state) const {
-  const std::string used = layout_.in_run_folder("leave-is-used");
+  const std::string used = layout_.in_run_folder(kLeaveIsUsed);
   if (annotation(kFoundCluster).empty()) {
     std::filesystem::remove(used);
     return false;
@@ -141,6 +142,9 @@ void Supervisor::act(Action action, const std::string& invitation) {
     case Action::found:
       record(Deed::founded, "founding an empty cluster", file_.found_empty(election_timer_));
       break;
+    case Action::decline:
+      replace_file(layout_.in_run_folder(kLeaveIsUsed), "", 0640);
+      return record(Deed::declined, "not founding a cluster, since another member still has data");
     case Action::join:
       record(Deed::joined, "joining the cluster " + invitation, file_.join(invitation, *server_->lobby()));
       break;
