@@ -24,6 +24,7 @@ from oslo_config import cfg
 port, tap = json.loads(sys.argv[1]), sys.argv[2]
 details = port["binding:vif_details"]
 os.environ["OS_OS_VIF_OVS__OVSDB_CONNECTION"] = "unix:/run/openvswitch/db.sock"
+os.environ["OS_OS_VIF_OVS__NETWORK_DEVICE_MTU"] = "0"  # Setting one needs its root helper.
 cfg.CONF([])
 os_vif.initialize()
 profile = vif.VIFPortProfileOpenVSwitch(
