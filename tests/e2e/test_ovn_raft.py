@@ -1,6 +1,7 @@
 """The central databases under faults. Each test leaves the lab's OVNCentral whole."""
 
 import itertools
+import re
 import threading
 import uuid
 
@@ -130,14 +131,21 @@ def test_a_damaged_file_is_kept_and_a_torn_one_is_used(central, nb):
 
 
 @pytest.mark.long
-def test_the_last_good_copy_becomes_the_cluster(central, nb):
+@pytest.mark.parametrize("is_joining", [False, True])
+def test_the_last_good_copy_becomes_the_cluster(central, nb, is_joining):
     name = mark(nb)
     held_by_each(central, name)
-    # For a moment it still leads, and may invite a member that it can never take in.
     survivor = central.leader("nb")
     lost = [member for member in central.members("nb") if member.name != survivor.name]
     for member in lost:
         member.on_volume(f"rm {member.file}")
+    if is_joining:
+        # As when the survivor invites it in the moment before it finds that it no longer leads.
+        own, other = (
+            re.findall(r"Address: (.*)", each.status())[0] for each in (lost[0], survivor)
+        )
+        join = f"ovsdb-tool join-cluster {lost[0].file} OVN_Northbound {own} {other}"
+        lost[0].on_volume(f"rm -f .*~lock~; {join}; chown 42424 *.db .*~lock~")
     # What a power cut leaves at the end of a file must not stand in the way.
     survivor.on_volume(f"printf 'OVSDB CLUSTER 99 %040d\\n{{' 0 >>{survivor.file}")
     steps.parallel(*(member.restart for member in lost))

@@ -43,6 +43,11 @@ bridge_tunnel_address() {
   mac=02$(sha1sum <<<"$SYSTEM_ID" | cut -c1-10 | sed 's/../:&/g')
   vsctl --may-exist add-br br-tunnel -- --may-exist add-port br-tunnel "$nic" \
     -- set Bridge br-tunnel datapath_type=netdev "other_config:hwaddr=\"$mac\""
+  # If the database had the bridge already, ovs-vsctl has not waited for an ovs-vswitchd that is still starting.
+  for _ in {1..300}; do
+    ! ip link show br-tunnel >/dev/null 2>&1 || break
+    sleep 0.1
+  done
   ip link set br-tunnel alias "$tunnel_alias$nic" up
   ip link set "$nic" arp off # The kernel sees the NIC's frames too.
   # The node's two pods may do this at the same moment.
