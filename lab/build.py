@@ -18,6 +18,7 @@ class Tree:
     packages: tuple[str, ...] = ()
     checkout: Path = paths.CHECKOUT
     fails_on_warnings: bool = True  # in CI
+    programs: tuple[str, ...] = PROGRAMS
 
     @property
     def source(self) -> Path:

@@ -30,4 +30,5 @@ def tree() -> build.Tree:
         ("CMAKE_BUILD_TYPE=Release", "BUILD_TESTING=OFF"),
         checkout=source(),
         fails_on_warnings=False,
+        programs=("ovenbird", "ovenbird-cni"),
     )

@@ -113,7 +113,7 @@ def install(tree: Path, *more: Path, built: Path = paths.BUILD) -> None:
 
 def ovenbird(tree: build.Tree = build.SHIPPED) -> oci.Image:
     """Builds the product and its image, whose tag is a hash of its content."""
-    steps.parallel(lambda: build.build(*build.PROGRAMS, tree=tree), _base_layer)
+    steps.parallel(lambda: build.build(*tree.programs, tree=tree), _base_layer)
     with steps.step("Pack the image"), cache.scratch("install") as files:
         install(files, built=tree.folder)
         folder = tree.folder / "layer"

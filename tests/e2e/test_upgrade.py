@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from harness import manual, stored
-from harness.central import Central
+from harness.central import Central, until
 from harness.checks import expect_answers, expect_no_answer
 from harness.egress import Watch, chatter, free_address
 from harness.services import CLUSTER_IP, NODE_PORT
@@ -144,6 +144,8 @@ def test_a_sandbox_that_the_release_made_is_removed_whole(cluster, upgraded, wor
 def test_a_backup_of_the_release_restores(central, upgraded, guests):
     (red, blue), nb = guests, central.client("nb")
     ports = ("--bare", "--columns=name,addresses", "list", "Logical_Switch_Port")
+    # A chassis that has missed the end of a replaced member needs two probes to notice.
+    until("every chassis to follow", lambda: nb("--wait=hv", "sync") == "")
     before = sorted(nb(*ports).split("\n\n"))
     nb("lsp-del", blue.port["id"])
     expect_no_answer(red, blue.targets(), control=(blue, blue.targets()))

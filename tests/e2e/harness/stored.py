@@ -34,8 +34,9 @@ def _of_zone(zone: Zone, pods: Iterable[Pod]) -> Iterator[tuple[str, object]]:
     for table in _NAMED_TABLES:
         for row in zone.column("nb", table, "name,_uuid"):
             name, uuid = row.rsplit(",", 1)
-            # The chart's own pods are replaced, and hairpins no longer depend on policies.
-            if not name.startswith((f"{chart.NAMESPACE}_", "hairpin_")):
+            # The chart's and the operators' pods are replaced, and hairpins no longer depend on
+            # policies.
+            if not name.startswith((f"{chart.NAMESPACE}_", f"{openstack.NAMESPACE}_", "hairpin_")):
                 yield f"{table} {name}", uuid
     yield "chassis", zone.column("sb", "Chassis", "name")
     records = zone.node.run(
@@ -45,6 +46,13 @@ def _of_zone(zone: Zone, pods: Iterable[Pod]) -> Iterator[tuple[str, object]]:
         if pod.node.name == zone.node.name:
             [record] = [line for line in records.splitlines() if pod.metadata["uid"] in line]
             yield f"sandbox record of {pod.name}", json.loads(record)
+
+
+def _leaves(value: object, path: str) -> dict[str, object]:
+    """Each under its own name, since a later release may add fields."""
+    if not isinstance(value, dict):
+        return {path: value}
+    return {k: v for key, item in value.items() for k, v in _leaves(item, f"{path}.{key}").items()}
 
 
 def state(cluster: Cluster, pods: list[Pod]) -> dict[str, object]:
@@ -62,7 +70,8 @@ def state(cluster: Cluster, pods: list[Pod]) -> dict[str, object]:
         resource = openstack.wait_until_ready(cluster.api, path)
         conditions = {each["type"]: each["status"] for each in resource["status"]["conditions"]}
         found[f"{resource['kind']} spec"] = resource["spec"]
-        found[f"{resource['kind']} status"] = resource["status"] | {"conditions": conditions}
+        status = resource["status"] | {"conditions": conditions}
+        found |= _leaves(status, f"{resource['kind']} status")
     central = Central(cluster)
     found["client certificate"] = central.secret("client")["tls.crt"]
     for database in ("nb", "sb"):

@@ -49,6 +49,9 @@ Task<> supervise(Loop& loop, Supervisor& supervisor, Trigger& terminated) {
     is_terminated = co_await terminated.wait(after(1s));
   }
   supervisor.stop();
+  // The pod's network goes when this ends. Until then the kernel can resend a lost FIN, without which an
+  // ovn-controller would wait for two inactivity probes.
+  co_await loop.sleep(2s);
   loop.stop();
 }
 
