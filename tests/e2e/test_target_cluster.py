@@ -44,7 +44,7 @@ def clients(cluster, home):
         cluster.api.get, (openstack.CHASSIS, openstack.NEUTRON, openstack.AGENT)
     )
     chassis["spec"]["centralRef"]["name"] = neutron["spec"]["ovn"]["centralRef"]["name"] = "far"
-    agent["spec"]["chassisRef"]["name"] = neutron["spec"]["database"]["database"] = "far"
+    agent["spec"]["chassisRef"]["name"], neutron["spec"]["database"]["database"] = "rack", "far"
     del neutron["spec"]["networkPolicy"]
     try:
         kube.kubectl(
@@ -54,8 +54,8 @@ def clients(cluster, home):
             "ovnchassis/compute",
             "--cascade=foreground",
         )
-        for resource in (chassis, neutron, agent):
-            resource["metadata"] = {"name": "far"}
+        for resource, name in ((chassis, "rack"), (neutron, "far"), (agent, "rack")):
+            resource["metadata"] = {"name": name}
             resource["spec"]["targetClusterRef"] = {"name": "rim"}
             home.kubectl("create", HERE, "-f=-", stdin=json.dumps(resource))
         yield
@@ -67,7 +67,8 @@ def clients(cluster, home):
 
 
 def far(cluster, kinds):
-    return kube.kubectl("get", HERE, kinds, "-l=app.kubernetes.io/instance=far", "-o=name").split()
+    selector = "-l=app.kubernetes.io/instance in (far, rack)"
+    return kube.kubectl("get", HERE, kinds, selector, "-o=name").split()
 
 
 def test_a_repair_on_the_target_has_its_event_at_home(cluster, home):
@@ -83,8 +84,8 @@ def test_a_repair_on_the_target_has_its_event_at_home(cluster, home):
 
 
 def test_all_four_kinds_serve_guests(cluster, home, clients, node1, node2):
-    home.kubectl("wait", HERE, KINDS, "--all", "--for=condition=Ready", "--timeout=10m")
-    assert set(far(cluster, "secrets")) >= {"secret/far-ovn-client"}
+    home.kubectl("wait", HERE, KINDS, "--all", "--for=condition=Ready", "--timeout=4m")
+    assert set(far(cluster, "secrets")) >= {"secret/far-ovn-client", "secret/rack-ovn-client"}
     session = keystone.Session(cluster.options)
 
     def create(kind, **fields):
