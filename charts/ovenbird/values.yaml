@@ -63,6 +63,17 @@ egressIP:
   # Nodes probe each other on this TCP port. Nothing listens there, but a firewall must not drop it.
   probePort: 9107
 
+policy:
+  # Installs the CRDs of the cluster policies, EgressFirewall and EgressQoS, except those that the cluster has from
+  # elsewhere. `helm template` cannot see the cluster: there, set it to false if something else installs them.
+  installCRDs: true
+  # If a namespace of this name exists, a NetworkPolicy that selects it as a peer selects the nodes. Empty for none.
+  hostNetworkNamespace: ovn-host-network
+  # How many lines a second each rule may log, under the annotation k8s.ovn.org/acl-logging.
+  aclLoggingRateLimit: 20
+  # Whose answers count for rules with DNS names. When empty, the ClusterIPs of kube-system's Services on UDP port 53.
+  clusterDNS: []
+
 cni:
   # Where the container runtime looks for plugins and for their configuration.
   binDir: /opt/cni/bin

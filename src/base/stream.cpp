@@ -84,6 +84,14 @@ Task<> Stream::connect(SocketAddress address) {
   return connect_to(state_->socket, endpoint, address.str());
 }
 
+Task<> Stream::connect_udp(SocketAddress address) {
+  const int family = by_family(address.family(), AF_INET, AF_INET6);
+  const int fd = socket(family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+  if (fd < 0) fail_errno("cannot open a socket");
+  state_->socket.assign(Generic(family, IPPROTO_UDP), fd);
+  return connect(address);
+}
+
 Task<std::string_view> Stream::read() {
   error_code error;
   const std::size_t count =

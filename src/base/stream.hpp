@@ -10,7 +10,7 @@
 
 namespace ovenbird {
 
-// A connected Unix or TCP socket. One task may read while another writes. A failure is an Error.
+// A connected socket. One task may read while another writes. A failure is an Error.
 class Stream {
  public:
   explicit Stream(Loop& loop);
@@ -19,6 +19,8 @@ class Stream {
 
   Task<> connect(std::string unix_path);
   Task<> connect(SocketAddress address);
+  // Each read and each write is then one datagram.
+  Task<> connect_udp(SocketAddress address);
 
   // The next bytes, valid until the next call; none at the end of the stream.
   Task<std::string_view> read();

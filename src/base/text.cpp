@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <array>
 #include <charconv>
 #include <cstdlib>
 
@@ -34,6 +35,18 @@ std::optional<std::int64_t> parse_integer(std::string_view text, std::int64_t lo
   const auto [end, error] = std::from_chars(first, last, value);
   if (error != std::errc{} || end != last || value < low || value > high) return std::nullopt;
   return value;
+}
+
+std::optional<double> parse_quantity(std::string_view text) {
+  static constexpr auto kUnits = std::to_array<std::pair<std::string_view, double>>(
+      {{"", 1}, {"m", 1e-3}, {"k", 1e3}, {"M", 1e6}, {"G", 1e9}, {"T", 1e12}, {"P", 1e15}, {"Ki", 0x1p10},
+       {"Mi", 0x1p20}, {"Gi", 0x1p30}, {"Ti", 0x1p40}, {"Pi", 0x1p50}});
+  double number = 0;
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
+  for (const auto& [suffix, unit] : kUnits) {
+    if (error == std::errc() && suffix == std::string_view(rest, text.end())) return number * unit;
+  }
+  return std::nullopt;
 }
 
 std::string quote(std::string_view text) {

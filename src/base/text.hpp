@@ -16,6 +16,9 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 // A decimal number within [low, high], with nothing before or after it.
 std::optional<std::int64_t> parse_integer(std::string_view text, std::int64_t low, std::int64_t high);
 
+// A Kubernetes quantity, such as 10M or 1Gi, as a number.
+std::optional<double> parse_quantity(std::string_view text);
+
 // Outside text made safe for a one-line message: quoted, escaped, and cut when long.
 std::string quote(std::string_view text);
 

@@ -3,7 +3,9 @@
 #include "base/process.hpp"
 #include "cluster/allocator.hpp"
 #include "cluster/egress_assigner.hpp"
+#include "cluster/ignored_kinds.hpp"
 #include "cluster/node_controller.hpp"
+#include "cluster/policy_status_writer.hpp"
 #include "kube/annotator.hpp"
 #include "kube/events.hpp"
 #include "kube/watch.hpp"
@@ -42,6 +44,8 @@ class Manager {
     egress_.review();
     // A new watch, because subnets must never be allocated from data read before this process led.
     watch_.emplace(client_, kube::kNodes, nodes_);
+    statuses_.emplace(client_, events_, lease_, nodes_);
+    ignored_.emplace(client_, events_);
     client_.loop().spawn(allocate());
   }
 
@@ -52,6 +56,8 @@ class Manager {
       annotator_.set(before->reference(), {});
     }
     if (after != nullptr) dirty_.insert(after->key);
+    const auto failures = [](const Node* node) { return node != nullptr ? node->policy_failures : Symbol(); };
+    if (failures(before) != failures(after)) statuses_->review();
     // Any change may have freed what they wait for.
     dirty_.merge(waiting_);
     node_controller_.on_change();
@@ -61,6 +67,8 @@ class Manager {
   void review() {
     for (const auto& [key, node] : nodes_.all()) dirty_.insert(key);
     egress_.review();
+    statuses_->review();
+    ignored_->review();
     node_controller_.on_change();
     work_.pull();
   }
@@ -105,6 +113,8 @@ class Manager {
   kube::Store<Node> nodes_;
   NodeController node_controller_;
   std::optional<kube::Watch> watch_;
+  std::optional<PolicyStatusWriter> statuses_;
+  std::optional<IgnoredKinds> ignored_;
   std::set<kube::Key> dirty_;
   std::set<kube::Key> waiting_;
   Gauge waiting_nodes_{"ovenbird_nodes_waiting", "Nodes for which no subnet or id is left.", {}};

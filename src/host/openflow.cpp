@@ -22,21 +22,22 @@ std::size_t message_length(const std::string& bytes) {
       kHeaderSize, static_cast<std::uint8_t>(bytes[2]) << 8 | static_cast<std::uint8_t>(bytes[3]));
 }
 
-std::string monitor_request(const FlowMonitor& monitor) {
-  using namespace std::string_literals;
-  const std::string body =
-      "\x00\x00\x00\x01\x00\x10\x00\x00\x00\x00\x00\x00"   // An id, and the multipart type.
-      "\x00\x00\x00\x01\xff\xff\xff\xff\xff\xff\xff\xff"s  // The monitor's id, any port, any group.
-      + big_endian(monitor.changes) + big_endian(monitor.table << 8) +
-      property(1, std::string(monitor.match));
-  return "\x05\x12" + big_endian(4 + body.size()) + body;
-}
-
 }  // namespace
 
-std::string big_endian(std::size_t number) {
-  return {static_cast<char>(number >> 8), static_cast<char>(number)};
+std::string openflow_message(int type, const std::string& body) {
+  return "\x05" + big_endian(type, 1) + big_endian(kHeaderSize + body.size()) + big_endian(0, 4) + body;
 }
+
+std::string FlowMonitor::request() const {
+  using namespace std::string_literals;
+  constexpr int kMultipartRequest = 18;
+  return openflow_message(kMultipartRequest,
+      "\x00\x10\x00\x00\x00\x00\x00\x00"   // The multipart type.
+      "\x00\x00\x00\x01\xff\xff\xff\xff\xff\xff\xff\xff"s  // The monitor's id, any port, any group.
+      + big_endian(changes) + big_endian(table << 8) + property(1, std::string(match)));
+}
+
+bool FlowMonitor::is_update(std::string_view message) { return message[1] == kMultipartReply; }
 
 std::string property(int type, const std::string& content) {
   std::string bytes = big_endian(type) + big_endian(4 + content.size()) + content;
@@ -84,7 +85,7 @@ OpenFlowSession::OpenFlowSession(Loop& loop, std::string socket_path, const Flow
                                  std::function<void()> on_news)
     : loop_(loop),
       socket_path_(std::move(socket_path)),
-      request_(monitor_request(monitor)),
+      request_(monitor.request()),
       on_news_(std::move(on_news)) {
   loop_.spawn(run());
 }
@@ -109,7 +110,7 @@ Task<> OpenFlowSession::stay_connected() {
   on_news_();
   for (;;) {
     const std::string message = co_await channel.receive();
-    if (message[1] == kMultipartReply) on_news_();
+    if (FlowMonitor::is_update(message)) on_news_();
   }
 }
 

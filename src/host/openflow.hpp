@@ -6,10 +6,12 @@
 
 #include "base/loop.hpp"
 #include "base/stream.hpp"
+#include "host/frames.hpp"
 
 namespace ovenbird::host {
 
-std::string big_endian(std::size_t number);
+// An OpenFlow 1.4 message.
+std::string openflow_message(int type, const std::string& body);
 // A property of an OpenFlow message: its type, its length, and padding to eight bytes.
 std::string property(int type, const std::string& content);
 
@@ -20,6 +22,9 @@ struct FlowMonitor {
   int changes = kAdded | kRemoved | kModified;
   std::size_t table = 0xff;  // All.
   std::string_view match;    // OXM fields.
+
+  std::string request() const;
+  static bool is_update(std::string_view message);
 };
 
 // One OpenFlow 1.4 connection to a bridge. Its end, and a deadline that passes, are an Error.
@@ -31,6 +36,8 @@ class OpenFlowChannel {
   Task<> send(std::string message) { return stream_.write(std::move(message)); }
   // The next message. Requests for an echo are answered on the way.
   Task<std::string> receive();
+  // Fails the calls in progress, and later ones.
+  void close() { stream_.close(); }
   // Sends the message, if any, and waits until the switch is through with it. False when it is refused.
   Task<bool> carry_out(std::string message, Deadline deadline);
 

@@ -26,7 +26,7 @@ std::string show(const SocketAddress& address);
 
 // Something that a hop does to the packet.
 struct Step {
-  std::string action;  // dnat, snat, allow, route, tunnel or note.
+  std::string action;  // dnat, snat, allow, pass, route, tunnel or note.
   std::string text;
   std::string object;  // The one responsible, as Kind/namespace/name.
   std::string from;

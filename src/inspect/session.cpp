@@ -8,7 +8,6 @@
 namespace ovenbird::inspect {
 namespace {
 
-constexpr int kForbidden = 403;
 constexpr std::size_t kInquiriesAtOnce = 32;
 constexpr const char* kAgentLabels = "app.kubernetes.io/name=ovenbird,app.kubernetes.io/component=node";
 
@@ -129,7 +128,7 @@ Task<> Session::inquire_in_turn(Round& round) {
       round.refusal =
           error.status == kube::kNotFound
               ? "Ovenbird's pod network is not installed in this cluster, or is of an older release"
-          : error.status == kForbidden
+          : error.status == kube::kForbidden
               ? fmt::format(
                     "you may not ask the node agents; that takes the ClusterRole ovenbird-inspect ({})",
                     error.what())

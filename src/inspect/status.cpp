@@ -1,7 +1,13 @@
 #include "inspect/status.hpp"
 
+#include <set>
+
 #include "inspect/terminal.hpp"
 #include "network/api/egress_ip.hpp"
+#include "network/api/cluster_policy.hpp"
+#include "network/api/egress_firewall.hpp"
+#include "network/api/egress_qos.hpp"
+#include "network/api/ignored_kinds.hpp"
 #include "operators/neutron/kinds.hpp"
 
 namespace ovenbird::inspect {
@@ -38,6 +44,56 @@ json::array egress_status(Session& session) {
   }
   return out;
 }
+
+// A user's role may be older than a kind, and that is no reason to show nothing.
+std::vector<Document> list_if_allowed(Session& session, const kube::Resource& kind, json::object& status) {
+  try {
+    return session.list(kind);
+  } catch (const kube::ApiError& error) {
+    if (error.status != kube::kForbidden) throw;
+    array_at(status, "forbidden").emplace_back(kind.kind);
+    return {};
+  }
+}
+
+json::object naming(const kube::Resource& kind, const Document& object) {
+  return {{"kind", kind.kind}, {"namespace", object.name_space()}, {"name", object.name()}};
+}
+
+void add_failed_policies(Session& session, json::object& status) {
+  for (const kube::Resource* kind : {&network::kClusterNetworkPolicies, &network::kAdminNetworkPolicies,
+                                     &network::kBaselineAdminNetworkPolicies, &network::kEgressFirewalls, &network::kEgressQoses}) {
+    for (const Document& policy : list_if_allowed(session, *kind, status)) {
+      const Document ready = policy.condition("Ready");
+      std::string problem = ready["status"].text() == "False" ? ready["message"].text() : "";
+      for (const std::string& message : policy["status"]["messages"].texts()) {
+        if (problem.empty() && message.contains("not correctly applied")) problem = message;
+      }
+      if (problem.empty()) continue;
+      json::object failed = naming(*kind, policy);
+      failed["problem"] = problem;
+      array_at(status, "failedPolicies").push_back(std::move(failed));
+    }
+  }
+}
+
+// The agents know of the annotations.
+void add_ignored(Session& session, const std::vector<Document>& answers, json::object& status) {
+  for (const kube::Resource& kind : network::kIgnoredKinds) {
+    for (const Document& object : list_if_allowed(session, kind, status)) {
+      if (network::is_for_ovn_kubernetes(kind, object["spec"]["config"].text()))
+        array_at(status, "ignored").push_back(naming(kind, object));
+    }
+  }
+  std::set<std::string> seen;
+  for (const Document& answer : answers) {
+    for (const Document& each : answer["agent"]["ignored"].items()) {
+      if (seen.insert(json::serialize(each.value())).second) array_at(status, "ignored").push_back(each.value());
+    }
+  }
+}
+
+std::string full_name(const Document& each) { return kube::Key{each["namespace"].text(), each["name"].text()}.str(); }
 
 json::object resource_status(const kube::Resource& kind, const Document& resource) {
   const Document ready = resource.condition("Ready");
@@ -91,6 +147,14 @@ std::string status_screen(const Document& status) {
   add("egressIPs", {"EGRESS IP", "ADDRESS", "HELD BY"}, [](const Document& each) {
     return std::vector{each["name"].text(), each["address"].text(), each["node"].text("no node")};
   });
+  add("failedPolicies", {"KIND", "POLICY", "PROBLEM"}, [](const Document& each) {
+    return std::vector{each["kind"].text(), full_name(each), each["problem"].text()};
+  });
+  add("ignored", {"KIND", "OBJECT", "OVENBIRD IGNORES"}, [](const Document& each) {
+    return std::vector{each["kind"].text(), full_name(each), each["settings"].text("all of it")};
+  });
+  if (status["forbidden"])
+    parts.push_back(fmt::format("You may not list these kinds, so they are left out: {}\n", join(status["forbidden"].texts(), ", ")));
   add("resources", {"KIND", "RESOURCE", "READY", "WAITING FOR"}, [](const Document& each) {
     return std::vector<std::string>{each["kind"].text(), each["namespace"].text() + "/" + each["name"].text(),
                                     each["ready"].flag() ? "yes" : "no", each["waitingFor"].text()};
@@ -103,7 +167,7 @@ std::string status_screen(const Document& status) {
 void run_status(const CommonOptions& options) {
   Session session(options);
   json::object status{
-      {"nodes", json::array()}, {"egressIPs", egress_status(session)}, {"resources", json::array()}};
+      {"nodes", json::array()}, {"egressIPs", egress_status(session)}, {"failedPolicies", json::array()}, {"ignored", json::array()}, {"resources", json::array()}};
   const std::vector<Document>& nodes = session.nodes();
   const bool has_pod_network =
       !session.agent_pods().empty() || std::ranges::any_of(nodes, [](const Document& node) {
@@ -113,6 +177,8 @@ void run_status(const CommonOptions& options) {
     const std::vector<Document> answers = session.ask_all(nodes, {});
     for (std::size_t at = 0; at < nodes.size(); ++at)
       array_at(status, "nodes").push_back(node_status(nodes[at], answers[at]));
+    add_failed_policies(session, status);
+    add_ignored(session, answers, status);
   }
   for (const kube::Resource* kind : {&operators::kCentrals, &operators::kChassis,
                                      &operators::neutron::kNeutrons, &operators::neutron::kAgents}) {

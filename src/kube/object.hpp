@@ -56,6 +56,9 @@ struct Reference {
   const Resource* resource;
   Key key;
   std::string uid;
+
+  // Kind/name or Kind/namespace/name.
+  std::string str() const { return std::string(resource->kind) + "/" + key.str(); }
 };
 
 }  // namespace ovenbird::kube

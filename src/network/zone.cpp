@@ -1,5 +1,9 @@
 #include "network/zone.hpp"
 
+#include "network/cluster_policy/cluster_policies.hpp"
+#include "network/egress_firewall/egress_firewalls.hpp"
+#include "network/multicast/multicast.hpp"
+#include "network/qos/qos.hpp"
 #include "network/egress_ip/egress_ips.hpp"
 #include "network/gateway/gateway.hpp"
 #include "network/pods/pod_ports.hpp"
@@ -15,8 +19,13 @@ Zone::Zone(NodeConfig node_config, host::Uplink first_uplink, Sinks output_sinks
   add<Topology>();
   add<PodPorts>();
   add<Services>();
-  add<NetworkPolicies>();
+  add<NetworkPolicies>(acls);
+  add<ClusterPolicies>(acls);
+  add<EgressFirewalls>(acls);
+  add<Multicast>(acls);
+  acls.add_sets(cluster_pods_);
   add<EgressIps>();
+  add<Qos>();
 }
 
 PodRequirements Zone::requirements(const kube::Key& pod) const {

@@ -4,6 +4,7 @@
 
 #include "network/model/feature.hpp"
 #include "network/model/ipam.hpp"
+#include "network/policy/acls.hpp"
 
 namespace ovenbird::network {
 
@@ -14,11 +15,12 @@ class Zone : public Model {
   Zone(NodeConfig node_config, host::Uplink first_uplink, Sinks output_sinks);
 
   Ipam ipam{*this};
+  Acls acls{*this};
 
   // Before the first compile.
-  template <class F>
-  void add() {
-    features_.push_back(std::make_unique<F>(*this, cluster_pods_));
+  template <class F, class... More>
+  void add(More&... more) {
+    features_.push_back(std::make_unique<F>(*this, cluster_pods_, more...));
   }
 
   template <class F>

@@ -8,6 +8,7 @@
 #include "node/cni/handler.hpp"
 #include "node/cni/install.hpp"
 #include "node/cni/server.hpp"
+#include "node/dns/domain_names.hpp"
 #include "node/host/gateway.hpp"
 #include "node/host/host_audit.hpp"
 #include "node/host/run_lock.hpp"
@@ -34,7 +35,8 @@ class Agent {
         affinity_(loop, options.bridge_socket("br-int")),
         flow_loss_(loop, options.ovs_run_dir),
         connection_limiter_(context_),
-        handler_(context_, host_, [this] { return not_ready(); }),
+        domain_names_(context_),
+        handler_(context_, host_, domain_names_, [this] { return not_ready(); }),
         server_(loop, options.cni_socket(), handler_),
         inquiries_(context_, host_, [this] { return describe(); }),
         audit_(context_, inquiries_) {
@@ -85,7 +87,14 @@ class Agent {
     const network::NodeConfig& config = reconciler_.zone().config;
     const std::string reason = not_ready();
     const std::string lag = reconciler_.lag();
+    // Enough to show that there is something to look into.
+    constexpr std::ptrdiff_t kMostIgnored = 100;
+    json::array ignored;
+    for (const auto& [object, names] : reconciler_.zone().ignored() | std::views::take(kMostIgnored)) {
+      ignored.push_back({{"kind", object.first}, {"namespace", object.second.name_space.str()}, {"name", object.second.name}, {"settings", names.str()}});
+    }
     return {{"version", version()},
+            {"ignored", std::move(ignored)},
             {"mode", network::mode_name(config.gateway_mode)},
             {"fallback", fallback_},
             {"datapath", config.datapath == network::Datapath::kernel ? "kernel" : "userspace"},
@@ -130,6 +139,7 @@ class Agent {
   AffinityFlows affinity_;
   FlowLossDetector flow_loss_;
   ConnectionLimiter connection_limiter_;
+  DomainNames domain_names_;
   CniHandler handler_;
   CniServer server_;
   InquiryServer inquiries_;

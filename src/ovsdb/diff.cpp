@@ -18,6 +18,8 @@ void write_value(std::string& out, Kind kind, const Datum& datum) {
     out += "\"\"";
   } else if (kind == Kind::integer) {
     out += '0';
+  } else if (kind == Kind::boolean) {
+    out += "false";
   } else {
     write_set(out, datum.keys());
   }

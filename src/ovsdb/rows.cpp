@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace ovenbird::ovsdb {
@@ -21,7 +22,8 @@ RowId RowId::of(std::string_view owner, const Table& table, std::string_view nam
 Row& Row::set(std::size_t index, Datum datum) {
   const Kind kind = table().columns[index].kind;
   const bool is_default =
-      (kind == Kind::string && datum.text().empty()) || (kind == Kind::integer && datum.integer() == 0);
+      (kind == Kind::string && datum.text().empty()) || (kind == Kind::integer && datum.integer() == 0) ||
+ (kind == Kind::boolean && !datum.contains(true));
   columns_[index] = is_default ? Datum() : std::move(datum);
   return *this;
 }
@@ -46,15 +48,24 @@ Row& Row::set_map(std::string_view column, const StringMap& map) {
   return set(index_of(table(), column), Datum(map));
 }
 
-Row& Row::set_entry(std::string_view column, std::string key, std::int64_t number) {
-  return set(index_of(table(), column), Datum(std::move(key), number));
+Row& Row::set_entry(std::string_view column, const Symbol& key, std::int64_t number) {
+  Datum& map = columns_[index_of(table(), column)];
+  if (const Atom* old = map.at(key); old == nullptr || *old != Atom(number)) map.toggle(Datum(key, number));
+  return *this;
 }
+
+Row& Row::add_entries(std::string_view column, const StringMap& more) {
+  columns_[index_of(table(), column)].toggle(Datum(more));
+  return *this;
+}
+
+Row& Row::set_true(std::string_view column) { return set(index_of(table(), column), Datum::of(true)); }
 
 const Datum& Row::operator[](std::string_view column) const { return columns_[index_of(table(), column)]; }
 
 Row& Rows::add(const Table& table, const std::string& name) {
   Row& row = rows.emplace_back(RowId::of(owner, table, name));
-  if (table.find("name")) row.set("name", name);
+  if (const auto at = table.find("name"); at && table.columns[*at].kind == Kind::string) row.set("name", name);
   if (table.find("external_ids")) row.set_map("external_ids", {{"ovenbird-owner", owner}});
   return row;
 }
@@ -63,6 +74,12 @@ Row& Rows::add(const RowId& parent, std::string_view column, const Table& table,
   Row& row = add(table, name);
   attach(parent, column, row.id());
   return row;
+}
+
+Row& Rows::added(const Table& table, std::string_view name) {
+  const auto found = std::ranges::find(rows, RowId::of(owner, table, name), &Row::id);
+  if (found == rows.end()) throw std::logic_error(fmt::format("{} has no {} {}", owner, table.name, name));
+  return *found;
 }
 
 void Rows::attach(const RowId& parent, std::string_view column, const RowId& child) {

@@ -31,7 +31,10 @@ class Row {
   Row& set(std::string_view column, const RowId& reference);
   Row& set_all(std::string_view column, const std::vector<std::string>& texts);
   Row& set_map(std::string_view column, const StringMap& map);
-  Row& set_entry(std::string_view column, std::string key, std::int64_t number);
+  Row& set_entry(std::string_view column, const Symbol& key, std::int64_t number);
+  // The map must have none of these keys yet.
+  Row& add_entries(std::string_view column, const StringMap& more);
+  Row& set_true(std::string_view column);
   Row& set(std::size_t index, Datum datum);
 
   const Datum& operator[](std::string_view column) const;
@@ -59,10 +62,12 @@ struct Rows {
   explicit Rows(std::string owner_key) : owner(std::move(owner_key)) {}
 
   // A row of this owner. The name tells it from the owner's other rows in the table, and fills the `name`
-  // column where there is one. The owner's key goes into external_ids, for people to read.
+  // column where one is required. The owner's key goes into external_ids, for people to read.
   Row& add(const Table& table, const std::string& name);
   // The same, as a member of another row, which any owner may have made.
   Row& add(const RowId& parent, std::string_view column, const Table& table, const std::string& name);
+  // One that an earlier translator of this owner has added.
+  Row& added(const Table& table, std::string_view name);
   // Columns to set in a row that another program made. It is never inserted or deleted.
   Row& amend(const RowId& id) { return rows.emplace_back(id); }
   void attach(const RowId& parent, std::string_view column, const RowId& child);

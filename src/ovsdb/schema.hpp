@@ -12,6 +12,7 @@ enum class Kind : std::uint8_t {
   // The row's owner decides the whole value.
   string,
   integer,
+  boolean,
   optional,
   set,
   map,
@@ -30,7 +31,7 @@ struct Column {
   Kind kind;
 
   bool is_single() const {
-    return kind == Kind::string || kind == Kind::integer || kind == Kind::optional || kind == Kind::counter ||
+    return kind == Kind::string || kind == Kind::integer || kind == Kind::boolean || kind == Kind::optional || kind == Kind::counter ||
            kind == Kind::observed;
   }
 };

@@ -1,8 +1,8 @@
-"""Real packets against the oracle: every pod to every pod, itself and the outside."""
+"""Real packets against the oracle: every pod to every pod, itself, the nodes and the outside."""
 
 import pytest
 
-from harness import random_policies
+from harness import barrier, conformance, random_policies
 from harness.matrix import NAMESPACES, Matrix
 from harness.places import OTHER_PORT, PORT
 
@@ -10,7 +10,7 @@ pytestmark = [pytest.mark.ovenbird, pytest.mark.once, pytest.mark.parallel]
 
 
 @pytest.fixture(scope="module")
-def matrix(cluster, make_for_module, outside):
+def matrix(cluster, make_for_module, node1, node2, outside):
     with Matrix(cluster) as made:
         yield made
 
@@ -97,6 +97,22 @@ def test_random_policies(matrix, outside, policy_seed):
     addresses = [place.address(family) for place in places for family in place.families]
     matrix.set_policies(random_policies.policies(policy_seed, addresses))
     matrix.expect_oracle()
+
+
+def test_random_policies_of_all_tiers(matrix, policy_seed):
+    addresses = [place.address(family) for place in matrix.servers() for family in place.families]
+    matrix.set_policies(random_policies.of_all_tiers(policy_seed, addresses))
+    matrix.expect_oracle()
+    matrix.expect_oracle_in_logical_flows(policy_seed, 12)
+
+
+@pytest.mark.parametrize("name", conformance.CASES)
+def test_conformance(matrix, name):
+    for policies, expected in conformance.CASES[name](matrix):
+        matrix.set_policies(policies)
+        barrier.wait()
+        for way, is_open in expected.items():
+            matrix.expect(*way, is_open=is_open)
 
 
 @pytest.mark.smoke

@@ -50,3 +50,20 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}}
 subjects:
   - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ (first .).Release.Namespace }}}
 {{- end }}
+
+{{- define "ovenbird.clusterPolicies" -}}
+[clusternetworkpolicies, adminnetworkpolicies, baselineadminnetworkpolicies]
+{{- end }}
+
+{{/* Rules for the kinds that are read only to say that they have no effect. It takes the verbs. */}}
+{{- define "ovenbird.ignoredKinds" -}}
+- apiGroups: [k8s.ovn.org]
+  resources:
+    [adminpolicybasedexternalroutes, clusternetworkconnects, clusteruserdefinednetworks, egressservices, networkqoses,
+     routeadvertisements, userdefinednetworks, vteps]
+  verbs: {{ . }}
+- apiGroups: [k8s.cni.cncf.io]
+  resources: [ipamclaims, multi-networkpolicies, network-attachment-definitions]
+  verbs: {{ . }}
+- {apiGroups: [network.openshift.io], resources: [dnsnameresolvers], verbs: {{ . }}}
+{{- end }}

@@ -25,7 +25,7 @@ spec:
       expression: >-
         ['pod-networks', 'node-chassis-id', 'node-encap-ips', 'node-primary-ifaddr', 'host-cidrs',
          'node-masquerade-subnet', 'l3-gateway-config', 'zone-name'].map(name, 'k8s.ovn.org/' + name) +
-        ['ovenbird.io/unreachable-networks']
+        ['ovenbird.io/unreachable-networks', 'ovenbird.io/policy-failures']
   validations:
     - message: an Ovenbird agent may write only to its own Node and to that node's pods
       expression: >-

@@ -42,14 +42,19 @@ rules:
   - {apiGroups: [ovenbird.io], resources: [inquiries], verbs: [create, watch, delete]}
   - {apiGroups: [""], resources: [nodes, pods, services], verbs: [get, list]}
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list]}
-  - {apiGroups: [k8s.ovn.org], resources: [egressips], verbs: [list]}
+  - {apiGroups: [k8s.ovn.org], resources: [egressips, egressfirewalls, egressqoses], verbs: [list]}
+  - {apiGroups: [policy.networking.k8s.io], resources: {{ include "ovenbird.clusterPolicies" $ }}, verbs: [list]}
+  {{- include "ovenbird.ignoredKinds" "[list]" | nindent 2 }}
   - {apiGroups: [ovn.openstack.c5c3.io], resources: [ovncentrals, ovnchassis], verbs: [list]}
   - {apiGroups: [neutron.openstack.c5c3.io], resources: [neutrons, neutronmetadataagents], verbs: [list]}
   {{- if eq $role "check" }}
   - {apiGroups: [""], resources: [namespaces, pods, services], verbs: [get, create, delete]}
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   - {apiGroups: [""], resources: [events], verbs: [list]}
-  - {apiGroups: [k8s.ovn.org], resources: [egressips], verbs: [get, create, delete]}
+  - {apiGroups: [k8s.ovn.org], resources: [egressips, egressfirewalls, egressqoses], verbs: [get, create, delete]}
+  - {apiGroups: [policy.networking.k8s.io], resources: {{ include "ovenbird.clusterPolicies" $ }}, verbs: [create, delete]}
+  - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [create, delete]}
+  - {apiGroups: [""], resources: [namespaces], verbs: [list]}
   {{- end }}
 {{- end }}
 {{- end }}

@@ -44,6 +44,11 @@ spec:
             - {{ printf "--gateway-nexthop=%s" (join "," .) | quote }}
             {{- end }}
             - "--healthz-bind-address={{ with include "ovenbird.healthzPort" . }}:{{ . }}{{ end }}"
+            - {{ printf "--host-network-namespace=%s" .Values.policy.hostNetworkNamespace | quote }}
+            - --acl-logging-rate-limit={{ int .Values.policy.aclLoggingRateLimit }}
+            {{- with .Values.policy.clusterDNS }}
+            - {{ printf "--cluster-dns=%s" (join "," .) | quote }}
+            {{- end }}
             {{- if $bridgesUplink }}
             - --host-root=/host
             {{- end }}

@@ -4,6 +4,8 @@
 - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
 - {apiGroups: [""], resources: [events], verbs: [create]}
 - {apiGroups: [k8s.ovn.org], resources: [egressips], verbs: [list, watch]}
+- {apiGroups: [k8s.ovn.org], resources: [egressfirewalls, egressqoses], verbs: [list, watch]}
+- {apiGroups: [policy.networking.k8s.io], resources: {{ include "ovenbird.clusterPolicies" . }}, verbs: [list, watch]}
 {{- if eq . "node" }}
 - {apiGroups: [""], resources: [namespaces, pods, services], verbs: [list, watch]}
 - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
@@ -12,7 +14,11 @@
 - {apiGroups: [ovenbird.io], resources: [inquiries], verbs: [list, watch, delete]}
 - {apiGroups: [ovenbird.io], resources: [inquiries/status], verbs: [patch]}
 {{- else }}
-- {apiGroups: [k8s.ovn.org], resources: [egressips/status], verbs: [patch]}
+- {apiGroups: [k8s.ovn.org], resources: [egressips/status, egressfirewalls/status, egressqoses/status], verbs: [patch]}
+- apiGroups: [policy.networking.k8s.io]
+  resources: [clusternetworkpolicies/status, adminnetworkpolicies/status, baselineadminnetworkpolicies/status]
+  verbs: [patch]
+{{ include "ovenbird.ignoredKinds" "[list, watch]" }}
 {{- end }}
 {{- end }}
 {{- if include "ovenbird.podNetwork" . }}

@@ -29,6 +29,37 @@ Document port_in(NodeDatabases& databases, const Fields& fields, const char* reg
                            static_cast<std::int64_t>(fields.number(reg)));
 }
 
+// Such as "the rule egress[2] in the Admin tier". Nothing for an ACL that stands for no written rule.
+std::string rule_of(const Document& acl) {
+  const Document marks = acl["external_ids"];
+  if (!marks["ovenbird-rule"]) return {};
+  const char* tier = marks["ovenbird-firewall"] ? "EgressFirewall" : marks["ovenbird-policy"] ? "NetworkPolicy"
+                     : acl["tier"].number() == 1 ? "Admin" : "Baseline";
+  return fmt::format("rule {} in the {} tier", marks["ovenbird-rule"].text(), tier);
+}
+
+std::string traffic_of(const Packet& packet, bool is_ingress) {
+  const std::string traffic = packet.has_ports() ? fmt::format("{} port {}", packet.protocol, packet.destination.port) : "icmp";
+  return fmt::format("{} {} {}", traffic, is_ingress ? "from" : "to", (is_ingress ? packet.source : packet.destination).address);
+}
+
+Drop explain_denial(const Packet& packet, const LogicalFlow& acl) {
+  const bool is_firewall = static_cast<bool>(acl.row["external_ids"]["ovenbird-firewall"]);
+  return {is_firewall ? "egress-firewall" : "cluster-policy",
+          fmt::format("{} denies {}, by its {}.", spoken(acl.object()), traffic_of(packet, acl.row["direction"].text() == "to-lport"), rule_of(acl.row)),
+          {acl.object()}};
+}
+
+std::optional<Step> explain_qos(const LogicalFlow& flow) {
+  if (const Document rate = flow.row["bandwidth"]["rate"]; rate && !flow.is_foreign()) {
+    return Step{"note", fmt::format("Limited to {} kbit/s by the pod's {}-bandwidth annotation", rate.number(),
+                                    flow.row["direction"].text() == "to-lport" ? "ingress" : "egress")};
+  }
+  const Document rule = flow.row["external_ids"]["ovenbird-rule"];
+  if (!rule) return std::nullopt;
+  return Step{"note", fmt::format("Marked with DSCP {} by the rule {}", flow.row["action"]["dscp"].number(), rule.text()), flow.object()};
+}
+
 Drop explain_policies(NodeDatabases& databases, const Packet& packet, const DeadEnd& end,
                       const Document& acl) {
   const std::string direction = acl["direction"].text();
@@ -36,10 +67,7 @@ Drop explain_policies(NodeDatabases& databases, const Packet& packet, const Dead
   const std::string port =
       port_in(databases, end.fields, is_ingress ? "reg15" : "reg14")["logical_port"].text();
   const std::vector<std::string> policies = databases.groups_on(port, direction, "ovenbird-policy");
-  const std::string traffic =
-      packet.has_ports() ? fmt::format("{} port {}", packet.protocol, packet.destination.port) : "icmp";
-  const std::string what = is_ingress ? fmt::format("in {} from {}", traffic, packet.source.address)
-                                      : fmt::format("out {} to {}", traffic, packet.destination.address);
+  const std::string what = (is_ingress ? "in " : "out ") + traffic_of(packet, is_ingress);
   const bool is_past_limit = !databases.groups_on(port, direction, "ovenbird-limit").empty();
   return {
       "policy",
@@ -65,6 +93,11 @@ Drop explain_acl(NodeDatabases& databases, const Packet& packet, const DeadEnd& 
   if (acl.is_foreign()) return foreign_row(acl.row);
   if (marks["ovenbird-policy"] || marks["ovenbird-limit"])
     return explain_policies(databases, packet, end, acl.row);
+  if (marks["ovenbird-cluster"] || marks["ovenbird-firewall"]) return explain_denial(packet, acl);
+  if (marks["ovenbird-unknown"]) {
+    return {"unknown-pod", fmt::format("A cluster policy denies the pod some peers by their labels, and {} knows no pod with the address {}.",
+                                       databases.node_info().node, (marks["ovenbird-unknown"].text() == "ingress" ? packet.source : packet.destination).address)};
+  }
   if (marks["ovenbird-quarantine"])
     return {"pod-deleted", "The pod has been deleted, and is cut off until its containers have ended."};
   if (marks["ovenbird-refused"]) {
@@ -143,6 +176,7 @@ std::optional<Drop> explain_logical(NodeDatabases& databases, const Packet& pack
 }  // namespace
 
 std::optional<Step> explain_step(const LogicalFlow& flow) {
+  if (flow.stage.ends_with("_qos")) return explain_qos(flow);
   const std::string action = flow.row["action"].text();
   const bool allows = flow.row["direction"] && action != "drop" && action != "reject";
   const bool routes =
@@ -150,9 +184,11 @@ std::optional<Step> explain_step(const LogicalFlow& flow) {
   if (flow.is_foreign() && (allows || routes))
     return Step{allows ? "allow" : "route",
                 "By a row that Ovenbird did not write: " + describe_row(flow.row)};
-  if (allows && flow.row["external_ids"]["ovenbird-policy"])
-    return Step{"allow", flow.row["direction"].text() == "to-lport" ? "Allowed in" : "Allowed out",
-                flow.object()};
+  if (const std::string rule = rule_of(flow.row); allows && !rule.empty()) {
+    if (action == "pass" && !flow.row["external_ids"]["ovenbird-firewall"])
+      return Step{"pass", "Passed on to the next tier by the " + rule, flow.object()};
+    return Step{"allow", fmt::format("Allowed {} by the {}", flow.row["direction"].text() == "to-lport" ? "in" : "out", rule), flow.object()};
+  }
   if (allows && flow.row["external_ids"]["ovenbird-shared"])
     return Step{"allow", "Allowed by a rule that several policies of the namespace have"};
   if (action == "reroute" && !flow.object().empty())

@@ -11,7 +11,8 @@ constexpr std::int64_t kLocalPort = 65534;
 
 std::string object_of(const Document& row) {
   const Document marks = row["external_ids"];
-  const std::string owner = marks["ovenbird-policy"].text(marks["ovenbird-owner"].text());
+  std::string owner = marks["ovenbird-owner"].text();
+  for (const char* mark : {"ovenbird-policy", "ovenbird-cluster", "ovenbird-firewall", "ovenbird-qos"}) owner = marks[mark].text(owner);
   return owner.contains('/') ? owner : "";
 }
 
@@ -115,7 +116,7 @@ std::string NodeDatabases::node_at(const IpAddress& tunnel_end) {
 
 const std::vector<Document>& NodeDatabases::acls() {
   return northbound_.select("ACL",
-                            {"_uuid", "external_ids", "name", "direction", "priority", "match", "action"});
+                            {"_uuid", "external_ids", "name", "direction", "tier", "priority", "match", "action"});
 }
 
 Document NodeDatabases::hinted_row(const std::string& stage, const std::string& hint) {
@@ -127,6 +128,7 @@ Document NodeDatabases::hinted_row(const std::string& stage, const std::string& 
     return among(northbound_.select(table, columns));
   };
   if (stage.ends_with("_eval")) return among(acls());
+  if (stage.ends_with("_qos")) return in("QoS", {"direction", "priority", "match", "action", "bandwidth"});
   if (stage == "lr_in_policy")
     return in("Logical_Router_Policy", {"priority", "match", "action", "nexthops"});
   if (stage == "lr_in_ip_routing") return in("Logical_Router_Static_Route", {"ip_prefix", "nexthop"});

@@ -1,9 +1,12 @@
 #include "network/api/annotations.hpp"
 
+#include <cmath>
+
 #include "base/containers.hpp"
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "network/api/view_reading.hpp"
 
 namespace ovenbird::network {
 namespace {
@@ -19,9 +22,10 @@ constexpr const char* kMasquerade = "k8s.ovn.org/node-masquerade-subnet";
 constexpr const char* kGateway = "k8s.ovn.org/l3-gateway-config";
 constexpr const char* kZone = "k8s.ovn.org/zone-name";
 constexpr const char* kUnreachable = "ovenbird.io/unreachable-networks";
+constexpr const char* kFailures = "ovenbird.io/policy-failures";
 
 constexpr std::array kWrittenByAgent = {kChassis,    kEncapIps, kPrimary, kHostCidrs,
-                                        kMasquerade, kGateway,  kZone,    kUnreachable};
+                                        kMasquerade, kGateway,  kZone, kUnreachable, kFailures};
 
 const char* family_key(Family family) { return by_family(family, "ipv4", "ipv6"); }
 
@@ -119,6 +123,7 @@ void read_chassis(std::string_view name, std::string_view value, Node& node) {
   if (name == kChassis && is_plain_name(value)) node.chassis = value;
   if (name == kEncapIps) node.encap_ips = read_list_or_nothing<IpAddress>(value);
   if (name == kUnreachable) node.unreachable_networks = read_list_or_nothing<Subnet>(value);
+  if (name == kFailures) node.policy_failures = value;
   if (name == kHostCidrs) node.networks = read_list_or_nothing<Subnet>(value);
 }
 
@@ -131,6 +136,15 @@ PodAddresses read_pod_network(const json::object& entry) {
   const auto mac = Mac::parse(text);
   if (!mac || !mac->is_unicast()) fail("{} is not a unicast MAC address", quote(text));
   return {*mac, std::move(addresses)};
+}
+
+std::int64_t read_rate(std::string_view name, std::string_view value, std::string& problem) {
+  const double bits = parse_quantity(trim(value)).value_or(0);
+  // OVN's meters take no more than 32 bits.
+  if (bits >= 1e3 && bits <= 1e15) return std::min<std::int64_t>(std::llround(bits / 1e3), UINT32_MAX);
+  problem = fmt::format("the annotation {} has {}, which is not a number of bits a second from 1k to 1P", name,
+                        quote(value));
+  return 0;
 }
 
 // Lists go under a plural key, and a list of one also under the singular key that older readers know.
@@ -159,7 +173,9 @@ void read_node_annotation(std::string_view name, std::string_view value, Node& n
 
 void read_pod_annotation(std::string_view name, std::string_view value, Pod& pod) {
   if (name == "kubernetes.io/config.mirror" && is_plain_name(value)) pod.runtime_uid = value;
-  if (name != kPodNetworks) return;
+  if (name == "kubernetes.io/ingress-bandwidth") pod.bandwidth.ingress = read_rate(name, value, pod.bandwidth.problem);
+  if (name == "kubernetes.io/egress-bandwidth") pod.bandwidth.egress = read_rate(name, value, pod.bandwidth.problem);
+  if (name != kPodNetworks) return note_ignored(name, pod.ignored);
   pod.pod_networks = value;
   try {
     for (const auto& [network, entry] : parse_object(value)) {
@@ -183,7 +199,7 @@ kube::Annotations allocation_annotations(const Node& node, const NodeAllocation&
 
 kube::Annotations agent_annotations(const Node& node, const NodeConfig& config, const host::Uplink& uplink,
                                     const std::string& chassis,
-                                    const std::vector<Subnet>& unreachable_networks) {
+                                    const std::vector<Subnet>& unreachable_networks, const PolicyFailures& failures) {
   std::vector<Subnet> addresses;
   std::vector<Subnet> masquerade;
   std::vector<IpAddress> next_hops;
@@ -200,7 +216,7 @@ kube::Annotations agent_annotations(const Node& node, const NodeConfig& config, 
                        {"vlan-id", "0"}};
   put_list(gateway, "ip-addresses", "ip-address", text_array(addresses));
   put_list(gateway, "next-hops", "next-hop", text_array(next_hops));
-  return {{kChassis, chassis},
+  kube::Annotations wanted = {{kChassis, chassis},
           {kEncapIps, json::serialize(text_array(std::array{config.encap_ip}))},
           {kPrimary, write_by_family(addresses)},
           {kHostCidrs, json::serialize(text_array(uplink.host_addresses))},
@@ -208,6 +224,21 @@ kube::Annotations agent_annotations(const Node& node, const NodeConfig& config, 
           {kGateway, with_entry(node.shared_gateways, config.plan.pod_network.name, std::move(gateway))},
           {kZone, config.name},
           {kUnreachable, json::serialize(text_array(unreachable_networks))}};
+  json::object causes;
+  for (const auto& [policy, cause] : failures) causes[policy] = cause;
+  if (!causes.empty() || !node.policy_failures.empty()) wanted[kFailures] = json::serialize(causes);
+  return wanted;
+}
+
+PolicyFailures read_policy_failures(const Node& node) {
+  PolicyFailures failures;
+  try {
+    if (node.policy_failures.empty()) return {};
+    for (const auto& [object, cause] : parse_object(node.policy_failures.str())) failures[object] = as_text(cause);
+  } catch (const Error&) {
+    return {};  // That node's agent writes it again.
+  }
+  return failures;
 }
 
 std::size_t digest(const kube::Annotations& annotations) {

@@ -9,6 +9,11 @@
 namespace ovenbird::network {
 
 inline constexpr const char* kPodNetworks = "k8s.ovn.org/pod-networks";
+inline constexpr const char* kMulticastEnabled = "k8s.ovn.org/multicast-enabled";
+
+// Why a node does not enforce policies as they are written, by Kind/name or Kind/namespace/name.
+using PolicyFailures = std::map<std::string, std::string>;
+PolicyFailures read_policy_failures(const Node& node);
 
 // These ignore an annotation that is not ours.
 void read_node_annotation(std::string_view name, std::string_view value, Node& node);
@@ -23,7 +28,7 @@ kube::Annotations allocation_annotations(const Node& node, const NodeAllocation&
 // What the agent writes on its Node.
 kube::Annotations agent_annotations(const Node& node, const NodeConfig& config, const host::Uplink& uplink,
                                     const std::string& chassis,
-                                    const std::vector<Subnet>& unreachable_networks);
+                                    const std::vector<Subnet>& unreachable_networks, const PolicyFailures& failures = {});
 // Equal to Node::agent_annotations_digest when the Node has exactly these.
 std::size_t digest(const kube::Annotations& annotations);
 

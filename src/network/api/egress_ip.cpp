@@ -32,6 +32,7 @@ EgressIp EgressIp::read(JsonValue object, kube::Head& head) {
   bool lists_readably = true;
   read_sections(object, head, [&](std::string_view section, std::string_view field, JsonValue value) {
     if (section == "metadata" && field == "creationTimestamp") view.created = value.text();
+    note_ignored(section, field, value, view.ignored);
     // An unreadable namespaceSelector makes the whole object unreadable.
     if (section == "spec" && field == "namespaceSelector")
       view.selection.namespaces = kube::Selector::read(value);

@@ -42,6 +42,7 @@ struct EgressIp {
   std::vector<Failover> failovers;
   // Set if a field cannot be read. It then has no addresses, so its pods' traffic is dropped.
   std::string problem;
+  Symbol ignored;
 
   static EgressIp read(JsonValue object, kube::Head& head);
   kube::Reference reference() const { return {&kEgressIps, key, uid}; }

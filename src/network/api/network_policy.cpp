@@ -72,8 +72,9 @@ void read_rule_port(JsonValue object, PolicyRule& rule) {
 
 std::vector<PolicyRule> read_rules(JsonValue list, std::string& problem) {
   std::vector<PolicyRule> rules;
+  std::size_t index = 0;
   list.elements([&](JsonValue object) {
-    PolicyRule rule;
+    PolicyRule rule{.index = index++};
     try {
       object.fields([&](std::string_view field, JsonValue items) {
         if (field == "from" || field == "to")
@@ -86,19 +87,6 @@ std::vector<PolicyRule> read_rules(JsonValue list, std::string& problem) {
     }
   });
   return rules;
-}
-
-// A selector on kubernetes.io/metadata.name becomes that namespace, so both forms share an address set.
-void settle_namespace(PodSelection& selection, const Symbol& own) {
-  const auto& asked = selection.namespaces.requirements;
-  if (!selection.name_space.empty()) {
-    selection.name_space = own;
-  } else if (asked.size() == 1 && asked[0].key.str() == "kubernetes.io/metadata.name" &&
-             asked[0].test == kube::Selector::Requirement::Operator::in && asked[0].values.size() == 1 &&
-             !asked[0].values[0].empty()) {
-    selection.name_space = asked[0].values[0];
-    selection.namespaces = {};
-  }
 }
 
 // Merges the blocks without exceptions, and drops those that they contain.
@@ -116,37 +104,57 @@ void merge_blocks(std::vector<IpBlock>& blocks) {
   sort_unique(blocks);
 }
 
+PolicyPorts all_ports(std::span<const PolicyRule::Part> parts) {
+  PolicyPorts all{.any = false};
+  for (const PolicyRule::Part& part : parts) {
+    if (part.ports.any) return {};
+    append(all.ranges, part.ports.ranges);
+    append(all.names, part.ports.names);
+  }
+  all.ranges = merged(std::move(all.ranges));
+  sort_unique(all.names);
+  return all;
+}
+
 // Rules with the same peers become one. `room` is how many more prefixes are worth counting.
 std::vector<PolicyRule> merge_rules(std::vector<PolicyRule> rules, const Symbol& own, std::size_t& room) {
-  std::map<PolicyPeers, PolicyPorts> by_peers;
+  std::map<PolicyPeers, std::vector<PolicyRule::Part>> by_peers;
   for (PolicyRule& rule : rules) {
-    for (PodSelection& selection : rule.peers.pods) settle_namespace(selection, own);
+    for (PodSelection& selection : rule.peers.pods) {
+      if (!selection.name_space.empty()) selection.name_space = own;
+      settle_namespace(selection);
+    }
     sort_unique(rule.peers.pods);
     merge_blocks(rule.peers.blocks);
-    PolicyPorts& all = by_peers.try_emplace(std::move(rule.peers), PolicyPorts{.any = false}).first->second;
-    all.any |= rule.ports.any;
-    append(all.ranges, rule.ports.ranges);
-    append(all.names, rule.ports.names);
+    by_peers[std::move(rule.peers)].push_back({rule.index, std::move(rule.ports)});
   }
   std::vector<PolicyRule> kept;
   kept.reserve(by_peers.size());
-  for (auto& [peers, ports] : by_peers) {
-    PolicyRule& rule = kept.emplace_back(PolicyRule{peers, {ports.any}});
+  for (auto& [peers, parts] : by_peers) {
+    PolicyRule& rule = kept.emplace_back(PolicyRule{peers, all_ports(parts), parts.front().index});
     for (const IpBlock& block : peers.blocks) {
       const std::size_t count = subtract(block.cidr, block.except, room + 1).size();
       (block.cidr.family() == Family::v4 ? rule.peers.v4_prefixes : rule.peers.v6_prefixes) +=
           count > room ? kMaxPrefixes : count;
       room -= std::min(room, count);
     }
-    if (rule.ports.any) continue;
-    rule.ports.ranges = merged(std::move(ports.ranges));
-    rule.ports.names = std::move(ports.names);
-    sort_unique(rule.ports.names);
+    if (parts.size() == 1 || parts.size() > PolicyRule::kMaxParts) continue;
+    for (const PolicyRule::Part& part : parts) rule.parts.push_back({part.index, all_ports({&part, 1})});
   }
   return kept;
 }
 
 }  // namespace
+
+void settle_namespace(PodSelection& selection) {
+  const auto& asked = selection.namespaces.requirements;
+  if (asked.size() == 1 && asked[0].key.str() == "kubernetes.io/metadata.name" &&
+      asked[0].test == kube::Selector::Requirement::Operator::in && asked[0].values.size() == 1 &&
+      !asked[0].values[0].empty()) {
+    selection.name_space = asked[0].values[0];
+    selection.namespaces = {};
+  }
+}
 
 std::vector<Subnet> PolicyPeers::prefixes(Family family) const {
   std::vector<Subnet> all;
@@ -176,6 +184,7 @@ NetworkPolicy NetworkPolicy::read(JsonValue object, kube::Head& head) {
   };
   read_sections(object, head, [&](std::string_view section, std::string_view field, JsonValue value) {
     if (section == "metadata" && field == "creationTimestamp") policy.created = value.text();
+    note_ignored(section, field, value, policy.ignored);
     try {
       if (section == "spec") read_spec(field, value);
     } catch (const Error& error) {

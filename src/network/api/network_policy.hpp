@@ -1,5 +1,6 @@
 #pragma once
 
+#include "network/api/domain_pattern.hpp"
 #include "network/api/views.hpp"
 #include "network/model/ranges.hpp"
 
@@ -27,8 +28,14 @@ struct PolicyPeers {
   // Upper bounds on prefixes(). Only a policy within its limits is expanded.
   std::size_t v4_prefixes = 0;
   std::size_t v6_prefixes = 0;
-  // Everything of that family beyond the pods and OVN's own ranges. No NetworkPolicy sets it.
+
+  // No NetworkPolicy sets the rest.
+  // Everything of that family beyond the pods and OVN's own ranges.
   std::optional<Family> outside;
+  // Each address that a pod may be given, whether or not one has it.
+  bool pod_addresses = false;
+  // The addresses that the cluster's DNS gives for these.
+  std::vector<DomainPattern> domains;
 
   std::size_t prefix_count(Family family) const { return by_family(family, v4_prefixes, v6_prefixes); }
   // The blocks with each `except` taken out. Merged.
@@ -44,9 +51,21 @@ struct PolicyPorts {
   auto operator<=>(const PolicyPorts&) const = default;
 };
 
+// The rules of one NetworkPolicy that have the same peers.
 struct PolicyRule {
+  struct Part {
+    std::size_t index = 0;
+    PolicyPorts ports;
+    auto operator<=>(const Part&) const = default;
+  };
+  static constexpr std::size_t kMaxParts = 8;
+
   PolicyPeers peers;
   PolicyPorts ports;
+  // The first one's place in the policy.
+  std::size_t index = 0;
+  // Each of them, if there are from two to kMaxParts.
+  std::vector<Part> parts;
 
   auto operator<=>(const PolicyRule&) const = default;
 };
@@ -54,6 +73,16 @@ struct PolicyRule {
 // As a pod sees it.
 enum class Direction { ingress, egress };
 inline constexpr std::array kDirections = {Direction::ingress, Direction::egress};
+constexpr const char* direction_name(Direction direction) {
+  return direction == Direction::ingress ? "ingress" : "egress";
+}
+// As the names in ACL logs have it.
+constexpr const char* direction_title(Direction direction) {
+  return direction == Direction::ingress ? "Ingress" : "Egress";
+}
+
+// A selector on kubernetes.io/metadata.name becomes that namespace, so both forms share an address set.
+void settle_namespace(PodSelection& selection);
 
 // Unreadable parts fail closed: they isolate more pods and allow less.
 struct NetworkPolicy {
@@ -69,6 +98,7 @@ struct NetworkPolicy {
   std::string problem;
   // If so, `pods` selects every pod.
   bool has_too_long_a_selector = false;
+  Symbol ignored;
 
   static NetworkPolicy read(JsonValue object, kube::Head& head);
   kube::Reference reference() const { return {&kube::kNetworkPolicies, key, uid}; }

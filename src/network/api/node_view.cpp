@@ -5,9 +5,10 @@
 namespace ovenbird::network {
 namespace {
 
-void read_label(std::string_view name, JsonValue value, Node& node) {
-  if (name == "topology.kubernetes.io/zone") node.topology_zone = value.text();
-  if (name == "k8s.ovn.org/egress-assignable") node.egress_assignable = true;
+void read_node_labels(JsonValue object, Node& node) {
+  node.labels = kube::read_labels(object);
+  if (const Symbol* zone = kube::find_label(node.labels, "topology.kubernetes.io/zone")) node.topology_zone = *zone;
+  node.egress_assignable = kube::find_label(node.labels, "k8s.ovn.org/egress-assignable") != nullptr;
 }
 
 void read_condition(JsonValue condition, Node& node) {
@@ -23,6 +24,7 @@ void read_address(JsonValue entry, Node& node) {
   const auto [type, text] = entry.texts({"type", "address"});
   const auto address = IpAddress::parse(text);
   if (address && type == "InternalIP") node.addresses.push_back(*address);
+  if (address && type == "ExternalIP") node.external_addresses.push_back(*address);
 }
 
 }  // namespace
@@ -33,8 +35,7 @@ Node Node::read(JsonValue object, kube::Head& head) {
     if (section == "metadata") {
       if (field == "creationTimestamp") node.created = value.text();
       if (field == "deletionTimestamp") node.is_leaving = true;
-      if (field == "labels")
-        value.fields([&](std::string_view name, JsonValue text) { read_label(name, text, node); });
+      if (field == "labels") read_node_labels(value, node);
       if (field == "annotations") {
         value.fields(
             [&](std::string_view name, JsonValue text) { read_node_annotation(name, text.text(), node); });

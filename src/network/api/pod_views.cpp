@@ -57,6 +57,18 @@ void read_pod_ips(JsonValue list, std::vector<IpAddress>& addresses) {
   });
 }
 
+void read_namespace_annotation(std::string_view name, JsonValue value, Namespace& view) {
+  if (name == kAclLogging) {
+    std::string problem;
+    view.logging = AclLogging::parse(value.text(), problem);
+    view.problem = problem;
+  } else if (name == kMulticastEnabled) {
+    view.has_multicast = value.text() == "true";
+  } else {
+    note_ignored(name, view.ignored);
+  }
+}
+
 }  // namespace
 
 std::vector<std::uint16_t> PodTraits::ports_named(const Symbol& name, Protocol protocol) const {
@@ -72,7 +84,12 @@ Namespace Namespace::read(JsonValue object, kube::Head& head) {
   Namespace view;
   read_sections(object, head, [&](std::string_view section, std::string_view field, JsonValue value) {
     if (section == "metadata" && field == "labels") view.labels = kube::read_labels(value);
+    if (section == "metadata" && field == "annotations")
+      value.fields([&](std::string_view name, JsonValue text) { read_namespace_annotation(name, text, view); });
   });
+  constexpr const char* kPrimaryNetwork = "k8s.ovn.org/primary-user-defined-network";
+  if (kube::find_label(view.labels, kPrimaryNetwork) != nullptr) note_ignored(kPrimaryNetwork, view.ignored);
+  if (!view.problem.empty() || !view.ignored.empty()) view.uid = head.uid;
   return view;
 }
 

@@ -113,6 +113,7 @@ Service Service::read(JsonValue object, kube::Head& head) {
   Service service;
   read_sections(object, head, [&](std::string_view section, std::string_view field, JsonValue value) {
     if (section == "metadata" && field == "creationTimestamp") service.created = value.text();
+    note_ignored(section, field, value, service.ignored);
     if (section == "spec") read_service_spec(field, value, service);
     if (section == "status" && field == "loadBalancer") {
       value.field("ingress", [&](JsonValue list) { read_ingress(list, service); });

@@ -26,6 +26,19 @@ inline void read_sections(JsonValue object, kube::Head& head,
   });
 }
 
+// Adds the name of an annotation or a label to the list, if it is one of OVN-Kubernetes's. Call it only for
+// those that are not read.
+inline void note_ignored(std::string_view name, Symbol& ignored) {
+  if (name.starts_with("k8s.ovn.org/") || name == "k8s.v1.cni.cncf.io/networks")
+    ignored = fmt::format("{}{}{}", ignored.str(), ignored.empty() ? "" : ", ", name);
+}
+
+// For a kind of which no annotation is read.
+inline void note_ignored(std::string_view section, std::string_view field, JsonValue value, Symbol& ignored) {
+  if (section == "metadata" && field == "annotations")
+    value.fields([&](std::string_view name, JsonValue) { note_ignored(name, ignored); });
+}
+
 // 0 for a number that is no port.
 inline std::uint16_t read_port_number(JsonValue value) {
   const std::int64_t number = value.integer();

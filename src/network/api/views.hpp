@@ -8,6 +8,7 @@
 #include "base/transport.hpp"
 #include "kube/object.hpp"
 #include "kube/selector.hpp"
+#include "network/api/acl_logging.hpp"
 #include "network/model/local_node.hpp"
 
 // The fields of Kubernetes objects that we use. A value that makes no sense is left out and noted in
@@ -29,6 +30,8 @@ struct Node {
   bool is_leaving = false;
   // From its status and its agent. Sorted.
   std::vector<IpAddress> addresses;
+  std::vector<IpAddress> external_addresses;
+  kube::Labels labels;
 
   // Written by the cluster manager.
   NodeAllocation allocation;
@@ -40,6 +43,8 @@ struct Node {
   std::vector<Subnet> networks;
   // It cannot hold an egress IP in these now.
   std::vector<Subnet> unreachable_networks;
+  // As the annotation has them.
+  Symbol policy_failures;
   std::size_t agent_annotations_digest = 0;
   std::string boot_id;
   // The annotations node-subnets and l3-gateway-config, only if they have entries for other networks.
@@ -53,8 +58,16 @@ struct Node {
 struct Namespace {
   kube::Key key;
   kube::Labels labels;
+  AclLogging logging;
+  bool has_multicast = false;
+  Symbol problem;
+  // Here and in other views: the names of OVN-Kubernetes's annotations and labels that have no effect.
+  Symbol ignored;
+  // Only where there is something to report.
+  Symbol uid;
 
   static Namespace read(JsonValue object, kube::Head& head);
+  kube::Reference reference() const { return {&kube::kNamespaces, key, uid.str()}; }
   bool operator==(const Namespace&) const = default;
 };
 
@@ -63,6 +76,8 @@ struct PodSelection {
   Symbol name_space;
   kube::Selector namespaces;
   kube::Selector pods;
+  // Even if it picks the host-network namespace, which otherwise stands for the nodes.
+  bool only_pods = false;
 
   // `labels` is null for a namespace that is not known.
   bool has_namespace(const Symbol& name, const kube::Labels* labels) const {
@@ -105,6 +120,15 @@ struct PodTraits {
   bool operator==(const PodTraits&) const = default;
 };
 
+// In kbit/s, or 0 for no limit.
+struct Bandwidth {
+  std::int64_t ingress = 0;
+  std::int64_t egress = 0;
+  std::string problem;
+
+  bool operator==(const Bandwidth&) const = default;
+};
+
 // A pod of this node.
 struct Pod {
   kube::Key key;
@@ -119,6 +143,8 @@ struct Pod {
   std::vector<HostPort> host_ports;
   PodTraits traits;
   std::string problem;
+  Bandwidth bandwidth;
+  Symbol ignored;
 
   static Pod read(JsonValue object, kube::Head& head);
   kube::Reference reference() const { return {&kube::kPods, key, uid}; }
@@ -163,6 +189,7 @@ struct Service {
   int affinity_seconds = 0;
   std::string problem;
   Symbol created;
+  Symbol ignored;
 
   static Service read(JsonValue object, kube::Head& head);
   kube::Reference reference() const { return {&kube::kServices, key, uid}; }

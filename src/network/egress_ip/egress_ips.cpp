@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "network/policy/acl_rule.hpp"
+#include "network/policy/acl_rows.hpp"
 
 namespace ovenbird::network {
 namespace {
@@ -27,6 +27,7 @@ EgressIps::EgressIps(Model& model, ClusterPods& pods)
         }
         return objects;
       }) {
+  model.report_ignored(objects_, kEgressIps);
   model.engine.add(Phase::derive, std::bind_front(&EgressIps::derive, this)).for_each(objects_);
   claims_.observe([this](const kube::Key&, const IpAddress* before, auto) {
     if (before != nullptr) model_.sinks.flush_conntrack({{.seen_from = *before}, kSnatZone, std::nullopt});
@@ -144,10 +145,11 @@ void EgressIps::translate_refused(const kube::Key& key, Inputs& in, Outputs& out
       for (const Selector* object : objects_of(in, pod, family)) {
         if (!refused.contains(kEgressIpOwner.name(object->key))) continue;
         rules.push_back({.tier = AclRule::Tier::node,
+                         .priority = kClosedPriority,
                          .direction = Direction::egress,
                          .subjects = {&pod},
                          .peers = {.any = false, .outside = family},
-                         .action = AclRule::Action::drop,
+                         .action = Action::drop,
                          .origin = {"refused", family_name(family)}});
       }
     }

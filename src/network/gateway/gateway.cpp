@@ -51,7 +51,7 @@ Gateway::Gateway(Model& model, ClusterPods& /*pods*/)
     if (self == nullptr || !ranges) return model.sinks.annotate({&kube::kNodes, model.node_key()}, {});
     const kube::Annotations wanted =
         agent_annotations(*self, model.config, ranges->without_cluster_ips(model.uplink.get(in)),
-                          model.ovs.get(in)->chassis, unreachable_networks.get(in));
+                          model.ovs.get(in)->chassis, unreachable_networks.get(in), model.policy_failures(in));
     model.sinks.annotate(self->reference(),
                          digest(wanted) == self->agent_annotations_digest ? kube::Annotations() : wanted);
     if (!ranges->problem.empty())

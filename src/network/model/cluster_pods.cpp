@@ -18,7 +18,7 @@ ClusterPods::ClusterPods(Model& model) : model_(model) {
   const auto derive = [this](const kube::Key& key, Inputs& in) {
     const PodAllocation* allocation = model_.allocations.find(in, Attachment::primary(key));
     if (allocation == nullptr) return local_.set(key, std::nullopt);
-    LocalPod local{key};
+    LocalPod local{.key = key, .version = ++versions_};
     const Pod* pod = model_.pods.find(in, key);
     if (pod != nullptr && pod->runtime_uid == allocation->pod_uid) local.traits = pod->traits;
     for (const Subnet& own : allocation->assigned.addresses) local.addresses.push_back(own.address);
@@ -44,6 +44,23 @@ std::vector<SelectedPod> ClusterPods::local_in(Inputs& in, const Symbol& name_sp
   std::vector<SelectedPod> pods;
   for (const auto& [key, pod] : local_.in_namespace(in, name_space)) pods.push_back(*local(in, key));
   return pods;
+}
+
+PodVersions ClusterPods::select_local(Inputs& in, const PodSelection& selection) const {
+  PodVersions selected;
+  in.read_all(namespace_labels_);
+  for (const auto& [key, pod] : local_.all(in)) {
+    const Namespace* name_space = model_.namespaces.peek({.name = key.name_space.str()});
+    if (pod.traits && selection.has_namespace(key.name_space, name_space != nullptr ? &name_space->labels : nullptr) &&
+        selection.pods.matches(pod.traits->labels))
+      selected.emplace_back(key, pod.version);
+  }
+  return selected;
+}
+
+std::vector<SelectedPod> ClusterPods::local(const PodVersions& selected) const {
+  Inputs untracked;
+  return transformed(selected, [&](const auto& each) { return *local(untracked, each.first); });
 }
 
 std::vector<SelectedPod> ClusterPods::named(Inputs& in, const kube::Key& key) const {

@@ -26,6 +26,10 @@ struct SelectedPod {
   }
 };
 
+// Some local pods, each with a number that changes whenever it does. As a table's value, this reruns its readers
+// for those pods' changes and no others.
+using PodVersions = std::vector<std::pair<kube::Key, std::uint64_t>>;
+
 // The cluster's pods, for features that select them by labels.
 class ClusterPods {
  public:
@@ -35,6 +39,8 @@ class ClusterPods {
   std::vector<SelectedPod> named(Inputs& in, const kube::Key& key) const;
   std::optional<SelectedPod> local(Inputs& in, const kube::Key& key) const;
   std::vector<SelectedPod> local_in(Inputs& in, const Symbol& name_space) const;
+  PodVersions select_local(Inputs& in, const PodSelection& selection) const;
+  std::vector<SelectedPod> local(const PodVersions& selected) const;
   const Source& local_keys() const { return local_; }
 
   // The keys of at least those pods that may be in the selection. It records no dependency.
@@ -45,7 +51,8 @@ class ClusterPods {
     kube::Key key;
     std::optional<PodTraits> traits;
     std::vector<IpAddress> addresses;
-    bool operator==(const LocalPod&) const = default;
+    std::uint64_t version = 0;
+    bool operator==(const LocalPod& other) const { return traits == other.traits && addresses == other.addresses; }
   };
 
   const kube::Labels* labels_of(Inputs& in, const Symbol& name_space) const;
@@ -53,6 +60,7 @@ class ClusterPods {
 
   Model& model_;
   Stored<LocalPod> local_{model_.engine};
+  std::uint64_t versions_ = 0;
   Source namespace_labels_{model_.engine};
   // How many pods of a node have an address in their status. Its changes are reported by node.
   std::map<std::pair<Symbol, IpAddress>, int> running_;

@@ -82,6 +82,12 @@ struct NodeConfig {
   int pod_connection_limit = 0;
   // The limit counts what comes in too, so one client could use up that of the cluster's DNS.
   std::vector<std::string> unlimited_namespaces = {"kube-system"};
+  // Selecting this namespace as a NetworkPolicy's peer selects the nodes. Empty for none.
+  std::string host_network_namespace = "ovn-host-network";
+  // Lines a second, for each ACL.
+  int acl_logging_rate_limit = 20;
+  // Whose answers count for rules with DNS names. When empty, those of the DNS Services in kube-system.
+  std::vector<IpAddress> cluster_dns;
   // As ovn-controller is to reach it.
   std::string southbound = "unix:/run/ovn/ovnsb_db.sock";
 };

@@ -45,6 +45,23 @@ Model::Model(NodeConfig node_config, host::Uplink first_uplink, Sinks output_sin
     in.read_all(uplink);
     ++host.revision;
   });
+  failures_.on_erase = [this](const std::string&) { failures_source_.changed(); };
+  report_ignored(pods, kube::kPods, true);
+  report_ignored(namespaces, kube::kNamespaces);
+}
+
+void Model::report_failure(Inputs& in, const kube::Reference& policy, std::string_view reason, const std::string& message) {
+  sinks.warn(policy, reason, message);
+  if (std::exchange(failures_.read(in, policy.str()).first, message) != message) failures_source_.changed();
+}
+
+PolicyFailures Model::policy_failures(Inputs& in) const {
+  // Every node watches the annotation that these go into.
+  constexpr std::ptrdiff_t kMostFailures = 50;
+  in.read_all(failures_source_);
+  PolicyFailures found;
+  for (const auto& [policy, topic] : failures_.entries | std::views::take(kMostFailures)) found[policy] = topic.state;
+  return found;
 }
 
 void Model::derive_node(Inputs& in) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "host/conntrack.hpp"
+#include "network/api/annotations.hpp"
 #include "network/engine/tables.hpp"
 #include "network/model/attachment.hpp"
 #include "network/model/host_needs.hpp"
@@ -49,6 +50,10 @@ class Owners {
   std::vector<Translator> translators_;
 };
 
+inline std::string ignored_message(std::string_view what) {
+  return fmt::format("Ovenbird ignores {}; see docs/reference/ovn-kubernetes.md", what);
+}
+
 // The inputs that features share, and where their outputs go.
 class Model {
  public:
@@ -96,9 +101,38 @@ class Model {
   std::string waiting_for() const;
   kube::Key node_key() const { return {.name = config.name}; }
 
+  AclLogging logging_of(Inputs& in, const Symbol& name_space) const {
+    const Namespace* found = namespaces.find(in, {.name = name_space.str()});
+    return found != nullptr ? found->logging : AclLogging();
+  }
+
   // All nodes find the same problems in an object, and only the first ready one records the Event.
   bool is_reporter(Inputs& in) const { return reporter_.find(in, node_key()) != nullptr; }
   bool is_reporter() const;
+
+  // Says in an Event, and on the Node for the policy's status, why this node does not enforce it as written.
+  // That holds until the owner runs again and does not say so.
+  void report_failure(Inputs& in, const kube::Reference& policy, std::string_view reason, const std::string& message);
+  PolicyFailures policy_failures(Inputs& in) const;
+
+  // Names each object of the table that has settings of OVN-Kubernetes without effect, in an Event and in
+  // ignored(). With `is_local`, no other node sees the objects.
+  template <class View>
+  void report_ignored(const Table<View>& table, const kube::Resource& kind, bool is_local = false) {
+    const auto report = [=, this, &table, &kind](const kube::Key& key, Inputs& in) {
+      const View* view = table.find(in, key);
+      if (view == nullptr || view->ignored.empty()) {
+        ignored_.erase({kind.kind, key});
+        return;
+      }
+      ignored_[{kind.kind, key}] = view->ignored;
+      if (is_local || is_reporter(in))
+        sinks.warn(view->reference(), "Unsupported", ignored_message(view->ignored.str()));
+    };
+    engine.add(Phase::translate, report).for_each(table);
+  }
+  // By kind and key.
+  const auto& ignored() const { return ignored_; }
 
   // During the first compile, whose outputs an earlier process has mostly written already.
   bool is_starting() const { return is_starting_; }
@@ -119,6 +153,10 @@ class Model {
   // A table and not a Value, so that a change reruns only the few owners that asked.
   Stored<bool> reporter_{engine};
   std::map<std::pair<const RowSink*, std::string_view>, Owners> owners_;
+  // By Kind/namespace/name.
+  Topics<std::string, std::string> failures_;
+  Source failures_source_{engine};
+  std::map<std::pair<std::string_view, kube::Key>, Symbol> ignored_;
   bool is_starting_ = true;
 };
 

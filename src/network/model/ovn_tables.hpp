@@ -25,11 +25,17 @@ inline constexpr auto kSwitch = std::to_array<Column>({
 inline constexpr auto kSwitchPort = std::to_array<Column>({
     kName, kExternalIds, kOptions, {"type", string}, {"addresses", set}, {"port_security", set}});
 inline constexpr auto kAcl = std::to_array<Column>({
-    kExternalIds, kOptions, {"direction", string}, {"priority", integer}, {"match", string}, {"action", string}});
+    kExternalIds, kOptions, {"direction", string}, {"priority", integer}, {"match", string}, {"action", string},
+    {"tier", integer}, {"label", integer}, {"log", boolean}, {"name", optional}, {"severity", optional},
+    {"meter", optional}});
+inline constexpr auto kMeter = std::to_array<Column>({
+    kName, kExternalIds, {"unit", string}, {"bands", set}, {"fair", optional}});
+inline constexpr auto kMeterBand = std::to_array<Column>({{"action", string}, {"rate", integer}});
 inline constexpr auto kPortGroup = std::to_array<Column>({kName, kExternalIds, {"ports", members}, {"acls", members}});
 inline constexpr auto kAddressSet = std::to_array<Column>({kName, kExternalIds, {"addresses", members}});
 inline constexpr auto kQos = std::to_array<Column>({
-    kExternalIds, {"direction", string}, {"priority", integer}, {"match", string}, {"action", map}});
+    kExternalIds, {"direction", string}, {"priority", integer}, {"match", string}, {"action", map},
+    {"bandwidth", map}});
 inline constexpr auto kRouter = std::to_array<Column>({
     kName, kExternalIds, kOptions, {"ports", members}, {"static_routes", members}, {"policies", members},
     {"nat", members}, {"load_balancer_group", members}});
@@ -72,6 +78,8 @@ inline constexpr ovsdb::Table kAcl{"ACL", false, columns::kAcl};
 inline constexpr ovsdb::Table kPortGroup{"Port_Group", true, columns::kPortGroup};
 inline constexpr ovsdb::Table kAddressSet{"Address_Set", true, columns::kAddressSet};
 inline constexpr ovsdb::Table kQos{"QoS", false, columns::kQos};
+inline constexpr ovsdb::Table kMeter{"Meter", true, columns::kMeter};
+inline constexpr ovsdb::Table kMeterBand{"Meter_Band", false, columns::kMeterBand};
 inline constexpr ovsdb::Table kRouter{"Logical_Router", true, columns::kRouter};
 inline constexpr ovsdb::Table kRouterPort{"Logical_Router_Port", false, columns::kRouterPort};
 inline constexpr ovsdb::Table kRoute{"Logical_Router_Static_Route", false, columns::kRoute};
@@ -82,7 +90,7 @@ inline constexpr ovsdb::Table kLoadBalancerGroup{"Load_Balancer_Group", true, co
 inline constexpr ovsdb::Table kMacBinding{"Static_MAC_Binding", true, columns::kMacBinding};
 inline constexpr std::array kTables = {
     &kSwitch,       &kSwitchPort,        &kAcl,        &kRouter, &kRouterPort, &kRoute,      &kPolicy, &kNat,
-    &kLoadBalancer, &kLoadBalancerGroup, &kMacBinding, &kGlobal, &kPortGroup,  &kAddressSet, &kQos};
+    &kLoadBalancer, &kLoadBalancerGroup, &kMacBinding, &kGlobal, &kPortGroup,  &kAddressSet, &kQos, &kMeter, &kMeterBand};
 inline constexpr ovsdb::Schema kSchema{"OVN_Northbound", kTables};
 }  // namespace nb
 

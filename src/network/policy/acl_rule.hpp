@@ -4,20 +4,24 @@
 
 namespace ovenbird::network {
 
-// The one form that every policy API is lowered to. Of the rules that match a connection, the highest by
-// tier and then by priority decides. What no rule matches is allowed, and so are replies.
+// The one form that every policy API is lowered to. See verdict() for how rules decide.
 struct AclRule {
-  // The values are the ACL priorities that `priority` is added to.
-  enum class Tier { network_policy = 1000, node = 2000 };
-  enum class Action { allow, drop };
+  // In the order in which they are asked. The first two share OVN's first tier, so `pass` leaves both.
+  enum class Tier { node, firewall, admin, network_policy, baseline };
   // Rules of one origin share a port group with all their subjects. Its external_ids have ovenbird-KIND=NAME.
   struct Origin {
     std::string kind;
     std::string name;
     auto operator<=>(const Origin&) const = default;
   };
+  struct Log {
+    Symbol severity;  // Empty when it is not logged.
+    std::string name;
+    auto operator<=>(const Log&) const = default;
+  };
 
   Tier tier = Tier::network_policy;
+  // The highest comes first. In the tier `node`, it is relative to the zone's own ACLs.
   int priority = 0;
   // Egress is judged after load balancing, so by the backend's address and port.
   Direction direction;
@@ -26,31 +30,39 @@ struct AclRule {
   PolicyPorts ports;
   Action action;
   Origin origin;
+  // Which of its origin's rules it is, such as egress[2].
+  std::string place;
+  Log log;
+  bool only_multicast = false;
   // It has so many peers that equal rules of different origins become one ACL.
   bool is_shared = false;
 };
 
+// In the tier `node`.
+inline constexpr int kClosedPriority = -1;
+inline constexpr int kKnownPodsPriority = -2;
+inline constexpr int kUnknownPodsPriority = -3;
+
 // Drops all that no rule of a higher priority allows.
 inline AclRule isolation(Direction direction, std::vector<const SelectedPod*> pods, AclRule::Origin origin,
-                         int priority = 0) {
-  return {.priority = priority,
+                         int priority = 0, AclRule::Tier tier = AclRule::Tier::network_policy) {
+  return {.tier = tier,
+          .priority = priority,
           .direction = direction,
           .subjects = std::move(pods),
-          .action = AclRule::Action::drop,
+          .action = Action::drop,
           .origin = std::move(origin)};
 }
 
 // Cuts an orphan off from everything but its node.
 inline void quarantine(const SelectedPod& pod, std::vector<AclRule>& rules) {
-  for (const Direction direction : kDirections)
-    rules.push_back(isolation(direction, {&pod}, {"quarantine", pod.key->name_space.str()}));
+  for (const Direction direction : kDirections) {
+    rules.push_back(isolation(direction, {&pod}, {"quarantine", pod.key->name_space.str()}, kClosedPriority,
+                              AclRule::Tier::node));
+  }
 }
 
-// `use_set` is PeerSets::use(). Rules that select no pods as peers need none.
-void add_acls(const AddressPlan& plan, std::span<const AclRule> rules, ovsdb::Rows& rows,
-              const std::function<std::vector<std::uint16_t>(const PeerQuery&)>& use_set = {});
-
-// A new connection, as one of its ends sees it.
+// A new unicast connection, as one of its ends sees it.
 struct Connection {
   Direction direction;
   const SelectedPod* pod;
@@ -59,9 +71,12 @@ struct Connection {
   bool peer_is_outside = false;
   std::optional<Protocol> protocol;  // None for one without ports, such as ICMP.
   std::uint16_t port = 0;
+  // The name for which the cluster's DNS has given the peer's address, if any.
+  std::string peer_name;
 };
 
-// The rule that decides, or null.
+// The rule that decides, or null where none does and the connection is allowed. In each tier, the matching
+// rule with the highest priority counts. If there is none, or it passes, the next tier is asked.
 const AclRule* verdict(std::span<const AclRule> rules, const Connection& connection);
 
 }  // namespace ovenbird::network

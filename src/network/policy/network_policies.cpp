@@ -2,6 +2,8 @@
 
 #include <ranges>
 
+#include "network/model/matches.hpp"
+
 namespace ovenbird::network {
 namespace {
 
@@ -12,8 +14,7 @@ constexpr std::size_t kMaxReported = 20;
 void isolate_only(const char* kind, const LocalPolicy& local, std::vector<AclRule>& rules) {
   for (const Direction direction : kDirections) {
     if (local.policy->isolates(direction) && !local.pods.empty())
-      rules.push_back(isolation(direction, local.pods,
-                                {kind, direction == Direction::ingress ? "ingress" : "egress"}, -1));
+      rules.push_back(isolation(direction, local.pods, {kind, direction_name(direction)}, -1));
   }
 }
 
@@ -25,26 +26,42 @@ void quarantine_orphans(const std::vector<SelectedPod>& pods, std::vector<AclRul
 
 }  // namespace
 
-void lower(const LocalPolicy& local, std::vector<AclRule>& rules) {
-  const AclRule::Origin origin{"policy", "NetworkPolicy/" + local.policy->key.str()};
+void lower(const LocalPolicy& local, std::vector<AclRule>& rules, const AclLogging& logging) {
+  const kube::Key& key = local.policy->key;
+  const AclRule::Origin origin{"policy", "NetworkPolicy/" + key.str()};
   for (const Direction direction : kDirections) {
     if (local.policy->isolates(direction)) rules.push_back(isolation(direction, local.pods, origin));
     for (const PolicyRule& rule : local.policy->rules(direction)) {
-      rules.push_back({.priority = 1,
-                       .direction = direction,
-                       .subjects = local.pods,
-                       .peers = rule.peers,
-                       .ports = rule.ports,
-                       .action = AclRule::Action::allow,
-                       .origin = origin,
-                       .is_shared = local.shared_rules.contains(&rule)});
+      const auto add = [&](std::size_t index, const PolicyPorts& ports, std::string place) {
+        rules.push_back({.priority = 1,
+                         .direction = direction,
+                         .subjects = local.pods,
+                         .peers = rule.peers,
+                         .ports = ports,
+                         .action = Action::allow,
+                         .origin = origin,
+                         .place = std::move(place),
+                         .log = {logging.allow, fmt::format("NP:{}:{}:{}:{}", key.name_space.str(), key.name, direction_title(direction), index)},
+                         .is_shared = local.shared_rules.contains(&rule)});
+      };
+      const auto place_of = [&](const auto& each) { return fmt::format("{}[{}]", direction_name(direction), each.index); };
+      // Merged rules are taken apart only for the names in the log, and only where that costs little.
+      const bool is_cheap = !local.shared_rules.contains(&rule) && rule.peers.v4_prefixes + rule.peers.v6_prefixes <= kMaxListLength;
+      if (rule.parts.empty()) {
+        add(rule.index, rule.ports, place_of(rule));
+      } else if (logging.allow.empty() || !is_cheap) {
+        add(rule.index, rule.ports, join(rule.parts, " or ", place_of));
+      } else {
+        for (const PolicyRule::Part& part : rule.parts) add(part.index, part.ports, place_of(part));
+      }
     }
   }
 }
 
-NetworkPolicies::NetworkPolicies(Model& model, ClusterPods& pods)
+NetworkPolicies::NetworkPolicies(Model& model, ClusterPods& pods, Acls& acls)
     : model_(model),
       pods_(pods),
+      acls_(acls),
       policies_(model.engine,
                 {.name = "networkpolicies", .resource = &kube::kNetworkPolicies, .restricts_pods = true}) {
   model.northbound(kPoliciesOwner)
@@ -53,8 +70,13 @@ NetworkPolicies::NetworkPolicies(Model& model, ClusterPods& pods)
   model.northbound(kRefusedOwner)
       .for_each(pods.local_keys())
       .translate(std::bind_front(&NetworkPolicies::translate_refused, this));
-  // After the policies, so that pods are put into sets once all sets are known.
-  sets_.emplace(model, pods);
+  model.report_ignored(policies_, kube::kNetworkPolicies);
+  const auto check_logging = [&model](const kube::Key& key, Inputs& in) {
+    const Namespace* found = model.namespaces.find(in, key);
+    if (found != nullptr && !found->problem.empty() && model.is_reporter(in))
+      model.sinks.warn(found->reference(), "MalformedAnnotation", found->problem.str());
+  };
+  model.engine.add(Phase::translate, check_logging).for_each(model.namespaces);
 }
 
 void NetworkPolicies::translate(const kube::Key& key, Inputs& in, Outputs& out) {
@@ -64,15 +86,19 @@ void NetworkPolicies::translate(const kube::Key& key, Inputs& in, Outputs& out) 
   const std::vector<SelectedPod> pods = pods_.local_in(in, key.name_space);
   const bool is_reporter = model_.is_reporter(in);
   const PolicyAdmission admission = admit_policies(
-      model_.config, policies, pods, [&](const PeerQuery& query) { return counts_.of(in, query); },
+      model_.config, policies, pods, [&](const PeerQuery& query) { return acls_.count(in, query); },
       is_reporter);
 
+  const AclLogging logging = pods.empty() ? AclLogging() : model_.logging_of(in, key.name_space);
   std::vector<AclRule> rules;
   quarantine_orphans(pods, rules);
   for (const LocalPolicy& local : admission.past_limit) isolate_only("limit", local, rules);
-  for (const LocalPolicy& local : admission.admitted) lower(local, rules);
-  add_acls(model_.config.plan, rules, out.rows,
-           [&](const PeerQuery& query) { return sets_->use(in, query); });
+  for (const LocalPolicy& local : admission.admitted) lower(local, rules, logging);
+  for (AclRule& rule : rules) {
+    if (rule.action == Action::drop && rule.tier == AclRule::Tier::network_policy)
+      rule.log = {logging.deny, fmt::format("NP:{}:{}", key.name_space.str(), direction_title(rule.direction))};
+  }
+  acls_.write(in, rules, out.rows);
 
   for (const auto& [policy, reason] :
        admission.reasons | std::views::reverse | std::views::take(kMaxReported)) {
@@ -92,7 +118,7 @@ void NetworkPolicies::translate_refused(const kube::Key& key, Inputs& in, Output
   quarantine_orphans(pods, rules);
   for (const auto& [name, policy] : policies_.in_namespace(in, key.name_space))
     isolate_only("refused", LocalPolicy::of(policy, pods), rules);
-  add_acls(model_.config.plan, rules, out.rows);
+  acls_.write(in, rules, out.rows);
 }
 
 void NetworkPolicies::require(Inputs& in, const SelectedPod& pod, PodRequirements& requirements) const {

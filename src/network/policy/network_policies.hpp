@@ -1,18 +1,18 @@
 #pragma once
 
 #include "network/model/feature.hpp"
-#include "network/policy/acl_rule.hpp"
+#include "network/policy/acls.hpp"
 #include "network/policy/policy_limits.hpp"
 
 namespace ovenbird::network {
 
 // Any policy's allow outranks any policy's isolation, so policies add up.
-void lower(const LocalPolicy& local, std::vector<AclRule>& rules);
+void lower(const LocalPolicy& local, std::vector<AclRule>& rules, const AclLogging& logging = {});
 
 // NetworkPolicy. A namespace owns the ACLs of its policies, and has them only for pods on this node.
 class NetworkPolicies : public Feature {
  public:
-  NetworkPolicies(Model& model, ClusterPods& pods);
+  NetworkPolicies(Model& model, ClusterPods& pods, Acls& acls);
 
   void require(Inputs& in, const SelectedPod& pod, PodRequirements& requirements) const override;
 
@@ -22,9 +22,8 @@ class NetworkPolicies : public Feature {
 
   Model& model_;
   const ClusterPods& pods_;
+  Acls& acls_;
   Watched<NetworkPolicy> policies_;
-  PeerCounts counts_{model_};
-  std::optional<PeerSets> sets_;
 };
 
 }  // namespace ovenbird::network

@@ -17,6 +17,7 @@ std::string PeerQuery::str() const {
   std::string text = fmt::format(
       "pods [{}] in {}", selection.pods.str(),
       selection.name_space.empty() ? "[" + selection.namespaces.str() + "]" : selection.name_space.str());
+  if (selection.only_pods && selection.pods.requirements.empty()) text = "only " + text;
   if (port) text += fmt::format(" with the {} port {}", protocol_name(port->protocol), port->name.str());
   if (within) text += " within " + join(*within, ",");
   return text.size() <= kLongestQueryText ? text : set_name(text.substr(0, kLongestQueryText) + "...", text);
@@ -33,7 +34,7 @@ ovsdb::RowId PeerSets::Set::row(Family family, std::uint16_t number) const {
                           address_set(stem, family, number));
 }
 
-PeerSets::PeerSets(Model& model, const ClusterPods& pods)
+PeerSets::PeerSets(Model& model, const ClusterPods& pods, const NodePeers& nodes)
     : sets_(model.engine),
       sets_by_pod_(model.engine, sets_, pods),
       named_ports_(model.engine),
@@ -67,6 +68,9 @@ PeerSets::PeerSets(Model& model, const ClusterPods& pods)
           for (const Family family : model.config.plan.families())
             out.rows.add(nb::kAddressSet, address_set(set->stem, family, number));
         }
+        if (set->query.port) return;
+        for (const IpAddress& address : nodes.host_network(in, set->selection()))
+          out.rows.attach(set->rows[address.family()], "addresses", address.str());
       });
 }
 

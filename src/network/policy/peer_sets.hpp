@@ -1,6 +1,7 @@
 #pragma once
 
 #include "network/model/cluster_pods.hpp"
+#include "network/policy/node_peers.hpp"
 #include "network/policy/port_numbers.hpp"
 
 namespace ovenbird::network {
@@ -27,7 +28,7 @@ std::string address_set(const std::string& stem, Family family, std::uint16_t nu
 // them, so a pod's change costs the same however large they are.
 class PeerSets {
  public:
-  PeerSets(Model& model, const ClusterPods& pods);
+  PeerSets(Model& model, const ClusterPods& pods, const NodePeers& nodes);
 
   // The query's sets exist for as long as some owner calls this. Returns the numbers of its named port.
   std::vector<std::uint16_t> use(Inputs& in, const PeerQuery& query);

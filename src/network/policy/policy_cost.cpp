@@ -10,6 +10,8 @@ constexpr std::size_t kRowFlows = 10;
 // A flow costs twice as much where this many ACLs may share it.
 constexpr std::size_t kAclsThatDouble = 200;
 constexpr std::size_t kPeersWorthSharing = 1000;
+// All pods of the cluster, this many times.
+constexpr std::size_t kFreeMentions = 4;
 
 std::size_t lists_for(std::size_t items) { return (items + kMaxListLength - 1) / kMaxListLength; }
 
@@ -36,13 +38,15 @@ class PolicyCost::Estimator {
   void add(Direction direction, const NetworkPolicy::Rules& rules, Family family) {
     if (!rules) return;
     add_acls({direction, family, std::nullopt}, 1, {1}, 1);
-    for (const PolicyRule& rule : *rules) {
-      // Counting stopped at the limit.
-      if (rule.peers.prefix_count(family) >= kMaxPrefixes) cost_.other_flows_ += kHighestObjectLimit;
-      if (is_past_limit()) return;
-      if (names_sets(direction, rule)) add_rule(direction, rule, family);
-      if (direction == Direction::egress) add_peers_named_ports(rule, family);
-    }
+    for (const PolicyRule& rule : *rules) add(direction, rule, family);
+  }
+
+  void add(Direction direction, const PolicyRule& rule, Family family) {
+    // Counting stopped at the limit.
+    if (rule.peers.prefix_count(family) >= kMaxPrefixes) cost_.other_flows_ += kHighestObjectLimit;
+    if (is_past_limit()) return;
+    if (names_sets(direction, rule)) add_rule(direction, rule, family);
+    if (direction == Direction::egress) add_peers_named_ports(rule, family);
   }
 
  private:
@@ -74,12 +78,21 @@ class PolicyCost::Estimator {
     Peers unpaid = peers;
     if (peers.pods >= kPeersWorthSharing) {
       local_.shared_rules.insert(&rule);
-      if (paid_.contains({direction, rule})) unpaid.pods = 0;
+      if (paid_.contains({direction, rule.peers, rule.ports})) unpaid.pods = 0;
     }
-    if (rule.ports.any) add_acls({direction, family, std::nullopt}, 1, unpaid, 1);
-    for (const Protocol protocol : kProtocols)
-      add_acls({direction, family, protocol}, 1, unpaid, masked_ports(rule.ports.ranges, protocol).size());
+    add_numbered_ports(direction, rule.ports, unpaid, family);
     if (direction == Direction::ingress) add_own_named_ports(rule, peers, family);
+    if (rule.peers.domains.empty()) return;
+    // One ACL for the names' addresses, and up to two for open connections.
+    const std::size_t addresses = rule.peers.domains.size() * kUsualDomainAddresses / 2;
+    for (const std::size_t listed : {addresses, std::size_t{1}, std::size_t{1}})
+      add_numbered_ports(direction, rule.ports, {listed}, family);
+  }
+
+  void add_numbered_ports(Direction direction, const PolicyPorts& ports, const Peers& peers, Family family) {
+    if (ports.any) add_acls({direction, family, std::nullopt}, 1, peers, 1);
+    for (const Protocol protocol : kProtocols)
+      add_acls({direction, family, protocol}, 1, peers, masked_ports(ports.ranges, protocol).size());
   }
 
   void add_own_named_ports(const PolicyRule& rule, const Peers& peers, Family family) {
@@ -139,6 +152,20 @@ void PolicyCost::add(const std::vector<Family>& families, LocalPolicy& local, Pe
     estimator.add(Direction::ingress, local.policy->ingress, family);
     estimator.add(Direction::egress, local.policy->egress, family);
   }
+}
+
+PolicyCost PolicyCost::of(const std::vector<Family>& families, const AclRule& rule, PeerCounts::Lookup count, std::size_t limit) {
+  PolicyCost cost;
+  LocalPolicy local{nullptr, rule.subjects};
+  const PolicyRule counted{rule.peers, rule.ports};
+  const SharedRules none;
+  Estimator estimator(cost, local, count, none, limit);
+  for (const Family family : families) estimator.add(rule.direction, counted, family);
+  return cost;
+}
+
+std::size_t PolicyCost::allowance(std::size_t families, std::size_t cluster_pods) {
+  return kFreeMentions * kFlowsPerMatch * families * cluster_pods;
 }
 
 PolicyCost& PolicyCost::operator+=(const PolicyCost& other) {

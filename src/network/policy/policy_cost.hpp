@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "network/policy/acl_rule.hpp"
 #include "network/policy/peer_counts.hpp"
 
 namespace ovenbird::network {
@@ -28,7 +29,7 @@ struct LocalPolicy {
 // What policies would cost ovn-controller, in flows, worked out without making their rows.
 class PolicyCost {
  public:
-  using SharedRules = std::set<std::pair<Direction, PolicyRule>>;
+  using SharedRules = std::set<std::tuple<Direction, PolicyPeers, PolicyPorts>>;
 
   // The queries whose counts add() needs.
   static std::vector<PeerQuery> queries_of(const NetworkPolicy& policy);
@@ -37,8 +38,12 @@ class PolicyCost {
   // It marks the rules that are to be shared, and stops once the total is past `limit`.
   void add(const std::vector<Family>& families, LocalPolicy& local, PeerCounts::Lookup count,
            const SharedRules& paid, std::size_t limit);
+  // A rule that has a priority to itself, and so shares no flow with another.
+  static PolicyCost of(const std::vector<Family>& families, const AclRule& rule, PeerCounts::Lookup count, std::size_t limit);
   PolicyCost& operator+=(const PolicyCost& other);
 
+  // Pods may be selected as peers this often for free, so that limits do not depend on the cluster's size.
+  static std::size_t allowance(std::size_t families, std::size_t cluster_pods);
   // The flows for peers' addresses are free up to `allowance`.
   std::size_t total(std::size_t allowance) const;
 

@@ -3,10 +3,6 @@
 namespace ovenbird::network {
 namespace {
 
-// A namespace may select all pods this many times for free, so that its limit does not depend on the
-// cluster's size.
-constexpr std::size_t kFreeMentions = 4;
-
 std::size_t terms_of(const PodSelection& selection) {
   std::size_t terms = 2;
   for (const kube::Selector* selector : {&selection.namespaces, &selection.pods}) {
@@ -68,7 +64,7 @@ class Budget {
       : limits_(config.limits),
         families_(config.plan.families()),
         count_(count),
-        allowance_(kFreeMentions * 2 * families_.size() * cluster_pods) {}
+        allowance_(PolicyCost::allowance(families_.size(), cluster_pods)) {}
 
   // Why the policy does not fit, or nothing.
   std::string spend_on(LocalPolicy& local) {
@@ -83,7 +79,7 @@ class Budget {
     spent_ = std::move(cost);
     for (const Direction direction : kDirections) {
       for (const PolicyRule& rule : local.policy->rules(direction)) {
-        if (local.shared_rules.contains(&rule)) paid_.emplace(direction, rule);
+        if (local.shared_rules.contains(&rule)) paid_.emplace(direction, rule.peers, rule.ports);
       }
     }
     return {};

@@ -9,6 +9,7 @@ Services::Services(Model& model, ClusterPods& /*pods*/)
       slices_by_service_(model.engine, slices_,
                          [](const EndpointSlice& slice) { return std::vector{slice.service_key()}; }),
       budget_(model.engine, model.config.limits.namespace_services()) {
+  model.report_ignored(services_, kube::kServices);
   // Costs come first, so that no row is made for what is past a limit.
   const auto ask_for_service = [this](const kube::Key& key, Inputs& in) {
     const Service* service = services_.find(in, key);
@@ -30,6 +31,16 @@ Services::Services(Model& model, ClusterPods& /*pods*/)
     udp_paths_.take_over(earlier_udp_paths_.get(in), model_.sinks.flush_conntrack);
     earlier_udp_paths_.set({});
   });
+}
+
+std::vector<IpAddress> Services::cluster_dns() const {
+  if (!model_.config.cluster_dns.empty()) return model_.config.cluster_dns;
+  std::vector<IpAddress> addresses;
+  for (const auto& [key, service] : services_.peek_namespace("kube-system")) {
+    const auto is_dns = [](const ServicePort& port) { return port.port == 53 && port.protocol == Protocol::udp; };
+    if (std::ranges::any_of(service.ports, is_dns)) append(addresses, service.cluster_ips);
+  }
+  return addresses;
 }
 
 FlowDemand Services::host_port_demand(const kube::Key& key, Inputs& in) const {

@@ -12,6 +12,8 @@ class Services : public Feature {
 
   // What the Northbound database had before this process wrote to it.
   void set_earlier_udp_paths(std::set<UdpPath> paths) { earlier_udp_paths_.set(std::move(paths)); }
+  // The addresses at which pods ask the cluster's DNS.
+  std::vector<IpAddress> cluster_dns() const;
 
  private:
   FlowDemand host_port_demand(const kube::Key& pod, Inputs& in) const;

@@ -15,7 +15,7 @@ enum RoutingPriority : std::int64_t {
 };
 
 // Of the ACLs that every zone has. No policy overrules them.
-inline constexpr std::int64_t kZonePriority = 2000;
+inline constexpr std::int64_t kZonePriority = 20'000;
 
 // Packet marks within Open vSwitch: a reply of a pod's, and what has to leave under an egress IP. Neither
 // may be on a packet for another node, because user space then finds no route for the tunnel.

@@ -38,10 +38,11 @@ class CniHandler::Turn {
   std::vector<std::string> names_;
 };
 
-CniHandler::CniHandler(const AgentContext& context, HostController& host,
+CniHandler::CniHandler(const AgentContext& context, HostController& host, const DomainNames& domain_names,
                        std::function<std::string()> not_ready)
     : AgentContext(context),
       host_(host),
+      domain_names_(domain_names),
       not_ready_(std::move(not_ready)),
       files_(options_.run_dir + "/sandboxes"),
       port_removals_(loop_, reconciler_, [this](const std::string& veth) { remove_sandbox(veth); }),
@@ -124,6 +125,8 @@ Task<json::object> CniHandler::add(const cni::Request& request, const Fd& pod_na
   const std::int64_t reuse = reconciler_.name_reuse().claim(sandbox.veth);
   co_await wait_for([&] { return awaiting_name(reuse); }, deadline);
   co_await wait_for([&] { return awaiting_address(sandbox.attachment, request.pod_uid); }, deadline);
+  if (const std::string& problem = zone_.pods.peek(sandbox.attachment.pod)->bandwidth.problem; !problem.empty())
+    refuse(Code::invalid_config, "{}", problem);
   sandbox.allocation = *zone_.allocations.peek(sandbox.attachment);
   end_stage("address", start);
 
@@ -212,6 +215,7 @@ std::string CniHandler::awaiting_policy(const kube::Key& pod, std::int64_t barri
     if (const std::string* refusal = reconciler_.northbound().refusal(owner))
       return fmt::format("policy: the rows of {} are refused: {}", owner, *refusal);
   }
+  if (!domain_names_.covers(pod)) return "policy: Open vSwitch does not pass the pod's DNS answers on yet";
   return reconciler_.barrier().passed(barrier) ? ""
                                                : "policy: ovn-controller has not installed the pod's rules";
 }

@@ -6,6 +6,7 @@
 
 #include "cni/protocol.hpp"
 #include "node/cni/sandbox_files.hpp"
+#include "node/dns/domain_names.hpp"
 #include "node/host/host_controller.hpp"
 #include "node/workarounds/port_removals.hpp"
 
@@ -16,7 +17,7 @@ namespace ovenbird::node {
 class CniHandler : AgentContext {
  public:
   // `not_ready` says why the node cannot take pods, or nothing.
-  CniHandler(const AgentContext& context, HostController& host, std::function<std::string()> not_ready);
+  CniHandler(const AgentContext& context, HostController& host, const DomainNames& domain_names, std::function<std::string()> not_ready);
 
   // The result, which is empty for all verbs but ADD.
   Task<json::object> handle(const cni::Request& request, const Fd& pod_namespace);
@@ -45,6 +46,7 @@ class CniHandler : AgentContext {
   Task<Turn> take_turn(std::vector<std::string> names);
 
   HostController& host_;
+  const DomainNames& domain_names_;
   std::function<std::string()> not_ready_;
   SandboxFiles files_;
   host::Routing routing_;

@@ -93,8 +93,11 @@ kube::WatchOptions Reconciler::watch_options(const network::WatchSpec& spec) {
 
 void Reconciler::read_northbound() {
   barrier_.follow();
-  if (northbound_.connected() && !std::exchange(has_read_northbound_, true))
-    zone_.feature<network::Services>().set_earlier_udp_paths(network::UdpPaths::read(northbound_.replica()));
+  if (!northbound_.connected() || std::exchange(has_read_northbound_, true)) return;
+  zone_.feature<network::Services>().set_earlier_udp_paths(network::UdpPaths::read(northbound_.replica()));
+  on_first_northbound(northbound_.replica());
+  // Or the first commit would remove what has just been adopted.
+  compile();
 }
 
 // Compiles at once, so that the next commit does not hang rows on a bridge that has been replaced.

@@ -42,6 +42,9 @@ class Reconciler {
   // Notified after each compile, each commit, and each change to Open vSwitch's database.
   Signal& progress() { return progress_; }
 
+  // Called with what the Northbound database had before this process wrote to it.
+  std::function<void(const ovsdb::Replica&)> on_first_northbound;
+
   // Why the zone is not in the databases, or nothing.
   std::string not_ready() const;
   // Why the databases may be behind the API server, or nothing.

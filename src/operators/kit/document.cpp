@@ -1,9 +1,9 @@
 #include "operators/kit/document.hpp"
 
-#include <charconv>
 
 #include "base/containers.hpp"
 #include "base/digest.hpp"
+#include "base/text.hpp"
 
 namespace ovenbird::operators {
 
@@ -110,17 +110,8 @@ void set_text(json::object& target, std::string_view key, std::string_view text)
 }
 
 std::optional<double> read_quantity(const json::value& value) {
-  static const std::map<std::string_view, double> units{
-      {"", 1},     {"m", 1e-3},    {"k", 1e3},     {"M", 1e6},     {"G", 1e9},
-      {"T", 1e12}, {"Ki", 0x1p10}, {"Mi", 0x1p20}, {"Gi", 0x1p30}, {"Ti", 0x1p40}};
   if (value.is_int64()) return static_cast<double>(value.get_int64());
-  if (!value.is_string()) return std::nullopt;
-  const json::string& text = value.get_string();
-  double number = 0;
-  const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
-  const double* unit = lookup(units, std::string_view(rest, text.end()));
-  if (error != std::errc() || unit == nullptr) return std::nullopt;
-  return number * *unit;
+  return value.is_string() ? parse_quantity(value.get_string()) : std::nullopt;
 }
 
 }  // namespace ovenbird::operators

@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Container
 from contextlib import closing, suppress
 
+from harness import policies
 from harness.egress import EGRESS_IPS
 from lab import steps
 from lab.cluster import demo, hosts, kube, layout, netns
@@ -24,6 +25,16 @@ options: layout.Options | None = None
 def _touch(api: kube.Api, path: str) -> kube.Object:
     change = {"annotations": {"barrier": uuid.uuid4().hex}}
     return api.patch(path, {"metadata": change})
+
+
+def _items(api: kube.Api, folder: str) -> list[kube.Object]:
+    """None of a kind whose CRD is not installed."""
+    try:
+        return api.items(folder)
+    except kube.ApiError as error:
+        if error.status != 404:
+            raise
+        return []
 
 
 def _marks(node: str, touched: dict[str, kube.Object]) -> dict[str, int]:
@@ -84,5 +95,11 @@ def wait(lagging: Container[str] = ()) -> None:
     for egress in api.items(EGRESS_IPS)[:1]:
         paths["egressips"] = f"{EGRESS_IPS}/{egress['metadata']['name']}"
     touched = {name: _touch(api, path) for name, path in paths.items()}
+    for kind, (_, plural) in policies.KINDS.items():
+        for item in [] if plural in paths else _items(api, policies.folder(kind)):
+            folder = policies.folder(kind, item["metadata"].get("namespace"))
+            with suppress(kube.ApiError):  # another test's, which it has just deleted
+                touched[plural] = _touch(api, f"{folder}/{item['metadata']['name']}")
+                break
     nodes = [node.name for node in options.workers if node.name not in lagging]
     steps.parallel(*(functools.partial(_wait_on, node, _marks(node, touched)) for node in nodes))

@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack, suppress
 
-from harness import barrier, worker
+from harness import barrier, policies, worker
 from harness.egress import ASSIGNABLE, EGRESS_IPS, EgressIp
 from harness.places import Host, Outside, Place, Pod
 from harness.services import Endpoint, Service
@@ -117,6 +117,20 @@ class Factory(ExitStack):
         path = f"{folder}/{made['metadata']['name']}"
         self.callback(api.delete, path)
         return path
+
+    def create(self, manifest: kube.Object) -> str:
+        """One of those in harness/policies.py. Returns its path."""
+        api, kind = self._cluster.api, policies.kind_of(manifest)
+        folder = policies.folder(kind, manifest["metadata"].get("namespace"))
+        path = f"{folder}/{api.create(folder, manifest)['metadata']['name']}"
+        self.callback(api.delete, path)
+        return path
+
+    def annotate(self, path: str, annotations: dict[str, str]) -> None:
+        """Of annotations that the object did not have."""
+        patch = self._cluster.api.patch
+        self.callback(patch, path, {"metadata": {"annotations": dict.fromkeys(annotations)}})
+        patch(path, {"metadata": {"annotations": annotations}})
 
     def egress_ip(self, *addresses: str, name: str = "", **labels: str) -> EgressIp:
         """For the pods of this namespace that have those labels."""

@@ -1,13 +1,14 @@
 """Three namespaces of three pods on two nodes, and who reaches whom with real packets."""
 
 import itertools
+import random
 import selectors
 import socket
 import time
 from contextlib import ExitStack
 
-from harness import checks, oracle
-from harness.cluster import Cluster, Factory, policies_in
+from harness import barrier, checks, logical_trace, oracle
+from harness.cluster import Cluster, Factory
 from harness.places import OTHER_PORT, PORT, PROTOCOLS, Place, Pod, Target
 from harness.services import ports
 from lab.cluster import kube, netns, probe
@@ -19,7 +20,7 @@ PORTS = (PORT, OTHER_PORT)
 _GRACE = 0.03
 
 
-def _named_ports(index: int) -> list[kube.Object]:
+def named_ports(index: int) -> list[kube.Object]:
     """`main` stands for another port in every other pod, and only some pods have `extra`."""
     named = [{"name": "main", "protocol": "TCP", "containerPort": PORTS[index % 2]}]
     if index % 4:
@@ -64,7 +65,7 @@ class Matrix(ExitStack):
                 name,
                 cluster.nodes[index * 2 // 3 % 2],
                 labels=PODS[name],
-                container={"ports": _named_ports(index)},
+                container={"ports": named_ports(index)},
             )
         # A pod reaches itself through a Service, which is the only way that policies can see.
         self._services = {}
@@ -75,38 +76,45 @@ class Matrix(ExitStack):
             )
             service.set_backends(pod, slice_ports=ports(PORT) + ports(OTHER_PORT, "other-"))
             self._services[pod] = service
-        self.callback(self.set_policies, [])
+        self._made = self.enter_context(Factory(cluster))
 
     def set_policies(self, policies: list[kube.Object]) -> None:
-        for namespace in NAMESPACES:
-            self._api.delete(policies_in(namespace))
+        self._made.close()
         for policy in policies:
-            metadata = policy["metadata"] | {"generateName": "policy-"}
-            self._api.create(policies_in(metadata["namespace"]), policy | {"metadata": metadata})
+            self._made.create(policy | {"metadata": policy["metadata"] | {"generateName": "policy-"}})
         self._policies = policies
+
+    def servers(self) -> list[Place]:
+        return [*self.pods.values(), *self._cluster.nodes[:2], self._cluster.outside]
+
+    def _read_objects(self) -> None:
+        self._objects = {
+            pod: (pod.get(), self._api.get(pod.path.partition("/pods/")[0]))
+            for pod in self.pods.values()
+        }
+        self._objects |= {node: (None, None, self._api.get(node.path)) for node in self._cluster.nodes[:2]}
+
+    def _allows(self, client: Pod, server: Place, target: Target) -> bool:
+        ends = [oracle.End(p.address(target.family), *self._objects.get(p, ())) for p in (client, server)]
+        return oracle.allows(self._policies, *ends, target.protocol, target.port)
 
     def _verdicts(self, client: Pod) -> dict[Target, bool]:
         verdicts = {}
         for server, family, protocol, port in itertools.product(
-            [*self.pods.values(), self._cluster.outside], client.families, PROTOCOLS, PORTS
+            self.servers(), client.families, PROTOCOLS, PORTS
         ):
-            ends = [
-                oracle.End(p.address(family), *self._objects.get(p, ())) for p in (client, server)
-            ]
             target = Target(server.address(family), port, protocol)
+            is_allowed = self._allows(client, server, target)
             if server is client:
                 [vip] = [t for t in self._services[client].targets() if t.family == family][:1]
                 target = Target(vip.address, 80 + PORTS.index(port), protocol)
-            verdicts[target] = oracle.allows(self._policies, *ends, protocol, port)
+            verdicts[target] = is_allowed
         return verdicts
 
     def expect_oracle(self) -> tuple[int, int]:
         """Returns how many of the connections are allowed, and how many there are."""
         __tracebackhide__ = True
-        self._objects = {
-            pod: (pod.get(), self._api.get(pod.path.partition("/pods/")[0]))
-            for pod in self.pods.values()
-        }
+        self._read_objects()
         verdicts = {name: self._verdicts(pod) for name, pod in self.pods.items()}
 
         def attempt(timeout: float) -> None:
@@ -119,3 +127,36 @@ class Matrix(ExitStack):
         checks.eventually(attempt, f"the policies {self._policies}")
         every = [allowed for expected in verdicts.values() for allowed in expected.values()]
         return sum(every), len(every)
+
+    def expect_oracle_in_logical_flows(self, seed: int, count: int) -> None:
+        """A sample of the connections, SCTP among them, through ovn-trace."""
+        self._read_objects()
+        choose, wanted = random.Random(seed).choice, {}
+        while len(wanted) < count:
+            client, server = choose(list(self.pods.values())), choose(self.servers())
+            address = server.address(choose(client.families))
+            target = Target(address, choose(PORTS), choose([*PROTOCOLS, "SCTP", "SCTP"]))
+            if server is not client:
+                wanted[client, server, target] = self._allows(client, server, target)
+        barrier.wait()
+
+        def attempt(_: float) -> None:
+            assert {way: logical_trace.arrives(*way) for way in wanted} == wanted
+
+        checks.eventually(attempt, f"the policies {self._policies}")
+
+    def expect(self, client: str, server: str, protocol: str, port: int, *, is_open: bool) -> None:
+        """In each family. A denial has to be silent."""
+        __tracebackhide__ = True
+        places = self.pods | {node.name: node for node in self._cluster.nodes}
+        source, destination = places[client], places[server]
+        targets = [Target(destination.address(family), port, protocol) for family in source.families]
+        due = set(targets) if is_open else set()
+
+        def attempt(timeout: float) -> None:
+            if protocol == "SCTP":
+                assert {t for t in targets if logical_trace.arrives(source, destination, t)} == due
+            else:
+                assert _reached(source, targets, due, timeout * 3) == due
+
+        checks.eventually(attempt, f"{client} to {server} under {self._policies}")

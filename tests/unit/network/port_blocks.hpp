@@ -2,7 +2,7 @@
 
 #include "network/api/view_reading.hpp"
 #include "network/model/feature.hpp"
-#include "network/policy/acl_rule.hpp"
+#include "network/policy/acl_rows.hpp"
 
 namespace ovenbird::network {
 
@@ -38,7 +38,7 @@ class PortBlocks : public Feature {
       AclRule rule{.tier = AclRule::Tier::node,
                    .direction = Direction::egress,
                    .ports = {.any = false, .ranges = {{Protocol::tcp, block->port, block->port}}},
-                   .action = AclRule::Action::drop,
+                   .action = Action::drop,
                    .origin = {"portblock", key.str()}};
       for (const SelectedPod& pod : local) rule.subjects.push_back(&pod);
       if (!local.empty()) add_acls(model.config.plan, {&rule, 1}, out.rows);

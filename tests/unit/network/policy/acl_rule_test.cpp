@@ -16,7 +16,7 @@ class AclRuleTest : public testing::Test {
               std::uint16_t port, const char* address = "10.244.3.3") {
     const AclRule* rule = verdict(
         rules, {direction, local.data(), IpAddress::from(address), peer, peer == nullptr, protocol, port});
-    return rule == nullptr || rule->action == AclRule::Action::allow;
+    return rule == nullptr || rule->action == Action::allow;
   }
 
   const kube::Key db_key{"shop", "db"}, web_key{"shop", "web"};
@@ -58,7 +58,7 @@ TEST_F(AclRuleTest, AHigherTierOutranksAnyPriority) {
                    .direction = Direction::egress,
                    .subjects = {local.data()},
                    .peers = {.any = false, .outside = Family::v4},
-                   .action = AclRule::Action::drop});
+                   .action = Action::drop});
   EXPECT_FALSE(allows(Direction::egress, nullptr, Protocol::tcp, 80, "198.18.0.1"));
   EXPECT_TRUE(allows(Direction::egress, nullptr, Protocol::tcp, 80, "2001:db8::1"));
   EXPECT_TRUE(allows(Direction::egress, &web, Protocol::tcp, 80));

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "network/cluster_policy/precedence.hpp"
+#include "network/model/feature.hpp"
+#include "network/policy/ordered_rules.hpp"
+
+namespace ovenbird::network {
+
+// What a policy's rules of one direction share, for lower().
+AclRule first_rule(const ClusterPolicy& policy, Direction direction, const FirstPriorities& priorities,
+                   std::span<const SelectedPod> pods);
+
+// ClusterNetworkPolicy, AdminNetworkPolicy and BaselineAdminNetworkPolicy. Each has rows only on the nodes of its
+// subjects.
+class ClusterPolicies : public Feature {
+ public:
+  ClusterPolicies(Model& model, ClusterPods& pods, Acls& acls);
+
+  void require(Inputs& in, const SelectedPod& pod, PodRequirements& requirements) const override;
+
+ private:
+  struct Placement {
+    FirstPriorities priorities;
+    bool is_past_limit = false;
+    bool operator==(const Placement&) const = default;
+  };
+
+  template <class View>
+  void watch(Watched<View>& table, const kube::Resource& kind);
+  void estimate(const kube::Key& key, Inputs& in);
+  void place(Inputs& in);
+  void translate(const kube::Key& key, Inputs& in, Outputs& out);
+  void guard_against_unknown_pods(Inputs& in, Outputs& out);
+  void quarantine_orphans(const kube::Key& key, Inputs& in, Outputs& out) const;
+  void translate_refused(const kube::Key& key, Inputs& in, Outputs& out) const;
+
+  Model& model_;
+  const ClusterPods& pods_;
+  Acls& acls_;
+  Watched<ClusterNetworkPolicy> cluster_;
+  Watched<AdminNetworkPolicy> admin_;
+  Watched<BaselineAdminNetworkPolicy> baseline_;
+  // In these tables' keys, the kind stands in the place of a namespace.
+  Stored<ClusterPolicy> policies_{model_.engine};
+  Stored<PodVersions> subjects_{model_.engine};
+  Stored<OrderedCost> costs_{model_.engine};
+  Stored<Placement> placements_{model_.engine};
+};
+
+}  // namespace ovenbird::network

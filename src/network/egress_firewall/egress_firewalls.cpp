@@ -1,0 +1,84 @@
+#include "network/egress_firewall/egress_firewalls.hpp"
+
+namespace ovenbird::network {
+namespace {
+
+constexpr OwnerKind kFirewallOwner{"EgressFirewall/", Scope::name_space};
+
+}  // namespace
+
+// A firewall needs no labels, so it goes on holding for orphans.
+AclRule first_rule(const EgressFirewall& firewall, std::span<const SelectedPod> pods) {
+  return {.tier = AclRule::Tier::firewall,
+          .priority = kHighestFirewallPriority - 1,
+          .direction = Direction::egress,
+          .subjects = transformed(pods, [](const SelectedPod& pod) { return &pod; }),
+          .origin = {"firewall", firewall.reference().str()},
+          .log = {.name = "EF:" + firewall.key.name_space.str()}};
+}
+
+void add_exemptions(const AclRule& first, std::vector<AclRule>& rules) {
+  AclRule exempt = first;
+  exempt.priority = kHighestFirewallPriority;
+  exempt.action = Action::pass;
+  rules.emplace_back(exempt).only_multicast = true;
+  rules.emplace_back(exempt).peers = {.any = false, .pod_addresses = true};
+}
+
+EgressFirewalls::EgressFirewalls(Model& model, ClusterPods& pods, Acls& acls)
+    : model_(model),
+      pods_(pods),
+      acls_(acls),
+      firewalls_(model.engine, {.name = "egressfirewalls", .resource = &kEgressFirewalls,
+                                .absence_interval = kPolicyAbsenceInterval, .restricts_pods = true}) {
+  acls.use_tiers_for(firewalls_);
+  model.northbound(kFirewallOwner).for_each(firewalls_).translate(std::bind_front(&EgressFirewalls::translate, this));
+  model.northbound(kRefusedOwner).for_each(pods.local_keys()).translate(std::bind_front(&EgressFirewalls::translate_refused, this));
+}
+
+const EgressFirewall* EgressFirewalls::firewall_of(Inputs& in, const Symbol& name_space) const {
+  const EgressFirewall* firewall = firewalls_.find(in, {name_space, kOnlyName});
+  return firewall != nullptr && !firewall->rules.empty() ? firewall : nullptr;
+}
+
+void EgressFirewalls::translate(const kube::Key& key, Inputs& in, Outputs& out) {
+  const EgressFirewall* firewall = firewall_of(in, key.name_space);
+  if (firewall == nullptr) return;
+  const std::vector<SelectedPod> pods = pods_.local_in(in, key.name_space);
+  if (pods.empty()) return;
+  const AclRule first = first_rule(*firewall, pods);
+  RuleBudget budget(model_.config, acls_, in, model_.config.limits.object);
+  std::vector<AclRule> rules;
+  add_exemptions(first, rules);
+  budget.lower(firewall->rules, first, model_.logging_of(in, key.name_space), rules);
+  acls_.write(in, rules, out.rows);
+
+  if (!budget.failure().empty()) {
+    model_.report_failure(in, firewall->reference(), "LimitExceeded",
+        fmt::format("it is past what a node carries, so {}; see docs/reference/limits.md", budget.failure()));
+  } else if (model_.refused_owners.get(in).contains(out.rows.owner)) {
+    model_.report_failure(in, firewall->reference(), "RowsRefused", "the Northbound database refuses its rows, so its pods cannot reach the outside");
+  }
+}
+
+void EgressFirewalls::translate_refused(const kube::Key& key, Inputs& in, Outputs& out) const {
+  if (!model_.refused_owners.get(in).contains(kFirewallOwner.name(key))) return;
+  const EgressFirewall* firewall = firewall_of(in, key.name_space);
+  const std::vector<SelectedPod> pods = pods_.local_in(in, key.name_space);
+  if (firewall == nullptr || pods.empty() || !restricts(firewall->rules)) return;
+  std::vector<AclRule> rules;
+  for (const Family family : model_.config.plan.families()) {
+    rules.push_back(isolation(Direction::egress, first_rule(*firewall, pods).subjects, {"refused", family_name(family)},
+                              kClosedPriority, AclRule::Tier::node));
+    rules.back().peers = {.any = false, .outside = family};
+  }
+  add_acls(model_.config.plan, rules, out.rows);
+}
+
+void EgressFirewalls::require(Inputs& in, const SelectedPod& pod, PodRequirements& requirements) const {
+  if (firewall_of(in, pod.key->name_space) == nullptr) return;
+  requirements.is_restricted = true;
+  requirements.owners.push_back(kFirewallOwner.name(*pod.key));
+}
+
+}  // namespace ovenbird::network

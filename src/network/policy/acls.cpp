@@ -1,0 +1,52 @@
+#include "network/policy/acls.hpp"
+
+#include "network/model/ovn_tables.hpp"
+
+namespace ovenbird::network {
+namespace {
+
+// OVN readmits a connection that a policy has cut as soon as one tier has no rule for it, and not only the last.
+void keep_cut_connections_cut(const Network& network, ovsdb::Rows& rows) {
+  constexpr std::int64_t kLastTier = 3;
+  for (std::int64_t tier = 0; tier <= kLastTier; ++tier) {
+    rows.add(network.node_switch, "acls", nb::kAcl, std::to_string(tier))
+        .set("direction", "to-lport")
+        .set("tier", tier)
+        .set("match", "ct.est && ct_mark.blocked == 1")
+        .set("action", tier < kLastTier ? "pass" : "allow-related");
+  }
+}
+
+void add_log_meter(std::int64_t rate, ovsdb::Rows& rows) {
+  const ovsdb::RowId band = rows.add(nb::kMeterBand, kLogMeter).set("action", "drop").set("rate", rate).id();
+  rows.add(nb::kMeter, kLogMeter).set("unit", "pktps").set("bands", band).set_true("fair");
+}
+
+}  // namespace
+
+Acls::Acls(Model& model) : nodes(model), domains(model), model_(model) {
+  loggers_.on_erase = [this](std::monostate) { is_logging_.set(false); };
+  model.northbound({"ACLs"}).translate([this](const kube::Key&, Inputs& in, Outputs& out) {
+    if (is_tiered_.get(in)) keep_cut_connections_cut(model_.config.plan.pod_network, out.rows);
+    if (is_logging_.get(in)) add_log_meter(model_.config.acl_logging_rate_limit, out.rows);
+  });
+}
+
+void Acls::add_sets(const ClusterPods& pods) { sets_.emplace(model_, pods, nodes); }
+
+void Acls::write(Inputs& in, std::span<const AclRule> rules, ovsdb::Rows& rows) {
+  for (const AclRule& rule : rules) {
+    domains.use(in, rule.peers.domains, rule.subjects);
+    if (!rule.log.severity.empty() && loggers_.read(in, {}).second) is_logging_.set(true);
+  }
+  add_acls(model_.config.plan, rules, rows,
+           {network_policy_tier(in), [&](const PeerQuery& query) { return sets_->use(in, query); }});
+}
+
+PeerCounts::Count Acls::count(Inputs& in, const PeerQuery& query) {
+  PeerCounts::Count found = counts_.of(in, query);
+  if (!query.port) found.pods += nodes.host_network(in, query.selection).size() / model_.config.plan.families().size();
+  return found;
+}
+
+}  // namespace ovenbird::network
