@@ -1,6 +1,7 @@
 """EgressFirewall and rules with DNS names, with the cluster's own CoreDNS, in each gateway mode."""
 
 from contextlib import closing
+from ipaddress import ip_address
 
 import pytest
 
@@ -131,7 +132,7 @@ def by_cluster_policy(pattern):
 @pytest.mark.smoke
 @pytest.mark.parametrize("policy", [by_firewall, by_cluster_policy])
 def test_an_address_is_open_from_the_moment_of_its_answer(cluster, make, client, node1, outside, policy):
-    addresses = fresh_addresses(cluster.families)
+    addresses = [str(ip_address(each)) for each in fresh_addresses(cluster.families)]
     make.enter_context(outside.holding(addresses))
     headless = make.service(clusterIP="None")
     headless.set_backends(Addresses(addresses))

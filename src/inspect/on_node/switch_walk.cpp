@@ -13,6 +13,8 @@ constexpr const char* kAnyNextHop = "02:00:00:00:00:01";
 
 bool changes_fields(std::string_view action) {
   if (action.contains("->ct_") || action.contains("->NXM_NX_CT_")) return false;  // Part of a ct().
+  // The tracer does not take its own spelling of this, and no flow depends on it.
+  if (action.contains("->ip_dscp")) return false;
   return std::ranges::any_of(std::array{"set_field:", "load:", "move:", "push:", "pop:", "mod_", "ct_clear"},
                              [&](const char* start) { return action.starts_with(start); });
 }

@@ -20,8 +20,9 @@ struct OwnerKind {
   }
 };
 
-// The kinds that several features add to: a local pod's port, any pod's place in address sets, a namespace's
+// The kinds that several features add to: another node, a local pod's port, any pod's place in address sets, a namespace's
 // ACLs, and the ACLs that keep its pods closed while the database refuses other rows.
+inline constexpr OwnerKind kNodeOwner{"Node/"};
 inline constexpr OwnerKind kPodOwner{"Pod/"};
 inline constexpr OwnerKind kSelectedOwner{"Selected/"};
 inline constexpr OwnerKind kPoliciesOwner{"Policies/", Scope::name_space};

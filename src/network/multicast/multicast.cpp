@@ -21,8 +21,8 @@ IpAddress link_local(const Mac& mac) {
   return *IpAddress::from_bytes(bytes);
 }
 
-// The node's switch learns its pods' groups and asks for them again. The router passes reports and packets on to the
-// other nodes.
+// The node's switch learns its pods' groups and asks for them again. The router passes packets on to the transit
+// switch, which copies them to the ports with mcast_flood. Reports stay on their node.
 void enable_snooping(const LocalNode& node, ovsdb::Rows& rows) {
   const Network& network = node.network();
   const auto router = node.per_family([&](Family family) { return node.router_address(family); });
@@ -33,7 +33,9 @@ void enable_snooping(const LocalNode& node, ovsdb::Rows& rows) {
   rows.added(nb::kRouter, network.row_name(kClusterRouter)).add_entries("options", {{"mcast_relay", "true"}});
   rows.added(nb::kRouterPort, "rtots-" + node.row_name()).add_entries("options", {{"mcast_flood", "true"}});
   rows.added(nb::kSwitch, network.row_name(kTransitSwitch))
-      .add_entries("other_config", {{"mcast_snoop", "true"}, {"mcast_querier", "false"}, {"mcast_flood_unregistered", "true"}});
+      .add_entries("other_config", {{"mcast_snoop", "true"}, {"mcast_querier", "false"}});
+  add_routing_policy(rows, network.cluster_router, kReportPriority, "igmp || mldv1 || mldv2", "drop");
+  add_routing_policy(rows, network.cluster_router, kNotEgressPriority, "ip4.mcast || ip6.mcast", "allow");
 }
 
 void drop_other_multicast(const LocalNode& node, std::int64_t tier, ovsdb::Rows& rows) {
@@ -67,7 +69,23 @@ Multicast::Multicast(Model& model, ClusterPods& pods, Acls& acls) : model_(model
     enable_snooping(model_.node(in), out.rows);
     drop_other_multicast(model_.node(in), acls_.network_policy_tier(in), out.rows);
   });
+  model.engine.add(Phase::derive, std::bind_front(&Multicast::find_nodes, this), Scope::name_space).for_each(namespaces_);
+  model.northbound(kNodeOwner).translate([this](const kube::Key& key, Inputs& in, Outputs& out) {
+    if (namespaces_by_node_.find(in, key).empty()) return;
+    for (ovsdb::Row& row : out.rows.rows) {
+      if (&row.table() == &nb::kSwitchPort) row.add_entries("options", {{"mcast_flood", "true"}});
+    }
+  });
   model.northbound(kMulticastOwner).for_each(namespaces_).translate(std::bind_front(&Multicast::translate_namespace, this));
+}
+
+void Multicast::find_nodes(const kube::Key& key, Inputs& in) {
+  std::vector<kube::Key> nodes;
+  if (namespaces_.find(in, key) != nullptr && !pods_.local_in(in, key.name_space).empty()) {
+    for (const auto& [name, pod] : model_.remote_pods.in_namespace(in, key.name_space)) nodes.push_back({.name = pod.node.str()});
+  }
+  sort_unique(nodes);
+  nodes_.set(key, unless_empty(std::move(nodes)));
 }
 
 void Multicast::translate_namespace(const kube::Key& key, Inputs& in, Outputs& out) {

@@ -13,13 +13,17 @@ class Multicast : public Feature {
   void require(Inputs& in, const SelectedPod& pod, PodRequirements& requirements) const override;
 
  private:
+  void find_nodes(const kube::Key& key, Inputs& in);
   void translate_namespace(const kube::Key& key, Inputs& in, Outputs& out);
 
   Model& model_;
   const ClusterPods& pods_;
   Acls& acls_;
-  // Its keys have only a namespace.
+  // The keys of these two have only a namespace.
   Stored<bool> namespaces_{model_.engine};
+  // For those with pods here: the other nodes that have some.
+  Stored<std::vector<kube::Key>> nodes_{model_.engine};
+  Index<std::vector<kube::Key>> namespaces_by_node_{model_.engine, nodes_, std::identity()};
   Value<bool> is_used_{model_.engine};
 };
 

@@ -7,8 +7,6 @@ namespace ovenbird::network {
 
 namespace {
 
-constexpr OwnerKind kNodeOwner{"Node/"};
-
 // Other nodes' pods, and their gateway routers, are reached through that node's port on the transit switch.
 void add_remote_node(const LocalNode& node, const Node& remote, ovsdb::Rows& northbound) {
   const AddressPlan& plan = node.plan();

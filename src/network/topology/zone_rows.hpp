@@ -11,6 +11,7 @@ enum RoutingPriority : std::int64_t {
   kNoTransitPriority = 90,
   kEgressPriority = 100,
   kNotEgressPriority = 102,
+  kReportPriority = 103,
   kToHostPriority = 1004,
 };
 

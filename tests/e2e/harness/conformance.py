@@ -93,13 +93,13 @@ def named_ports(tier, _):
 
 
 def nodes(tier, _):
-    second = {"nodes": {"matchLabels": {"kubernetes.io/hostname": "node2"}}}
+    second = {"nodes": {"matchLabels": {"kubernetes.io/hostname": "ovn-worker2"}}}
     rules = [to("Accept", second, protocols=port(PORT, "TCP")), to("Pass", second, protocols=port(PORT, "UDP")), to("Deny", {"nodes": {}})]
     yield [cnp("e2e-a", X, tier, egress=rules)], {
-        _way("egress", "node2"): True,
-        _way("egress", "node2", "UDP"): True,
-        _way("egress", "node2", "TCP", OTHER_PORT): False,
-        _way("egress", "node1"): False,
+        _way("egress", "ovn-worker2"): True,
+        _way("egress", "ovn-worker2", "UDP"): True,
+        _way("egress", "ovn-worker2", "TCP", OTHER_PORT): False,
+        _way("egress", "ovn-worker"): False,
         _way("egress", "y/c"): True,
     }
 

@@ -28,7 +28,7 @@ def manifest(kind: str, spec: Object, **metadata: object) -> Object:
     return {"apiVersion": KINDS[kind][0], "kind": kind, "metadata": metadata, "spec": spec}
 
 
-def namespace(name: str, **labels: str) -> Object:
+def namespace(name: str, /, **labels: str) -> Object:
     """As a subject or a peer: its pods, or those with the labels."""
     selector = {"matchLabels": {"kubernetes.io/metadata.name": name}}
     if not labels:

@@ -13,7 +13,7 @@ _NAMESPACE_LABELS = {
     "team": ["red", "blue"],
     "open": ["yes"],
 }
-_NODE_LABELS = {"kubernetes.io/hostname": ["node1", "node2"], "kubernetes.io/os": ["linux"]}
+_NODE_LABELS = {"kubernetes.io/hostname": ["ovn-worker", "ovn-worker2"], "kubernetes.io/os": ["linux"]}
 NAMES = ["example.org", "www.example.org", "a.b.example.org", "wwwexample.org"]
 _PATTERNS = ["example.org", "WWW.example.org.", "*.example.org", "*.b.example.org"]
 
