@@ -7,7 +7,7 @@ import json
 import sys
 from collections.abc import Callable
 
-from bench import failover, limits, operator, restart, tracing, workload, zone
+from bench import failover, limits, operator, policies, restart, tracing, workload, zone
 from lab import steps
 from lab.cluster import layout, lifecycle, state
 
@@ -17,6 +17,7 @@ PARTS: dict[str, tuple[Callable[[], dict[str, object]], bool | None]] = {
     "failover": (failover.run, False),
     "restart": (restart.run, False),
     "limits": (limits.run, None),
+    "policies": (policies.run, None),
     "operator": (operator.run, True),
 }
 

@@ -115,6 +115,9 @@ class BarePort {
 void settle() { run_command({.arguments = {"ovn-nbctl", "--wait=hv", "sync"}, .timeout = 120s}); }
 
 json::object measure(BarePort& bare, const std::vector<std::string>& pods) {
+  // An earlier run leaves them plugged in.
+  for (const std::string& pod : pods) call_plugin("DEL", pod);
+  settle();
   json::array adds;
   json::array floors;
   for (const std::string& pod : pods) {

@@ -134,10 +134,10 @@ def _check_complete(load: workload.Workload) -> None:
             raise steps.Failure(f"the table {table} has {rows(table)} rows, fewer than {count}")
 
 
-def _cost_of_changes(
-    cluster: bare.Cluster, load: workload.Workload, agent: Agent
+def cost_of_changes(
+    cluster: bare.Cluster, load: workload.Workload, agent: Agent, *only: str
 ) -> tuple[dict[str, float], float]:
-    """Milliseconds for one change of each kind, and the floor's mean for the same changes.
+    """Milliseconds for one change of each kind, or of `only` those, and the floor's mean.
 
     They come singly, so none shares a commit.
     """
@@ -160,6 +160,7 @@ def _cost_of_changes(
         "pod_removed": lambda app: api.delete(f"{folder(app)}/new-{app}?gracePeriodSeconds=0"),
         "slice_edited": edit_slice,
     }
+    changes = {name: change for name, change in changes.items() if name in only or not only}
     costs = {}
     for name, change in changes.items():
         commits, before = agent.commits(), cpu(agent.pid)
@@ -178,7 +179,7 @@ def _cost_of_changes(
     return costs, floor_cpu / (CHANGES * len(changes)) * 1000
 
 
-def _cost_of_a_remote_pod(load: workload.Workload, agent: Agent) -> float:
+def cost_of_a_remote_pod(load: workload.Workload, agent: Agent) -> float:
     """Milliseconds for one that comes to another node or goes, as most of a cluster's do."""
     before = cpu(agent.pid)
     with load.visitors(CHANGES, at_once=1):
@@ -208,12 +209,12 @@ def _memory_through_churn(load: workload.Workload, agent: Agent) -> dict[str, fl
     }
 
 
-def _port_times(load: workload.Workload) -> dict[str, list[float]]:
+def port_times(load: workload.Workload) -> dict[str, list[float]]:
     local = [each for each in load.pods if each.node == 0]
     on_node(
         "sh",
         "-ec",
-        'for name; do ip netns add "$name"; done',
+        'for name; do [ -e "/run/netns/$name" ] || ip netns add "$name"; done',
         "sh",
         "floor",
         *(each.name for each in local),
@@ -238,10 +239,10 @@ def _measure(cluster: bare.Cluster, load: workload.Workload) -> dict[str, object
         agent = Agent(cluster)
         warm_cpu, warm_writes = cpu(agent.pid), agent.commits()
     with steps.step("Change pods and slices"):
-        costs, change_floor = _cost_of_changes(cluster, load, agent)
-        remote = _cost_of_a_remote_pod(load, agent)
+        costs, change_floor = cost_of_changes(cluster, load, agent)
+        remote = cost_of_a_remote_pod(load, agent)
     with steps.step("Plug in the node's pods"):
-        times = _port_times(load)
+        times = port_times(load)
         add, floor = statistics.median(times["add"]), statistics.median(times["floor"])
     peak = max(peak, agent.mebibytes("VmHWM"))
     sent = packets.run(cluster, load, _HOST.name)

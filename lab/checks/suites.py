@@ -116,7 +116,7 @@ def _integration(arguments: list[str]) -> Tally:
         raise CannotRun("making the Debian 13 root with its servers needs root")
     tree, arguments = _choose_tree(arguments)
     servers = partial(tools.need, "kube-apiserver", "kubectl", "helm")
-    shipped = partial(build.build, *build.PROGRAMS)  # for the tests of the packages
+    shipped = partial(build.build, *build.PROGRAMS, "verdicts")  # for the packages and the oracle
     steps.parallel(partial(build.build, tree=tree), shipped, rootfs.host, servers)
     root = rootfs.host()
     environment = {

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <cstdlib>
 
@@ -38,9 +38,18 @@ std::optional<std::int64_t> parse_integer(std::string_view text, std::int64_t lo
 }
 
 std::optional<double> parse_quantity(std::string_view text) {
-  static constexpr auto kUnits = std::to_array<std::pair<std::string_view, double>>(
-      {{"", 1}, {"m", 1e-3}, {"k", 1e3}, {"M", 1e6}, {"G", 1e9}, {"T", 1e12}, {"P", 1e15}, {"Ki", 0x1p10},
-       {"Mi", 0x1p20}, {"Gi", 0x1p30}, {"Ti", 0x1p40}, {"Pi", 0x1p50}});
+  static constexpr auto kUnits = std::to_array<std::pair<std::string_view, double>>({{"", 1},
+                                                                                     {"m", 1e-3},
+                                                                                     {"k", 1e3},
+                                                                                     {"M", 1e6},
+                                                                                     {"G", 1e9},
+                                                                                     {"T", 1e12},
+                                                                                     {"P", 1e15},
+                                                                                     {"Ki", 0x1p10},
+                                                                                     {"Mi", 0x1p20},
+                                                                                     {"Gi", 0x1p30},
+                                                                                     {"Ti", 0x1p40},
+                                                                                     {"Pi", 0x1p50}});
   double number = 0;
   const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
   for (const auto& [suffix, unit] : kUnits) {

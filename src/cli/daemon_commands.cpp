@@ -132,16 +132,17 @@ void add_node_flags(Flags& flags, node::Options& options) {
               options.config.limits.object =
                   read_number(text, 1000, static_cast<int>(network::kHighestObjectLimit));
             });
-  flags.add("--host-network-namespace", "NAME", options.config.host_network_namespace,
-            "The namespace that stands for the hosts' network in NetworkPolicies; empty for none", [&](Text text) {
-              options.config.host_network_namespace = text.empty() ? "" : read_object_name(text);
-            });
+  flags.add(
+      "--host-network-namespace", "NAME", options.config.host_network_namespace,
+      "The namespace that stands for the hosts' network in NetworkPolicies; empty for none",
+      [&](Text text) { options.config.host_network_namespace = text.empty() ? "" : read_object_name(text); });
   flags.add("--acl-logging-rate-limit", "COUNT", std::to_string(options.config.acl_logging_rate_limit),
             "How many lines a second each ACL may log",
             [&](Text text) { options.config.acl_logging_rate_limit = read_number(text, 1, 1'000'000); });
-  flags.add("--cluster-dns", "IP,...", "",
-            "Whose answers count for rules with DNS names; by default those of kube-system's Services on UDP port 53",
-            [&](Text text) { options.config.cluster_dns = transformed(split(text, ','), IpAddress::from); });
+  flags.add(
+      "--cluster-dns", "IP,...", "",
+      "Whose answers count for rules with DNS names; by default those of kube-system's Services on UDP port 53",
+      [&](Text text) { options.config.cluster_dns = transformed(split(text, ','), IpAddress::from); });
   flags.add("--cni-timeout", "SECONDS", std::to_string(options.cni_timeout.count()), "How long ADD may take",
             [&](Text text) { options.cni_timeout = std::chrono::seconds(read_number(text, 1, 110)); });
 }

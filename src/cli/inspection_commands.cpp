@@ -93,6 +93,8 @@ void add_helper_commands(Commands& commands) {
   inspect::ProbeOptions& options = probe.second;
   probe.first.add("--addresses", "IP,...", "0.0.0.0", "Where to listen",
                   [&](Text text) { options.addresses = read_addresses(text); });
+  probe.first.add("--groups", "IP,...", "", "Multicast groups to answer in too",
+                  [&](Text text) { options.groups = transformed(split(text, ','), IpAddress::from); });
   probe.first.add("--port", "PORT", "7090", "For TCP and UDP",
                   [&](Text text) { options.port = read_number(text, 1, 65535); });
   probe.first.add("--name", "NAME", "probe", "To answer with",

@@ -22,7 +22,8 @@ std::string summary(const kube::Resource& kind, bool is_well) {
 json::array firewall_messages(const PolicyState& policy, const Failures& failures) {
   const std::string failed = summary(network::kEgressFirewalls, false);
   json::array messages;
-  if (!policy.problem.empty()) messages.emplace_back(fmt::format("all nodes: {}: {}", failed, policy.problem));
+  if (!policy.problem.empty())
+    messages.emplace_back(fmt::format("all nodes: {}: {}", failed, policy.problem));
   for (const auto& [node, cause] : failures | std::views::take(kMostNamedNodes))
     messages.emplace_back(fmt::format("{}: {}: {}", node, failed, cause));
   return messages;
@@ -37,16 +38,23 @@ json::array conditions_for(const PolicyState& policy, const Failures& failures, 
     std::string since = now;
     for (const json::value& each : before) {
       const json::object& old = as_object(each);
-      if (find_text(old, {"type"}) == type && find_text(old, {"status"}) == status) since = find_text(old, {"lastTransitionTime"});
+      if (find_text(old, {"type"}) == type && find_text(old, {"status"}) == status)
+        since = find_text(old, {"lastTransitionTime"});
     }
-    conditions.push_back({{"type", type}, {"status", status}, {"reason", is_well ? "SetupSucceeded" : "SetupFailed"},
-                          {"message", message}, {"observedGeneration", policy.generation}, {"lastTransitionTime", since}});
+    conditions.push_back({{"type", type},
+                          {"status", status},
+                          {"reason", is_well ? "SetupSucceeded" : "SetupFailed"},
+                          {"message", message},
+                          {"observedGeneration", policy.generation},
+                          {"lastTransitionTime", since}});
   };
   add("Ready", policy.problem.empty() && failures.empty(),
       !policy.problem.empty() ? policy.problem
       : failures.empty()      ? "It is valid, and no node reports a failure"
-                              : fmt::format("On {} of the nodes, such as {}, {}", failures.size(), failures.begin()->first, failures.begin()->second));
-  for (const auto& [node, cause] : failures | std::views::take(kMostNamedNodes)) add(std::string(kZoneCondition) + node, false, cause);
+                              : fmt::format("On {} of the nodes, such as {}, {}", failures.size(),
+                                            failures.begin()->first, failures.begin()->second));
+  for (const auto& [node, cause] : failures | std::views::take(kMostNamedNodes))
+    add(std::string(kZoneCondition) + node, false, cause);
   for (const json::value& each : before) {
     const std::string type = find_text(as_object(each), {"type"});
     if (type != "Ready" && !type.starts_with(kZoneCondition)) conditions.push_back(each);
@@ -78,7 +86,8 @@ PolicyState PolicyState::read(const kube::Resource& kind, JsonValue object, kube
   return state;
 }
 
-json::object status_patch(const kube::Resource& kind, const PolicyState& policy, const Failures& failures, const std::string& now) {
+json::object status_patch(const kube::Resource& kind, const PolicyState& policy, const Failures& failures,
+                          const std::string& now) {
   json::object wanted;
   if (&kind == &network::kEgressFirewalls || &kind == &network::kEgressQoses)
     wanted["status"] = summary(kind, policy.problem.empty() && failures.empty());

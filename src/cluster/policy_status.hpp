@@ -24,7 +24,8 @@ struct PolicyState {
   bool operator==(const PolicyState&) const = default;
 };
 
-// A merge patch for the status, or nothing if it is right. `failures` has what nodes have reported, by their name.
+// A merge patch for the status, or nothing if it is right. `failures` has what nodes have reported, by their
+// name.
 json::object status_patch(const kube::Resource& kind, const PolicyState& policy,
                           const std::map<std::string, std::string>& failures, const std::string& now);
 

@@ -22,7 +22,9 @@ struct PolicyStatusWriter::Kind {
 template <const kube::Resource& Resource>
 struct PolicyStatusWriter::KindOf : Kind {
   struct View : PolicyState {
-    static View read(JsonValue object, kube::Head& head) { return {PolicyState::read(Resource, object, head)}; }
+    static View read(JsonValue object, kube::Head& head) {
+      return {PolicyState::read(Resource, object, head)};
+    }
   };
 
   explicit KindOf(PolicyStatusWriter& owner)
@@ -37,7 +39,8 @@ struct PolicyStatusWriter::KindOf : Kind {
   kube::Watch watch;
 };
 
-PolicyStatusWriter::PolicyStatusWriter(kube::Client& client, kube::EventRecorder& events, const kube::Lease& lease, const kube::Store<network::Node>& nodes)
+PolicyStatusWriter::PolicyStatusWriter(kube::Client& client, kube::EventRecorder& events,
+                                       const kube::Lease& lease, const kube::Store<network::Node>& nodes)
     : client_(client), events_(events), lease_(lease), nodes_(nodes), work_(client.loop()) {
   kinds_.push_back(std::make_unique<KindOf<network::kClusterNetworkPolicies>>(*this));
   kinds_.push_back(std::make_unique<KindOf<network::kAdminNetworkPolicies>>(*this));
@@ -53,7 +56,8 @@ std::vector<PolicyStatusWriter::Write> PolicyStatusWriter::decide() {
   if (!nodes_.synced()) return {};
   std::map<std::string, std::map<std::string, std::string>> failures;
   for (const auto& [key, node] : nodes_.all()) {
-    for (const auto& [policy, cause] : network::read_policy_failures(node)) failures[policy][key.name] = cause;
+    for (const auto& [policy, cause] : network::read_policy_failures(node))
+      failures[policy][key.name] = cause;
   }
   // A condition's time has no fraction.
   const std::string now = format_timestamp(std::chrono::system_clock::now()).substr(0, 19) + "Z";
@@ -62,11 +66,13 @@ std::vector<PolicyStatusWriter::Write> PolicyStatusWriter::decide() {
     each->visit([&](const kube::Resource& kind, const PolicyState& policy) {
       const kube::Reference reference{&kind, policy.key, policy.uid};
       if (!policy.problem.empty()) events_.warn(reference, "Unreadable", policy.problem);
-      if (!policy.logging_problem.empty()) events_.warn(reference, "MalformedAnnotation", policy.logging_problem);
+      if (!policy.logging_problem.empty())
+        events_.warn(reference, "MalformedAnnotation", policy.logging_problem);
       json::object status = status_patch(kind, policy, failures[reference.str()], now);
       if (status.empty()) return;
-      writes.push_back({kind.path(policy.key.name_space.str(), policy.key.name) + "/status",
-                        {{"metadata", {{"resourceVersion", policy.resource_version}}}, {"status", std::move(status)}}});
+      writes.push_back(
+          {kind.path(policy.key.name_space.str(), policy.key.name) + "/status",
+           {{"metadata", {{"resourceVersion", policy.resource_version}}}, {"status", std::move(status)}}});
     });
   }
   return writes;

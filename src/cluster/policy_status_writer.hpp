@@ -9,11 +9,12 @@
 
 namespace ovenbird::cluster {
 
-// The only writer of the statuses of cluster policies, EgressFirewalls and EgressQoSes. Nodes tell it of failures in
-// an annotation, so a policy that works costs one write however many nodes there are.
+// The only writer of the statuses of cluster policies, EgressFirewalls and EgressQoSes. Nodes tell it of
+// failures in an annotation, so a policy that works costs one write however many nodes there are.
 class PolicyStatusWriter {
  public:
-  PolicyStatusWriter(kube::Client& client, kube::EventRecorder& events, const kube::Lease& lease, const kube::Store<network::Node>& nodes);
+  PolicyStatusWriter(kube::Client& client, kube::EventRecorder& events, const kube::Lease& lease,
+                     const kube::Store<network::Node>& nodes);
   ~PolicyStatusWriter();
 
   void review() { work_.pull(); }

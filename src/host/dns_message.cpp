@@ -20,13 +20,14 @@ bool follow_name(ns_msg& message, DnsAnswer& answer, std::uint32_t& ttl) {
     if (ns_parserr(&message, ns_s_an, at, &record) != 0) return false;
     if (record.rr_class != ns_c_in || lower_case(record.name) != name) continue;
     std::array<char, NS_MAXDNAME> target{};
-    if (record.type == ns_t_cname &&
-        dn_expand(ns_msg_base(message), ns_msg_end(message), record.rdata, target.data(), target.size()) > 0) {
+    if (record.type == ns_t_cname && dn_expand(ns_msg_base(message), ns_msg_end(message), record.rdata,
+                                               target.data(), target.size()) > 0) {
       ttl = std::min(ttl, record.ttl);
       answer.names.push_back(lower_case(target.data()));
       return true;
     }
-    if ((record.type == ns_t_a && record.rdlength == NS_INADDRSZ) || (record.type == ns_t_aaaa && record.rdlength == NS_IN6ADDRSZ)) {
+    if ((record.type == ns_t_a && record.rdlength == NS_INADDRSZ) ||
+        (record.type == ns_t_aaaa && record.rdlength == NS_IN6ADDRSZ)) {
       ttl = std::min(ttl, record.ttl);
       answer.addresses.push_back(*IpAddress::from_bytes({record.rdata, record.rdlength}));
     }
@@ -39,7 +40,8 @@ bool follow_name(ns_msg& message, DnsAnswer& answer, std::uint32_t& ttl) {
 std::optional<DnsAnswer> DnsAnswer::parse(std::string_view bytes) {
   ns_msg message;
   ns_rr question;
-  if (ns_initparse(reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()), &message) != 0 ||
+  if (ns_initparse(reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()),
+                   &message) != 0 ||
       ns_msg_getflag(message, ns_f_qr) == 0 || ns_msg_count(message, ns_s_qd) != 1 ||
       ns_parserr(&message, ns_s_qd, 0, &question) != 0)
     return std::nullopt;
@@ -62,7 +64,8 @@ std::string dns_query(std::uint16_t id, const std::string& name, Family family) 
   const int length = dn_comp(name.c_str(), wire.data(), wire.size(), nullptr, nullptr);
   if (length < 0) fail("{} is not a DNS name", quote(name));
   return big_endian(id) + big_endian(kRecursionDesired) + big_endian(1) + big_endian(0, 6) +
-         std::string(wire.begin(), wire.begin() + length) + big_endian(by_family(family, ns_t_a, ns_t_aaaa)) + big_endian(ns_c_in);
+         std::string(wire.begin(), wire.begin() + length) + big_endian(by_family(family, ns_t_a, ns_t_aaaa)) +
+         big_endian(ns_c_in);
 }
 
 std::optional<std::string> take_dns_message(std::string& stream) {

@@ -23,22 +23,28 @@ std::optional<IpHeader> read_ip_header(std::string_view frame) {
   const std::uint64_t type = number_at(frame, ETHER_HDR_LEN - 2);
   if (frame.size() < ETHER_HDR_LEN || (type != ETHERTYPE_IP && type != ETHERTYPE_IPV6)) return std::nullopt;
   const std::string_view ip = frame.substr(ETHER_HDR_LEN);
-  const IpHeader header = type == ETHERTYPE_IP
+  const IpHeader header =
+      type == ETHERTYPE_IP
           ? IpHeader{Family::v4, (number_at(ip, 0, 1) & 15) * 4, number_at(ip, 2), number_at(ip, 9, 1)}
           : IpHeader{Family::v6, kIpv6Header, kIpv6Header + number_at(ip, 4), number_at(ip, 6, 1)};
   const bool is_fragment = header.family == Family::v4 && (number_at(ip, 6) & 0x3fff) != 0;
-  if (is_fragment || header.length < kIpv4Header || header.length > header.total_length || header.total_length > ip.size())
+  if (is_fragment || header.length < kIpv4Header || header.length > header.total_length ||
+      header.total_length > ip.size())
     return std::nullopt;
   return header;
 }
 
 IpAddress address_at(std::string_view bytes, std::size_t offset, Family family) {
-  return *IpAddress::from_bytes({reinterpret_cast<const std::uint8_t*>(bytes.data()) + offset, by_family<std::size_t>(family, 4, 16)});
+  return *IpAddress::from_bytes(
+      {reinterpret_cast<const std::uint8_t*>(bytes.data()) + offset, by_family<std::size_t>(family, 4, 16)});
 }
 
-void put_number(std::string& bytes, std::size_t offset, std::uint64_t number) { bytes.replace(offset, 2, big_endian(number)); }
+void put_number(std::string& bytes, std::size_t offset, std::uint64_t number) {
+  bytes.replace(offset, 2, big_endian(number));
+}
 
-std::string fragment_header(std::string header, Family family, std::size_t offset, std::size_t size, bool has_more, std::uint32_t id) {
+std::string fragment_header(std::string header, Family family, std::size_t offset, std::size_t size,
+                            bool has_more, std::uint32_t id) {
   if (family == Family::v6) {
     const char protocol = std::exchange(header[6], IPPROTO_FRAGMENT);
     put_number(header, 4, kFragmentHeader + size);
@@ -78,7 +84,8 @@ std::optional<Segment> Segment::parse(std::string_view frame) {
   const std::size_t length = is_tcp ? (number_at(transport, 12, 1) >> 4) * 4 : kUdpHeader;
   if (length > transport.size() || (is_tcp && length < kTcpHeader)) return std::nullopt;
   const auto end = [&](std::size_t v4, std::size_t v6, std::size_t port) {
-    return SocketAddress{address_at(ip, by_family(header->family, v4, v6), header->family), static_cast<std::uint16_t>(number_at(transport, port))};
+    return SocketAddress{address_at(ip, by_family(header->family, v4, v6), header->family),
+                         static_cast<std::uint16_t>(number_at(transport, port))};
   };
   return Segment{.protocol = is_tcp ? Protocol::tcp : Protocol::udp,
                  .source = end(12, 8, 0),
@@ -91,13 +98,16 @@ std::optional<Segment> Segment::parse(std::string_view frame) {
 std::vector<std::string> fragments_of(std::string frame, std::size_t mtu, std::uint32_t id) {
   const std::optional<IpHeader> header = read_ip_header(frame);
   if (!header || header->total_length <= mtu) return {std::move(frame)};
-  const std::string payload = frame.substr(ETHER_HDR_LEN + header->length, header->total_length - header->length);
+  const std::string payload =
+      frame.substr(ETHER_HDR_LEN + header->length, header->total_length - header->length);
   const std::size_t most = (mtu - header->length - kFragmentHeader) / 8 * 8;
   std::vector<std::string> fragments;
   for (std::size_t at = 0; at < payload.size(); at += most) {
     const std::string part = payload.substr(at, most);
     fragments.push_back(frame.substr(0, ETHER_HDR_LEN) +
-        fragment_header(frame.substr(ETHER_HDR_LEN, header->length), header->family, at, part.size(), at + most < payload.size(), id) + part);
+                        fragment_header(frame.substr(ETHER_HDR_LEN, header->length), header->family, at,
+                                        part.size(), at + most < payload.size(), id) +
+                        part);
   }
   return fragments;
 }

@@ -31,10 +31,11 @@ std::string openflow_message(int type, const std::string& body) {
 std::string FlowMonitor::request() const {
   using namespace std::string_literals;
   constexpr int kMultipartRequest = 18;
-  return openflow_message(kMultipartRequest,
-      "\x00\x10\x00\x00\x00\x00\x00\x00"   // The multipart type.
+  return openflow_message(
+      kMultipartRequest,
+      "\x00\x10\x00\x00\x00\x00\x00\x00"                   // The multipart type.
       "\x00\x00\x00\x01\xff\xff\xff\xff\xff\xff\xff\xff"s  // The monitor's id, any port, any group.
-      + big_endian(changes) + big_endian(table << 8) + property(1, std::string(match)));
+          + big_endian(changes) + big_endian(table << 8) + property(1, std::string(match)));
 }
 
 bool FlowMonitor::is_update(std::string_view message) { return message[1] == kMultipartReply; }

@@ -1,6 +1,7 @@
 ovenbird_library(inspect
   SOURCES drawing.cpp ends.cpp page.cpp path.cpp session.cpp status.cpp terminal.cpp trace.cpp
-          check/cases.cpp check/check.cpp check/probe.cpp check/report.cpp check/fixtures.cpp
+          check/cases.cpp check/check.cpp check/fixtures.cpp check/policy_cases.cpp check/probe.cpp
+          check/probe_sockets.cpp check/report.cpp
           on_node/answer.cpp on_node/causes.cpp on_node/daemons.cpp on_node/flow_text.cpp on_node/host_walk.cpp
           on_node/interference.cpp on_node/leg.cpp on_node/node_databases.cpp on_node/ruleset.cpp on_node/switch_walk.cpp
   PUBLIC ovenbird_network ovenbird_operators)

@@ -76,9 +76,9 @@ void Session::remove(const kube::Resource& kind, const Document& object) {
   finish(loop_, client_.remove(kind.path(object.name_space(), object.name()), object.uid()));
 }
 
-std::string Session::log_of(const Document& pod) {
-  return finish(
-      loop_, client_.send({.path = kube::kPods.path(pod.name_space(), pod.name()) + "/log", .timeout = 10s}));
+std::string Session::log_of(const Document& pod, const std::string& query) {
+  return finish(loop_, client_.send({.path = kube::kPods.path(pod.name_space(), pod.name()) + "/log?" + query,
+                                     .timeout = 10s}));
 }
 
 const std::vector<Document>& Session::nodes() {

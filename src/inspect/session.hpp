@@ -30,7 +30,8 @@ class Session {
                              const std::string& labels = {}, const std::string& fields = {});
   Document create(const kube::Resource& kind, const std::string& name_space, json::object object);
   void remove(const kube::Resource& kind, const Document& object);
-  std::string log_of(const Document& pod);
+  // `query` has the API's options, such as container=NAME.
+  std::string log_of(const Document& pod, const std::string& query = {});
 
   const std::vector<Document>& nodes();
   std::vector<Document> agent_pods();

@@ -3,9 +3,9 @@
 #include <set>
 
 #include "inspect/terminal.hpp"
-#include "network/api/egress_ip.hpp"
 #include "network/api/cluster_policy.hpp"
 #include "network/api/egress_firewall.hpp"
+#include "network/api/egress_ip.hpp"
 #include "network/api/egress_qos.hpp"
 #include "network/api/ignored_kinds.hpp"
 #include "operators/neutron/kinds.hpp"
@@ -61,8 +61,9 @@ json::object naming(const kube::Resource& kind, const Document& object) {
 }
 
 void add_failed_policies(Session& session, json::object& status) {
-  for (const kube::Resource* kind : {&network::kClusterNetworkPolicies, &network::kAdminNetworkPolicies,
-                                     &network::kBaselineAdminNetworkPolicies, &network::kEgressFirewalls, &network::kEgressQoses}) {
+  for (const kube::Resource* kind :
+       {&network::kClusterNetworkPolicies, &network::kAdminNetworkPolicies,
+        &network::kBaselineAdminNetworkPolicies, &network::kEgressFirewalls, &network::kEgressQoses}) {
     for (const Document& policy : list_if_allowed(session, *kind, status)) {
       const Document ready = policy.condition("Ready");
       std::string problem = ready["status"].text() == "False" ? ready["message"].text() : "";
@@ -88,12 +89,15 @@ void add_ignored(Session& session, const std::vector<Document>& answers, json::o
   std::set<std::string> seen;
   for (const Document& answer : answers) {
     for (const Document& each : answer["agent"]["ignored"].items()) {
-      if (seen.insert(json::serialize(each.value())).second) array_at(status, "ignored").push_back(each.value());
+      if (seen.insert(json::serialize(each.value())).second)
+        array_at(status, "ignored").push_back(each.value());
     }
   }
 }
 
-std::string full_name(const Document& each) { return kube::Key{each["namespace"].text(), each["name"].text()}.str(); }
+std::string full_name(const Document& each) {
+  return kube::Key{each["namespace"].text(), each["name"].text()}.str();
+}
 
 json::object resource_status(const kube::Resource& kind, const Document& resource) {
   const Document ready = resource.condition("Ready");
@@ -154,7 +158,8 @@ std::string status_screen(const Document& status) {
     return std::vector{each["kind"].text(), full_name(each), each["settings"].text("all of it")};
   });
   if (status["forbidden"])
-    parts.push_back(fmt::format("You may not list these kinds, so they are left out: {}\n", join(status["forbidden"].texts(), ", ")));
+    parts.push_back(fmt::format("You may not list these kinds, so they are left out: {}\n",
+                                join(status["forbidden"].texts(), ", ")));
   add("resources", {"KIND", "RESOURCE", "READY", "WAITING FOR"}, [](const Document& each) {
     return std::vector<std::string>{each["kind"].text(), each["namespace"].text() + "/" + each["name"].text(),
                                     each["ready"].flag() ? "yes" : "no", each["waitingFor"].text()};
@@ -166,8 +171,11 @@ std::string status_screen(const Document& status) {
 
 void run_status(const CommonOptions& options) {
   Session session(options);
-  json::object status{
-      {"nodes", json::array()}, {"egressIPs", egress_status(session)}, {"failedPolicies", json::array()}, {"ignored", json::array()}, {"resources", json::array()}};
+  json::object status{{"nodes", json::array()},
+                      {"egressIPs", egress_status(session)},
+                      {"failedPolicies", json::array()},
+                      {"ignored", json::array()},
+                      {"resources", json::array()}};
   const std::vector<Document>& nodes = session.nodes();
   const bool has_pod_network =
       !session.agent_pods().empty() || std::ranges::any_of(nodes, [](const Document& node) {

@@ -2,12 +2,12 @@
 
 #include "network/cluster_policy/cluster_policies.hpp"
 #include "network/egress_firewall/egress_firewalls.hpp"
-#include "network/multicast/multicast.hpp"
-#include "network/qos/qos.hpp"
 #include "network/egress_ip/egress_ips.hpp"
 #include "network/gateway/gateway.hpp"
+#include "network/multicast/multicast.hpp"
 #include "network/pods/pod_ports.hpp"
 #include "network/policy/network_policies.hpp"
+#include "network/qos/qos.hpp"
 #include "network/services/services.hpp"
 #include "network/topology/topology.hpp"
 

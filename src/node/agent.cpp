@@ -91,7 +91,10 @@ class Agent {
     constexpr std::ptrdiff_t kMostIgnored = 100;
     json::array ignored;
     for (const auto& [object, names] : reconciler_.zone().ignored() | std::views::take(kMostIgnored)) {
-      ignored.push_back({{"kind", object.first}, {"namespace", object.second.name_space.str()}, {"name", object.second.name}, {"settings", names.str()}});
+      ignored.push_back({{"kind", object.first},
+                         {"namespace", object.second.name_space.str()},
+                         {"name", object.second.name},
+                         {"settings", names.str()}});
     }
     return {{"version", version()},
             {"ignored", std::move(ignored)},

@@ -21,9 +21,9 @@ RowId RowId::of(std::string_view owner, const Table& table, std::string_view nam
 
 Row& Row::set(std::size_t index, Datum datum) {
   const Kind kind = table().columns[index].kind;
-  const bool is_default =
-      (kind == Kind::string && datum.text().empty()) || (kind == Kind::integer && datum.integer() == 0) ||
- (kind == Kind::boolean && !datum.contains(true));
+  const bool is_default = (kind == Kind::string && datum.text().empty()) ||
+                          (kind == Kind::integer && datum.integer() == 0) ||
+                          (kind == Kind::boolean && !datum.contains(true));
   columns_[index] = is_default ? Datum() : std::move(datum);
   return *this;
 }
@@ -65,7 +65,8 @@ const Datum& Row::operator[](std::string_view column) const { return columns_[in
 
 Row& Rows::add(const Table& table, const std::string& name) {
   Row& row = rows.emplace_back(RowId::of(owner, table, name));
-  if (const auto at = table.find("name"); at && table.columns[*at].kind == Kind::string) row.set("name", name);
+  if (const auto at = table.find("name"); at && table.columns[*at].kind == Kind::string)
+    row.set("name", name);
   if (table.find("external_ids")) row.set_map("external_ids", {{"ovenbird-owner", owner}});
   return row;
 }

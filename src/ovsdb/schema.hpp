@@ -31,8 +31,8 @@ struct Column {
   Kind kind;
 
   bool is_single() const {
-    return kind == Kind::string || kind == Kind::integer || kind == Kind::boolean || kind == Kind::optional || kind == Kind::counter ||
-           kind == Kind::observed;
+    return kind == Kind::string || kind == Kind::integer || kind == Kind::boolean || kind == Kind::optional ||
+           kind == Kind::counter || kind == Kind::observed;
   }
 };
 

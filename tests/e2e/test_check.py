@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from harness import policies
 from harness.egress import EGRESS_IPS, free_address
 from harness.faults import without_tunnels
 from harness.tracing import command, ovenbird
@@ -22,7 +23,9 @@ WITNESS_PORT = 7090
 def leaves_nothing(cluster, make):
     def everything():
         paths = ("/api/v1/namespaces", EGRESS_IPS, "/api/v1/pods?labelSelector=ovenbird.io/check")
-        return {each["metadata"]["name"] for path in paths for each in cluster.api.items(path)}
+        paths += tuple(map(policies.folder, (policies.CNP, policies.ANP, policies.BANP)))
+        names = {each["metadata"]["name"] for path in paths for each in cluster.api.items(path)}
+        return names - {"ovn-host-network"}
 
     before = everything()
     yield
@@ -55,21 +58,43 @@ def witness(address):
 
 @pytest.mark.smoke
 def test_a_sound_network_passes_every_flow_that_applies(cluster, make, node1):
+    make.host_network_namespace()
     family = cluster.families[0]
     make.assignable(node1)
     address = free_address(family)
+    make.annotate("/api/v1/namespaces/e2e", {"k8s.ovn.org/multicast-enabled": "true"})
     with witness(family.outside) as outside:
         checks = check(f"--external={outside}", f"--egress-ip={address}")
     assert not [each for each in checks if each["result"] == "failed"]
     is_shared = cluster.options.gateway_mode == "shared"
     by_mode = "G1 G5 I1 I2 I5" if is_shared else "G2 G6 I3 I4 I6 I7"
     always = [f"E{number}" for number in range(1, 11)] + ["G3", "G7", "MTU", "DNS"]
+    always += [f"C{number}" for number in range(1, 13)]
     assert flows(checks, "passed") == {*always, *by_mode.split()}
     assert {each["source"] for each in checks if each["flow"] == "G7" and "source" in each} == {
         address
     }
-    assert len({each["flow"] for each in checks}) == 27
+    assert len({each["flow"] for each in checks}) == 39
     assert all(each["reason"] for each in checks if each["result"] == "skipped")
+
+
+@pytest.mark.once
+@pytest.mark.long
+def test_controls_that_do_not_hold_fail_and_those_that_are_overruled_do_not(cluster, make, node1):
+    """Rows that someone else has written outrank the policies and the QoS rows."""
+    accepts = [policies.to("Accept", {"namespaces": {}})]
+    path = make.create(policies.cnp("open", {"namespaces": {}}, "Baseline", egress=accepts))
+    [reason] = {each["reason"] for each in check() if each["flow"] == "C6"}
+    assert reason == "ClusterNetworkPolicy open decides first"
+    cluster.api.delete(path)
+
+    for direction in ("from-lport", "to-lport"):
+        node1.run("ovn-nbctl", "qos-add", node1.name, direction, "9000", "udp", "dscp=1")
+        make.callback(node1.run, "ovn-nbctl", "qos-del", node1.name, direction, "9000", "udp")
+    rule = node1.name, "from-lport", "30000", "tcp"
+    node1.run("ovn-nbctl", "--apply-after-lb", "acl-add", *rule, "allow-related")
+    make.callback(node1.run, "ovn-nbctl", "acl-del", *rule)
+    assert flows(check(), "failed") == {"C3", "C4", "C6", "C7", "C9", "C10", "C12"}
 
 
 @pytest.mark.once

@@ -45,7 +45,10 @@ def test_the_first_matching_rule_decides(cluster, make, client, far, node1, node
     [target] = at(beyond, OTHER_PORT)[:1]
     dropped = trace(client, target)
     assert dropped["drop"]["objects"] == [f"EgressFirewall/{NAMESPACE}/default"]
-    assert f"rule egress[{len(rules) + 1 + (target.family.version == 6)}] in the EgressFirewall tier" in dropped["summary"]
+    assert (
+        f"rule egress[{len(rules) + 1 + (target.family.version == 6)}] in the EgressFirewall tier"
+        in dropped["summary"]
+    )
     [allowed] = steps_of(trace(client, at(beyond)[0]), "allow")
     assert "rule egress[0] in the EgressFirewall tier" in allowed["text"]
 
@@ -56,7 +59,16 @@ def test_the_first_matching_rule_decides(cluster, make, client, far, node1, node
 def test_a_node_is_not_open_at_its_management_address(cluster, make, client, far, node1):
     hosts = []
     for family in cluster.families:
-        shown = node1.run("ip", f"-{family.version}", "-brief", "address", "show", "ovn-k8s-mp0", "scope", "global")
+        shown = node1.run(
+            "ip",
+            f"-{family.version}",
+            "-brief",
+            "address",
+            "show",
+            "ovn-k8s-mp0",
+            "scope",
+            "global",
+        )
         hosts.append(shown.split()[2].partition("/")[0])
     expect_answers(client, at(hosts), node1)
     make.create(firewall(NAMESPACE, *DENY_ALL))
@@ -76,21 +88,34 @@ def test_replies_to_outside_clients_pass(make, client, near, far, node1, outside
 def test_a_service_is_judged_by_its_backend(make, client, far, outside):
     service = make.service(outside)
     expect_answers(client, service.targets(), outside)
-    make.create(firewall(NAMESPACE, *[deny(cidrSelector=cidr(outside.address(f))) for f in client.families]))
+    make.create(
+        firewall(NAMESPACE, *[deny(cidrSelector=cidr(outside.address(f))) for f in client.families])
+    )
     expect_no_answer(client, service.targets(), control=far)
 
 
 @pytest.mark.once
 def test_a_firewall_and_the_policies_both_have_to_allow(make, client, far, outside, beyond):
-    rules = [to("Deny", {"networks": EVERYWHERE}, protocols=policies.port(OTHER_PORT)), to("Accept", {"networks": EVERYWHERE})]
+    rules = [
+        to("Deny", {"networks": EVERYWHERE}, protocols=policies.port(OTHER_PORT)),
+        to("Accept", {"networks": EVERYWHERE}),
+    ]
     make.create(cnp(NAMESPACE, namespace(NAMESPACE), egress=rules))
-    make.create(firewall(NAMESPACE, *[allow(cidrSelector=cidr(each)) for each in beyond], *DENY_ALL))
-    expect_no_answer(client, at(beyond, OTHER_PORT) + outside.targets(), control=(client, at(beyond)))
+    make.create(
+        firewall(NAMESPACE, *[allow(cidrSelector=cidr(each)) for each in beyond], *DENY_ALL)
+    )
+    expect_no_answer(
+        client, at(beyond, OTHER_PORT) + outside.targets(), control=(client, at(beyond))
+    )
 
 
 @pytest.mark.once
 def test_a_bad_rule_opens_nothing(cluster, make, client, far, outside, beyond):
-    rules = [allow(cidrSelector="203.0.113.0/33"), *[allow(cidrSelector=cidr(each)) for each in beyond], *DENY_ALL]
+    rules = [
+        allow(cidrSelector="203.0.113.0/33"),
+        *[allow(cidrSelector=cidr(each)) for each in beyond],
+        *DENY_ALL,
+    ]
     path = make.create(firewall(NAMESPACE, *rules))
     expect_no_answer(client, outside.targets(), control=(client, at(beyond)))
     status = steps.wait_for("its status", lambda: cluster.api.get(path).get("status"), 30)
@@ -99,7 +124,13 @@ def test_a_bad_rule_opens_nothing(cluster, make, client, far, outside, beyond):
 
 
 def test_a_new_pod_is_behind_it_from_its_first_packet(make, sandbox, outside, beyond):
-    make.create(firewall(NAMESPACE, *[allow(on_port(OTHER_PORT), cidrSelector=each) for each in EVERYWHERE], *DENY_ALL))
+    make.create(
+        firewall(
+            NAMESPACE,
+            *[allow(on_port(OTHER_PORT), cidrSelector=each) for each in EVERYWHERE],
+            *DENY_ALL,
+        )
+    )
     box = sandbox().add()
     with closing(box.connect(Target(beyond[0], PORT, "UDP"), 1)) as first:
         asking = steps.Background(first.ask)
@@ -125,22 +156,31 @@ def by_firewall(pattern):
 
 
 def by_cluster_policy(pattern):
-    rules = [to("Accept", {"domainNames": [pattern]}, namespace("kube-system")), to("Deny", {"networks": EVERYWHERE})]
+    rules = [
+        to("Accept", {"domainNames": [pattern]}, namespace("kube-system")),
+        to("Deny", {"networks": EVERYWHERE}),
+    ]
     return cnp(NAMESPACE, namespace(NAMESPACE), egress=rules)
 
 
 @pytest.mark.smoke
 @pytest.mark.parametrize("policy", [by_firewall, by_cluster_policy])
-def test_an_address_is_open_from_the_moment_of_its_answer(cluster, make, client, node1, outside, policy):
+def test_an_address_is_open_from_the_moment_of_its_answer(
+    cluster, make, client, node1, outside, policy
+):
     addresses = [str(ip_address(each)) for each in fresh_addresses(cluster.families)]
     make.enter_context(outside.holding(addresses))
     headless = make.service(clusterIP="None")
     headless.set_backends(Addresses(addresses))
-    server = cluster.api.get("/api/v1/namespaces/kube-system/services/kube-dns")["spec"]["clusterIP"]
+    server = cluster.api.get("/api/v1/namespaces/kube-system/services/kube-dns")["spec"][
+        "clusterIP"
+    ]
     for family, address in zip(cluster.families, addresses, strict=True):
 
         def is_served(timeout, family=family, address=address):
-            assert dns.resolve(node1, server, headless.dns_name, family, timeout=timeout) == [address]
+            assert dns.resolve(node1, server, headless.dns_name, family, timeout=timeout) == [
+                address
+            ]
 
         eventually(is_served)
 

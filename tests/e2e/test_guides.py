@@ -26,6 +26,14 @@ def test_network_policy(cluster):
 
 
 @pytest.mark.parallel
+def test_cluster_policy(cluster):
+    printed = " ".join(manual.follow(cluster, "cluster-policy.md").split())
+    assert "ClusterNetworkPolicy protect-vault denies tcp port 80 from" in printed
+    assert 'by its rule ingress[0] "no-sandbox" in the Admin tier' in printed
+    assert "EgressFirewall sandbox/default denies tcp port 443 to 203.0.113.1" in printed
+
+
+@pytest.mark.parallel
 def test_monitoring(cluster):
     assert manual.follow(cluster, "monitoring.md") == "ovenbird_ready 1\n"
 

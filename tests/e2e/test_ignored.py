@@ -32,7 +32,9 @@ def install_egress_service(api, make):
 def test_status_and_events_name_it(cluster, make, idle_pod):
     api, own = cluster.api, f"/api/v1/namespaces/{NAMESPACE}"
     service = install_egress_service(api, make)
-    make.annotate(own, {"k8s.ovn.org/routing-external-gws": "192.0.2.9", "k8s.ovn.org/acl-logging": "{}"})
+    make.annotate(
+        own, {"k8s.ovn.org/routing-external-gws": "192.0.2.9", "k8s.ovn.org/acl-logging": "{}"}
+    )
     pod = idle_pod(annotations={"k8s.v1.cni.cncf.io/networks": "storage"})
     make.create(firewall(NAMESPACE, allow(cidrSelector="nonsense")))
     wanted = {

@@ -14,6 +14,7 @@ from harness.policies import DENY_ALL, anp, firewall, from_, namespace, qos
 from harness.services import LOAD_BALANCER
 from harness.tracing import steps_of, trace
 from harness.traffic_controls import Group, dscp_seen, throughput
+from harness.zone import Zone
 from lab import steps
 from lab.cluster import chart, kube
 
@@ -29,7 +30,12 @@ def test_bandwidth_limits(make, near, far, node1, outside):
     pod = make.pod("limited", node1, annotations={INGRESS: "4M", EGRESS: "10M"})
     other = make.pod("other", node1, annotations={INGRESS: "2Mi", EGRESS: "1M"})
     first, last = pod.families[0], pod.families[-1]
-    ways = {(pod, outside, first): 10e6, (far, pod, last): 4e6, (near, other, first): 2 << 20, (other, far, last): 1e6}
+    ways = {
+        (pod, outside, first): 10e6,
+        (far, pod, last): 4e6,
+        (near, other, first): 2 << 20,
+        (other, far, last): 1e6,
+    }
     running = {way: steps.Background(lambda way=way: throughput(*way, 5)) for way in ways}
     assert {way: task.result() for way, task in running.items()} == pytest.approx(ways, rel=0.2)
     notes = [step["text"] for step in steps_of(trace(pod, other.targets()[0]), "note")]
@@ -47,7 +53,9 @@ def test_a_bad_bandwidth_fails_add(idle_pod, sandbox):
 
 
 def test_egress_qos(cluster, make, client, near, far, outside):
-    blocks = [f"{family.outside}/{24 if family.version == 4 else 64}" for family in cluster.families]
+    blocks = [
+        f"{family.outside}/{24 if family.version == 4 else 64}" for family in cluster.families
+    ]
     only_client = {"podSelector": {"matchLabels": {"name": "client"}}}
     rules = [{"dscp": 46, "dstCIDR": block, **only_client} for block in blocks]
     path = make.create(qos(NAMESPACE, *rules, {"dscp": 10, **only_client}))
@@ -63,7 +71,10 @@ def test_egress_qos(cluster, make, client, near, far, outside):
 
     eventually(attempt)
     [note] = [step for step in steps_of(trace(client, world[0]), "note") if step.get("object")]
-    assert (note["text"], note["object"]) == ("Marked with DSCP 46 by the rule egress[0]", f"EgressQoS/{NAMESPACE}/default")
+    assert (note["text"], note["object"]) == (
+        "Marked with DSCP 46 by the rule egress[0]",
+        f"EgressQoS/{NAMESPACE}/default",
+    )
     status = steps.wait_for("its status", lambda: cluster.api.get(path).get("status"), 30)
     assert status["status"] == "EgressQoS Rules applied"
 
@@ -78,7 +89,9 @@ def test_a_limited_pod_with_an_egress_ip_still_answers(cluster, make, node1, nod
     make.create(qos(NAMESPACE, *rules))
     service = make.load_balancer(pod, externalTrafficPolicy="Local")
     expect_answers(pod, outside.world(family), outside, source=address)
-    make.enter_context(outside.holding([remote := "198.51.100.77" if family.version == 4 else "2001:db8:77::1"]))
+    make.enter_context(
+        outside.holding([remote := "198.51.100.77" if family.version == 4 else "2001:db8:77::1"])
+    )
     for target in service.targets(LOAD_BALANCER, via=node1):
         if target.family == family:
             answer = eventually(lambda timeout, target=target: outside.ask(target, timeout, remote))
@@ -109,23 +122,30 @@ def test_multicast_stays_in_its_namespace(cluster, make, client, near, far, node
             eventually(attempt, f"multicast over {family}")
 
 
-def logged(node):
+def logged(cluster, node):
     """The name, verdict and severity of each line about this test's namespace."""
-    selector = f"labelSelector=app.kubernetes.io/component%3Dnode&fieldSelector=spec.nodeName%3D{node.name}"
-    [agent] = kube.Api(barrier.options).items(f"/api/v1/namespaces/{chart.NAMESPACE}/pods?{selector}")
-    log = kube.kubectl("logs", "-n", chart.NAMESPACE, agent["metadata"]["name"], "-c", "ovn-controller")
+    [agent] = Zone(cluster, node).pods("node")
+    log = kube.kubectl(
+        "logs", "-n", chart.NAMESPACE, agent["metadata"]["name"], "-c", "ovn-controller"
+    )
     lines = re.findall(r'acl_log.*name="(.*?)", verdict=(\w+), severity=(\w+)', log)
     return [line for line in lines if f":{NAMESPACE}:" in line[0]]
 
 
 @pytest.mark.once
-def test_acl_logs(make, client, near, far, outside):
+def test_acl_logs(cluster, make, client, near, far, outside):
     logging = "k8s.ovn.org/acl-logging"
     make.annotate(OWN, {logging: json.dumps({"deny": "alert", "allow": "notice"})})
     rules = [{"ports": [{"port": 1}]}, {"ports": [{"port": PORT}]}]
-    name = make.policy({"podSelector": {"matchLabels": {"name": "near"}}, "ingress": rules}).rpartition("/")[2]
+    name = make.policy(
+        {"podSelector": {"matchLabels": {"name": "near"}}, "ingress": rules}
+    ).rpartition("/")[2]
     make.create(firewall(NAMESPACE, *DENY_ALL))
-    admin = anp(NAMESPACE, namespace(NAMESPACE, name="near"), ingress=[from_("Pass", namespace(NAMESPACE, name="far"))])
+    admin = anp(
+        NAMESPACE,
+        namespace(NAMESPACE, name="near"),
+        ingress=[from_("Pass", namespace(NAMESPACE, name="far"))],
+    )
     admin["metadata"]["annotations"] = {logging: '{"pass": "info", "deny": "loud"}'}
     make.create(admin)
     family = client.families[0]
@@ -137,27 +157,48 @@ def test_acl_logs(make, client, near, far, outside):
         (f"EF:{NAMESPACE}:{int(family.version == 6)}", "drop", "alert"),
         (f"ANP:{NAMESPACE}:Ingress:0", "pass", "info"),
     }
-    steps.wait_for("the lines", lambda: set(logged(client.node)) >= wanted, 30)
+    steps.wait_for("the lines", lambda: set(logged(cluster, client.node)) >= wanted, 30)
 
-    before, flood = len(logged(client.node)), client.connect(Target(family.outside, PORT, "UDP"))
+    before, flood = (
+        len(logged(cluster, client.node)),
+        client.connect(Target(family.outside, PORT, "UDP")),
+    )
     make.callback(flood.close)
     for _ in range(2000):
         flood.socket.send(b"x")
-    steps.wait_for("more lines", lambda: len(logged(client.node)) > before, 30)
-    assert len(logged(client.node)) - before < 500
+    steps.wait_for("more lines", lambda: len(logged(cluster, client.node)) > before, 30)
+    assert len(logged(cluster, client.node)) - before < 500
 
 
 @pytest.mark.alone
 def test_the_host_network_namespace(cluster, make, client, near, far, node1, node2):
     path = "/api/v1/namespaces/ovn-host-network"
+    steps.wait_for(
+        "an earlier test's namespace to go", lambda: not cluster.has_namespace("ovn-host-network")
+    )
     service = make.service(near)
-    anyone = make.policy({"podSelector": {"matchLabels": {"name": "near"}}, "ingress": [{"from": [{"namespaceSelector": {}}]}]})
+    anyone = make.policy(
+        {
+            "podSelector": {"matchLabels": {"name": "near"}},
+            "ingress": [{"from": [{"namespaceSelector": {}}]}],
+        }
+    )
     expect_no_answer(node2, near.targets() + service.targets(), control=(far, near.targets()))
 
-    cluster.api.create("/api/v1/namespaces", {"metadata": {"name": "ovn-host-network", "labels": {"role": "ingress"}}})
-    make.callback(kube.kubectl, "delete", "namespace", "ovn-host-network")
-    cluster.api.patch(anyone, {"spec": {"ingress": [{"from": [{"namespaceSelector": {"matchLabels": {"role": "ingress"}}}]}]}})
-    make.create(policies.cnp(NAMESPACE, namespace(NAMESPACE), ingress=[from_("Deny", namespace("ovn-host-network"))]))
+    make.host_network_namespace(role="ingress")
+    cluster.api.patch(
+        anyone,
+        {
+            "spec": {
+                "ingress": [{"from": [{"namespaceSelector": {"matchLabels": {"role": "ingress"}}}]}]
+            }
+        },
+    )
+    make.create(
+        policies.cnp(
+            NAMESPACE, namespace(NAMESPACE), ingress=[from_("Deny", namespace("ovn-host-network"))]
+        )
+    )
     expect_no_answer(far, near.targets(), control=(node2, near.targets() + service.targets()))
 
     cluster.label(path, {"role": None})

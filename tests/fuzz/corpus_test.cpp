@@ -24,7 +24,7 @@ TEST_P(Corpus, BreaksNoParser) {
 
 INSTANTIATE_TEST_SUITE_P(Fuzz, Corpus,
                          ::testing::Values("watch-stream", "json-rpc", "cni-request", "annotation",
-                                           "raft-member", "target-kubeconfig"));
+                                           "raft-member", "target-kubeconfig", "dns-frame"));
 
 }  // namespace
 }  // namespace ovenbird::fuzz

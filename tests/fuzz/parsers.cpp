@@ -8,6 +8,8 @@
 #include "cni/protocol.hpp"
 #include "kube/config.hpp"
 #include "kube/watch_decoder.hpp"
+#include "node/dns/answer_reader.hpp"
+#include "node/dns/tap_flows.hpp"
 #include "operators/ovn/member/log_text.hpp"
 #include "operators/ovn/member/replies.hpp"
 #include "operators/ovn/member/report.hpp"
@@ -82,16 +84,22 @@ bool watch_alone(std::string_view input) {
 bool watch_stream(std::string_view input) {
   if (!gets_zone(input))
     return watch_alone<Pod, Service, EndpointSlice, Namespace, RemotePod, NetworkPolicy, EgressIp, Node,
-                       ServiceCidr>(input);
+                       ServiceCidr, ClusterNetworkPolicy, EgressFirewall, EgressQos>(input);
   TestZone test(test_config(static_cast<GatewayMode>(input.size() % 3)));
   Zone& zone = test.zone;
   test.sync();
   const Node self = *test.store<Node>().find({.name = "here"});
-  const std::array accepted = {
-      watch_into(test.store<Pod>(), input),           watch_into(test.store<Service>(), input),
-      watch_into(test.store<EndpointSlice>(), input), watch_into(test.store<Namespace>(), input),
-      watch_into(test.store<RemotePod>(), input),     watch_into(test.store<NetworkPolicy>(), input),
-      watch_into(test.store<EgressIp>(), input)};
+  const std::array accepted = {watch_into(test.store<Pod>(), input),
+                               watch_into(test.store<Service>(), input),
+                               watch_into(test.store<EndpointSlice>(), input),
+                               watch_into(test.store<Namespace>(), input),
+                               watch_into(test.store<RemotePod>(), input),
+                               watch_into(test.store<NetworkPolicy>(), input),
+                               watch_into(test.store<EgressIp>(), input),
+                               watch_into(test.store<ClusterNetworkPolicy>(), input),
+                               watch_into(test.store<BaselineAdminNetworkPolicy>(), input),
+                               watch_into(test.store<EgressFirewall>(), input),
+                               watch_into(test.store<EgressQos>(), input)};
   test.store<Node>().erase(self.key);
   watch_into(test.store<Node>(), input);
   if (test.store<Node>().find(self.key) == nullptr) test.put(self);
@@ -165,7 +173,13 @@ bool annotation(std::string_view input) {
   const std::string name = fmt::format("k8s.ovn.org/{}", input.substr(0, end));
   const std::string_view value = trim(input.substr(end));
 
+  std::string ignored;
+  AclLogging::parse(value, ignored);
+  parse_quantity(value);
+
   Node node = test_node("there", 3);
+  node.policy_failures = value;
+  read_policy_failures(node);
   read_node_annotation(name, value, node);
   Node node_again;
   for (const auto& [key, text] : allocation_annotations(node, node.allocation))
@@ -216,6 +230,25 @@ bool raft_member(std::string_view input) {
   return lists_servers || is_log || is_reply;
 }
 
+// An Ethernet frame on its way to a pod. It is read twice, as a segment that is sent again would be.
+bool dns_frame(std::string_view input) {
+  constexpr std::size_t kMtu = 576;
+  node::TappedFrame::parse(input);
+  node::AnswerReader reader;
+  bool has_addresses = false;
+  const auto learn = [&](const host::DnsAnswer& answer) {
+    for (const std::string& name : answer.names) DomainPattern::matching(name);
+    has_addresses |= !answer.addresses.empty();
+    return std::int64_t{0};
+  };
+  for (int count = 0; count < 2; ++count)
+    promise(reader.read(input, {}, learn).has_value(), "a stream's first segment is not ahead of it");
+  const std::vector<std::string> parts = host::fragments_of(std::string(input), kMtu, 1);
+  for (const std::string& part : parts)
+    promise(parts.size() == 1 || part.size() <= kMtu + 14, "a fragment fits");
+  return has_addresses;
+}
+
 bool target_kubeconfig(std::string_view input) {
   return accepts([&] {
     const kube::Config config = kube::read_untrusted_config(std::string(input), "edge");
@@ -231,7 +264,8 @@ bool try_parser(std::string_view name, std::string_view input) {
   log::set_level(log::Level::error);
   static const std::map<std::string_view, bool (*)(std::string_view)> parsers = {
       {"watch-stream", watch_stream}, {"json-rpc", json_rpc},       {"cni-request", cni_request},
-      {"annotation", annotation},     {"raft-member", raft_member}, {"target-kubeconfig", target_kubeconfig}};
+      {"annotation", annotation},     {"raft-member", raft_member}, {"target-kubeconfig", target_kubeconfig},
+      {"dns-frame", dns_frame}};
   return parsers.at(name)(input);
 }
 

@@ -179,6 +179,11 @@ class Api:
         assert status < 300, reply
         return json.loads(reply)
 
+    def refusal(self, method, path, body):
+        """The server's message, or nothing if it has taken the request."""
+        status, reply = self._send(method, path, body)
+        return json.loads(reply)["message"] if status >= 300 else ""
+
     def status_of(self, method, path):
         return self._send(method, path)[0]
 

@@ -70,6 +70,9 @@ class Release:
         release = json.loads(done.stdout)
         self._manifest, self.notes = release["manifest"], release["info"]["notes"]
 
+    def has(self, name):
+        return f"\n  name: {name}\n" in self._manifest
+
     def flag(self, name):
         """The value that the agent and the cluster manager both get."""
         one, other = re.findall(f'"--{name}=(.*)"', self._manifest) or (None, None)
@@ -93,6 +96,21 @@ def test_a_kubeadm_cluster_needs_no_values(api, create):
     assert release.flag("k8s-service-cidrs") is None
     assert "10.96.0.0/16 (from the cluster's ServiceCIDRs)" in release.notes
     assert "delete daemonset kube-proxy" in release.notes
+
+
+def test_policies_crds_are_installed_unless_the_cluster_has_them_from_elsewhere(api):
+    name = "egressqoses.k8s.ovn.org"
+    path = f"/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{name}"
+    api.apply(run(*helm_template(SERVER, "-s=templates/egress*-crd.yaml")))
+    assert not Release(api, SERVER).has(name)
+
+    ours = {"meta.helm.sh/release-name": "ovenbird", "meta.helm.sh/release-namespace": NAMESPACE}
+    api.call("PATCH", path, {"metadata": {"annotations": ours}})
+    assert Release(api, SERVER).has(name)
+    assert not Release(api, SERVER, "--set=policy.installCRDs=false").has(name)
+    api.call("DELETE", path)
+    eventually(lambda: not api.find(path))
+    assert Release(api, SERVER).has(name)
 
 
 def test_kubeadms_endpoint_gets_its_port_and_small_ranges_get_small_parts(api, create):

@@ -4,8 +4,9 @@ import json
 import subprocess
 
 from flows import flows_of
-from installation import SETUPS, in_setups
+from installation import DEFAULT, SETUPS, in_setups
 
+from harness.cluster import NAMESPACE
 from harness.egress import free_address
 from harness.tracing import command
 from lab import paths, steps
@@ -31,6 +32,9 @@ def test_check_passes(cluster, places, make, setup):
     family, dns = cluster.families[0], "/apis/apps/v1/namespaces/kube-system/deployments/coredns"
     steps.wait_for("DNS", lambda: cluster.api.get(dns)["status"].get("readyReplicas"), 600)
     make.assignable(places["node1"])
+    if setup == DEFAULT:
+        make.host_network_namespace()
+        make.annotate(f"/api/v1/namespaces/{NAMESPACE}", {"k8s.ovn.org/multicast-enabled": "true"})
     witness = ("probe", f"--addresses={family.outside}", f"--port={WITNESS_PORT}")
     process = subprocess.Popen(
         hosts.network_command(layout.EXTERNAL, paths.BUILD / "bin/ovenbird", *witness)
@@ -51,5 +55,8 @@ def test_check_passes(cluster, places, make, setup):
     passed = {each["flow"] for each in checks if each["result"] == "passed"}
     # G4 and G8 need an egress IP on a second NIC, and G6 one on a node that is not `shared`.
     untried = {"G4", "G8", "G6"} if setup.mode == "shared" else {"G4", "G8"}
-    wanted = {"MTU", "DNS"}.union(*map(flows_of, setup.modes)) - untried
+    controls = {f"C{number}" for number in range(1, 13)} - (
+        {"C2", "C11"} if setup != DEFAULT else set()
+    )
+    wanted = {"MTU", "DNS", *controls}.union(*map(flows_of, setup.modes)) - untried
     assert passed == wanted, {each["reason"] for each in checks if each["result"] == "skipped"}

@@ -11,7 +11,20 @@ from harness import barrier
 from harness.checks import expect_answers, expect_no_answer, expect_on_flow, open_flow
 from harness.cluster import NAMESPACE
 from harness.places import OTHER_PORT, PORT, Target
-from harness.policies import DENY_ALL, EVERYWHERE, allow, banp, cnp, deny, firewall, from_, namespace, port, qos, to
+from harness.policies import (
+    DENY_ALL,
+    EVERYWHERE,
+    allow,
+    banp,
+    cnp,
+    deny,
+    firewall,
+    from_,
+    namespace,
+    port,
+    qos,
+    to,
+)
 from lab import steps
 from lab.cluster import capture
 
@@ -36,10 +49,17 @@ def udp(place, number=PORT):
     return [target for target in place.targets(number) if target.protocol == "UDP"]
 
 
-def test_network_policy_changes_tier_without_a_gap_and_at_no_cost_while_alone(cluster, make, node, far):
+def test_network_policy_changes_tier_without_a_gap_and_at_no_cost_while_alone(
+    cluster, make, node, far
+):
     node.start_agent()
     pod = start_pod(make, "pod", node)
-    make.policy({"podSelector": {"matchLabels": {"name": "pod"}}, "ingress": [{"ports": [{"port": OTHER_PORT}]}]})
+    make.policy(
+        {
+            "podSelector": {"matchLabels": {"name": "pod"}},
+            "ingress": [{"ports": [{"port": OTHER_PORT}]}],
+        }
+    )
     allowed = Target(pod.address(cluster.families[0]), OTHER_PORT, "TCP")
     expect_no_answer(far, pod.targets(), control=(far, [allowed]))
     assert tiers(node) == {"0"}
@@ -55,7 +75,9 @@ def test_network_policy_changes_tier_without_a_gap_and_at_no_cost_while_alone(cl
         knocking = steps.Background(knock)
         try:
             for _ in range(3):
-                path = make.create(cnp("elsewhere", namespace("nowhere"), ingress=[from_("Deny", EVERYONE)]))
+                path = make.create(
+                    cnp("elsewhere", namespace("nowhere"), ingress=[from_("Deny", EVERYONE)])
+                )
                 steps.wait_for("the move", lambda: tiers(node) == {"2"}, 30)
                 barrier.wait()
                 cluster.api.delete(path)
@@ -72,9 +94,21 @@ def test_network_policy_changes_tier_without_a_gap_and_at_no_cost_while_alone(cl
 def test_a_connection_that_is_cut_stays_cut_until_it_is_allowed(cluster, make, node, far):
     node.start_agent()
     pod = start_pod(make, "pod", node)
-    with open_flow(far, udp(pod)[0], pod) as flow, closing(capture.Capture(pod.namespace, "eth0")) as seen:
+    with (
+        open_flow(far, udp(pod)[0], pod) as flow,
+        closing(capture.Capture(pod.namespace, "eth0")) as seen,
+    ):
         make.create(cnp("other", POD, egress=[to("Pass", EVERYONE)]))
-        path = make.create(banp(POD, ingress=[from_("Deny", EVERYONE, ports=[{"portNumber": {"protocol": "UDP", "port": PORT}}])]))
+        path = make.create(
+            banp(
+                POD,
+                ingress=[
+                    from_(
+                        "Deny", EVERYONE, ports=[{"portNumber": {"protocol": "UDP", "port": PORT}}]
+                    )
+                ],
+            )
+        )
         expect_no_answer(far, udp(pod), control=(far, udp(pod, OTHER_PORT)))
         for _ in range(10):
             flow.socket.send(b"forbidden")
@@ -88,7 +122,9 @@ def test_a_denial_holds_for_a_peer_that_the_node_has_not_heard_of(make, node, no
     node.start_agent()
     pod = start_pod(make, "pod", node)
     strangers = namespace(NAMESPACE, name="stranger")
-    make.create(cnp("no-strangers", POD, ingress=[from_("Deny", strangers)], egress=[to("Deny", strangers)]))
+    make.create(
+        cnp("no-strangers", POD, ingress=[from_("Deny", strangers)], egress=[to("Deny", strangers)])
+    )
     barrier.wait()
     with node.agent_paused():
         stranger, friend = (start_pod(make, name, node2) for name in ("stranger", "friend"))
@@ -98,10 +134,19 @@ def test_a_denial_holds_for_a_peer_that_the_node_has_not_heard_of(make, node, no
     expect_no_answer(stranger, pod.targets(), control=(friend, pod.targets()))
 
 
-def test_a_pod_that_is_deleted_by_force_stays_behind_its_rules(cluster, make, node, far, outside, world):
+def test_a_pod_that_is_deleted_by_force_stays_behind_its_rules(
+    cluster, make, node, far, outside, world
+):
     node.start_agent()
     pod, other = (start_pod(make, name, node) for name in ("pod", "other"))
-    path = make.create(cnp("closed", POD, "Baseline", egress=[to("Deny", {"networks": EVERYWHERE}, protocols=port(PORT))]))
+    path = make.create(
+        cnp(
+            "closed",
+            POD,
+            "Baseline",
+            egress=[to("Deny", {"networks": EVERYWHERE}, protocols=port(PORT))],
+        )
+    )
     cluster.api.delete(f"{pod.pod.path}?gracePeriodSeconds=0")
     expect_no_answer(pod, far.targets(), control=(node, pod.targets()))
     cluster.api.delete(path)
@@ -121,37 +166,60 @@ def test_what_is_past_a_limit_fails_closed_and_says_where(cluster, make, node, f
     node.start_agent("routed", "--object-flow-limit=1000")
     api, pod = cluster.api, start_pod(make, "pod", node)
     first = [allow(cidrSelector=f"{target.address}/32") for target in world[:1]]
-    many = [each(cidrSelector=f"198.18.{at}.0/24") for at, each in zip(range(90), itertools.cycle([allow, deny]))]
+    many = [
+        each(cidrSelector=f"198.18.{at}.0/24")
+        for at, each in zip(range(90), itertools.cycle([allow, deny]))
+    ]
     walled = make.create(firewall(NAMESPACE, *first, *many))
     expect_no_answer(pod, outside.targets(), control=(pod, world[:2] + far.targets()))
     [message] = status_of(api, walled, lambda status: status["messages"])["messages"]
-    assert message.startswith(f"{node.name}: EgressFirewall Rules not correctly applied: it is past")
+    assert message.startswith(
+        f"{node.name}: EgressFirewall Rules not correctly applied: it is past"
+    )
     assert events(api, walled, "LimitExceeded")
 
-    networks = [{"networks": [f"10.{peer}.{2 * at}.0/24" for at in range(25)]} for peer in range(25)]
+    networks = [
+        {"networks": [f"10.{peer}.{2 * at}.0/24" for at in range(25)]} for peer in range(25)
+    ]
     large = make.create(cnp("large", POD, egress=[to("Deny", *networks)]))
     expect_no_answer(pod, far.targets(), control=(far, pod.targets()))
     conditions = status_of(api, large, lambda status: len(status["conditions"]) == 2)["conditions"]
-    assert [(each["type"], each["reason"]) for each in conditions] == [("Ready", "SetupFailed"), (f"Ready-In-Zone-{node.name}", "SetupFailed")]
+    assert [(each["type"], each["reason"]) for each in conditions] == [
+        ("Ready", "SetupFailed"),
+        (f"Ready-In-Zone-{node.name}", "SetupFailed"),
+    ]
 
     api.patch(large, {"spec": {"egress": [to("Deny", networks[0])]}})
     api.patch(walled, {"spec": {"egress": first}})
     [ready] = status_of(api, large, lambda status: len(status["conditions"]) == 1)["conditions"]
     assert (ready["status"], ready["observedGeneration"]) == ("True", 2)
-    assert status_of(api, walled, lambda status: not status["messages"])["status"] == "EgressFirewall Rules applied"
+    assert (
+        status_of(api, walled, lambda status: not status["messages"])["status"]
+        == "EgressFirewall Rules applied"
+    )
     expect_answers(pod, outside.targets(), outside)
 
 
-def test_a_firewall_whose_rows_are_refused_lets_nothing_out(cluster, make, node, far, outside, world):
+def test_a_firewall_whose_rows_are_refused_lets_nothing_out(
+    cluster, make, node, far, outside, world
+):
     node.start_agent()
     pod, rules = start_pod(make, "pod", node), [deny(cidrSelector="198.18.0.0/15")]
     path = make.create(firewall(NAMESPACE, *rules))
-    find = "--bare", "--columns=name", "find", "Port_Group", f'external_ids:ovenbird-owner="EgressFirewall/{NAMESPACE}"'
+    find = (
+        "--bare",
+        "--columns=name",
+        "find",
+        "Port_Group",
+        f'external_ids:ovenbird-owner="EgressFirewall/{NAMESPACE}"',
+    )
     group = steps.wait_for("its group", lambda: node.run("ovn-nbctl", *find).strip(), 30)
     cluster.api.delete(path)
     steps.wait_for("its name", lambda: node.run("ovn-nbctl", "pg-add", group) == "", 30)
     make.create(firewall(NAMESPACE, *rules))
-    assert "refuses" in status_of(cluster.api, path, lambda status: status["messages"])["messages"][0]
+    assert (
+        "refuses" in status_of(cluster.api, path, lambda status: status["messages"])["messages"][0]
+    )
     expect_no_answer(pod, world, control=far)
     node.run("ovn-nbctl", "pg-del", group)
     expect_answers(pod, world, outside)
@@ -160,10 +228,15 @@ def test_a_firewall_whose_rows_are_refused_lets_nothing_out(cluster, make, node,
 def test_a_restart_writes_nothing(cluster, make, node, far, world):
     node.start_agent()
     pod = start_pod(make, "pod", node, annotations={"kubernetes.io/egress-bandwidth": "1G"})
-    annotations = {"k8s.ovn.org/acl-logging": '{"deny": "info"}', "k8s.ovn.org/multicast-enabled": "true"}
+    annotations = {
+        "k8s.ovn.org/acl-logging": '{"deny": "info"}',
+        "k8s.ovn.org/multicast-enabled": "true",
+    }
     make.annotate(f"/api/v1/namespaces/{NAMESPACE}", annotations)
     paths = [
-        make.create(cnp("admin", POD, ingress=[from_("Deny", EVERYONE, protocols=port(OTHER_PORT))])),
+        make.create(
+            cnp("admin", POD, ingress=[from_("Deny", EVERYONE, protocols=port(OTHER_PORT))])
+        ),
         make.create(firewall(NAMESPACE, allow(nodeSelector={}), *DENY_ALL)),
         make.create(qos(NAMESPACE, {"dscp": 8})),
     ]
@@ -174,7 +247,9 @@ def test_a_restart_writes_nothing(cluster, make, node, far, world):
     def written():
         log = node.run("cat", "/run/ovn/ovnnb_db.db").splitlines()
         versions = [cluster.api.get(path)["status"] for path in paths]
-        return versions, [line for line in log if '"_comment":"ovenbird"' in line and "NB_Global" not in line]
+        return versions, [
+            line for line in log if '"_comment":"ovenbird"' in line and "NB_Global" not in line
+        ]
 
     before = written()
     node.start_agent()

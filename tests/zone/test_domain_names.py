@@ -55,7 +55,10 @@ def udp(*addresses):
 
 
 def accepting(*patterns):
-    rules = [to("Allow", {"domainNames": list(patterns)}, namespace(NAMESPACE)), to("Deny", {"networks": EVERYWHERE})]
+    rules = [
+        to("Allow", {"domainNames": list(patterns)}, namespace(NAMESPACE)),
+        to("Deny", {"networks": EVERYWHERE}),
+    ]
     return anp("names", POD, egress=rules)
 
 
@@ -65,7 +68,7 @@ def test_the_first_packet_after_each_answer_gets_through(cluster, make, node, fa
     pod = start_pod(make, "pod", node)
     names.rotate("a.b.rotating.test")
     names.rotate("many.rotating.test", 120)
-    # One datagram each, with no second try. The refused one leaves a flow that drops in the datapath.
+    # One datagram each, with no second try. The refused one leaves a drop in the datapath.
     for family, protocol, _ in itertools.product(cluster.families, PROTOCOLS, range(10)):
         with closing(pod.connect(*udp(*names.fresh(family.version)))) as refused:
             refused.socket.send(b"x")
@@ -73,7 +76,9 @@ def test_the_first_packet_after_each_answer_gets_through(cluster, make, node, fa
         assert pod.ask(*udp(address)).who == outside.name
     for family in cluster.families:
         addresses = names.ask(pod, "many.rotating.test", family, "TCP")
-        assert {pod.ask(target).who for target in udp(*addresses)} == {outside.name} and len(addresses) == 120
+        assert {pod.ask(target).who for target in udp(*addresses)} == {outside.name} and len(
+            addresses
+        ) == 120
 
 
 def test_only_the_cluster_s_answers_for_the_name_count(make, node, far, outside, names):
@@ -101,22 +106,34 @@ def test_a_denied_name_is_closed_from_its_answer_on(make, node, outside, names, 
 
 
 @pytest.mark.parametrize("kinds", ["firewall", "policy", "firewall and policy"])
-def test_open_connections_outlast_their_address_but_not_their_rule(cluster, make, node, far, outside, names, kinds):
+def test_open_connections_outlast_their_address_but_not_their_rule(
+    cluster, make, node, far, outside, names, kinds
+):
     """Newer addresses push it out, as its expiry would."""
     node.start_agent()
     walled = firewall(NAMESPACE, allow(dnsName="*.long.test"), *DENY_ALL)
     made = {"firewall": walled, "policy": accepting("*.long.test")}
-    path = [make.create(made[kind]) for kind in kinds.split(" and ")][0]
+    path, *_ = [make.create(made[kind]) for kind in kinds.split(" and ")]
     pod = start_pod(make, "pod", node)
     names.rotate("one.long.test")
     names.rotate("many.long.test", 256)
-    targets = [Target(*names.ask(pod, "one.long.test", family), PORT, protocol) for family, protocol in zip(cluster.families, PROTOCOLS, strict=True)]
-    with open_flow(pod, targets[0], outside) as stream, open_flow(pod, targets[1], outside) as datagrams:
+    targets = [
+        Target(*names.ask(pod, "one.long.test", family), PORT, protocol)
+        for family, protocol in zip(cluster.families, PROTOCOLS, strict=True)
+    ]
+    with (
+        open_flow(pod, targets[0], outside) as stream,
+        open_flow(pod, targets[1], outside) as datagrams,
+    ):
         newer = names.ask(pod, "many.long.test", protocol="TCP")
         expect_no_answer(pod, targets, control=(pod, udp(newer[0])))
         assert [each.ask().who for each in (stream, datagrams)] == [outside.name] * 2
 
-        other = firewall(NAMESPACE, allow(dnsName="*.other.test"), *DENY_ALL) if "firewall" in kinds else accepting("*.other.test")
+        other = (
+            firewall(NAMESPACE, allow(dnsName="*.other.test"), *DENY_ALL)
+            if "firewall" in kinds
+            else accepting("*.other.test")
+        )
         if kinds == "firewall and policy":
             other["spec"]["egress"] = DENY_ALL
         cluster.api.patch(path, {"spec": other["spec"]})

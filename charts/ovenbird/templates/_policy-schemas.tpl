@@ -1,7 +1,7 @@
 {{/* Not empty if the chart is to install that CRD. It takes (list $ NAME). */}}
 {{- define "ovenbird.installsCRD" -}}
 {{- $root := first . }}
-{{- if and (include "ovenbird.podNetwork" $root) $root.Values.policy.installCRDs }}
+{{- if and (include "ovenbird.podNetwork" $root) (dig "installCRDs" true ($root.Values.policy | default dict)) }}
   {{- $found := lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" (last .) }}
   {{- $release := dig "metadata" "annotations" "meta.helm.sh/release-name" "" $found }}
   {{- $namespace := dig "metadata" "annotations" "meta.helm.sh/release-namespace" "" $found }}

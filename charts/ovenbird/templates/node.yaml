@@ -44,9 +44,10 @@ spec:
             - {{ printf "--gateway-nexthop=%s" (join "," .) | quote }}
             {{- end }}
             - "--healthz-bind-address={{ with include "ovenbird.healthzPort" . }}:{{ . }}{{ end }}"
-            - {{ printf "--host-network-namespace=%s" .Values.policy.hostNetworkNamespace | quote }}
-            - --acl-logging-rate-limit={{ int .Values.policy.aclLoggingRateLimit }}
-            {{- with .Values.policy.clusterDNS }}
+            {{- $policy := .Values.policy | default dict }}
+            - {{ printf "--host-network-namespace=%s" (dig "hostNetworkNamespace" "ovn-host-network" $policy) | quote }}
+            - --acl-logging-rate-limit={{ dig "aclLoggingRateLimit" 20 $policy | int }}
+            {{- with $policy.clusterDNS }}
             - {{ printf "--cluster-dns=%s" (join "," .) | quote }}
             {{- end }}
             {{- if $bridgesUplink }}

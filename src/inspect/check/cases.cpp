@@ -163,7 +163,7 @@ class Planner {
                                 : test_node == setup_.test_nodes.end() ? "it takes another node"
                                 : wants_uplink == on_uplink            ? ""
                                                             : "the egress IP is on another network");
-      added.uses_egress_ip = true;
+      added.role = Role::egress_ip;
       added.attempt.source = setup_.egress_ip;
     };
     add_egress("G3", "Egress IP on the pod's node", holder, true);
@@ -182,7 +182,7 @@ class Planner {
           shared ? "G5" : "G6",
           shared ? "Egress IP's pod to a node, shared gateway" : "Egress IP's pod to a node, local gateway",
           at_pod(there.host_server), there, there.host_server, skipped);
-      added.uses_egress_ip = true;
+      added.role = Role::egress_ip;
       added.attempt.source = node_address(*from_);
     }
   }

@@ -22,13 +22,16 @@ struct TestNode {
   bool is_shared() const { return mode() == "shared"; }
 };
 
+// What a probe pod is there for. Objects select it by that.
+enum class Role { plain, egress_ip, policies, limited, host };
+
 struct Case {
   std::string flow;
   std::string title;
   std::string client;  // The node of its pod; or nothing for the machine that runs the command.
   std::string target;  // The node where it ends, or enters.
   Attempt attempt;
-  bool uses_egress_ip = false;
+  Role role = Role::plain;
   std::string skipped;  // Why it is not tried.
 
   Outcome outcome;

@@ -2,6 +2,7 @@
 
 #include "base/containers.hpp"
 #include "inspect/check/fixtures.hpp"
+#include "inspect/check/policy_cases.hpp"
 #include "inspect/check/report.hpp"
 #include "inspect/terminal.hpp"
 #include "network/api/egress_ip.hpp"
@@ -70,7 +71,7 @@ class SelfTest {
     setup_.outside = options.external ? options.external : api_server_outside();
   }
 
-  std::vector<Case> run(std::vector<Document> nodes) && {
+  std::vector<Case> run(std::vector<Document> nodes, bool has_multicast) && {
     if (options_.egress_ip) hold_egress_ip(*options_.egress_ip, nodes);
     progress(fmt::format("Starting probes on {} in the namespace {}",
                          join(nodes, ", ", [](const Document& node) { return node.name(); }),
@@ -78,18 +79,40 @@ class SelfTest {
     start_servers(nodes);
     if (setup_.test_nodes.empty()) return std::move(failed_pods_);
     add_services();
+    PolicyCases policies(session_, fixtures_, setup_, has_multicast);
+    policies.create();
+    std::vector<Case> policy_cases = policies.plan();
     await_services();
     find_own_addresses();
     cases_ = plan_cases(setup_);
+    std::ranges::move(policy_cases, std::back_inserter(cases_));
     try_cases();
+    policies.read_log(cases_);
     trace_failures();
+    policies.excuse(cases_);
     std::ranges::move(failed_pods_, std::back_inserter(cases_));
     return std::move(cases_);
   }
 
  private:
-  // A client's node, and whether the egress IP is for it.
-  using Client = std::pair<std::string, bool>;
+  // By its node.
+  using Client = std::pair<std::string, Role>;
+
+  Document add_client(const Client& client, std::size_t number, std::vector<Attempt> attempts) {
+    const auto& [node, role] = client;
+    const char* part = std::array{"client", "egress", "policies", "limited", "host-client"}.at(
+        static_cast<std::size_t>(role));
+    json::object annotations;
+    if (role == Role::limited)
+      annotations["kubernetes.io/egress-bandwidth"] = fmt::format("{}k", PolicyCases::kLimitKbit);
+    return fixtures_.add_pod({fmt::format("{}-{}", part, number),
+                              node,
+                              role == Role::host,
+                              std::move(attempts),
+                              part,
+                              {},
+                              annotations});
+  }
 
   // Many clusters have their API server on a host that is no node.
   std::optional<SocketAddress> api_server_outside() {
@@ -125,16 +148,6 @@ class SelfTest {
       nodes.push_back(session_.get(kube::kNodes, {}, setup_.egress_node));
   }
 
-  // What a cluster's rules forbid is skipped.
-  static Document unless_refused(std::string& why, const char* what, const std::function<Document()>& make) {
-    try {
-      return why.empty() ? make() : Document();
-    } catch (const kube::ApiError& error) {
-      why = fmt::format("{} refused: {}", what, error.what());
-      return {};
-    }
-  }
-
   void blame(const Document& pod, const std::string& last_error) {
     failed_pods_.push_back({.flow = "Pod",
                             .title = "A probe pod starts and reports",
@@ -152,10 +165,10 @@ class SelfTest {
     std::vector<Document> pods;
     pods.reserve(nodes.size() + 2);
     for (const Document& node : nodes)
-      pods.push_back(fixtures_.add_pod(fmt::format("server-{}", pods.size()), node.name(), false));
+      pods.push_back(fixtures_.add_pod({fmt::format("server-{}", pods.size()), node.name()}));
     for (std::size_t at = 0; at < std::min<std::size_t>(nodes.size(), 2); ++at) {
       pods.push_back(unless_refused(setup_.no_host_servers, "pods on the host's network are", [&] {
-        return fixtures_.add_pod(fmt::format("host-{}", at), nodes[at].name(), true);
+        return fixtures_.add_pod({fmt::format("host-{}", at), nodes[at].name(), true});
       }));
     }
     pods = fixtures_.await_pods(pods);
@@ -251,21 +264,22 @@ class SelfTest {
   void try_cases() {
     std::map<Client, std::vector<Case*>> by_client;
     for (Case& each : cases_) {
-      if (each.skipped.empty()) by_client[{each.client, each.uses_egress_ip}].push_back(&each);
+      if (each.skipped.empty()) by_client[{each.client, each.role}].push_back(&each);
     }
     std::vector<Document> pods;
     for (const auto& [client, cases] : by_client) {
       if (!client.first.empty())
-        pods.push_back(
-            fixtures_.add_pod(fmt::format("{}-{}", client.second ? "egress" : "client", pods.size()),
-                              client.first, false, transformed(cases, &Case::attempt)));
+        pods.push_back(add_client(client, pods.size(), transformed(cases, &Case::attempt)));
     }
     pods = fixtures_.await_pods(pods);
     auto pod = pods.begin();
     for (const auto& [client, cases] : by_client) {
+      const bool has_egress_ip = client.second == Role::egress_ip;
       progress(fmt::format("Trying {} ways from {}{}", cases.size(),
                            client.first.empty() ? "this machine" : client.first,
-                           client.second ? " with the egress IP" : ""));
+                           has_egress_ip                  ? " with the egress IP"
+                           : client.second != Role::plain ? " under policies and limits"
+                                                          : ""));
       if (!client.first.empty()) clients_[client] = *pod++;
       const std::vector<Outcome> outcomes = client.first.empty()
                                                 ? try_all(transformed(cases, &Case::attempt), 5s)
@@ -273,7 +287,7 @@ class SelfTest {
       for (std::size_t at = 0; at < cases.size(); ++at) {
         if (outcomes.empty()) cases[at]->skipped = "the probe pod on " + client.first + " has failed";
         if (!outcomes.empty()) cases[at]->outcome = outcomes[at];
-        if (client.second && !outcomes.empty() && !cases[at]->has_failed() && outcomes[at].source.empty())
+        if (has_egress_ip && !outcomes.empty() && !cases[at]->has_failed() && outcomes[at].source.empty())
           cases[at]->skipped = "it connects, but only `ovenbird probe` at --external can tell the source";
       }
     }
@@ -305,7 +319,7 @@ class SelfTest {
     if (count > 0) progress(fmt::format("Tracing {} failures", count));
     std::map<std::pair<std::string, std::string>, std::string> unreachable_agents;
     for (Case& each : cases_) {
-      if (!each.has_failed()) continue;
+      if (!each.has_failed() || each.attempt.kind == Attempt::Kind::multicast) continue;
       Fixtures::heed_interruption();
       TraceOptions options{.to = each.attempt.target.str(),
                            .protocol = each.outcome.protocol,
@@ -315,9 +329,11 @@ class SelfTest {
       if (each.client.empty()) {
         options.from = setup_.own_address[each.attempt.target.family()].value_or(IpAddress()).str();
         options.via = each.target;
+      } else if (each.role == Role::host) {
+        options.from = "node/" + each.client;
       } else {
-        options.from = fmt::format("pod/{}/{}", fixtures_.name_space(),
-                                   clients_[{each.client, each.uses_egress_ip}].name());
+        options.from =
+            fmt::format("pod/{}/{}", fixtures_.name_space(), clients_[{each.client, each.role}].name());
       }
       // An agent that is down takes seconds to give up on.
       std::string& failure = unreachable_agents[{each.client, each.target}];
@@ -350,13 +366,15 @@ int run_check(const CommonOptions& common, const CheckOptions& options) {
   const std::vector<Document> nodes = choose_nodes(session, options, cases);
   check_hosts(session, nodes, cases);
 
-  Fixtures fixtures(session, common.name_space, agents.front(), options.port);
+  const bool has_multicast = uses_multicast(session);
+  Fixtures fixtures(session, common.name_space, agents.front(), options.port, has_multicast);
   const auto clean_up = [&] {
     progress("Cleaning up");
     for (const std::string& left : fixtures.clear()) progress("Left behind: " + left);
   };
   try {
-    std::ranges::move(SelfTest(session, fixtures, options).run(nodes), std::back_inserter(cases));
+    std::ranges::move(SelfTest(session, fixtures, options).run(nodes, has_multicast),
+                      std::back_inserter(cases));
   } catch (const Interrupted&) {
     clean_up();
     return kInterruptedStatus;

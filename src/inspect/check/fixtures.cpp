@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/containers.hpp"
+#include "network/api/annotations.hpp"
 #include "network/api/egress_ip.hpp"
 
 namespace ovenbird::inspect {
@@ -41,7 +42,7 @@ json::object probe_container(const Document& agent_pod, json::array arguments) {
 }  // namespace
 
 Fixtures::Fixtures(Session& session, const std::string& name_space, const Document& agent_pod,
-                   std::uint16_t port)
+                   std::uint16_t port, bool has_multicast)
     : session_(session),
       run_(fmt::format("check-{:05x}", std::random_device()() & 0xfffff)),
       port_(port != 0 ? port
@@ -55,18 +56,27 @@ Fixtures::Fixtures(Session& session, const std::string& name_space, const Docume
   json::object metadata{{"name", name_space_}};
   // For the pods on the hosts' network.
   metadata["labels"] = {{kRunLabel, run_}, {"pod-security.kubernetes.io/enforce", "privileged"}};
+  if (has_multicast) object_at(metadata, "annotations")[network::kMulticastEnabled] = "true";
   own_namespace_ = session.create(kube::kNamespaces, {}, {{"metadata", std::move(metadata)}});
 }
 
-Document Fixtures::add(const kube::Resource& kind, const std::string& name, json::object object) {
+Document Fixtures::add(const kube::Resource& kind, const std::string& name, json::object object,
+                       bool is_namespaced) {
   json::object& metadata = object_at(object, "metadata");
   metadata["name"] = name;
   object_at(metadata, "labels")[kRunLabel] = run_;
+  if (!is_namespaced && own_namespace_) {
+    array_at(metadata, "ownerReferences")
+        .push_back({{"apiVersion", "v1"},
+                    {"kind", "Namespace"},
+                    {"name", name_space_},
+                    {"uid", own_namespace_.uid()}});
+  }
   Document made;
   // A new namespace gets its service account a moment later.
   const auto create = [&] {
     try {
-      made = session_.create(kind, &kind == &network::kEgressIps ? "" : name_space_, object);
+      made = session_.create(kind, is_namespaced ? name_space_ : "", object);
     } catch (const kube::ApiError& error) {
       if (!std::string_view(error.what()).contains("error looking up service account")) throw;
     }
@@ -81,15 +91,30 @@ std::vector<Document> Fixtures::list(const kube::Resource& kind) {
   return session_.list(kind, name_space_, fmt::format("{}={}", kRunLabel, run_));
 }
 
-Document Fixtures::add_pod(const std::string& suffix, const std::string& node, bool on_host,
-                           const std::vector<Attempt>& attempts) {
-  json::array arguments{json::string("--name=" + name(suffix)), "--addresses=$(ADDRESSES)",
+json::object Fixtures::selector(std::string_view part) const {
+  json::object made;
+  made["matchLabels"] = {{kRunLabel, run_}, {kPartLabel, part}};
+  return made;
+}
+
+json::object Fixtures::namespace_selector() const {
+  json::object made;
+  object_at(made, "matchLabels")["kubernetes.io/metadata.name"] = name_space_;
+  return made;
+}
+
+Document Fixtures::add_pod(const Probe& probe) {
+  // The host's server has the port there.
+  const bool only_asks = probe.is_on_host && !probe.attempts.empty();
+  json::array arguments{json::string("--name=" + name(probe.suffix)),
+                        only_asks ? "--addresses=" : "--addresses=$(ADDRESSES)",
                         json::string(fmt::format("--port={}", port_))};
+  if (!probe.groups.empty()) arguments.emplace_back("--groups=" + join(probe.groups, ","));
   json::array list;
-  for (const Attempt& attempt : attempts) list.push_back(to_json(attempt));
+  for (const Attempt& attempt : probe.attempts) list.push_back(to_json(attempt));
   if (!list.empty()) arguments.emplace_back("--attempts=" + json::serialize(list));
-  json::object spec{{"nodeName", node},
-                    {"hostNetwork", on_host},
+  json::object spec{{"nodeName", probe.node},
+                    {"hostNetwork", probe.is_on_host},
                     {"restartPolicy", "Never"},
                     {"activeDeadlineSeconds", kLongestLife},
                     {"terminationGracePeriodSeconds", 1},
@@ -99,8 +124,9 @@ Document Fixtures::add_pod(const std::string& suffix, const std::string& node, b
   array_at(spec, "containers").push_back(probe_container(agent_pod_, std::move(arguments)));
   json::object pod{{"spec", std::move(spec)}};
   object_at(object_at(pod, "metadata"), "labels")[kPartLabel] =
-      suffix.starts_with("egress") ? "egress" : suffix;
-  return add(kube::kPods, name(suffix), std::move(pod));
+      probe.part.empty() ? probe.suffix : probe.part;
+  object_at(pod, "metadata")["annotations"] = probe.annotations;
+  return add(kube::kPods, name(probe.suffix), std::move(pod));
 }
 
 Document Fixtures::add_service(const std::string& suffix, const Document& pod, json::object spec,
@@ -116,17 +142,9 @@ Document Fixtures::add_service(const std::string& suffix, const Document& pod, j
 Document Fixtures::add_egress_ip(const IpAddress& address) {
   json::object spec;
   array_at(spec, "egressIPs").emplace_back(address.str());
-  object_at(object_at(spec, "namespaceSelector"), "matchLabels")["kubernetes.io/metadata.name"] = name_space_;
-  object_at(spec, "podSelector")["matchLabels"] = {{kRunLabel, run_}, {kPartLabel, "egress"}};
-  json::object object{{"spec", std::move(spec)}};
-  if (own_namespace_) {
-    array_at(object_at(object, "metadata"), "ownerReferences")
-        .push_back({{"apiVersion", "v1"},
-                    {"kind", "Namespace"},
-                    {"name", name_space_},
-                    {"uid", own_namespace_.uid()}});
-  }
-  return add(network::kEgressIps, "ovenbird-" + run_, std::move(object));
+  spec["namespaceSelector"] = namespace_selector();
+  spec["podSelector"] = selector("egress");
+  return add(network::kEgressIps, "ovenbird-" + run_, {{"spec", std::move(spec)}}, false);
 }
 
 void Fixtures::heed_interruption() {
@@ -188,6 +206,15 @@ std::vector<std::string> Fixtures::clear() {
     return {error.what()};
   }
   return {fmt::format("the pods in {} are deleted, but have not ended yet", name_space_)};
+}
+
+Document unless_refused(std::string& why, std::string_view what, const std::function<Document()>& make) {
+  try {
+    return why.empty() ? make() : Document();
+  } catch (const kube::ApiError& error) {
+    why = fmt::format("{} refused: {}", what, error.what());
+    return {};
+  }
 }
 
 std::string pod_problem(Session& session, const Document& pod) {

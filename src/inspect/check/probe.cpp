@@ -10,21 +10,14 @@
 #include <future>
 #include <thread>
 
-#include "base/files.hpp"
 #include "inspect/blocking.hpp"
 #include "inspect/terminal.hpp"
 
 namespace ovenbird::inspect {
 namespace {
 
-constexpr std::string_view kGreeting = "ovenbird-probe";
 constexpr std::string_view kResults = "results ";
-// A reply is never longer than its request, so that a probe is of no use to a forger.
-constexpr std::size_t kSmall = 160;
-constexpr std::size_t kLargest = 65000;
 constexpr auto kProbeTimeout = 10s;
-constexpr auto kShortestWait = 1s;
-constexpr auto kLongestWait = 4s;
 
 // A busy node programs the paths one by one, so each that starts to work extends the deadline.
 class SlidingDeadline {
@@ -39,70 +32,6 @@ class SlidingDeadline {
   Deadline limit_;
   std::atomic<Deadline> end_;
 };
-
-struct NativeAddress {
-  sockaddr_storage storage{};
-  socklen_t length = sizeof storage;
-
-  NativeAddress() = default;
-  explicit NativeAddress(const SocketAddress& address) {
-    addrinfo* found = nullptr;
-    const addrinfo hints{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV};
-    if (getaddrinfo(address.address.str().c_str(), std::to_string(address.port).c_str(), &hints, &found) != 0)
-      fail("{} cannot be used here", address.str());
-    length = found->ai_addrlen;
-    std::memcpy(&storage, found->ai_addr, length);
-    freeaddrinfo(found);
-  }
-
-  sockaddr* get() { return reinterpret_cast<sockaddr*>(&storage); }
-};
-
-std::string numeric_host(const sockaddr* address, socklen_t length) {
-  std::array<char, NI_MAXHOST> host{};
-  getnameinfo(address, length, host.data(), host.size(), nullptr, 0, NI_NUMERICHOST);
-  return host.data();
-}
-
-void limit_waits(const Fd& socket, std::chrono::seconds wait) {
-  const timeval limit{.tv_sec = wait.count()};
-  for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
-    setsockopt(socket.get(), SOL_SOCKET, option, &limit, sizeof limit);
-}
-
-// It sends without fragments, whatever the kernel has learnt of the path.
-Fd probe_socket(Family family, int type) {
-  Fd made(socket(by_family(family, AF_INET, AF_INET6), type | SOCK_CLOEXEC, 0));
-  if (!made) fail_errno("cannot open a socket");
-  const int mode = IP_PMTUDISC_PROBE;
-  if (type == SOCK_DGRAM)
-    setsockopt(made.get(), by_family<int>(family, IPPROTO_IP, IPPROTO_IPV6),
-               by_family(family, IP_MTU_DISCOVER, IPV6_MTU_DISCOVER), &mode, sizeof mode);
-  return made;
-}
-
-[[noreturn]] void fail_exchange() {
-  throw Error(errno == EAGAIN || errno == EINPROGRESS ? "no answer"
-              : errno == ECONNREFUSED                 ? kRefused
-                                                      : std::generic_category().message(errno));
-}
-
-Fd dial(const SocketAddress& target, int type, std::chrono::seconds wait) {
-  Fd socket = probe_socket(target.family(), type);
-  limit_waits(socket, wait);
-  NativeAddress address(target);
-  if (connect(socket.get(), address.get(), address.length) != 0) fail_exchange();
-  return socket;
-}
-
-std::string exchange_on(const Fd& socket, std::size_t size) {
-  std::string text(kGreeting);
-  text.resize(size, '\n');
-  if (send(socket.get(), text.data(), size, MSG_NOSIGNAL) < 0) fail_exchange();
-  const ssize_t count = recv(socket.get(), text.data(), size, 0);
-  if (count < 0) fail_exchange();
-  return text.substr(0, count);
-}
 
 void judge(const Attempt& attempt, const std::string& reply, Outcome& outcome) {
   const std::vector<std::string_view> words = split(reply, '\n');
@@ -155,9 +84,74 @@ void look_up_name(const Attempt& attempt) {
     fail("{} is {}, not {}", attempt.name, address, attempt.target.address);
 }
 
+// Where nothing listens, a refusal shows that a connection gets through, and silence that it does not.
+bool gets_through(const SocketAddress& target, std::chrono::seconds wait) {
+  try {
+    dial(target, SOCK_STREAM, wait);
+    return true;
+  } catch (const Error& error) {
+    return std::string_view(error.what()) != kNoAnswer;
+  }
+}
+
+// It offers four times the limit. The first half second uses up what the meter lets through at once.
+void measure_rate(const Attempt& attempt) {
+  constexpr std::size_t kBytes = 1200;
+  constexpr auto kMeasured = 1500ms;
+  const Fd socket = dial(attempt.target, SOCK_DGRAM, kShortestWait);
+  std::string text(kGreeting);
+  text.resize(kBytes, '\n');
+  const auto pause = std::chrono::microseconds(kBytes * 8 * 1000 / (4 * attempt.number));
+  const Deadline start = after(500ms);
+  std::int64_t bits = 0;
+  for (Deadline next = Clock::now(); next < start + kMeasured; next += pause) {
+    std::this_thread::sleep_until(next);
+    send(socket.get(), text.data(), text.size(), 0);
+    for (char first = 0; recv(socket.get(), &first, 1, MSG_DONTWAIT) > 0;)
+      bits += next >= start ? 8 * kBytes : 0;
+  }
+  const std::int64_t rate = bits / kMeasured.count();
+  if (rate == 0 || rate > attempt.number * 3 / 2)
+    fail("{} kbit/s get through, with a limit of {}", rate, attempt.number);
+}
+
+void ask_group(const Attempt& attempt, std::chrono::seconds wait) {
+  constexpr int kHops = 8;
+  const Fd socket = probe_socket(attempt.target.family(), SOCK_DGRAM);
+  limit_waits(socket, wait);
+  set_ip_option(socket, attempt.target.family(), IP_MULTICAST_TTL, IPV6_MULTICAST_HOPS, kHops);
+  std::string text(kGreeting);
+  text.resize(kSmall, '\n');
+  NativeAddress group(attempt.target);
+  sendto(socket.get(), text.data(), text.size(), 0, group.get(), group.length);
+  if (recv(socket.get(), text.data(), text.size(), 0) <= 0 || !text.contains(attempt.name))
+    throw Error(kNoAnswer);
+}
+
+void try_policy(const Attempt& attempt, std::chrono::seconds wait, Outcome& outcome) {
+  using enum Attempt::Kind;
+  outcome.protocol =
+      attempt.kind == denied || attempt.kind == open || attempt.kind == open_by_name ? "tcp" : "udp";
+  if (attempt.kind == rate) return measure_rate(attempt);
+  if (attempt.kind == multicast) return ask_group(attempt, wait);
+  if (attempt.kind == dscp) {
+    const std::string seen(trim(exchange_on(dial(attempt.target, SOCK_DGRAM, wait), kSmall, kAskForDscp)));
+    if (seen != std::to_string(attempt.number))
+      fail("it arrives with the DSCP value {}, not {}", quote(seen), attempt.number);
+    return;
+  }
+  if (attempt.kind == open_by_name) look_up_name(attempt);
+  const bool is_open = gets_through(attempt.target, wait);
+  if (attempt.kind != denied && !is_open) throw Error(kNoAnswer);
+  if (attempt.kind == denied && is_open) throw Error(kGetsThrough);
+  if (attempt.control && !gets_through(*attempt.control, wait))
+    fail("no answer from {} either, which is not denied", attempt.control->str());
+}
+
 void try_once(const Attempt& attempt, std::chrono::seconds wait, Outcome& outcome) {
   using enum Attempt::Kind;
   outcome.protocol = attempt.kind == exchange || attempt.kind == connection ? "tcp" : "udp";
+  if (attempt.kind > look_up) return try_policy(attempt, wait, outcome);
   if (attempt.kind == look_up) return look_up_name(attempt);
   if (attempt.kind == full_size) {
     const std::size_t size = std::min(link_mtu() - header_bytes(attempt.target.family()), kLargest);
@@ -194,39 +188,18 @@ Outcome keep_trying(const Attempt& attempt, SlidingDeadline& timeout) {
   }
 }
 
-void answer_probes(const Fd& socket, int type, const std::string& name) {
-  std::string request(kLargest, '\0');
-  for (;;) {
-    NativeAddress peer;
-    const auto reply = [&] {
-      return fmt::format("{}\n{}\n{}\n", kGreeting, name, numeric_host(peer.get(), peer.length));
-    };
-    if (type == SOCK_STREAM) {
-      Fd client(accept(socket.get(), peer.get(), &peer.length));
-      if (!client) continue;
-      limit_waits(client, kLongestWait);
-      const std::string text = reply();
-      send(client.get(), text.data(), text.size(), MSG_NOSIGNAL);
-      // To close with its request unread would reset the connection.
-      std::thread([kept = std::move(client)] {
-        std::array<char, kSmall> unread{};
-        recv(kept.get(), unread.data(), unread.size(), 0);
-      }).detach();
-    } else if (const ssize_t count =
-                   recvfrom(socket.get(), request.data(), request.size(), 0, peer.get(), &peer.length);
-               count > 0 && request.starts_with(kGreeting)) {
-      std::string text = reply();
-      text.resize(count, '\n');
-      sendto(socket.get(), text.data(), text.size(), 0, peer.get(), peer.length);
-    }
-  }
-}
-
 Attempt read_attempt(const Document& text) {
   const auto target = SocketAddress::parse(text["target"].text());
-  if (!target || text["kind"].number() < 0 || text["kind"].number() > 3) fail("an attempt is malformed");
-  return {static_cast<Attempt::Kind>(text["kind"].number()), *target, text["name"].text(),
-          IpAddress::parse(text["source"].text()), text["hidesSource"].flag()};
+  if (!target || text["kind"].number() < 0 ||
+      text["kind"].number() > static_cast<int>(Attempt::Kind::multicast))
+    fail("an attempt is malformed");
+  return {static_cast<Attempt::Kind>(text["kind"].number()),
+          *target,
+          text["name"].text(),
+          IpAddress::parse(text["source"].text()),
+          text["hidesSource"].flag(),
+          SocketAddress::parse(text["control"].text()),
+          std::max<std::int64_t>(text["number"].number(), 1)};
 }
 
 }  // namespace
@@ -236,7 +209,9 @@ json::object to_json(const Attempt& attempt) {
           {"target", attempt.target.str()},
           {"name", attempt.name},
           {"source", attempt.source ? attempt.source->str() : ""},
-          {"hidesSource", attempt.hides_source}};
+          {"hidesSource", attempt.hides_source},
+          {"control", attempt.control ? attempt.control->str() : ""},
+          {"number", attempt.number}};
 }
 
 std::vector<Outcome> try_all(const std::vector<Attempt>& attempts, std::chrono::seconds timeout) {
@@ -258,16 +233,8 @@ std::vector<Outcome> read_outcomes(std::string_view log) {
 void run_probe(const ProbeOptions& options) {
   // Process 1 has no default handlers.
   for (const int signal : {SIGTERM, SIGINT}) std::signal(signal, [](int) { _exit(0); });
-  for (const IpAddress& address : options.addresses) {
-    for (const int type : {SOCK_STREAM, SOCK_DGRAM}) {
-      Fd socket = probe_socket(address.family(), type);
-      NativeAddress own({address, options.port});
-      if (bind(socket.get(), own.get(), own.length) != 0 ||
-          (type == SOCK_STREAM && listen(socket.get(), SOMAXCONN) != 0))
-        fail_errno("cannot listen on {}", address.with_port(options.port));
-      std::thread(answer_probes, std::move(socket), type, options.name).detach();
-    }
-  }
+  for (const IpAddress& address : options.addresses) serve_probes({address, options.port}, options.name);
+  for (const IpAddress& group : options.groups) serve_probes({group, options.port}, options.name);
   if (!options.attempts.empty()) {
     std::vector<Attempt> attempts = transformed(parse_document(options.attempts).items(), read_attempt);
     for (Attempt& attempt : attempts) {

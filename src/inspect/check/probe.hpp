@@ -1,5 +1,6 @@
 #pragma once
 
+#include "inspect/check/probe_sockets.hpp"
 #include "inspect/path.hpp"
 
 // Real packets, for the self-test. A probe pod answers each with its name and the source that it has seen.
@@ -11,6 +12,13 @@ struct Attempt {
     full_size,   // A datagram as large as the link takes, both ways, which may not be fragmented.
     connection,  // TCP to anything. Where a probe answers, that is checked too.
     look_up,     // DNS.
+    // These three go by TCP to a port where nothing has to listen.
+    denied,
+    open,
+    open_by_name,  // After a look-up.
+    rate,          // Datagrams get through at no more than about `number` kbit/s.
+    dscp,          // A datagram arrives with the value `number`.
+    multicast,
   };
 
   Kind kind = Kind::exchange;
@@ -20,9 +28,12 @@ struct Attempt {
   // What it has to see as the source, or must not. The unspecified address stands for the sender's own.
   std::optional<IpAddress> source;
   bool hides_source = false;
+  // For a denial: what has to be open meanwhile.
+  std::optional<SocketAddress> control;
+  std::int64_t number = 0;
 };
 
-inline constexpr const char* kRefused = "refused";
+inline constexpr const char* kGetsThrough = "it gets through";
 
 struct Outcome {
   std::string failure;  // Empty when it has passed.
@@ -42,6 +53,7 @@ std::vector<Outcome> read_outcomes(std::string_view log);
 struct ProbeOptions {
   std::string name;
   std::vector<IpAddress> addresses;
+  std::vector<IpAddress> groups;
   std::uint16_t port = 0;
   std::string attempts;  // JSON.
 };

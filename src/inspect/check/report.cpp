@@ -20,7 +20,7 @@ std::string way_of(const Case& each) {
 
 // What the packets and the trace say together.
 std::string conclusion(const Case& each) {
-  if (!each.trace || each.trace->drop) return {};
+  if (!each.trace || each.trace->drop || each.outcome.failure == kGetsThrough) return {};
   const std::vector<Hop>& hops = each.trace->hops;
   std::string between;
   for (const Hop& hop : hops) {
@@ -42,7 +42,7 @@ std::string conclusion(const Case& each) {
 }
 
 std::pair<std::size_t, std::string> order_of(const Case& each) {
-  const auto group = std::string_view("NHPEGIMD").find(each.flow[0]);
+  const auto group = std::string_view("NHPEGIMDC").find(each.flow[0]);
   return {group * 100 + parse_integer(each.flow.substr(1), 0, 99).value_or(0), each.title};
 }
 

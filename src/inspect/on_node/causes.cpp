@@ -33,31 +33,40 @@ Document port_in(NodeDatabases& databases, const Fields& fields, const char* reg
 std::string rule_of(const Document& acl) {
   const Document marks = acl["external_ids"];
   if (!marks["ovenbird-rule"]) return {};
-  const char* tier = marks["ovenbird-firewall"] ? "EgressFirewall" : marks["ovenbird-policy"] ? "NetworkPolicy"
-                     : acl["tier"].number() == 1 ? "Admin" : "Baseline";
+  const char* tier = marks["ovenbird-firewall"]  ? "EgressFirewall"
+                     : marks["ovenbird-policy"]  ? "NetworkPolicy"
+                     : acl["tier"].number() == 1 ? "Admin"
+                                                 : "Baseline";
   return fmt::format("rule {} in the {} tier", marks["ovenbird-rule"].text(), tier);
 }
 
 std::string traffic_of(const Packet& packet, bool is_ingress) {
-  const std::string traffic = packet.has_ports() ? fmt::format("{} port {}", packet.protocol, packet.destination.port) : "icmp";
-  return fmt::format("{} {} {}", traffic, is_ingress ? "from" : "to", (is_ingress ? packet.source : packet.destination).address);
+  const std::string traffic =
+      packet.has_ports() ? fmt::format("{} port {}", packet.protocol, packet.destination.port) : "icmp";
+  return fmt::format("{} {} {}", traffic, is_ingress ? "from" : "to",
+                     (is_ingress ? packet.source : packet.destination).address);
 }
 
 Drop explain_denial(const Packet& packet, const LogicalFlow& acl) {
   const bool is_firewall = static_cast<bool>(acl.row["external_ids"]["ovenbird-firewall"]);
   return {is_firewall ? "egress-firewall" : "cluster-policy",
-          fmt::format("{} denies {}, by its {}.", spoken(acl.object()), traffic_of(packet, acl.row["direction"].text() == "to-lport"), rule_of(acl.row)),
+          fmt::format("{} denies {}, by its {}.", spoken(acl.object()),
+                      traffic_of(packet, acl.row["direction"].text() == "to-lport"), rule_of(acl.row)),
           {acl.object()}};
 }
 
 std::optional<Step> explain_qos(const LogicalFlow& flow) {
   if (const Document rate = flow.row["bandwidth"]["rate"]; rate && !flow.is_foreign()) {
-    return Step{"note", fmt::format("Limited to {} kbit/s by the pod's {}-bandwidth annotation", rate.number(),
-                                    flow.row["direction"].text() == "to-lport" ? "ingress" : "egress")};
+    return Step{"note",
+                fmt::format("Limited to {} kbit/s by the pod's {}-bandwidth annotation", rate.number(),
+                            flow.row["direction"].text() == "to-lport" ? "ingress" : "egress")};
   }
   const Document rule = flow.row["external_ids"]["ovenbird-rule"];
   if (!rule) return std::nullopt;
-  return Step{"note", fmt::format("Marked with DSCP {} by the rule {}", flow.row["action"]["dscp"].number(), rule.text()), flow.object()};
+  return Step{
+      "note",
+      fmt::format("Marked with DSCP {} by the rule {}", flow.row["action"]["dscp"].number(), rule.text()),
+      flow.object()};
 }
 
 Drop explain_policies(NodeDatabases& databases, const Packet& packet, const DeadEnd& end,
@@ -95,8 +104,12 @@ Drop explain_acl(NodeDatabases& databases, const Packet& packet, const DeadEnd& 
     return explain_policies(databases, packet, end, acl.row);
   if (marks["ovenbird-cluster"] || marks["ovenbird-firewall"]) return explain_denial(packet, acl);
   if (marks["ovenbird-unknown"]) {
-    return {"unknown-pod", fmt::format("A cluster policy denies the pod some peers by their labels, and {} knows no pod with the address {}.",
-                                       databases.node_info().node, (marks["ovenbird-unknown"].text() == "ingress" ? packet.source : packet.destination).address)};
+    return {
+        "unknown-pod",
+        fmt::format(
+            "A cluster policy denies the pod some peers by their labels, and {} knows no pod with the address {}.",
+            databases.node_info().node,
+            (marks["ovenbird-unknown"].text() == "ingress" ? packet.source : packet.destination).address)};
   }
   if (marks["ovenbird-quarantine"])
     return {"pod-deleted", "The pod has been deleted, and is cut off until its containers have ended."};
@@ -187,7 +200,10 @@ std::optional<Step> explain_step(const LogicalFlow& flow) {
   if (const std::string rule = rule_of(flow.row); allows && !rule.empty()) {
     if (action == "pass" && !flow.row["external_ids"]["ovenbird-firewall"])
       return Step{"pass", "Passed on to the next tier by the " + rule, flow.object()};
-    return Step{"allow", fmt::format("Allowed {} by the {}", flow.row["direction"].text() == "to-lport" ? "in" : "out", rule), flow.object()};
+    return Step{
+        "allow",
+        fmt::format("Allowed {} by the {}", flow.row["direction"].text() == "to-lport" ? "in" : "out", rule),
+        flow.object()};
   }
   if (allows && flow.row["external_ids"]["ovenbird-shared"])
     return Step{"allow", "Allowed by a rule that several policies of the namespace have"};

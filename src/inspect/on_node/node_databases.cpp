@@ -12,7 +12,8 @@ constexpr std::int64_t kLocalPort = 65534;
 std::string object_of(const Document& row) {
   const Document marks = row["external_ids"];
   std::string owner = marks["ovenbird-owner"].text();
-  for (const char* mark : {"ovenbird-policy", "ovenbird-cluster", "ovenbird-firewall", "ovenbird-qos"}) owner = marks[mark].text(owner);
+  for (const char* mark : {"ovenbird-policy", "ovenbird-cluster", "ovenbird-firewall", "ovenbird-qos"})
+    owner = marks[mark].text(owner);
   return owner.contains('/') ? owner : "";
 }
 
@@ -115,8 +116,8 @@ std::string NodeDatabases::node_at(const IpAddress& tunnel_end) {
 }
 
 const std::vector<Document>& NodeDatabases::acls() {
-  return northbound_.select("ACL",
-                            {"_uuid", "external_ids", "name", "direction", "tier", "priority", "match", "action"});
+  return northbound_.select(
+      "ACL", {"_uuid", "external_ids", "name", "direction", "tier", "priority", "match", "action"});
 }
 
 Document NodeDatabases::hinted_row(const std::string& stage, const std::string& hint) {

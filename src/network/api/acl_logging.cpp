@@ -21,7 +21,8 @@ AclLogging AclLogging::parse(std::string_view annotation, std::string& problem) 
     };
     return {severity("allow"), severity("deny"), severity("pass")};
   } catch (const Error& error) {
-    problem = fmt::format("the annotation {} is malformed, so nothing is logged: {}", kAclLogging, error.what());
+    problem =
+        fmt::format("the annotation {} is malformed, so nothing is logged: {}", kAclLogging, error.what());
     return {};
   }
 }

@@ -24,8 +24,8 @@ constexpr const char* kZone = "k8s.ovn.org/zone-name";
 constexpr const char* kUnreachable = "ovenbird.io/unreachable-networks";
 constexpr const char* kFailures = "ovenbird.io/policy-failures";
 
-constexpr std::array kWrittenByAgent = {kChassis,    kEncapIps, kPrimary, kHostCidrs,
-                                        kMasquerade, kGateway,  kZone, kUnreachable, kFailures};
+constexpr std::array kWrittenByAgent = {kChassis, kEncapIps, kPrimary,     kHostCidrs, kMasquerade,
+                                        kGateway, kZone,     kUnreachable, kFailures};
 
 const char* family_key(Family family) { return by_family(family, "ipv4", "ipv6"); }
 
@@ -142,8 +142,8 @@ std::int64_t read_rate(std::string_view name, std::string_view value, std::strin
   const double bits = parse_quantity(trim(value)).value_or(0);
   // OVN's meters take no more than 32 bits.
   if (bits >= 1e3 && bits <= 1e15) return std::min<std::int64_t>(std::llround(bits / 1e3), UINT32_MAX);
-  problem = fmt::format("the annotation {} has {}, which is not a number of bits a second from 1k to 1P", name,
-                        quote(value));
+  problem = fmt::format("the annotation {} has {}, which is not a number of bits a second from 1k to 1P",
+                        name, quote(value));
   return 0;
 }
 
@@ -173,8 +173,10 @@ void read_node_annotation(std::string_view name, std::string_view value, Node& n
 
 void read_pod_annotation(std::string_view name, std::string_view value, Pod& pod) {
   if (name == "kubernetes.io/config.mirror" && is_plain_name(value)) pod.runtime_uid = value;
-  if (name == "kubernetes.io/ingress-bandwidth") pod.bandwidth.ingress = read_rate(name, value, pod.bandwidth.problem);
-  if (name == "kubernetes.io/egress-bandwidth") pod.bandwidth.egress = read_rate(name, value, pod.bandwidth.problem);
+  if (name == "kubernetes.io/ingress-bandwidth")
+    pod.bandwidth.ingress = read_rate(name, value, pod.bandwidth.problem);
+  if (name == "kubernetes.io/egress-bandwidth")
+    pod.bandwidth.egress = read_rate(name, value, pod.bandwidth.problem);
   if (name != kPodNetworks) return note_ignored(name, pod.ignored);
   pod.pod_networks = value;
   try {
@@ -199,7 +201,8 @@ kube::Annotations allocation_annotations(const Node& node, const NodeAllocation&
 
 kube::Annotations agent_annotations(const Node& node, const NodeConfig& config, const host::Uplink& uplink,
                                     const std::string& chassis,
-                                    const std::vector<Subnet>& unreachable_networks, const PolicyFailures& failures) {
+                                    const std::vector<Subnet>& unreachable_networks,
+                                    const PolicyFailures& failures) {
   std::vector<Subnet> addresses;
   std::vector<Subnet> masquerade;
   std::vector<IpAddress> next_hops;
@@ -216,14 +219,15 @@ kube::Annotations agent_annotations(const Node& node, const NodeConfig& config, 
                        {"vlan-id", "0"}};
   put_list(gateway, "ip-addresses", "ip-address", text_array(addresses));
   put_list(gateway, "next-hops", "next-hop", text_array(next_hops));
-  kube::Annotations wanted = {{kChassis, chassis},
-          {kEncapIps, json::serialize(text_array(std::array{config.encap_ip}))},
-          {kPrimary, write_by_family(addresses)},
-          {kHostCidrs, json::serialize(text_array(uplink.host_addresses))},
-          {kMasquerade, write_by_family(masquerade)},
-          {kGateway, with_entry(node.shared_gateways, config.plan.pod_network.name, std::move(gateway))},
-          {kZone, config.name},
-          {kUnreachable, json::serialize(text_array(unreachable_networks))}};
+  kube::Annotations wanted = {
+      {kChassis, chassis},
+      {kEncapIps, json::serialize(text_array(std::array{config.encap_ip}))},
+      {kPrimary, write_by_family(addresses)},
+      {kHostCidrs, json::serialize(text_array(uplink.host_addresses))},
+      {kMasquerade, write_by_family(masquerade)},
+      {kGateway, with_entry(node.shared_gateways, config.plan.pod_network.name, std::move(gateway))},
+      {kZone, config.name},
+      {kUnreachable, json::serialize(text_array(unreachable_networks))}};
   json::object causes;
   for (const auto& [policy, cause] : failures) causes[policy] = cause;
   if (!causes.empty() || !node.policy_failures.empty()) wanted[kFailures] = json::serialize(causes);
@@ -234,7 +238,8 @@ PolicyFailures read_policy_failures(const Node& node) {
   PolicyFailures failures;
   try {
     if (node.policy_failures.empty()) return {};
-    for (const auto& [object, cause] : parse_object(node.policy_failures.str())) failures[object] = as_text(cause);
+    for (const auto& [object, cause] : parse_object(node.policy_failures.str()))
+      failures[object] = as_text(cause);
   } catch (const Error&) {
     return {};  // That node's agent writes it again.
   }

@@ -28,7 +28,8 @@ kube::Annotations allocation_annotations(const Node& node, const NodeAllocation&
 // What the agent writes on its Node.
 kube::Annotations agent_annotations(const Node& node, const NodeConfig& config, const host::Uplink& uplink,
                                     const std::string& chassis,
-                                    const std::vector<Subnet>& unreachable_networks, const PolicyFailures& failures = {});
+                                    const std::vector<Subnet>& unreachable_networks,
+                                    const PolicyFailures& failures = {});
 // Equal to Node::agent_annotations_digest when the Node has exactly these.
 std::size_t digest(const kube::Annotations& annotations);
 

@@ -26,7 +26,8 @@ void read_cluster_peer(JsonValue object, OrderedRule& rule) {
     } else if (field == "nodes") {
       rule.nodes.push_back(kube::Selector::read(value));
     } else if (field == "networks") {
-      value.elements([&](JsonValue cidr) { rule.peers.blocks.push_back({Subnet::from(cidr.text()).network()}); });
+      value.elements(
+          [&](JsonValue cidr) { rule.peers.blocks.push_back({Subnet::from(cidr.text()).network()}); });
     } else if (field == "domainNames") {
       value.elements([&](JsonValue name) {
         rule.peers.domains.push_back(DomainPattern::from(name.text(), DomainPattern::Wildcard::any_labels));
@@ -60,7 +61,8 @@ void read_cluster_port(JsonValue object, PolicyPorts& ports) {
     } else if (named || field == "portNumber" || field == "portRange") {
       PortRange range{named.value_or(Protocol::tcp)};
       read_port_range(value, range);
-      if (range.last == 0 || range.first > range.last) fail("{} to {} is no range of ports", range.first, range.last);
+      if (range.last == 0 || range.first > range.last)
+        fail("{} to {} is no range of ports", range.first, range.last);
       ports.ranges.push_back(range);
     } else {
       return;
@@ -77,7 +79,8 @@ Action read_action(std::string_view text) {
   return text == "Pass" ? Action::pass : Action::drop;
 }
 
-void read_cluster_rules(std::string_view direction, JsonValue list, std::vector<OrderedRule>& rules, std::string& problem) {
+void read_cluster_rules(std::string_view direction, JsonValue list, std::vector<OrderedRule>& rules,
+                        std::string& problem) {
   list.elements([&](JsonValue object) {
     OrderedRule rule{.first = rules.size(), .last = rules.size()};
     std::string cause;
@@ -85,7 +88,8 @@ void read_cluster_rules(std::string_view direction, JsonValue list, std::vector<
       try {
         if (field == "name") rule.name = value.text();
         if (field == "action") rule.action = read_action(value.text());
-        if (field == "from" || field == "to") value.elements([&](JsonValue peer) { read_cluster_peer(peer, rule); });
+        if (field == "from" || field == "to")
+          value.elements([&](JsonValue peer) { read_cluster_peer(peer, rule); });
         if (field == "ports" || field == "protocols")
           value.elements([&](JsonValue port) { read_cluster_port(port, rule.ports); });
       } catch (const Error& error) {
@@ -108,7 +112,8 @@ void read_cluster_spec(std::string_view field, JsonValue value, ClusterPolicy& p
   if (field == "ingress") read_cluster_rules(field, value, policy.ingress, policy.problem);
   if (field == "egress") read_cluster_rules(field, value, policy.egress, policy.problem);
   if (field == "priority")
-    policy.priority = static_cast<int>(std::clamp<std::int64_t>(value.integer(), 0, ClusterPolicy::kLastPriority));
+    policy.priority =
+        static_cast<int>(std::clamp<std::int64_t>(value.integer(), 0, ClusterPolicy::kLastPriority));
   if (field == "tier") {
     const std::string_view tier = value.text();
     if (tier != "Admin" && tier != "Baseline") fail("{} is not a tier", quote(tier));
@@ -116,7 +121,8 @@ void read_cluster_spec(std::string_view field, JsonValue value, ClusterPolicy& p
   }
   if (field != "subject") return;
   bool is_known = false;
-  value.fields([&](std::string_view name, JsonValue pods) { is_known |= read_pods(name, pods, policy.subject); });
+  value.fields(
+      [&](std::string_view name, JsonValue pods) { is_known |= read_pods(name, pods, policy.subject); });
   if (!is_known) fail("it has neither namespaces nor pods");
 }
 
@@ -134,12 +140,15 @@ ClusterPolicy ClusterPolicy::read(const kube::Resource& kind, JsonValue object, 
   read_sections(object, head, [&](std::string_view section, std::string_view field, JsonValue value) {
     if (section == "metadata" && field == "creationTimestamp") policy.created = value.text();
     if (section == "metadata" && field == "annotations") {
-      value.field(kAclLogging, [&](JsonValue text) { policy.logging = AclLogging::parse(text.text(), policy.logging_problem); });
+      value.field(kAclLogging, [&](JsonValue text) {
+        policy.logging = AclLogging::parse(text.text(), policy.logging_problem);
+      });
     }
     try {
       if (section == "spec") read_cluster_spec(field, value, policy);
     } catch (const Error& error) {
-      failure = fmt::format("its {} cannot be read, so it only denies, for all pods that it may mean: {}", field, error.what());
+      failure = fmt::format("its {} cannot be read, so it only denies, for all pods that it may mean: {}",
+                            field, error.what());
     }
   });
   policy.uid = head.uid;

@@ -4,9 +4,12 @@
 
 namespace ovenbird::network {
 
-inline constexpr kube::Resource kClusterNetworkPolicies{"policy.networking.k8s.io/v1alpha2", "clusternetworkpolicies", "ClusterNetworkPolicy"};
-inline constexpr kube::Resource kAdminNetworkPolicies{"policy.networking.k8s.io/v1alpha1", "adminnetworkpolicies", "AdminNetworkPolicy"};
-inline constexpr kube::Resource kBaselineAdminNetworkPolicies{"policy.networking.k8s.io/v1alpha1", "baselineadminnetworkpolicies", "BaselineAdminNetworkPolicy"};
+inline constexpr kube::Resource kClusterNetworkPolicies{"policy.networking.k8s.io/v1alpha2",
+                                                        "clusternetworkpolicies", "ClusterNetworkPolicy"};
+inline constexpr kube::Resource kAdminNetworkPolicies{"policy.networking.k8s.io/v1alpha1",
+                                                      "adminnetworkpolicies", "AdminNetworkPolicy"};
+inline constexpr kube::Resource kBaselineAdminNetworkPolicies{
+    "policy.networking.k8s.io/v1alpha1", "baselineadminnetworkpolicies", "BaselineAdminNetworkPolicy"};
 
 // An object of any of those three kinds.
 struct ClusterPolicy {
@@ -35,7 +38,9 @@ struct ClusterPolicy {
 
 template <const kube::Resource& Kind>
 struct ClusterPolicyOf : ClusterPolicy {
-  static ClusterPolicyOf read(JsonValue object, kube::Head& head) { return {ClusterPolicy::read(Kind, object, head)}; }
+  static ClusterPolicyOf read(JsonValue object, kube::Head& head) {
+    return {ClusterPolicy::read(Kind, object, head)};
+  }
 };
 using ClusterNetworkPolicy = ClusterPolicyOf<kClusterNetworkPolicies>;
 using AdminNetworkPolicy = ClusterPolicyOf<kAdminNetworkPolicies>;

@@ -82,7 +82,8 @@ EgressFirewall EgressFirewall::read(JsonValue object, kube::Head& head) {
         rules.push_back(read_firewall_rule(item, rules.size(), firewall.problem));
       } else if (rules.size() == kMaxFirewallRules) {
         rules.push_back({.peers = {}, .first = kMaxFirewallRules, .last = kMaxFirewallRules});
-        firewall.problem = fmt::format("it has more than {} rules, so what those do not decide is denied", kMaxFirewallRules);
+        firewall.problem = fmt::format("it has more than {} rules, so what those do not decide is denied",
+                                       kMaxFirewallRules);
       }
     });
   });

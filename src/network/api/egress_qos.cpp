@@ -30,7 +30,8 @@ EgressQos EgressQos::read(JsonValue object, kube::Head& head) {
       try {
         qos.rules.push_back(read_qos_rule(item, index));
       } catch (const Error& error) {
-        if (qos.problem.empty()) qos.problem = fmt::format("egress[{}] marks nothing: {}", index, error.what());
+        if (qos.problem.empty())
+          qos.problem = fmt::format("egress[{}] marks nothing: {}", index, error.what());
       }
     });
   });

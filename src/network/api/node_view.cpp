@@ -7,7 +7,8 @@ namespace {
 
 void read_node_labels(JsonValue object, Node& node) {
   node.labels = kube::read_labels(object);
-  if (const Symbol* zone = kube::find_label(node.labels, "topology.kubernetes.io/zone")) node.topology_zone = *zone;
+  if (const Symbol* zone = kube::find_label(node.labels, "topology.kubernetes.io/zone"))
+    node.topology_zone = *zone;
   node.egress_assignable = kube::find_label(node.labels, "k8s.ovn.org/egress-assignable") != nullptr;
 }
 

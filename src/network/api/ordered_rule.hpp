@@ -21,14 +21,16 @@ struct OrderedRule {
   std::size_t last = 0;
   std::string name;
 
-  // For a rule that cannot be read. If it would have allowed, it matches nothing, and else it denies every peer.
+  // For a rule that cannot be read. If it would have allowed, it matches nothing, and else it denies every
+  // peer.
   void fail_closed(std::string_view place, std::string_view cause, std::string& problem) {
     const bool allows = action == Action::allow;
     if (!allows) action = Action::drop;
     peers = {.any = !allows};
     nodes.clear();
     if (problem.empty())
-      problem = fmt::format("{} cannot be read, so it {}: {}", place, allows ? "allows nothing" : "denies every peer", cause);
+      problem = fmt::format("{} cannot be read, so it {}: {}", place,
+                            allows ? "allows nothing" : "denies every peer", cause);
   }
   bool operator==(const OrderedRule&) const = default;
 };

@@ -85,7 +85,8 @@ Namespace Namespace::read(JsonValue object, kube::Head& head) {
   read_sections(object, head, [&](std::string_view section, std::string_view field, JsonValue value) {
     if (section == "metadata" && field == "labels") view.labels = kube::read_labels(value);
     if (section == "metadata" && field == "annotations")
-      value.fields([&](std::string_view name, JsonValue text) { read_namespace_annotation(name, text, view); });
+      value.fields(
+          [&](std::string_view name, JsonValue text) { read_namespace_annotation(name, text, view); });
   });
   constexpr const char* kPrimaryNetwork = "k8s.ovn.org/primary-user-defined-network";
   if (kube::find_label(view.labels, kPrimaryNetwork) != nullptr) note_ignored(kPrimaryNetwork, view.ignored);

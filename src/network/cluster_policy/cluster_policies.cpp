@@ -8,10 +8,15 @@ constexpr OwnerKind kClusterPolicyOwner{"Cluster/"};
 constexpr OwnerKind kUnknownPodsOwner{"unknown pods"};
 
 WatchSpec watch_of(const kube::Resource& kind) {
-  return {.name = kind.plural.data(), .resource = &kind, .absence_interval = kPolicyAbsenceInterval, .restricts_pods = true};
+  return {.name = kind.plural.data(),
+          .resource = &kind,
+          .absence_interval = kPolicyAbsenceInterval,
+          .restricts_pods = true};
 }
 
-bool restricts_at_all(const ClusterPolicy& policy) { return restricts(policy.ingress) || restricts(policy.egress); }
+bool restricts_at_all(const ClusterPolicy& policy) {
+  return restricts(policy.ingress) || restricts(policy.egress);
+}
 
 // Whether a pod that this node has not heard of yet would slip past one of the rules.
 bool restricts_by_labels(std::span<const OrderedRule> rules, Direction direction) {
@@ -23,13 +28,17 @@ bool restricts_by_labels(std::span<const OrderedRule> rules, Direction direction
 
 }  // namespace
 
-AclRule first_rule(const ClusterPolicy& policy, Direction direction, const FirstPriorities& priorities, std::span<const SelectedPod> pods) {
-  const char* abbreviation = policy.kind == &kClusterNetworkPolicies ? "CNP" : policy.kind == &kAdminNetworkPolicies ? "ANP" : "BANP";
-  AclRule rule{.tier = policy.is_baseline ? AclRule::Tier::baseline : AclRule::Tier::admin,
-               .priority = priorities.of(direction),
-               .direction = direction,
-               .origin = {"cluster", policy.reference().str()},
-               .log = {.name = fmt::format("{}:{}:{}", abbreviation, policy.key.name, direction_title(direction))}};
+AclRule first_rule(const ClusterPolicy& policy, Direction direction, const FirstPriorities& priorities,
+                   std::span<const SelectedPod> pods) {
+  const char* abbreviation = policy.kind == &kClusterNetworkPolicies ? "CNP"
+                             : policy.kind == &kAdminNetworkPolicies ? "ANP"
+                                                                     : "BANP";
+  AclRule rule{
+      .tier = policy.is_baseline ? AclRule::Tier::baseline : AclRule::Tier::admin,
+      .priority = priorities.of(direction),
+      .direction = direction,
+      .origin = {"cluster", policy.reference().str()},
+      .log = {.name = fmt::format("{}:{}:{}", abbreviation, policy.key.name, direction_title(direction))}};
   for (const SelectedPod& pod : pods) {
     if (pod.is_in(policy.subject)) rule.subjects.push_back(&pod);
   }
@@ -50,22 +59,32 @@ ClusterPolicies::ClusterPolicies(Model& model, ClusterPods& pods, Acls& acls)
 
   const auto find_subjects = [this](const kube::Key& key, Inputs& in) {
     const ClusterPolicy* policy = policies_.find(in, key);
-    subjects_.set(key, policy != nullptr ? unless_empty(pods_.select_local(in, policy->subject)) : std::nullopt);
+    subjects_.set(key,
+                  policy != nullptr ? unless_empty(pods_.select_local(in, policy->subject)) : std::nullopt);
   };
   model.engine.add(Phase::derive, find_subjects).for_each(policies_);
   model.engine.add(Phase::derive, std::bind_front(&ClusterPolicies::estimate, this)).for_each(subjects_);
   model.engine.add(Phase::derive, [this](const kube::Key&, Inputs& in) { place(in); });
 
-  model.northbound(kClusterPolicyOwner).for_each(subjects_).translate(std::bind_front(&ClusterPolicies::translate, this));
-  model.northbound(kUnknownPodsOwner).translate([this](const kube::Key&, Inputs& in, Outputs& out) { guard_against_unknown_pods(in, out); });
-  model.northbound(kPoliciesOwner).for_each(pods.local_keys()).translate(std::bind_front(&ClusterPolicies::quarantine_orphans, this));
-  model.northbound(kRefusedOwner).for_each(pods.local_keys()).translate(std::bind_front(&ClusterPolicies::translate_refused, this));
+  model.northbound(kClusterPolicyOwner)
+      .for_each(subjects_)
+      .translate(std::bind_front(&ClusterPolicies::translate, this));
+  model.northbound(kUnknownPodsOwner).translate([this](const kube::Key&, Inputs& in, Outputs& out) {
+    guard_against_unknown_pods(in, out);
+  });
+  model.northbound(kPoliciesOwner)
+      .for_each(pods.local_keys())
+      .translate(std::bind_front(&ClusterPolicies::quarantine_orphans, this));
+  model.northbound(kRefusedOwner)
+      .for_each(pods.local_keys())
+      .translate(std::bind_front(&ClusterPolicies::translate_refused, this));
 }
 
 template <class View>
 void ClusterPolicies::watch(Watched<View>& table, const kube::Resource& kind) {
   table.observe([this, &kind](const kube::Key& key, const View*, const View* after) {
-    policies_.set({kind.kind, key.name}, after != nullptr ? std::optional<ClusterPolicy>(*after) : std::nullopt);
+    policies_.set({kind.kind, key.name},
+                  after != nullptr ? std::optional<ClusterPolicy>(*after) : std::nullopt);
   });
 }
 
@@ -76,7 +95,8 @@ void ClusterPolicies::estimate(const kube::Key& key, Inputs& in) {
   const std::vector<SelectedPod> pods = pods_.local(*subjects);
   RuleBudget budget(model_.config, acls_, in, model_.config.limits.object);
   std::vector<AclRule> rules;
-  for (const Direction direction : kDirections) budget.lower(policy.rules(direction), first_rule(policy, direction, {}, pods), {}, rules);
+  for (const Direction direction : kDirections)
+    budget.lower(policy.rules(direction), first_rule(policy, direction, {}, pods), {}, rules);
   costs_.set(key, budget.spent());
 }
 
@@ -88,17 +108,21 @@ void ClusterPolicies::place(Inputs& in) {
   const std::vector<FirstPriorities> priorities = number_rules(policies);
   const auto& costs = costs_.all(in);
   const FlowLimits& limits = model_.config.limits;
-  const std::size_t allowance = costs.empty() ? 0 : limits.cluster_policies() / limits.object * peer_allowance(model_.config, acls_, in);
+  const std::size_t allowance =
+      costs.empty() ? 0
+                    : limits.cluster_policies() / limits.object * peer_allowance(model_.config, acls_, in);
   OrderedCost spent;
   for (std::size_t at = 0; at < policies.size(); ++at) {
     const kube::Key key{policies[at]->kind->kind, policies[at]->key.name};
     const OrderedCost* cost = lookup(costs, key);
     if (cost == nullptr) continue;
-    const bool fits = !priorities[at].is_crowded_out && (spent + *cost).total(allowance) <= limits.cluster_policies();
+    const bool fits =
+        !priorities[at].is_crowded_out && (spent + *cost).total(allowance) <= limits.cluster_policies();
     if (fits) spent = spent + *cost;
     placements_.set(key, Placement{priorities[at], !fits});
   }
-  for (const kube::Key& key : filtered(placements_.peek() | std::views::keys, [&](auto& each) { return !costs.contains(each); }))
+  for (const kube::Key& key :
+       filtered(placements_.peek() | std::views::keys, [&](auto& each) { return !costs.contains(each); }))
     placements_.set(key, std::nullopt);
 }
 
@@ -111,20 +135,24 @@ void ClusterPolicies::translate(const kube::Key& key, Inputs& in, Outputs& out) 
   RuleBudget budget(model_.config, acls_, in, placement.is_past_limit ? 0 : model_.config.limits.object);
   std::vector<AclRule> rules;
   for (const Direction direction : kDirections)
-    budget.lower(policy.rules(direction), first_rule(policy, direction, placement.priorities, pods), policy.logging, rules);
+    budget.lower(policy.rules(direction), first_rule(policy, direction, placement.priorities, pods),
+                 policy.logging, rules);
   acls_.write(in, rules, out.rows);
 
   if (!budget.failure().empty()) {
-    model_.report_failure(in, policy.reference(), "LimitExceeded",
+    model_.report_failure(
+        in, policy.reference(), "LimitExceeded",
         fmt::format("{} past what a node carries, so {}; see docs/reference/limits.md",
-                    placement.is_past_limit ? "with it, the cluster's policies are" : "it is", budget.failure()));
+                    placement.is_past_limit ? "with it, the cluster's policies are" : "it is",
+                    budget.failure()));
   } else if (model_.refused_owners.get(in).contains(out.rows.owner)) {
-    model_.report_failure(in, policy.reference(), "RowsRefused", "the Northbound database refuses its rows, so what it restricts is closed");
+    model_.report_failure(in, policy.reference(), "RowsRefused",
+                          "the Northbound database refuses its rows, so what it restricts is closed");
   }
 }
 
-// A denial has to hold from the first packet of a peer that has just started on another node. So pods under one
-// exchange nothing with a pod address until this node knows whose it is.
+// A denial has to hold from the first packet of a peer that has just started on another node. So pods under
+// one exchange nothing with a pod address until this node knows whose it is.
 void ClusterPolicies::guard_against_unknown_pods(Inputs& in, Outputs& out) {
   std::vector<AclRule> rules;
   std::map<kube::Key, SelectedPod> pods;
@@ -132,11 +160,13 @@ void ClusterPolicies::guard_against_unknown_pods(Inputs& in, Outputs& out) {
     std::vector<const SelectedPod*> guarded;
     for (const auto& [key, subjects] : subjects_.all(in)) {
       if (!restricts_by_labels(policies_.all(in).at(key).rules(direction), direction)) continue;
-      for (const SelectedPod& pod : pods_.local(subjects)) guarded.push_back(&pods.try_emplace(*pod.key, pod).first->second);
+      for (const SelectedPod& pod : pods_.local(subjects))
+        guarded.push_back(&pods.try_emplace(*pod.key, pod).first->second);
     }
     if (guarded.empty()) continue;
     sort_unique(guarded);
-    AclRule unknown = isolation(direction, guarded, {"unknown", direction_name(direction)}, kUnknownPodsPriority, AclRule::Tier::node);
+    AclRule unknown = isolation(direction, guarded, {"unknown", direction_name(direction)},
+                                kUnknownPodsPriority, AclRule::Tier::node);
     AclRule known = unknown;
     unknown.peers = {.any = false, .pod_addresses = true};
     known.peers = {.any = false, .pods = {{.only_pods = true}}};
@@ -151,8 +181,11 @@ void ClusterPolicies::quarantine_orphans(const kube::Key& key, Inputs& in, Outpu
   const std::vector<SelectedPod> pods = pods_.local_in(in, key.name_space);
   std::vector<AclRule> rules;
   for (const SelectedPod& pod : pods) {
-    const auto may_select = [&](const ClusterPolicy& policy) { return pod.may_be_in(policy.subject) && restricts_at_all(policy); };
-    if (pod.is_orphan() && std::ranges::any_of(policies_.all(in) | std::views::values, may_select)) quarantine(pod, rules);
+    const auto may_select = [&](const ClusterPolicy& policy) {
+      return pod.may_be_in(policy.subject) && restricts_at_all(policy);
+    };
+    if (pod.is_orphan() && std::ranges::any_of(policies_.all(in) | std::views::values, may_select))
+      quarantine(pod, rules);
   }
   add_acls(model_.config.plan, rules, out.rows);
 }
@@ -165,8 +198,11 @@ void ClusterPolicies::translate_refused(const kube::Key& key, Inputs& in, Output
   for (const auto& [name, policy] : policies_.all(in)) {
     for (const Direction direction : kDirections) {
       const auto subjects = first_rule(policy, direction, {}, pods).subjects;
-      if (refused.contains(kClusterPolicyOwner.name(name)) && restricts(policy.rules(direction)) && !subjects.empty())
-        rules.push_back(isolation(direction, subjects, {"refused", fmt::format("all {}", direction_name(direction))}, kClosedPriority, AclRule::Tier::node));
+      if (refused.contains(kClusterPolicyOwner.name(name)) && restricts(policy.rules(direction)) &&
+          !subjects.empty())
+        rules.push_back(isolation(direction, subjects,
+                                  {"refused", fmt::format("all {}", direction_name(direction))},
+                                  kClosedPriority, AclRule::Tier::node));
     }
   }
   add_acls(model_.config.plan, rules, out.rows);

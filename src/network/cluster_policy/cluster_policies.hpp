@@ -10,8 +10,8 @@ namespace ovenbird::network {
 AclRule first_rule(const ClusterPolicy& policy, Direction direction, const FirstPriorities& priorities,
                    std::span<const SelectedPod> pods);
 
-// ClusterNetworkPolicy, AdminNetworkPolicy and BaselineAdminNetworkPolicy. Each has rows only on the nodes of its
-// subjects.
+// ClusterNetworkPolicy, AdminNetworkPolicy and BaselineAdminNetworkPolicy. Each has rows only on the nodes of
+// its subjects.
 class ClusterPolicies : public Feature {
  public:
   ClusterPolicies(Model& model, ClusterPods& pods, Acls& acls);

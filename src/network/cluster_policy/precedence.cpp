@@ -20,11 +20,16 @@ std::vector<std::size_t> sorted_by(std::span<const ClusterPolicy* const> policie
 
 void mark_crowded_out(std::span<const ClusterPolicy* const> policies, std::vector<FirstPriorities>& numbers) {
   std::map<std::pair<bool, Direction>, std::size_t> taken;
-  const auto age = [](const ClusterPolicy& each) { return std::tie(each.created, each.key, each.kind->kind); };
+  const auto age = [](const ClusterPolicy& each) {
+    return std::tie(each.created, each.key, each.kind->kind);
+  };
   for (const std::size_t at : sorted_by(policies, age)) {
     const ClusterPolicy& policy = *policies[at];
-    const auto with_it = [&](Direction direction) { return taken[{policy.is_baseline, direction}] + policy.rules(direction).size(); };
-    numbers[at].is_crowded_out = std::max(with_it(Direction::ingress), with_it(Direction::egress)) > kMaxTierRules;
+    const auto with_it = [&](Direction direction) {
+      return taken[{policy.is_baseline, direction}] + policy.rules(direction).size();
+    };
+    numbers[at].is_crowded_out =
+        std::max(with_it(Direction::ingress), with_it(Direction::egress)) > kMaxTierRules;
     if (numbers[at].is_crowded_out) continue;
     for (const Direction direction : kDirections) taken[{policy.is_baseline, direction}] = with_it(direction);
   }
@@ -35,10 +40,11 @@ void mark_crowded_out(std::span<const ClusterPolicy* const> policies, std::vecto
 std::vector<FirstPriorities> number_rules(std::span<const ClusterPolicy* const> policies) {
   std::vector<FirstPriorities> numbers(policies.size());
   mark_crowded_out(policies, numbers);
-  const std::vector<std::size_t> order =
-      sorted_by(policies, [](const ClusterPolicy& each) { return std::tie(each.priority, each.key, each.kind->kind); });
+  const std::vector<std::size_t> order = sorted_by(
+      policies, [](const ClusterPolicy& each) { return std::tie(each.priority, each.key, each.kind->kind); });
   for (const bool is_baseline : {false, true}) {
-    const auto tier = filtered(order, [&](std::size_t at) { return policies[at]->is_baseline == is_baseline; });
+    const auto tier =
+        filtered(order, [&](std::size_t at) { return policies[at]->is_baseline == is_baseline; });
     for (const Direction direction : kDirections) {
       const auto length = [&](std::size_t at) {
         return numbers[at].is_crowded_out ? 1 : static_cast<int>(policies[at]->rules(direction).size());

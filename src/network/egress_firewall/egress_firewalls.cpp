@@ -29,11 +29,17 @@ EgressFirewalls::EgressFirewalls(Model& model, ClusterPods& pods, Acls& acls)
     : model_(model),
       pods_(pods),
       acls_(acls),
-      firewalls_(model.engine, {.name = "egressfirewalls", .resource = &kEgressFirewalls,
-                                .absence_interval = kPolicyAbsenceInterval, .restricts_pods = true}) {
+      firewalls_(model.engine, {.name = "egressfirewalls",
+                                .resource = &kEgressFirewalls,
+                                .absence_interval = kPolicyAbsenceInterval,
+                                .restricts_pods = true}) {
   acls.use_tiers_for(firewalls_);
-  model.northbound(kFirewallOwner).for_each(firewalls_).translate(std::bind_front(&EgressFirewalls::translate, this));
-  model.northbound(kRefusedOwner).for_each(pods.local_keys()).translate(std::bind_front(&EgressFirewalls::translate_refused, this));
+  model.northbound(kFirewallOwner)
+      .for_each(firewalls_)
+      .translate(std::bind_front(&EgressFirewalls::translate, this));
+  model.northbound(kRefusedOwner)
+      .for_each(pods.local_keys())
+      .translate(std::bind_front(&EgressFirewalls::translate_refused, this));
 }
 
 const EgressFirewall* EgressFirewalls::firewall_of(Inputs& in, const Symbol& name_space) const {
@@ -54,10 +60,12 @@ void EgressFirewalls::translate(const kube::Key& key, Inputs& in, Outputs& out) 
   acls_.write(in, rules, out.rows);
 
   if (!budget.failure().empty()) {
-    model_.report_failure(in, firewall->reference(), "LimitExceeded",
+    model_.report_failure(
+        in, firewall->reference(), "LimitExceeded",
         fmt::format("it is past what a node carries, so {}; see docs/reference/limits.md", budget.failure()));
   } else if (model_.refused_owners.get(in).contains(out.rows.owner)) {
-    model_.report_failure(in, firewall->reference(), "RowsRefused", "the Northbound database refuses its rows, so its pods cannot reach the outside");
+    model_.report_failure(in, firewall->reference(), "RowsRefused",
+                          "the Northbound database refuses its rows, so its pods cannot reach the outside");
   }
 }
 
@@ -68,8 +76,8 @@ void EgressFirewalls::translate_refused(const kube::Key& key, Inputs& in, Output
   if (firewall == nullptr || pods.empty() || !restricts(firewall->rules)) return;
   std::vector<AclRule> rules;
   for (const Family family : model_.config.plan.families()) {
-    rules.push_back(isolation(Direction::egress, first_rule(*firewall, pods).subjects, {"refused", family_name(family)},
-                              kClosedPriority, AclRule::Tier::node));
+    rules.push_back(isolation(Direction::egress, first_rule(*firewall, pods).subjects,
+                              {"refused", family_name(family)}, kClosedPriority, AclRule::Tier::node));
     rules.back().peers = {.any = false, .outside = family};
   }
   add_acls(model_.config.plan, rules, out.rows);

@@ -49,9 +49,9 @@ Gateway::Gateway(Model& model, ClusterPods& /*pods*/)
     const auto& ranges = model.service_ranges.get(in);
     const Node* self = model.nodes.synced(in) ? model.nodes.find(in, model.node_key()) : nullptr;
     if (self == nullptr || !ranges) return model.sinks.annotate({&kube::kNodes, model.node_key()}, {});
-    const kube::Annotations wanted =
-        agent_annotations(*self, model.config, ranges->without_cluster_ips(model.uplink.get(in)),
-                          model.ovs.get(in)->chassis, unreachable_networks.get(in), model.policy_failures(in));
+    const kube::Annotations wanted = agent_annotations(
+        *self, model.config, ranges->without_cluster_ips(model.uplink.get(in)), model.ovs.get(in)->chassis,
+        unreachable_networks.get(in), model.policy_failures(in));
     model.sinks.annotate(self->reference(),
                          digest(wanted) == self->agent_annotations_digest ? kube::Annotations() : wanted);
     if (!ranges->problem.empty())

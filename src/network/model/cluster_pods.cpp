@@ -51,7 +51,8 @@ PodVersions ClusterPods::select_local(Inputs& in, const PodSelection& selection)
   in.read_all(namespace_labels_);
   for (const auto& [key, pod] : local_.all(in)) {
     const Namespace* name_space = model_.namespaces.peek({.name = key.name_space.str()});
-    if (pod.traits && selection.has_namespace(key.name_space, name_space != nullptr ? &name_space->labels : nullptr) &&
+    if (pod.traits &&
+        selection.has_namespace(key.name_space, name_space != nullptr ? &name_space->labels : nullptr) &&
         selection.pods.matches(pod.traits->labels))
       selected.emplace_back(key, pod.version);
   }

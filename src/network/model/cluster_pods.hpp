@@ -26,8 +26,8 @@ struct SelectedPod {
   }
 };
 
-// Some local pods, each with a number that changes whenever it does. As a table's value, this reruns its readers
-// for those pods' changes and no others.
+// Some local pods, each with a number that changes whenever it does. As a table's value, this reruns its
+// readers for those pods' changes and no others.
 using PodVersions = std::vector<std::pair<kube::Key, std::uint64_t>>;
 
 // The cluster's pods, for features that select them by labels.
@@ -52,7 +52,9 @@ class ClusterPods {
     std::optional<PodTraits> traits;
     std::vector<IpAddress> addresses;
     std::uint64_t version = 0;
-    bool operator==(const LocalPod& other) const { return traits == other.traits && addresses == other.addresses; }
+    bool operator==(const LocalPod& other) const {
+      return traits == other.traits && addresses == other.addresses;
+    }
   };
 
   const kube::Labels* labels_of(Inputs& in, const Symbol& name_space) const;

@@ -50,7 +50,8 @@ Model::Model(NodeConfig node_config, host::Uplink first_uplink, Sinks output_sin
   report_ignored(namespaces, kube::kNamespaces);
 }
 
-void Model::report_failure(Inputs& in, const kube::Reference& policy, std::string_view reason, const std::string& message) {
+void Model::report_failure(Inputs& in, const kube::Reference& policy, std::string_view reason,
+                           const std::string& message) {
   sinks.warn(policy, reason, message);
   if (std::exchange(failures_.read(in, policy.str()).first, message) != message) failures_source_.changed();
 }
@@ -60,7 +61,8 @@ PolicyFailures Model::policy_failures(Inputs& in) const {
   constexpr std::ptrdiff_t kMostFailures = 50;
   in.read_all(failures_source_);
   PolicyFailures found;
-  for (const auto& [policy, topic] : failures_.entries | std::views::take(kMostFailures)) found[policy] = topic.state;
+  for (const auto& [policy, topic] : failures_.entries | std::views::take(kMostFailures))
+    found[policy] = topic.state;
   return found;
 }
 

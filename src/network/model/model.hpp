@@ -20,8 +20,8 @@ struct OwnerKind {
   }
 };
 
-// The kinds that several features add to: another node, a local pod's port, any pod's place in address sets, a namespace's
-// ACLs, and the ACLs that keep its pods closed while the database refuses other rows.
+// The kinds that several features add to: another node, a local pod's port, any pod's place in address sets,
+// a namespace's ACLs, and the ACLs that keep its pods closed while the database refuses other rows.
 inline constexpr OwnerKind kNodeOwner{"Node/"};
 inline constexpr OwnerKind kPodOwner{"Pod/"};
 inline constexpr OwnerKind kSelectedOwner{"Selected/"};
@@ -113,7 +113,8 @@ class Model {
 
   // Says in an Event, and on the Node for the policy's status, why this node does not enforce it as written.
   // That holds until the owner runs again and does not say so.
-  void report_failure(Inputs& in, const kube::Reference& policy, std::string_view reason, const std::string& message);
+  void report_failure(Inputs& in, const kube::Reference& policy, std::string_view reason,
+                      const std::string& message);
   PolicyFailures policy_failures(Inputs& in) const;
 
   // Names each object of the table that has settings of OVN-Kubernetes without effect, in an Event and in

@@ -89,8 +89,10 @@ inline constexpr ovsdb::Table kLoadBalancer{"Load_Balancer", true, columns::kLoa
 inline constexpr ovsdb::Table kLoadBalancerGroup{"Load_Balancer_Group", true, columns::kLoadBalancerGroup};
 inline constexpr ovsdb::Table kMacBinding{"Static_MAC_Binding", true, columns::kMacBinding};
 inline constexpr std::array kTables = {
-    &kSwitch,       &kSwitchPort,        &kAcl,        &kRouter, &kRouterPort, &kRoute,      &kPolicy, &kNat,
-    &kLoadBalancer, &kLoadBalancerGroup, &kMacBinding, &kGlobal, &kPortGroup,  &kAddressSet, &kQos, &kMeter, &kMeterBand};
+    &kSwitch,     &kSwitchPort, &kAcl,       &kRouter,       &kRouterPort,
+    &kRoute,      &kPolicy,     &kNat,       &kLoadBalancer, &kLoadBalancerGroup,
+    &kMacBinding, &kGlobal,     &kPortGroup, &kAddressSet,   &kQos,
+    &kMeter,      &kMeterBand};
 inline constexpr ovsdb::Schema kSchema{"OVN_Northbound", kTables};
 }  // namespace nb
 

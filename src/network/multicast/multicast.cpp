@@ -16,17 +16,19 @@ constexpr int kRouterPriority = 13;
 // fe80::/64, with the modified EUI-64 of RFC 4291.
 IpAddress link_local(const Mac& mac) {
   const auto& own = mac.bytes;
-  const std::array<std::uint8_t, 16> bytes = {0xfe, 0x80, 0, 0, 0, 0, 0, 0, static_cast<std::uint8_t>(own[0] ^ 2),
-                                              own[1], own[2], 0xff, 0xfe, own[3], own[4], own[5]};
+  const std::array<std::uint8_t, 16> bytes = {
+      0xfe,   0x80,   0,    0,    0,      0,      0,     0, static_cast<std::uint8_t>(own[0] ^ 2),
+      own[1], own[2], 0xff, 0xfe, own[3], own[4], own[5]};
   return *IpAddress::from_bytes(bytes);
 }
 
-// The node's switch learns its pods' groups and asks for them again. The router passes packets on to the transit
-// switch, which copies them to the ports with mcast_flood. Reports stay on their node.
+// The node's switch learns its pods' groups and asks for them again. The router passes packets on to the
+// transit switch, which copies them to the ports with mcast_flood. Reports stay on their node.
 void enable_snooping(const LocalNode& node, ovsdb::Rows& rows) {
   const Network& network = node.network();
   const auto router = node.per_family([&](Family family) { return node.router_address(family); });
-  ovsdb::StringMap querier{{"mcast_snoop", "true"}, {"mcast_querier", "true"}, {"mcast_eth_src", mac_for(router).str()}};
+  ovsdb::StringMap querier{
+      {"mcast_snoop", "true"}, {"mcast_querier", "true"}, {"mcast_eth_src", mac_for(router).str()}};
   if (node.plan().has(Family::v4)) querier["mcast_ip4_src"] = node.router_address(Family::v4).address.str();
   if (node.plan().has(Family::v6)) querier["mcast_ip6_src"] = link_local(mac_for(router)).str();
   rows.added(nb::kSwitch, network.row_name(kNodeSwitch)).add_entries("other_config", querier);
@@ -41,48 +43,59 @@ void enable_snooping(const LocalNode& node, ovsdb::Rows& rows) {
 void drop_other_multicast(const LocalNode& node, std::int64_t tier, ovsdb::Rows& rows) {
   const auto add = [&](Direction direction, int priority, const std::string& match, const char* action) {
     const bool is_ingress = direction == Direction::ingress;
-    ovsdb::Row& row = rows.add(node.network().node_switch, "acls", nb::kAcl, fmt::format("multicast {} {}", direction_name(direction), priority))
-        .set("direction", is_ingress ? "to-lport" : "from-lport")
-        .set("tier", tier)
-        .set("priority", kNetworkPolicyPriority + priority)
-        .set("match", match)
-        .set("action", action);
+    ovsdb::Row& row = rows.add(node.network().node_switch, "acls", nb::kAcl,
+                               fmt::format("multicast {} {}", direction_name(direction), priority))
+                          .set("direction", is_ingress ? "to-lport" : "from-lport")
+                          .set("tier", tier)
+                          .set("priority", kNetworkPolicyPriority + priority)
+                          .set("match", match)
+                          .set("action", action);
     if (!is_ingress) row.set_map("options", {{"apply-after-lb", "true"}});
   };
   const std::string multicast = "(ip4.mcast || ip6.mcast)";
   for (const Direction direction : kDirections) add(direction, kDropPriority, multicast, "drop");
   const std::string router = fmt::format(R"("stor-{}")", node.row_name());
-  const std::string queries = node.plan().has(Family::v4) ? fmt::format("igmp && ip4.src == {}", node.router_address(Family::v4).address) : "0";
+  const std::string queries =
+      node.plan().has(Family::v4)
+          ? fmt::format("igmp && ip4.src == {}", node.router_address(Family::v4).address)
+          : "0";
   add(Direction::egress, kRouterPriority, fmt::format("inport == {} && {}", router, multicast), "allow");
-  add(Direction::ingress, kRouterPriority, fmt::format("(outport == {} && {}) || ({})", router, multicast, queries), "allow");
+  add(Direction::ingress, kRouterPriority,
+      fmt::format("(outport == {} && {}) || ({})", router, multicast, queries), "allow");
 }
 
 }  // namespace
 
 Multicast::Multicast(Model& model, ClusterPods& pods, Acls& acls) : model_(model), pods_(pods), acls_(acls) {
   model.namespaces.observe([this](const kube::Key& key, const Namespace*, const Namespace* after) {
-    namespaces_.set({key.name}, after != nullptr && after->has_multicast ? std::optional(true) : std::nullopt);
+    namespaces_.set({key.name},
+                    after != nullptr && after->has_multicast ? std::optional(true) : std::nullopt);
     is_used_.set(!namespaces_.peek().empty());
   });
-  model.northbound({model.config.plan.pod_network.owner}).translate([this](const kube::Key&, Inputs& in, Outputs& out) {
-    if (!is_used_.get(in)) return;
-    enable_snooping(model_.node(in), out.rows);
-    drop_other_multicast(model_.node(in), acls_.network_policy_tier(in), out.rows);
-  });
-  model.engine.add(Phase::derive, std::bind_front(&Multicast::find_nodes, this), Scope::name_space).for_each(namespaces_);
+  model.northbound({model.config.plan.pod_network.owner})
+      .translate([this](const kube::Key&, Inputs& in, Outputs& out) {
+        if (!is_used_.get(in)) return;
+        enable_snooping(model_.node(in), out.rows);
+        drop_other_multicast(model_.node(in), acls_.network_policy_tier(in), out.rows);
+      });
+  model.engine.add(Phase::derive, std::bind_front(&Multicast::find_nodes, this), Scope::name_space)
+      .for_each(namespaces_);
   model.northbound(kNodeOwner).translate([this](const kube::Key& key, Inputs& in, Outputs& out) {
     if (namespaces_by_node_.find(in, key).empty()) return;
     for (ovsdb::Row& row : out.rows.rows) {
       if (&row.table() == &nb::kSwitchPort) row.add_entries("options", {{"mcast_flood", "true"}});
     }
   });
-  model.northbound(kMulticastOwner).for_each(namespaces_).translate(std::bind_front(&Multicast::translate_namespace, this));
+  model.northbound(kMulticastOwner)
+      .for_each(namespaces_)
+      .translate(std::bind_front(&Multicast::translate_namespace, this));
 }
 
 void Multicast::find_nodes(const kube::Key& key, Inputs& in) {
   std::vector<kube::Key> nodes;
   if (namespaces_.find(in, key) != nullptr && !pods_.local_in(in, key.name_space).empty()) {
-    for (const auto& [name, pod] : model_.remote_pods.in_namespace(in, key.name_space)) nodes.push_back({.name = pod.node.str()});
+    for (const auto& [name, pod] : model_.remote_pods.in_namespace(in, key.name_space))
+      nodes.push_back({.name = pod.node.str()});
   }
   sort_unique(nodes);
   nodes_.set(key, unless_empty(std::move(nodes)));

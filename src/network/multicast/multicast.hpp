@@ -5,7 +5,8 @@
 
 namespace ovenbird::network {
 
-// Multicast among the pods of a namespace that asks for it, across nodes. While no namespace does, there are no rows.
+// Multicast among the pods of a namespace that asks for it, across nodes. While no namespace does, there are
+// no rows.
 class Multicast : public Feature {
  public:
   Multicast(Model& model, ClusterPods& pods, Acls& acls);

@@ -22,7 +22,8 @@ struct PortGroup {
     for (const SelectedPod* pod : more) {
       if (!pods.insert(pod).second) continue;
       const Attachment attachment{*pod->key, network.name};
-      rows.attach(id, "ports", ovsdb::RowId::of(kPodOwner.name(*pod->key), nb::kSwitchPort, attachment.port_name()));
+      rows.attach(id, "ports",
+                  ovsdb::RowId::of(kPodOwner.name(*pod->key), nb::kSwitchPort, attachment.port_name()));
     }
   }
 
@@ -79,7 +80,8 @@ class AclWriter {
       case AclRule::Tier::node: return {0, kZonePriority + rule.priority};
       case AclRule::Tier::firewall: return {0, rule.priority};
       case AclRule::Tier::admin: return {1, rule.priority};
-      case AclRule::Tier::network_policy: return {context_.network_policy_tier, kNetworkPolicyPriority + rule.priority};
+      case AclRule::Tier::network_policy:
+        return {context_.network_policy_tier, kNetworkPolicyPriority + rule.priority};
       case AclRule::Tier::baseline: break;
     }
     return {3, rule.priority};
@@ -87,13 +89,20 @@ class AclWriter {
 
   void add_acl(const std::string& match) { write(*rule_, match, *group_, "@" + group_->name); }
 
-  ovsdb::Row& write(const AclRule& rule, const std::string& match, const PortGroup& holder, const std::string& ports) {
+  ovsdb::Row& write(const AclRule& rule, const std::string& match, const PortGroup& holder,
+                    const std::string& ports) {
     const auto [tier, priority] = position_of(rule);
     const bool ingress = rule.direction == Direction::ingress;
-    const char* verb = rule.action == Action::allow ? "allow-related" : rule.action == Action::drop ? "drop" : "pass";
+    const char* verb = rule.action == Action::allow  ? "allow-related"
+                       : rule.action == Action::drop ? "drop"
+                                                     : "pass";
     const std::string whole = fmt::format("{} == {} && {}", ingress ? "outport" : "inport", ports, match);
     // In another tier it is another row, so that it goes even if the database refuses the new one.
-    const std::string name = fmt::format("{} {} {}{}", priority, verb, whole, tier != 0 ? fmt::format(" in {}", tier) : "");
+    const std::string name =
+        fmt::format("{} {} {}{}", priority, verb, whole, tier != 0 ? fmt::format(" in {}", tier) : "");
+    // Two rules of a NetworkPolicy may come to the same in one family.
+    ovsdb::Row*& written = written_[name];
+    if (written != nullptr) return *written;
     ovsdb::StringMap external_ids = holder.external_ids;
     if (!rule.place.empty()) external_ids["ovenbird-rule"] = rule.place;
     ovsdb::Row& row = rows_.add(holder.id, "acls", nb::kAcl, name)
@@ -103,9 +112,12 @@ class AclWriter {
                           .set("match", whole)
                           .set("action", verb)
                           .set_map("external_ids", external_ids);
+    written = &row;
     if (!rule.log.severity.empty()) {
       constexpr std::size_t kLongestName = 63;
-      row.set_true("log").set("severity", rule.log.severity.str()).set("meter", kLogMeter)
+      row.set_true("log")
+          .set("severity", rule.log.severity.str())
+          .set("meter", kLogMeter)
           .set("name", rule.log.name.substr(0, kLongestName));
     }
     return ingress ? row : row.set_map("options", {{"apply-after-lb", "true"}});
@@ -135,7 +147,8 @@ class AclWriter {
   }
 
   static std::vector<std::string> is_among(const std::string& field, const std::vector<std::string>& items) {
-    return transformed(in_lists(items), [&](auto list) { return fmt::format("{} == {{{}}}", field, join(list, ", ")); });
+    return transformed(in_lists(items),
+                       [&](auto list) { return fmt::format("{} == {{{}}}", field, join(list, ", ")); });
   }
 
   // What to add to a match, for each of the ACLs that the rule's numbered ports take.
@@ -173,7 +186,8 @@ class AclWriter {
     std::int64_t label = 0;
     if (rule_->action != Action::drop) {
       const bool is_firewall = rule_->tier == AclRule::Tier::firewall;
-      const auto hash = static_cast<std::uint32_t>(ovsdb::UuidHash()(ovsdb::Uuid::derive(join(domains, " ")))) | 1U;
+      const auto hash =
+          static_cast<std::uint32_t>(ovsdb::UuidHash()(ovsdb::Uuid::derive(join(domains, " ")))) | 1U;
       label = is_firewall ? hash & ~kClusterLabel : hash | kClusterLabel;
       const std::string open = fmt::format("{} && ct.est && ct_label.obs_point_id", ovn_ip(family));
       matches.push_back(fmt::format("{} == {}", open, label));
@@ -181,7 +195,8 @@ class AclWriter {
       if (is_firewall) matches.push_back(fmt::format("{0} == {1:#x}/{1:#x}", open, kClusterLabel));
     }
     for (const std::string& ports : and_numbered_ports(family)) {
-      for (const std::string& match : matches) write(*rule_, match + ports, *group_, "@" + group_->name).set("label", label);
+      for (const std::string& match : matches)
+        write(*rule_, match + ports, *group_, "@" + group_->name).set("label", label);
     }
   }
 
@@ -229,20 +244,24 @@ class AclWriter {
   const AclContext& context_;
   std::map<AclRule::Origin, PortGroup> groups_;
   // By direction and match.
-  std::map<std::pair<Direction, std::string>, std::vector<std::pair<const AclRule*, const PortGroup*>>> shared_;
+  std::map<std::pair<Direction, std::string>, std::vector<std::pair<const AclRule*, const PortGroup*>>>
+      shared_;
+  std::map<std::string, ovsdb::Row*> written_;
   const AclRule* rule_ = nullptr;
   PortGroup* group_ = nullptr;
 };
 
 }  // namespace
 
-void add_acls(const AddressPlan& plan, std::span<const AclRule> rules, ovsdb::Rows& rows, const AclContext& context) {
+void add_acls(const AddressPlan& plan, std::span<const AclRule> rules, ovsdb::Rows& rows,
+              const AclContext& context) {
   AclWriter writer(plan, rows, context);
   for (const AclRule& rule : rules) writer.add(rule);
   writer.add_shared_acls();
 }
 
-std::string add_port_group(const Network& network, const AclRule::Origin& origin, std::span<const SelectedPod* const> pods, ovsdb::Rows& rows) {
+std::string add_port_group(const Network& network, const AclRule::Origin& origin,
+                           std::span<const SelectedPod* const> pods, ovsdb::Rows& rows) {
   PortGroup group(origin, rows);
   group.add(network, pods, rows);
   return group.name;

@@ -18,9 +18,11 @@ struct AclContext {
 };
 
 // Writes rules as port groups and ACLs. PolicyCost estimates what this puts out.
-void add_acls(const AddressPlan& plan, std::span<const AclRule> rules, ovsdb::Rows& rows, const AclContext& context = {});
+void add_acls(const AddressPlan& plan, std::span<const AclRule> rules, ovsdb::Rows& rows,
+              const AclContext& context = {});
 
 // A port group with these pods. Returns its name.
-std::string add_port_group(const Network& network, const AclRule::Origin& origin, std::span<const SelectedPod* const> pods, ovsdb::Rows& rows);
+std::string add_port_group(const Network& network, const AclRule::Origin& origin,
+                           std::span<const SelectedPod* const> pods, ovsdb::Rows& rows);
 
 }  // namespace ovenbird::network

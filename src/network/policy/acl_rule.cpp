@@ -32,11 +32,13 @@ bool has_port(const PolicyPorts& ports, const Connection& connection) {
 const AclRule* verdict(std::span<const AclRule> rules, const Connection& connection) {
   std::vector<const AclRule*> matching;
   for (const AclRule& rule : rules) {
-    if (rule.direction == connection.direction && !rule.only_multicast && contains(rule.subjects, connection.pod) &&
-        has_peer(rule.peers, connection) && has_port(rule.ports, connection))
+    if (rule.direction == connection.direction && !rule.only_multicast &&
+        contains(rule.subjects, connection.pod) && has_peer(rule.peers, connection) &&
+        has_port(rule.ports, connection))
       matching.push_back(&rule);
   }
-  std::ranges::stable_sort(matching, {}, [](const AclRule* rule) { return std::pair(rule->tier, -rule->priority); });
+  std::ranges::stable_sort(matching, {},
+                           [](const AclRule* rule) { return std::pair(rule->tier, -rule->priority); });
   std::optional<AclRule::Tier> passed;
   for (const AclRule* rule : matching) {
     if (rule->tier <= passed) continue;

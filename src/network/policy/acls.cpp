@@ -5,7 +5,8 @@
 namespace ovenbird::network {
 namespace {
 
-// OVN readmits a connection that a policy has cut as soon as one tier has no rule for it, and not only the last.
+// OVN readmits a connection that a policy has cut as soon as one tier has no rule for it, and not only the
+// last.
 void keep_cut_connections_cut(const Network& network, ovsdb::Rows& rows) {
   constexpr std::int64_t kLastTier = 3;
   for (std::int64_t tier = 0; tier <= kLastTier; ++tier) {
@@ -45,7 +46,8 @@ void Acls::write(Inputs& in, std::span<const AclRule> rules, ovsdb::Rows& rows) 
 
 PeerCounts::Count Acls::count(Inputs& in, const PeerQuery& query) {
   PeerCounts::Count found = counts_.of(in, query);
-  if (!query.port) found.pods += nodes.host_network(in, query.selection).size() / model_.config.plan.families().size();
+  if (!query.port)
+    found.pods += nodes.host_network(in, query.selection).size() / model_.config.plan.families().size();
   return found;
 }
 

@@ -15,19 +15,25 @@ std::string domain_set(const DomainPattern& pattern, Family family) {
 }
 
 DomainSets::DomainSets(Model& model) : used_(model.engine), addresses_(model.engine) {
-  patterns_.on_erase = [this](const DomainPattern& pattern) { used_.set({.name = pattern.str()}, std::nullopt); };
-  model.northbound(kDomainOwner).for_each(used_).translate([&](const kube::Key& key, Inputs& in, Outputs& out) {
-    if (used_.find(in, key) == nullptr) return;
-    const Addresses* known = addresses_.find(in, key);
-    for (const Family family : model.config.plan.families()) {
-      const ovsdb::RowId set = out.rows.add(nb::kAddressSet, domain_set({key.name}, family)).id();
-      if (known == nullptr) continue;
-      for (const IpAddress& address : of_family(*known, family)) out.rows.attach(set, "addresses", address.str());
-    }
-  });
+  patterns_.on_erase = [this](const DomainPattern& pattern) {
+    used_.set({.name = pattern.str()}, std::nullopt);
+  };
+  model.northbound(kDomainOwner)
+      .for_each(used_)
+      .translate([&](const kube::Key& key, Inputs& in, Outputs& out) {
+        if (used_.find(in, key) == nullptr) return;
+        const Addresses* known = addresses_.find(in, key);
+        for (const Family family : model.config.plan.families()) {
+          const ovsdb::RowId set = out.rows.add(nb::kAddressSet, domain_set({key.name}, family)).id();
+          if (known == nullptr) continue;
+          for (const IpAddress& address : of_family(*known, family))
+            out.rows.attach(set, "addresses", address.str());
+        }
+      });
 }
 
-void DomainSets::use(Inputs& in, std::span<const DomainPattern> patterns, std::span<const SelectedPod* const> clients) {
+void DomainSets::use(Inputs& in, std::span<const DomainPattern> patterns,
+                     std::span<const SelectedPod* const> clients) {
   if (patterns.empty()) return;
   for (const DomainPattern& pattern : patterns) {
     if (patterns_.read(in, pattern).second) used_.set({.name = pattern.str()}, true);
@@ -36,7 +42,9 @@ void DomainSets::use(Inputs& in, std::span<const DomainPattern> patterns, std::s
 }
 
 void DomainSets::observe(std::function<void(const DomainPattern&, bool)> observer) {
-  used_.observe([observer = std::move(observer)](const kube::Key& key, const bool*, const bool* after) { observer({key.name}, after != nullptr); });
+  used_.observe([observer = std::move(observer)](const kube::Key& key, const bool*, const bool* after) {
+    observer({key.name}, after != nullptr);
+  });
 }
 
 void DomainSets::set_addresses(const DomainPattern& pattern, Addresses addresses) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "network/model/cluster_pods.hpp"
 #include "network/api/domain_pattern.hpp"
+#include "network/model/cluster_pods.hpp"
 #include "ovsdb/replica.hpp"
 
 namespace ovenbird::network {

@@ -41,12 +41,16 @@ void lower(const LocalPolicy& local, std::vector<AclRule>& rules, const AclLoggi
                          .action = Action::allow,
                          .origin = origin,
                          .place = std::move(place),
-                         .log = {logging.allow, fmt::format("NP:{}:{}:{}:{}", key.name_space.str(), key.name, direction_title(direction), index)},
+                         .log = {logging.allow, fmt::format("NP:{}:{}:{}:{}", key.name_space.str(), key.name,
+                                                            direction_title(direction), index)},
                          .is_shared = local.shared_rules.contains(&rule)});
       };
-      const auto place_of = [&](const auto& each) { return fmt::format("{}[{}]", direction_name(direction), each.index); };
+      const auto place_of = [&](const auto& each) {
+        return fmt::format("{}[{}]", direction_name(direction), each.index);
+      };
       // Merged rules are taken apart only for the names in the log, and only where that costs little.
-      const bool is_cheap = !local.shared_rules.contains(&rule) && rule.peers.v4_prefixes + rule.peers.v6_prefixes <= kMaxListLength;
+      const bool is_cheap = !local.shared_rules.contains(&rule) &&
+                            rule.peers.v4_prefixes + rule.peers.v6_prefixes <= kMaxListLength;
       if (rule.parts.empty()) {
         add(rule.index, rule.ports, place_of(rule));
       } else if (logging.allow.empty() || !is_cheap) {
@@ -96,7 +100,8 @@ void NetworkPolicies::translate(const kube::Key& key, Inputs& in, Outputs& out) 
   for (const LocalPolicy& local : admission.admitted) lower(local, rules, logging);
   for (AclRule& rule : rules) {
     if (rule.action == Action::drop && rule.tier == AclRule::Tier::network_policy)
-      rule.log = {logging.deny, fmt::format("NP:{}:{}", key.name_space.str(), direction_title(rule.direction))};
+      rule.log = {logging.deny,
+                  fmt::format("NP:{}:{}", key.name_space.str(), direction_title(rule.direction))};
   }
   acls_.write(in, rules, out.rows);
 

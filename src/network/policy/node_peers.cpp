@@ -17,7 +17,8 @@ auto selectable_part(const Node& node) {
 
 NodePeers::NodePeers(Model& model) : model_(model), selectable_(model.engine), host_network_(model.engine) {
   model.nodes.observe([this](const kube::Key&, const Node* before, const Node* after) {
-    if (before == nullptr || after == nullptr || selectable_part(*before) != selectable_part(*after)) selectable_.changed();
+    if (before == nullptr || after == nullptr || selectable_part(*before) != selectable_part(*after))
+      selectable_.changed();
   });
   model.engine.add(Phase::derive, [&](const kube::Key&, Inputs& in) {
     const AddressPlan& plan = model.config.plan;
@@ -28,7 +29,8 @@ NodePeers::NodePeers(Model& model) : model_(model), selectable_(model.engine), h
     for (const auto& [key, node] : model.nodes.peek()) {
       add_management_addresses(plan, node, now.addresses);
       if (node.allocation.id == 0 || node.allocation.id > plan.last_node_id()) continue;
-      for (const Family family : plan.families()) now.addresses.push_back(plan.join[family].at(node.allocation.id).address);
+      for (const Family family : plan.families())
+        now.addresses.push_back(plan.join[family].at(node.allocation.id).address);
     }
     host_network_.set(std::move(now));
   });

@@ -11,12 +11,14 @@ std::string place_of(const OrderedRule& rule, Direction direction) {
   return rule.name.empty() ? place : fmt::format("{} {}", place, quote(rule.name));
 }
 
-AclRule lower_one(const OrderedRule& written, int position, AclRule rule, const AclLogging& logging, NodeLookup nodes) {
+AclRule lower_one(const OrderedRule& written, int position, AclRule rule, const AclLogging& logging,
+                  NodeLookup nodes) {
   rule.priority -= position;
   rule.peers = written.peers;
   rule.ports = written.ports;
   // What a firewall allows, the policies have to allow too.
-  rule.action = rule.tier == AclRule::Tier::firewall && written.action == Action::allow ? Action::pass : written.action;
+  rule.action =
+      rule.tier == AclRule::Tier::firewall && written.action == Action::allow ? Action::pass : written.action;
   rule.place = place_of(written, rule.direction);
   rule.log = {logging.of(written.action), fmt::format("{}:{}", rule.log.name, written.first)};
   for (const kube::Selector& selector : written.nodes) {
@@ -29,11 +31,14 @@ AclRule lower_one(const OrderedRule& written, int position, AclRule rule, const 
 
 }  // namespace
 
-void lower(std::span<const OrderedRule> list, const AclRule& first, const AclLogging& logging, NodeLookup nodes, std::vector<AclRule>& rules) {
-  for (int position = 0; const OrderedRule& written : list) rules.push_back(lower_one(written, position++, first, logging, nodes));
+void lower(std::span<const OrderedRule> list, const AclRule& first, const AclLogging& logging,
+           NodeLookup nodes, std::vector<AclRule>& rules) {
+  for (int position = 0; const OrderedRule& written : list)
+    rules.push_back(lower_one(written, position++, first, logging, nodes));
 }
 
-void RuleBudget::lower(std::span<const OrderedRule> list, const AclRule& first, const AclLogging& logging, std::vector<AclRule>& rules) {
+void RuleBudget::lower(std::span<const OrderedRule> list, const AclRule& first, const AclLogging& logging,
+                       std::vector<AclRule>& rules) {
   const auto nodes = [&](const kube::Selector& selector) { return acls_.nodes.addresses(in_, selector); };
   for (int position = 0; const OrderedRule& written : list) {
     AclRule rule = lower_one(written, position, first, logging, nodes);
@@ -43,7 +48,9 @@ void RuleBudget::lower(std::span<const OrderedRule> list, const AclRule& first, 
       continue;
     }
     if (failure_.empty())
-      failure_ = fmt::format("from {}[{}] on, its rules allow nothing, and any Deny or Pass denies every peer", direction_name(first.direction), written.first);
+      failure_ =
+          fmt::format("from {}[{}] on, its rules allow nothing, and any Deny or Pass denies every peer",
+                      direction_name(first.direction), written.first);
     if (!restricts(list.subspan(position))) return;
     rules.push_back(isolation(first.direction, first.subjects, first.origin, rule.priority, first.tier));
     rules.back().place = rule.place + ", which is past a limit and denies every peer";
@@ -57,7 +64,8 @@ bool RuleBudget::spend_on(const AclRule& rule) {
       config_.plan.families(), rule, [&](const PeerQuery& query) { return acls_.count(in_, query); }, limit_);
   const std::size_t own = cost.total(SIZE_MAX);
   const OrderedCost sum = spent_ + OrderedCost{own, cost.total(0) - own};
-  if (limit_ == 0 || sum.total(sum.peers > 0 ? peer_allowance(config_, acls_, in_) : 0) > limit_) return false;
+  if (limit_ == 0 || sum.total(sum.peers > 0 ? peer_allowance(config_, acls_, in_) : 0) > limit_)
+    return false;
   spent_ = sum;
   return true;
 }

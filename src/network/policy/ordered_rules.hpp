@@ -9,8 +9,8 @@ using NodeLookup = FunctionRef<std::vector<IpAddress>(const kube::Selector&)>;
 
 // Lowers a list in which the first match decides. `first` has what all its rules share, and the first one's
 // priority. Its log's name is what their names begin with.
-void lower(std::span<const OrderedRule> list, const AclRule& first, const AclLogging& logging, NodeLookup nodes,
-           std::vector<AclRule>& rules);
+void lower(std::span<const OrderedRule> list, const AclRule& first, const AclLogging& logging,
+           NodeLookup nodes, std::vector<AclRule>& rules);
 
 inline bool restricts(std::span<const OrderedRule> list) {
   return std::ranges::any_of(list, [](const OrderedRule& rule) { return rule.action != Action::allow; });
@@ -32,9 +32,10 @@ class RuleBudget {
   RuleBudget(const NodeConfig& config, Acls& acls, Inputs& in, std::size_t limit)
       : config_(config), acls_(acls), in_(in), limit_(limit) {}
 
-  // As lower(), up to the first rule that does not fit. If that or a later one restricts traffic, all that the
-  // earlier ones leave undecided is denied.
-  void lower(std::span<const OrderedRule> list, const AclRule& first, const AclLogging& logging, std::vector<AclRule>& rules);
+  // As lower(), up to the first rule that does not fit. If that or a later one restricts traffic, all that
+  // the earlier ones leave undecided is denied.
+  void lower(std::span<const OrderedRule> list, const AclRule& first, const AclLogging& logging,
+             std::vector<AclRule>& rules);
 
   const OrderedCost& spent() const { return spent_; }
   // What the first rule that did not fit means for users, or nothing.

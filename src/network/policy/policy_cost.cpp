@@ -154,7 +154,8 @@ void PolicyCost::add(const std::vector<Family>& families, LocalPolicy& local, Pe
   }
 }
 
-PolicyCost PolicyCost::of(const std::vector<Family>& families, const AclRule& rule, PeerCounts::Lookup count, std::size_t limit) {
+PolicyCost PolicyCost::of(const std::vector<Family>& families, const AclRule& rule, PeerCounts::Lookup count,
+                          std::size_t limit) {
   PolicyCost cost;
   LocalPolicy local{nullptr, rule.subjects};
   const PolicyRule counted{rule.peers, rule.ports};

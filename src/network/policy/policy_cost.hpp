@@ -39,7 +39,8 @@ class PolicyCost {
   void add(const std::vector<Family>& families, LocalPolicy& local, PeerCounts::Lookup count,
            const SharedRules& paid, std::size_t limit);
   // A rule that has a priority to itself, and so shares no flow with another.
-  static PolicyCost of(const std::vector<Family>& families, const AclRule& rule, PeerCounts::Lookup count, std::size_t limit);
+  static PolicyCost of(const std::vector<Family>& families, const AclRule& rule, PeerCounts::Lookup count,
+                       std::size_t limit);
   PolicyCost& operator+=(const PolicyCost& other);
 
   // Pods may be selected as peers this often for free, so that limits do not depend on the cluster's size.

@@ -5,8 +5,8 @@
 
 namespace ovenbird::network {
 
-// Pods' bandwidth annotations and EgressQoS. They are one feature, because of the QoS rows that match a packet in
-// one direction, OVN applies only the first.
+// Pods' bandwidth annotations and EgressQoS. They are one feature, because of the QoS rows that match a
+// packet in one direction, OVN applies only the first.
 class Qos : public Feature {
  public:
   Qos(Model& model, ClusterPods& pods);

@@ -37,7 +37,9 @@ std::vector<IpAddress> Services::cluster_dns() const {
   if (!model_.config.cluster_dns.empty()) return model_.config.cluster_dns;
   std::vector<IpAddress> addresses;
   for (const auto& [key, service] : services_.peek_namespace("kube-system")) {
-    const auto is_dns = [](const ServicePort& port) { return port.port == 53 && port.protocol == Protocol::udp; };
+    const auto is_dns = [](const ServicePort& port) {
+      return port.port == 53 && port.protocol == Protocol::udp;
+    };
     if (std::ranges::any_of(service.ports, is_dns)) append(addresses, service.cluster_ips);
   }
   return addresses;

@@ -125,7 +125,8 @@ Task<json::object> CniHandler::add(const cni::Request& request, const Fd& pod_na
   const std::int64_t reuse = reconciler_.name_reuse().claim(sandbox.veth);
   co_await wait_for([&] { return awaiting_name(reuse); }, deadline);
   co_await wait_for([&] { return awaiting_address(sandbox.attachment, request.pod_uid); }, deadline);
-  if (const std::string& problem = zone_.pods.peek(sandbox.attachment.pod)->bandwidth.problem; !problem.empty())
+  if (const std::string& problem = zone_.pods.peek(sandbox.attachment.pod)->bandwidth.problem;
+      !problem.empty())
     refuse(Code::invalid_config, "{}", problem);
   sandbox.allocation = *zone_.allocations.peek(sandbox.attachment);
   end_stage("address", start);

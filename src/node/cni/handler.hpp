@@ -17,7 +17,8 @@ namespace ovenbird::node {
 class CniHandler : AgentContext {
  public:
   // `not_ready` says why the node cannot take pods, or nothing.
-  CniHandler(const AgentContext& context, HostController& host, const DomainNames& domain_names, std::function<std::string()> not_ready);
+  CniHandler(const AgentContext& context, HostController& host, const DomainNames& domain_names,
+             std::function<std::string()> not_ready);
 
   // The result, which is empty for all verbs but ADD.
   Task<json::object> handle(const cni::Request& request, const Fd& pod_namespace);

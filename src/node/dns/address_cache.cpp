@@ -48,7 +48,8 @@ std::int64_t AddressCache::learn(const host::DnsAnswer& answer, Deadline now) {
   return barrier;
 }
 
-void AddressCache::adopt(const std::map<DomainPattern, network::DomainSets::Addresses>& earlier, Deadline now) {
+void AddressCache::adopt(const std::map<DomainPattern, network::DomainSets::Addresses>& earlier,
+                         Deadline now) {
   for (const auto& [pattern, addresses] : earlier) {
     Entries& entries = by_pattern_[pattern];
     for (const IpAddress& address : addresses) entries.try_emplace(address, now + kAdoptedTtl);
@@ -58,7 +59,8 @@ void AddressCache::adopt(const std::map<DomainPattern, network::DomainSets::Addr
 
 void AddressCache::expire(Deadline now) {
   for (auto& [pattern, entries] : by_pattern_) {
-    if (std::erase_if(entries, [&](const auto& each) { return each.second.expires <= now; }) > 0) publish(pattern, entries);
+    if (std::erase_if(entries, [&](const auto& each) { return each.second.expires <= now; }) > 0)
+      publish(pattern, entries);
   }
   std::erase_if(by_pattern_, [](const auto& each) { return each.second.empty(); });
 }

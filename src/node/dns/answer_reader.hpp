@@ -15,8 +15,8 @@ class AnswerReader {
   // Gives a barrier for an answer.
   using Learn = FunctionRef<std::int64_t(const host::DnsAnswer&)>;
 
-  // The barrier that the frame has to wait for. Nothing if it has to be dropped: a segment that is ahead of its
-  // stream would let the pod read an answer first, and is sent again.
+  // The barrier that the frame has to wait for. Nothing if it has to be dropped: a segment that is ahead of
+  // its stream would let the pod read an answer first, and is sent again.
   std::optional<std::int64_t> read(std::string_view frame, Deadline now, Learn learn);
   void forget_idle_streams(Deadline now);
 

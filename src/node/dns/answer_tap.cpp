@@ -16,14 +16,17 @@ constexpr char kBarrierAnswer = 21;
 
 }  // namespace
 
-AnswerTap::AnswerTap(const AgentContext& context, AddressCache& cache) : AgentContext(context), cache_(cache) {
+AnswerTap::AnswerTap(const AgentContext& context, AddressCache& cache)
+    : AgentContext(context), cache_(cache) {
   loop_.spawn(run());
 }
 
 AnswerTap::~AnswerTap() {
   if (installed_.empty()) return;
   try {
-    run_command({.arguments = {"ovs-ofctl", "--no-names", "del-flows", "unix:" + options_.bridge_socket("br-int"), kAllTapFlows}, .timeout = 2s});
+    run_command({.arguments = {"ovs-ofctl", "--no-names", "del-flows",
+                               "unix:" + options_.bridge_socket("br-int"), kAllTapFlows},
+                 .timeout = 2s});
   } catch (const Error& error) {
     log::debug("the flows for DNS answers are left to expire: {}", error.what());
   }
@@ -42,7 +45,8 @@ std::vector<Tap> AnswerTap::taps_of(const kube::Key& pod, const std::vector<IpAd
   std::vector<Tap> taps;
   for (const IpAddress& server : servers) {
     const Subnet* own = first_of(sandbox->allocation.assigned.addresses, server.family());
-    if (own != nullptr && ofport > 0) taps.push_back({server, own->address, static_cast<std::uint32_t>(ofport)});
+    if (own != nullptr && ofport > 0)
+      taps.push_back({server, own->address, static_cast<std::uint32_t>(ofport)});
   }
   return taps;
 }
@@ -50,12 +54,14 @@ std::vector<Tap> AnswerTap::taps_of(const kube::Key& pod, const std::vector<IpAd
 std::set<Tap> AnswerTap::wanted_taps() const {
   const std::vector<IpAddress> asked = servers();
   std::set<Tap> all;
-  for (const kube::Key& pod : zone_.acls.domains.clients()) std::ranges::copy(taps_of(pod, asked), std::inserter(all, all.end()));
+  for (const kube::Key& pod : zone_.acls.domains.clients())
+    std::ranges::copy(taps_of(pod, asked), std::inserter(all, all.end()));
   return all;
 }
 
 bool AnswerTap::covers(const kube::Key& pod) const {
-  return std::ranges::all_of(taps_of(pod, servers()), [&](const Tap& tap) { return installed_.contains(tap) && !awaits_barrier_; });
+  return std::ranges::all_of(taps_of(pod, servers()),
+                             [&](const Tap& tap) { return installed_.contains(tap) && !awaits_barrier_; });
 }
 
 Task<> AnswerTap::run() {
@@ -100,7 +106,8 @@ Task<> AnswerTap::keep_up(host::OpenFlowChannel& channel) {
   Deadline needed_until = kNever;
   while (is_connected_ && Clock::now() < needed_until) {
     std::string messages = release();
-    if (std::set<Tap> wanted = wanted_taps(); !awaits_barrier_ && (wanted != installed_ || Clock::now() >= refresh_at_)) {
+    if (std::set<Tap> wanted = wanted_taps();
+        !awaits_barrier_ && (wanted != installed_ || Clock::now() >= refresh_at_)) {
       for (const Tap& tap : wanted) messages += add_tap_flows(tap);
       messages += host::openflow_message(kBarrierRequest, {});
       if (!wanted.empty() || needed_until == kNever) needed_until = after(2 * kTapLifetime);
@@ -120,7 +127,8 @@ Task<> AnswerTap::keep_up(host::OpenFlowChannel& channel) {
 void AnswerTap::on_message(std::string_view message) {
   if (message[1] == kBarrierAnswer) awaits_barrier_ = false;
   if (message[1] == kOpenFlowError)
-    log::debug("Open vSwitch refuses a message about DNS answers, with the error {:#x}", host::number_at(message, 8, 4));
+    log::debug("Open vSwitch refuses a message about DNS answers, with the error {:#x}",
+               host::number_at(message, 8, 4));
   // ovn-controller removes every flow when it connects.
   if (host::FlowMonitor::is_update(message) && message.size() > 16) refresh_at_ = Clock::now();
   std::optional<TappedFrame> tapped = TappedFrame::parse(message);
@@ -128,7 +136,8 @@ void AnswerTap::on_message(std::string_view message) {
   std::deque<HeldFrame>& queue = held_[tapped->ofport];
   if (queue.size() >= kMostHeldFrames) return;
   const Deadline now = Clock::now();
-  const auto barrier = reader_.read(tapped->frame, now, [&](const host::DnsAnswer& answer) { return cache_.learn(answer, now); });
+  const auto barrier = reader_.read(tapped->frame, now,
+                                    [&](const host::DnsAnswer& answer) { return cache_.learn(answer, now); });
   if (barrier) queue.push_back({std::move(*tapped), *barrier, now + kLongestHold});
 }
 

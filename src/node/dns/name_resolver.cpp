@@ -17,7 +17,8 @@ constexpr auto kLongestPause = 30min;
 
 }  // namespace
 
-NameResolver::NameResolver(const AgentContext& context, AddressCache& cache) : AgentContext(context), cache_(cache) {
+NameResolver::NameResolver(const AgentContext& context, AddressCache& cache)
+    : AgentContext(context), cache_(cache) {
   zone_.acls.domains.observe([this](const network::DomainPattern& name, bool is_used) {
     if (name.is_wildcard()) return;
     if (is_used) due_.try_emplace(name, Clock::now());
@@ -70,7 +71,8 @@ Task<> NameResolver::refresh(network::DomainPattern name) {
   work_.pull();
 }
 
-Task<host::DnsAnswer> NameResolver::ask(IpAddress server, std::string name, Family family, Protocol protocol) {
+Task<host::DnsAnswer> NameResolver::ask(IpAddress server, std::string name, Family family,
+                                        Protocol protocol) {
   const auto id = static_cast<std::uint16_t>(std::random_device()());
   const std::string query = host::dns_query(id, name, family);
   const SocketAddress address{server, host::kDnsPort};
@@ -84,7 +86,8 @@ Task<host::DnsAnswer> NameResolver::ask(IpAddress server, std::string name, Fami
   for (std::string received;;) {
     const std::string_view bytes = co_await stream.read();
     if (bytes.empty()) fail("{} has closed the connection", server);
-    const std::optional<std::string> message = is_tcp ? host::take_dns_message(received += bytes) : std::string(bytes);
+    const std::optional<std::string> message =
+        is_tcp ? host::take_dns_message(received += bytes) : std::string(bytes);
     const std::optional<host::DnsAnswer> answer = message ? host::DnsAnswer::parse(*message) : std::nullopt;
     if (answer && answer->id == id && answer->names.front() == name) co_return *answer;
   }

@@ -5,8 +5,8 @@
 
 namespace ovenbird::node {
 
-// Asks the cluster's DNS for the names without a wildcard, again and again. So their rules also hold for a pod that
-// has its answer from earlier or from elsewhere.
+// Asks the cluster's DNS for the names without a wildcard, again and again. So their rules also hold for a
+// pod that has its answer from earlier or from elsewhere.
 class NameResolver : AgentContext {
  public:
   NameResolver(const AgentContext& context, AddressCache& cache);
@@ -23,7 +23,8 @@ class NameResolver : AgentContext {
   // Which of several servers is asked. It moves on after a failure.
   std::size_t server_ = 0;
   Trigger work_{loop_};
-  Counter failures_{"ovenbird_dns_lookup_failures_total", "Look-ups of names in policies that had no answer.", {}};
+  Counter failures_{
+      "ovenbird_dns_lookup_failures_total", "Look-ups of names in policies that had no answer.", {}};
 };
 
 }  // namespace ovenbird::node

@@ -18,7 +18,8 @@ struct Tap {
   auto operator<=>(const Tap&) const = default;
 };
 
-// A tap's flows expire unless they are sent again. So pods get their answers directly soon after the agent dies.
+// A tap's flows expire unless they are sent again. So pods get their answers directly soon after the agent
+// dies.
 inline constexpr std::chrono::seconds kTapLifetime{4};
 // All of them, for ovs-ofctl.
 inline constexpr const char* kAllTapFlows = "table=65,cookie=0x0b1bd05300000000/0xffffffff00000000";

@@ -1,6 +1,5 @@
 #include "operators/kit/document.hpp"
 
-
 #include "base/containers.hpp"
 #include "base/digest.hpp"
 #include "base/text.hpp"

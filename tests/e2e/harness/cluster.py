@@ -50,6 +50,9 @@ class Cluster:
         self.api.delete(f"{core}/pods")
         steps.wait_for("old test pods to go", lambda: not self.api.items(f"{core}/pods"))
 
+    def has_namespace(self, name: str) -> bool:
+        return bool(self.api.items(f"/api/v1/namespaces?fieldSelector=metadata.name%3D{name}"))
+
     def label(self, path: str, labels: dict[str, str | None]) -> None:
         self.api.patch(path, {"metadata": {"labels": labels}})
 
@@ -125,6 +128,13 @@ class Factory(ExitStack):
         path = f"{folder}/{api.create(folder, manifest)['metadata']['name']}"
         self.callback(api.delete, path)
         return path
+
+    def host_network_namespace(self, **labels: str) -> None:
+        """It takes a few seconds to go, which the next test of it waits for."""
+        api, name = self._cluster.api, "ovn-host-network"
+        steps.wait_for("the last one to go", lambda: not self._cluster.has_namespace(name))
+        api.create("/api/v1/namespaces", {"metadata": {"name": name, "labels": labels}})
+        self.callback(api.delete, f"/api/v1/namespaces/{name}")
 
     def annotate(self, path: str, annotations: dict[str, str]) -> None:
         """Of annotations that the object did not have."""

@@ -39,12 +39,19 @@ def _framed(sock: socket.socket, message: bytes) -> bytes:
 
 
 def resolve(
-    client: Place, server: str, name: str, family: layout.Family, protocol: str = "UDP", timeout: float = 10
+    client: Place,
+    server: str,
+    name: str,
+    family: layout.Family,
+    protocol: str = "UDP",
+    timeout: float = 10,
 ) -> list[str]:
     """One question, with no second try."""
     query = secrets.token_bytes(2) + struct.pack("!5H", 0x100, 1, 0, 0, 0) + _wire(name)
     query += struct.pack("!HH", _TYPES[family.version], 1)
-    with closing(netns.connect(client.namespace, server, 53, probe.KINDS[protocol], timeout)) as sock:
+    with closing(
+        netns.connect(client.namespace, server, 53, probe.KINDS[protocol], timeout)
+    ) as sock:
         sock.sendall(_framed(sock, query))
         reply = _receive(sock)
     addresses, at = [], len(query)
@@ -102,7 +109,9 @@ class Server:
         for address in self.records[name](4 if kind == _TYPES[4] else 6):
             packed = ip_address(address).packed
             records.append(owner + struct.pack("!HHIH", kind, 1, 0, len(packed)) + packed)
-        return head + struct.pack("!5H", 0x8180, 1, len(records), 0, 0) + question + b"".join(records)
+        return (
+            head + struct.pack("!5H", 0x8180, 1, len(records), 0, 0) + question + b"".join(records)
+        )
 
     def close(self) -> None:
         for sock in self._sockets:

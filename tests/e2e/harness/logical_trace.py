@@ -23,7 +23,7 @@ def arrives(client: Pod, server: Place, target: Target) -> bool:
     ip, protocol = f"ip{target.family.version}", target.protocol.lower()
     packet = (
         f"{ip}.src == {client.address(target.family)} && {ip}.dst == {target.address}"
-        f" && ip.ttl == 64 && {protocol} && {protocol}.src == 40000 && {protocol}.dst == {target.port}"
+        f" && ip.ttl == 64 && {protocol}.src == 40000 && {protocol}.dst == {target.port}"
     )
 
     def crosses(node: Place) -> bool:

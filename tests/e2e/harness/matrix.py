@@ -81,7 +81,9 @@ class Matrix(ExitStack):
     def set_policies(self, policies: list[kube.Object]) -> None:
         self._made.close()
         for policy in policies:
-            self._made.create(policy | {"metadata": policy["metadata"] | {"generateName": "policy-"}})
+            self._made.create(
+                policy | {"metadata": policy["metadata"] | {"generateName": "policy-"}}
+            )
         self._policies = policies
 
     def servers(self) -> list[Place]:
@@ -92,10 +94,15 @@ class Matrix(ExitStack):
             pod: (pod.get(), self._api.get(pod.path.partition("/pods/")[0]))
             for pod in self.pods.values()
         }
-        self._objects |= {node: (None, None, self._api.get(node.path)) for node in self._cluster.nodes[:2]}
+        self._objects |= {
+            node: (None, None, self._api.get(node.path)) for node in self._cluster.nodes[:2]
+        }
 
     def _allows(self, client: Pod, server: Place, target: Target) -> bool:
-        ends = [oracle.End(p.address(target.family), *self._objects.get(p, ())) for p in (client, server)]
+        ends = [
+            oracle.End(p.address(target.family), *self._objects.get(p, ()))
+            for p in (client, server)
+        ]
         return oracle.allows(self._policies, *ends, target.protocol, target.port)
 
     def _verdicts(self, client: Pod) -> dict[Target, bool]:
@@ -150,7 +157,9 @@ class Matrix(ExitStack):
         __tracebackhide__ = True
         places = self.pods | {node.name: node for node in self._cluster.nodes}
         source, destination = places[client], places[server]
-        targets = [Target(destination.address(family), port, protocol) for family in source.families]
+        targets = [
+            Target(destination.address(family), port, protocol) for family in source.families
+        ]
         due = set(targets) if is_open else set()
 
         def attempt(timeout: float) -> None:

@@ -67,7 +67,8 @@ def _by_network_policies(policies, direction, own, other, is_port) -> bool | Non
         spec
         for spec in (p["spec"] for p in policies if p["metadata"]["namespace"] == home)
         if _selects(spec["podSelector"], own.pod)
-        and direction.title() in spec.get("policyTypes", ["Ingress", "Egress" if spec.get("egress") else ""])
+        and direction.title()
+        in spec.get("policyTypes", ["Ingress", "Egress" if spec.get("egress") else ""])
     ]
     if not specs:
         return None
@@ -111,9 +112,17 @@ def _as_network_policy_ports(entry: Object) -> list[Object]:
     if kind == "portNumber":
         return [value]
     if kind == "portRange":
-        return [{"protocol": value.get("protocol", "TCP"), "port": value["start"], "endPort": value["end"]}]
+        return [
+            {
+                "protocol": value.get("protocol", "TCP"),
+                "port": value["start"],
+                "endPort": value["end"],
+            }
+        ]
     [(form, port)] = value["destinationPort"].items()
-    numbers = {"port": port} if form == "number" else {"port": port["start"], "endPort": port["end"]}
+    numbers = (
+        {"port": port} if form == "number" else {"port": port["start"], "endPort": port["end"]}
+    )
     return [{"protocol": kind.upper(), **numbers}]
 
 
@@ -127,7 +136,11 @@ def _by_tier(policies, direction, own, other, is_port) -> bool | None:
         if not _is_cluster_peer(policy["spec"]["subject"], own):
             continue
         for rule in policy["spec"].get(direction, []):
-            ports = [p for each in rule.get("ports", rule.get("protocols", [])) for p in _as_network_policy_ports(each)]
+            ports = [
+                p
+                for each in rule.get("ports", rule.get("protocols", []))
+                for p in _as_network_policy_ports(each)
+            ]
             if any(_is_cluster_peer(peer, other) for peer in rule.get("to", rule.get("from"))) and (
                 not ports or any(map(is_port, ports))
             ):
@@ -144,9 +157,13 @@ def _by_firewall(firewalls, client, server, is_port) -> bool:
             return _has_name(value, server.name, is_deep=False)
         return _is_within(server.address, value)
 
-    own = [f for f in firewalls if f["metadata"]["namespace"] == client.pod["metadata"]["namespace"]]
+    own = [
+        f for f in firewalls if f["metadata"]["namespace"] == client.pod["metadata"]["namespace"]
+    ]
     for rule in own[0]["spec"]["egress"] if own and not server.pod else []:
-        if is_destination(rule["to"]) and (not rule.get("ports") or any(map(is_port, rule["ports"]))):
+        if is_destination(rule["to"]) and (
+            not rule.get("ports") or any(map(is_port, rule["ports"]))
+        ):
             return rule["type"] == "Allow"
     return True
 

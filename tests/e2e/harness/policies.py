@@ -37,7 +37,9 @@ def namespace(name: str, /, **labels: str) -> Object:
 
 
 def cnp(name: str, subject: Object, tier: str = "Admin", priority: int = 10, **rules) -> Object:
-    return manifest(CNP, {"tier": tier, "priority": priority, "subject": subject, **rules}, name=name)
+    return manifest(
+        CNP, {"tier": tier, "priority": priority, "subject": subject, **rules}, name=name
+    )
 
 
 def anp(name: str, subject: Object, priority: int = 10, **rules) -> Object:
@@ -58,7 +60,10 @@ def from_(action: str, *peers: Object, **more: object) -> Object:
 
 def port(number: int, *protocols: str) -> list[Object]:
     """As a ClusterNetworkPolicy's `protocols`."""
-    return [{each.lower(): {"destinationPort": {"number": number}}} for each in protocols or ("TCP", "UDP")]
+    return [
+        {each.lower(): {"destinationPort": {"number": number}}}
+        for each in protocols or ("TCP", "UDP")
+    ]
 
 
 def firewall(in_namespace: str, *rules: Object) -> Object:

@@ -3,8 +3,8 @@
 import random
 from ipaddress import ip_network
 
-from harness.policies import ANP, BANP, CNP, FIREWALL, manifest
 from harness.matrix import NAMESPACES, PODS, PORTS
+from harness.policies import ANP, BANP, CNP, FIREWALL, manifest
 from lab.cluster.kube import Object
 
 _POD_LABELS = {"name": list(PODS), "tier": ["web", "db"], "safe": ["yes"]}
@@ -13,7 +13,10 @@ _NAMESPACE_LABELS = {
     "team": ["red", "blue"],
     "open": ["yes"],
 }
-_NODE_LABELS = {"kubernetes.io/hostname": ["ovn-worker", "ovn-worker2"], "kubernetes.io/os": ["linux"]}
+_NODE_LABELS = {
+    "kubernetes.io/hostname": ["ovn-worker", "ovn-worker2"],
+    "kubernetes.io/os": ["linux"],
+}
 NAMES = ["example.org", "www.example.org", "a.b.example.org", "wwwexample.org"]
 _PATTERNS = ["example.org", "WWW.example.org.", "*.example.org", "*.b.example.org"]
 
@@ -107,10 +110,17 @@ class _TierMaker(_Maker):
         form, number = self.randrange(3 if may_be_named else 2), self.choice(PORTS)
         name = self.choice(["main", "extra", "absent"])
         if kind == CNP:
-            numbered = [{protocol.lower(): {"destinationPort": each}} for each in ({"number": number}, {"range": span})]
+            numbered = [
+                {protocol.lower(): {"destinationPort": each}}
+                for each in ({"number": number}, {"range": span})
+            ]
             return [*numbered, {"destinationNamedPort": name}][form]
         own = {"protocol": protocol} if protocol != "TCP" else {}
-        return [{"portNumber": own | {"port": number}}, {"portRange": own | span}, {"namedPort": name}][form]
+        return [
+            {"portNumber": own | {"port": number}},
+            {"portRange": own | span},
+            {"namedPort": name},
+        ][form]
 
     def cluster_rule(self, kind: str, side: str) -> Object:
         accept = "Accept" if kind == CNP else "Allow"
@@ -147,7 +157,9 @@ class _TierMaker(_Maker):
             {"dnsName": self.choice(_PATTERNS)},
         ]
         rule = {"type": self.choice(["Allow", "Deny", "Deny"]), "to": self.choice(destinations)}
-        ports = self.some(lambda: {"protocol": self.choice(["TCP", "UDP", "SCTP"]), "port": self.choice(PORTS)}, 2)
+        ports = self.some(
+            lambda: {"protocol": self.choice(["TCP", "UDP", "SCTP"]), "port": self.choice(PORTS)}, 2
+        )
         return rule | ({"ports": ports} if ports and self.random() < 0.5 else {})
 
 
@@ -156,7 +168,11 @@ def of_all_tiers(seed: int, addresses: list[str]) -> list[Object]:
     maker = _TierMaker(seed)
     maker.addresses = addresses
     made = maker.some(maker.policy, 3)
-    for kind, names in ((CNP, ["e2e-a", "e2e-b", "e2e-c"]), (ANP, ["e2e-a", "e2e-d"]), (BANP, ["default"])):
+    for kind, names in (
+        (CNP, ["e2e-a", "e2e-b", "e2e-c"]),
+        (ANP, ["e2e-a", "e2e-d"]),
+        (BANP, ["default"]),
+    ):
         made += [maker.cluster_policy(kind, name) for name in names if maker.random() < 0.6]
     for name in maker.sample(sorted(NAMESPACES), maker.randint(0, 2)):
         spec = {"egress": maker.at_least_one(maker.firewall_rule, 5)}

@@ -20,11 +20,15 @@ def _family(family: layout.Family) -> int:
 def throughput(sender: Place, receiver: Place, family: layout.Family, seconds: float) -> float:
     """Of one TCP connection's payload from its first byte on, in bits a second."""
     with ExitStack() as stack:
-        listener = stack.enter_context(netns.open_socket(receiver.namespace, _family(family), socket.SOCK_STREAM))
+        listener = stack.enter_context(
+            netns.open_socket(receiver.namespace, _family(family), socket.SOCK_STREAM)
+        )
         listener.bind(("", 0))
         listener.listen()
         address, port = receiver.address(family), listener.getsockname()[1]
-        source = stack.enter_context(netns.connect(sender.namespace, address, port, socket.SOCK_STREAM, 30))
+        source = stack.enter_context(
+            netns.connect(sender.namespace, address, port, socket.SOCK_STREAM, 30)
+        )
         sink = stack.enter_context(listener.accept()[0])
         sink.settimeout(30)
 
@@ -59,12 +63,16 @@ class Group(ExitStack):
         self.address = f"239.1.2.{number}" if family.version == 4 else f"ff3e::4321:{number}"
         group, self._members = socket.inet_pton(_family(family), self.address), {}
         for place in members:
-            sock = self.enter_context(netns.open_socket(place.namespace, _family(family), socket.SOCK_DGRAM))
+            sock = self.enter_context(
+                netns.open_socket(place.namespace, _family(family), socket.SOCK_DGRAM)
+            )
             sock.bind((self.address, _GROUP_PORT))
             if family.version == 4:
                 sock.setsockopt(socket.IPPROTO_IP, socket.IP_ADD_MEMBERSHIP, group + bytes(4))
             else:
-                sock.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_JOIN_GROUP, group + struct.pack("I", 0))
+                sock.setsockopt(
+                    socket.IPPROTO_IPV6, socket.IPV6_JOIN_GROUP, group + struct.pack("I", 0)
+                )
             self._members[place] = sock
 
     def reached_from(self, sender: Place, timeout: float) -> set[Place]:

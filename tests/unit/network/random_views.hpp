@@ -2,7 +2,10 @@
 
 #include <random>
 
+#include "network/api/cluster_policy.hpp"
+#include "network/api/egress_firewall.hpp"
 #include "network/api/egress_ip.hpp"
+#include "network/api/egress_qos.hpp"
 #include "network/api/network_policy.hpp"
 #include "network/api/views.hpp"
 
@@ -108,6 +111,44 @@ class RandomViews {
     if (!policy.ingress && !policy.egress) policy.ingress.emplace();
     return policy;
   }
+
+  AclLogging logging() { return {chance() ? "info" : "", chance() ? "alert" : ""}; }
+
+  Namespace random_namespace() {
+    return {{.name = pick(5) == 0 ? "ovn-host-network" : name_space()}, labels(), logging(), pick(3) == 0};
+  }
+
+  std::vector<OrderedRule> ordered_rules(Direction direction) {
+    std::vector<OrderedRule> made;
+    for (PolicyRule& each : rules().value_or(std::vector<PolicyRule>())) {
+      OrderedRule rule{static_cast<Action>(pick(3)), each.peers, {}, each.ports, made.size(), made.size()};
+      for (PodSelection& selection : rule.peers.pods) selection.only_pods = true;
+      if (direction == Direction::egress && chance()) rule.nodes = {selector()};
+      if (direction == Direction::egress && chance()) rule.peers.domains = {{name("**.example", 2)}};
+      rule.peers.any = false;
+      made.push_back(std::move(rule));
+    }
+    return made;
+  }
+
+  template <class View>
+  View random_cluster_policy(const kube::Resource& kind) {
+    return {{{.name = name("policy", 3)},
+             &kind,
+             "",
+             name("day", 2),
+             chance(),
+             pick(2),
+             {{}, selector(), selector()},
+             ordered_rules(Direction::ingress),
+             ordered_rules(Direction::egress),
+             logging()}};
+  }
+
+  EgressFirewall random_firewall() {
+    return {{name_space(), kOnlyName}, "", ordered_rules(Direction::egress)};
+  }
+  EgressQos random_qos() { return {{name_space(), kOnlyName}, "", {{0, pick(3), std::nullopt, selector()}}}; }
 
   EgressIp random_egress_ip() {
     const int number = pick(3);

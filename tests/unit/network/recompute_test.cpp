@@ -90,6 +90,7 @@ class World : RandomViews {
         if (pick(6) == 0) restart();
     }
     if (chance()) change_selections();
+    if (pick(4) == 0) change_controls();
     if (chance()) compile();
   }
 
@@ -100,8 +101,9 @@ class World : RandomViews {
     const LocalNode* node = live_->zone.node();
     if (node == nullptr) return {};
     const std::unique_ptr<TestZone> fresh = start_zone();
-    copy_stores<Node, Namespace, Pod, RemotePod, ServiceCidr, Service, EndpointSlice, NetworkPolicy,
-                EgressIp>(*fresh);
+    copy_stores<Node, Namespace, Pod, RemotePod, ServiceCidr, Service, EndpointSlice, NetworkPolicy, EgressIp,
+                ClusterNetworkPolicy, AdminNetworkPolicy, BaselineAdminNetworkPolicy, EgressFirewall,
+                EgressQos>(*fresh);
     // Two things depend on the history by design: which free addresses pods got, and a deleted Node's
     // subnets.
     for (const auto& [attachment, allocation] : live_->zone.allocations.peek()) {
@@ -157,8 +159,8 @@ class World : RandomViews {
   void change_selections() {
     switch (pick(16)) {
       case 0:
-      case 1: namespaces_.put(live_->store<Namespace>(), {{.name = name_space()}, labels()}); break;
-      case 2: namespaces_.erase(live_->store<Namespace>(), {.name = name_space()}); break;
+      case 1: namespaces_.put(live_->store<Namespace>(), random_namespace()); break;
+      case 2: namespaces_.erase(live_->store<Namespace>(), random_namespace().key); break;
       case 3: remote_pods_.erase(live_->store<RemotePod>(), random_remote_pod().key); break;
       case 4:
       case 5: policies_.put(live_->store<NetworkPolicy>(), random_policy()); break;
@@ -175,6 +177,24 @@ class World : RandomViews {
     }
   }
 
+  template <class View>
+  void put_or_erase(Collection<View>& collection, const View& view) {
+    if (chance()) return collection.put(live_->store<View>(), view);
+    collection.erase(live_->store<View>(), view.key);
+  }
+
+  void change_controls() {
+    switch (pick(5)) {
+      case 0: put_or_erase(firewalls_, random_firewall()); break;
+      case 1: put_or_erase(qos_, random_qos()); break;
+      case 2:
+        put_or_erase(admin_policies_, random_cluster_policy<AdminNetworkPolicy>(kAdminNetworkPolicies));
+        break;
+      default:
+        put_or_erase(cluster_policies_, random_cluster_policy<ClusterNetworkPolicy>(kClusterNetworkPolicies));
+    }
+  }
+
   void change_agent_inputs() {
     switch (pick(8)) {
       case 0: refused_.clear(); break;
@@ -183,7 +203,9 @@ class World : RandomViews {
       case 3: unreachable_ = {Subnet::from("198.51.100.0/24").at(pick(2))}; break;
       case 4: at_limit_ = at_limit_ ? std::nullopt : std::optional(true); break;
       case 5: fenced_ = {IpAddress::from("192.0.2.100").plus(pick(3))}; break;
-      default: refused_ = {"Policies/shop", name("EgressIP/egress", 3)};
+      default:
+        refused_ = {"Policies/shop", name("EgressIP/egress", 3), "EgressFirewall/shop",
+                    name("Cluster/ClusterNetworkPolicy/policy", 3)};
     }
     set_agent_inputs(live_->zone);
   }
@@ -192,6 +214,7 @@ class World : RandomViews {
     live_ = start_zone();
     nodes_.watched = pods_.watched = services_.watched = slices_.watched = service_cidrs_.watched = false;
     namespaces_.watched = remote_pods_.watched = policies_.watched = egress_ips_.watched = false;
+    cluster_policies_.watched = admin_policies_.watched = firewalls_.watched = qos_.watched = false;
     if (chance()) relist();
   }
 
@@ -204,6 +227,11 @@ class World : RandomViews {
     service_cidrs_.relist(live_->store<ServiceCidr>());
     policies_.relist(live_->store<NetworkPolicy>());
     egress_ips_.relist(live_->store<EgressIp>());
+    cluster_policies_.relist(live_->store<ClusterNetworkPolicy>());
+    admin_policies_.relist(live_->store<AdminNetworkPolicy>());
+    list_into(live_->store<BaselineAdminNetworkPolicy>(), {});
+    firewalls_.relist(live_->store<EgressFirewall>());
+    qos_.relist(live_->store<EgressQos>());
     if (chance()) compile();
     namespaces_.relist(live_->store<Namespace>());
     remote_pods_.relist(live_->store<RemotePod>());
@@ -277,6 +305,7 @@ class World : RandomViews {
   Node random_peer() {
     Node peer = test_node(name("peer", 4), 2 + pick(6));
     peer.addresses = peer.encap_ips;
+    peer.labels = labels();
     if (pick(5) == 0) peer.chassis.clear();
     if (pick(5) == 0) peer.problem = "malformed";
     return peer;
@@ -292,6 +321,7 @@ class World : RandomViews {
     }
     Pod pod = test_pod(key.name, std::to_string(++serial_));
     pod.traits = traits();
+    if (pick(3) == 0) pod.bandwidth = {pick(2), pick(2)};
     if (pick(3) == 0) pod.host_ports.push_back({protocol(), std::nullopt, port(8000), 80});
     if (pick(3) == 0) {
       const Subnet claimed = Subnet::from(fmt::format("10.244.2.{}/27", pick(12)));
@@ -312,6 +342,10 @@ class World : RandomViews {
   Collection<RemotePod> remote_pods_;
   Collection<NetworkPolicy> policies_;
   Collection<EgressIp> egress_ips_;
+  Collection<ClusterNetworkPolicy> cluster_policies_;
+  Collection<AdminNetworkPolicy> admin_policies_;
+  Collection<EgressFirewall> firewalls_;
+  Collection<EgressQos> qos_;
   std::map<kube::Key, Sandbox> sandboxes_;
   std::set<std::string> refused_;
   std::string chassis_ = "here-chassis";

@@ -18,10 +18,12 @@ struct Recording {
   GatewayMode mode;
   Datapath datapath;
   std::vector<Family> families;
+  // Cluster policies, a firewall, QoS and multicast, which change other features' rows too.
+  bool has_controls = false;
 
   std::string name() const {
     return fmt::format("{}_{}_{}", mode_name(mode), datapath == Datapath::kernel ? "kernel" : "userspace",
-                       join(families, "_", family_name));
+                       join(families, "_", family_name) + (has_controls ? "_controls" : ""));
   }
 };
 
@@ -34,6 +36,7 @@ std::string shortened(const std::string& text) {
 std::string atom_text(const ovsdb::Atom& atom) {
   if (const auto* uuid = std::get_if<ovsdb::Uuid>(&atom)) return uuid->str().substr(0, 8);
   if (const auto* text = std::get_if<Symbol>(&atom)) return shortened(text->str());
+  if (const auto* flag = std::get_if<bool>(&atom)) return *flag ? "true" : "false";
   return std::to_string(std::get<std::int64_t>(atom));
 }
 
@@ -102,8 +105,8 @@ class Recorded : public ::testing::TestWithParam<Recording> {
     return uplink;
   }
 
-  void read_cluster() {
-    const std::string objects = read_file(RECORDED "/cluster.jsonl");
+  void read_objects(const char* path) {
+    const std::string objects = read_file(path);
     for (const std::string_view line : split(objects, '\n')) {
       const std::string text(line);
       const json::object object = parse_object(text);
@@ -116,7 +119,7 @@ class Recorded : public ::testing::TestWithParam<Recording> {
       if (kind == "Pod" && !is_here) test.put(parse_view<RemotePod>(text));
       if (kind == "Service") test.put(parse_view<Service>(text));
       if (kind == "EndpointSlice") test.put(parse_view<EndpointSlice>(text));
-      if (kind == "NetworkPolicy") test.put(parse_view<NetworkPolicy>(text));
+      test.put_policy(text);
       if (kind == "EgressIP") test.put(parse_view<EgressIp>(text));
     }
   }
@@ -171,7 +174,8 @@ class Recorded : public ::testing::TestWithParam<Recording> {
 
 TEST_P(Recorded, RowsFlowsAndRulesAreUnchanged) {
   test.sync();
-  read_cluster();
+  read_objects(RECORDED "/cluster.jsonl");
+  if (GetParam().has_controls) read_objects(RECORDED "/controls.jsonl");
   add_large_objects();
   for (const char* name_space : {"shop", "bank"})
     test.put(Pod{.key = {name_space, "deleted"}, .uid = "deleted", .runtime_uid = "deleted"});
@@ -199,6 +203,7 @@ INSTANTIATE_TEST_SUITE_P(
                       Recording{GatewayMode::shared, Datapath::kernel, {Family::v6}},
                       Recording{GatewayMode::shared, Datapath::userspace, {Family::v4, Family::v6}},
                       Recording{GatewayMode::local, Datapath::kernel, {Family::v4, Family::v6}},
+                      Recording{GatewayMode::routed, Datapath::kernel, {Family::v4, Family::v6}, true},
                       Recording{GatewayMode::local, Datapath::userspace, {Family::v4}}));
 
 }  // namespace

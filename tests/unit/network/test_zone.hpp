@@ -4,7 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "base/json.hpp"
 #include "network/api/annotations.hpp"
+#include "network/api/egress_qos.hpp"
+#include "network/cluster_policy/cluster_policies.hpp"
+#include "network/egress_firewall/egress_firewalls.hpp"
 #include "network/egress_ip/egress_ips.hpp"
 #include "network/gateway/gateway.hpp"
 #include "network/gateway/host_rules.hpp"
@@ -138,7 +142,9 @@ struct TestZone {
   void sync(const Node& self = test_node("here", 2)) {
     put(self);
     for (const WatchSpec& watch : zone.engine.watches) watch.sink->begin_list();
-    keep_all<Pod, RemotePod, Node, Namespace, ServiceCidr, Service, EndpointSlice, NetworkPolicy, EgressIp>();
+    keep_all<Pod, RemotePod, Node, Namespace, ServiceCidr, Service, EndpointSlice, NetworkPolicy, EgressIp,
+             ClusterNetworkPolicy, AdminNetworkPolicy, BaselineAdminNetworkPolicy, EgressFirewall,
+             EgressQos>();
     for (const WatchSpec& watch : zone.engine.watches) watch.sink->end_list();
     zone.compile();
   }
@@ -149,6 +155,31 @@ struct TestZone {
       for (const auto& [key, view] : each.all()) each.keep(key);
     };
     (keep(store<Views>()), ...);
+  }
+
+  // A policy of any kind, in JSON. False for another object.
+  bool put_policy(const std::string& text) {
+    const std::string kind = find_text(parse_object(text), {"kind"});
+    const auto put_as = [&]<class View>(std::type_identity<View>, const kube::Resource& resource) {
+      if (kind == resource.kind) put(parse_view<View>(text));
+      return kind == resource.kind;
+    };
+    return put_as(std::type_identity<NetworkPolicy>(), kube::kNetworkPolicies) ||
+           put_as(std::type_identity<ClusterNetworkPolicy>(), kClusterNetworkPolicies) ||
+           put_as(std::type_identity<AdminNetworkPolicy>(), kAdminNetworkPolicies) ||
+           put_as(std::type_identity<BaselineAdminNetworkPolicy>(), kBaselineAdminNetworkPolicies) ||
+           put_as(std::type_identity<EgressFirewall>(), kEgressFirewalls) ||
+           put_as(std::type_identity<EgressQos>(), kEgressQoses);
+  }
+
+  // The Northbound rows of a table that the owner has.
+  std::vector<const ovsdb::Row*> rows_of(const std::string& owner, const ovsdb::Table& table) const {
+    std::vector<const ovsdb::Row*> found;
+    northbound.visit_rows([&](const ovsdb::Uuid& uuid) {
+      const ovsdb::Desired::OwnedRow& each = *northbound.find(uuid);
+      if (each.owner == owner && &each.row.table() == &table) found.push_back(&each.row);
+    });
+    return found;
   }
 
   const PodAllocation* allocation(const kube::Key& pod) const {

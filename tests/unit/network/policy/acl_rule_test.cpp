@@ -64,6 +64,21 @@ TEST_F(AclRuleTest, AHigherTierOutranksAnyPriority) {
   EXPECT_TRUE(allows(Direction::egress, &web, Protocol::tcp, 80));
 }
 
+TEST_F(AclRuleTest, PassLeavesItsTierAndTheFirstTwoAreOne) {
+  using enum AclRule::Tier;
+  const auto add_rule = [&](AclRule::Tier tier, int priority, Action action) {
+    rules.push_back(isolation(Direction::egress, {local.data()}, {}, priority, tier));
+    rules.back().action = action;
+    return allows(Direction::egress, &web, Protocol::tcp, 80);
+  };
+  EXPECT_FALSE(add_rule(baseline, 1, Action::drop));
+  EXPECT_TRUE(add_rule(admin, 1, Action::allow));
+  EXPECT_FALSE(add_rule(admin, 2, Action::pass));
+  EXPECT_TRUE(add_rule(baseline, 2, Action::pass));
+  EXPECT_FALSE(add_rule(firewall, 1, Action::drop));
+  EXPECT_TRUE(add_rule(node, kKnownPodsPriority, Action::pass));
+}
+
 TEST_F(AclRuleTest, RowsThatDifferOnlyInPriorityAreTwo) {
   const NodeConfig config = test_config();
   ovsdb::Rows rows("owner");

@@ -60,7 +60,7 @@ TEST(Network, TwoWithTheSameSubnetsShareNoRowNameOrTunnelKey) {
     test.northbound.visit_rows([&](const ovsdb::Uuid& uuid) {
       const ovsdb::Row& row = test.northbound.find(uuid)->row;
       std::vector<std::string> unique = {uuid.str()};
-      if (row.table().find("name"))
+      if (row.table().find("name") && !row["name"].empty())
         unique.push_back(fmt::format("{} {}", row.table().name, row["name"].text()));
       if (&row.table() == &nb::kSwitch && !row["other_config"].empty())
         unique.emplace_back(row["other_config"].text_at("requested-tnl-key"));
