@@ -300,10 +300,7 @@ spec:
                               minItems: 1
                               maxItems: 25
                               x-kubernetes-list-type: set
-                              items:
-                                type: string
-                                maxLength: 43
-                                x-kubernetes-validations: [{rule: isCIDR(self), message: it has to be a CIDR such as 192.0.2.0/24}]
+                              items: {type: string, maxLength: 43, format: cidr}
             status:
               type: object
               properties:

@@ -40,7 +40,9 @@ PodRequirements Zone::requirements(const kube::Key& pod) const {
 
 int Zone::rank_of(const std::string& owner) {
   static const std::string topology = Network().owner;
-  return owner == topology ? 0 : owner.starts_with(kPodOwner.prefix) ? 2 : 1;
+  // They would skip NetworkPolicies that have not left the first tier yet.
+  if (owner.starts_with(kFirewallOwner.prefix) || owner == kUnknownPodsOwner.prefix) return 2;
+  return owner == topology ? 0 : owner.starts_with(kPodOwner.prefix) ? 3 : 1;
 }
 
 }  // namespace ovenbird::network

@@ -56,22 +56,16 @@ def test_the_first_matching_rule_decides(cluster, make, client, far, node1, node
     assert status == {"status": "EgressFirewall Rules applied", "messages": []}
 
 
-def test_a_node_is_not_open_at_its_management_address(cluster, make, client, far, node1):
+@pytest.mark.parametrize("rules", [DENY_ALL, [deny(nodeSelector={})]], ids=["all", "nodes"])
+def test_a_node_is_not_open_at_another_of_its_addresses(cluster, make, client, far, node1, rules):
+    """Those of the management port, and the one that stands for the host."""
     hosts = []
     for family in cluster.families:
-        shown = node1.run(
-            "ip",
-            f"-{family.version}",
-            "-brief",
-            "address",
-            "show",
-            "ovn-k8s-mp0",
-            "scope",
-            "global",
-        )
-        hosts.append(shown.split()[2].partition("/")[0])
+        show = f"ip -{family.version} -brief address show ovn-k8s-mp0 scope global"
+        hosts.append(node1.run(*show.split()).split()[2].partition("/")[0])
     expect_answers(client, at(hosts), node1)
-    make.create(firewall(NAMESPACE, *DENY_ALL))
+    hosts += ["169.254.169.2" if family.version == 4 else "fd69::2" for family in cluster.families]
+    make.create(firewall(NAMESPACE, *rules))
     expect_no_answer(client, at(hosts), control=far)
 
 

@@ -18,7 +18,7 @@ REFUSED = {
     "has to be default": banp(ALL) | {"metadata": {"name": "other"}},
     "at most 25": cnp("p", ALL, ingress=[from_("Deny", ALL)] * 26),
     "unknown field": cnp("p", ALL, ingress=[from_("Deny", {"nodes": {}})]),
-    "has to be a CIDR": anp("p", ALL, egress=[to("Deny", {"networks": ["10.0.0.1"]})]),
+    "of type cidr": anp("p", ALL, egress=[to("Deny", {"networks": ["10.0.0.1"]})]),
     "only a rule that accepts": cnp("p", ALL, egress=[to("Deny", {"domainNames": ["a.org"]})]),
     "only pods have named ports": cnp(
         "p", ALL, egress=[to("Deny", {"nodes": {}}, protocols=NAMED_PORT)]

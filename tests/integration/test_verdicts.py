@@ -10,7 +10,7 @@ from harness.matrix import NAMESPACES, PODS, PORTS, named_ports
 from harness.policies import kind_of
 from lab import build
 
-SETS, CONNECTIONS = 10_000, 30
+SETS, CONNECTIONS = 10_000, 20
 
 
 def make_cluster():

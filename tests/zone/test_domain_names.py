@@ -93,6 +93,23 @@ def test_only_the_cluster_s_answers_for_the_name_count(make, node, far, outside,
     expect_no_answer(pod, udp(*closed), control=(pod, udp(*names.ask(pod, "a.one.test"))))
 
 
+@pytest.mark.parametrize("mode", ["shared", "local"])
+def test_a_resolver_outside_can_be_named_as_the_cluster_s(
+    cluster, make, node, outside, names, mode
+):
+    servers = [family.outside for family in cluster.families]
+    node.start_agent(mode, f"--cluster-dns={','.join(servers)}")
+    to_servers = [allow(cidrSelector=str(ip_network(each))) for each in servers]
+    make.create(firewall(NAMESPACE, allow(dnsName="*.out.test"), *to_servers, *DENY_ALL))
+    pod = start_pod(make, "pod", node)
+    with closing(dns.Server(outside)) as server:
+        server.records["a.out.test"] = names.fresh
+        for family in cluster.families:
+            expect_answers(pod, outside.world(family), outside)
+            [address] = dns.resolve(pod, family.outside, "a.out.test", family, "TCP")
+            assert pod.ask(*udp(address)).who == outside.name
+
+
 def test_a_denied_name_is_closed_from_its_answer_on(make, node, outside, names, world):
     node.start_agent()
     make.create(firewall(NAMESPACE, deny(dnsName="*.bad.test")))

@@ -52,7 +52,7 @@ rules:
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   - {apiGroups: [""], resources: [events], verbs: [list]}
   - {apiGroups: [k8s.ovn.org], resources: [egressips, egressfirewalls, egressqoses], verbs: [get, create, delete]}
-  - {apiGroups: [policy.networking.k8s.io], resources: {{ include "ovenbird.clusterPolicies" $ }}, verbs: [create, delete]}
+  - {apiGroups: [policy.networking.k8s.io], resources: {{ include "ovenbird.clusterPolicies" $ }}, verbs: [get, create, delete]}
   - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [create, delete]}
   - {apiGroups: [""], resources: [namespaces], verbs: [list]}
   {{- end }}

@@ -6,6 +6,7 @@
 
 #include "base/containers.hpp"
 #include "network/api/annotations.hpp"
+#include "network/api/egress_firewall.hpp"
 #include "network/api/egress_ip.hpp"
 
 namespace ovenbird::inspect {
@@ -65,7 +66,7 @@ Document Fixtures::add(const kube::Resource& kind, const std::string& name, json
   json::object& metadata = object_at(object, "metadata");
   metadata["name"] = name;
   object_at(metadata, "labels")[kRunLabel] = run_;
-  if (!is_namespaced && own_namespace_) {
+  if (!is_namespaced && own_namespace_ && name != network::kOnlyName) {
     array_at(metadata, "ownerReferences")
         .push_back({{"apiVersion", "v1"},
                     {"kind", "Namespace"},
@@ -189,6 +190,10 @@ std::vector<std::string> Fixtures::clear() {
   std::vector<std::string> left;
   for (const auto& [kind, object] : made_) {
     try {
+      // An administrator may have applied the real one of that name over it.
+      if (object.name() == network::kOnlyName &&
+          session_.find(*kind, object.name_space(), object.name()).generation() > object.generation())
+        continue;
       session_.remove(*kind, object);
     } catch (const Error& error) {
       left.push_back(fmt::format("{} {}: {}", kind->kind, object.name(), error.what()));

@@ -36,7 +36,7 @@ class Fixtures {
   Document add_pod(const Probe& probe);
   json::object selector(std::string_view part) const;
   json::object namespace_selector() const;
-  // A cluster-scoped one goes with the namespace, if that is this run's own.
+  // A cluster-scoped one with a name of this run's goes with the namespace, if that is this run's own.
   Document add(const kube::Resource& kind, const std::string& name, json::object object,
                bool is_namespaced = true);
   // Of every family that the cluster has, for one pod. Its port is port() and the offset.

@@ -5,7 +5,6 @@ namespace {
 
 // Followed by the kind and the name.
 constexpr OwnerKind kClusterPolicyOwner{"Cluster/"};
-constexpr OwnerKind kUnknownPodsOwner{"unknown pods"};
 
 WatchSpec watch_of(const kube::Resource& kind) {
   return {.name = kind.plural.data(),
@@ -27,23 +26,6 @@ bool restricts_by_labels(std::span<const OrderedRule> rules, Direction direction
 }
 
 }  // namespace
-
-AclRule first_rule(const ClusterPolicy& policy, Direction direction, const FirstPriorities& priorities,
-                   std::span<const SelectedPod> pods) {
-  const char* abbreviation = policy.kind == &kClusterNetworkPolicies ? "CNP"
-                             : policy.kind == &kAdminNetworkPolicies ? "ANP"
-                                                                     : "BANP";
-  AclRule rule{
-      .tier = policy.is_baseline ? AclRule::Tier::baseline : AclRule::Tier::admin,
-      .priority = priorities.of(direction),
-      .direction = direction,
-      .origin = {"cluster", policy.reference().str()},
-      .log = {.name = fmt::format("{}:{}:{}", abbreviation, policy.key.name, direction_title(direction))}};
-  for (const SelectedPod& pod : pods) {
-    if (pod.is_in(policy.subject)) rule.subjects.push_back(&pod);
-  }
-  return rule;
-}
 
 ClusterPolicies::ClusterPolicies(Model& model, ClusterPods& pods, Acls& acls)
     : model_(model),
@@ -92,12 +74,9 @@ void ClusterPolicies::estimate(const kube::Key& key, Inputs& in) {
   const PodVersions* subjects = subjects_.find(in, key);
   if (subjects == nullptr) return costs_.set(key, std::nullopt);
   const ClusterPolicy& policy = *policies_.find(in, key);
-  const std::vector<SelectedPod> pods = pods_.local(*subjects);
-  RuleBudget budget(model_.config, acls_, in, model_.config.limits.object);
-  std::vector<AclRule> rules;
-  for (const Direction direction : kDirections)
-    budget.lower(policy.rules(direction), first_rule(policy, direction, {}, pods), {}, rules);
-  costs_.set(key, budget.spent());
+  std::vector<SelectedPod> pods = pods_.local(*subjects);
+  costs_.set(key,
+             lower(policy, {}, pods, RuleBudget(model_.config, acls_, in, model_.config.limits.object)).cost);
 }
 
 // Older policies come first, so a new one never disables another.
@@ -131,20 +110,18 @@ void ClusterPolicies::translate(const kube::Key& key, Inputs& in, Outputs& out) 
   if (subjects == nullptr) return;
   const ClusterPolicy& policy = *policies_.find(in, key);
   const Placement& placement = *placements_.find(in, key);
-  const std::vector<SelectedPod> pods = pods_.local(*subjects);
-  RuleBudget budget(model_.config, acls_, in, placement.is_past_limit ? 0 : model_.config.limits.object);
-  std::vector<AclRule> rules;
-  for (const Direction direction : kDirections)
-    budget.lower(policy.rules(direction), first_rule(policy, direction, placement.priorities, pods),
-                 policy.logging, rules);
-  acls_.write(in, rules, out.rows);
+  std::vector<SelectedPod> pods = pods_.local(*subjects);
+  const RuleBudget budget(model_.config, acls_, in,
+                          placement.is_past_limit ? 0 : model_.config.limits.object);
+  const LoweredPolicy lowered = lower(policy, placement.priorities, pods, budget);
+  acls_.write(in, lowered.rules, out.rows);
 
-  if (!budget.failure().empty()) {
+  if (!lowered.failure.empty()) {
     model_.report_failure(
         in, policy.reference(), "LimitExceeded",
         fmt::format("{} past what a node carries, so {}; see docs/reference/limits.md",
                     placement.is_past_limit ? "with it, the cluster's policies are" : "it is",
-                    budget.failure()));
+                    lowered.failure));
   } else if (model_.refused_owners.get(in).contains(out.rows.owner)) {
     model_.report_failure(in, policy.reference(), "RowsRefused",
                           "the Northbound database refuses its rows, so what it restricts is closed");
@@ -172,6 +149,7 @@ void ClusterPolicies::guard_against_unknown_pods(Inputs& in, Outputs& out) {
     known.peers = {.any = false, .pods = {{.only_pods = true}}};
     known.priority = kKnownPodsPriority;
     known.action = Action::pass;
+    known.is_for_all_ports = true;
     append(rules, std::array{known, unknown});
   }
   acls_.write(in, rules, out.rows);

@@ -1,14 +1,9 @@
 #pragma once
 
-#include "network/cluster_policy/precedence.hpp"
+#include "network/cluster_policy/lowering.hpp"
 #include "network/model/feature.hpp"
-#include "network/policy/ordered_rules.hpp"
 
 namespace ovenbird::network {
-
-// What a policy's rules of one direction share, for lower().
-AclRule first_rule(const ClusterPolicy& policy, Direction direction, const FirstPriorities& priorities,
-                   std::span<const SelectedPod> pods);
 
 // ClusterNetworkPolicy, AdminNetworkPolicy and BaselineAdminNetworkPolicy. Each has rows only on the nodes of
 // its subjects.

@@ -1,11 +1,6 @@
 #include "network/egress_firewall/egress_firewalls.hpp"
 
 namespace ovenbird::network {
-namespace {
-
-constexpr OwnerKind kFirewallOwner{"EgressFirewall/", Scope::name_space};
-
-}  // namespace
 
 // A firewall needs no labels, so it goes on holding for orphans.
 AclRule first_rule(const EgressFirewall& firewall, std::span<const SelectedPod> pods) {

@@ -74,6 +74,15 @@ inline Mac mac_for(const std::vector<Subnet>& addresses) {
   return Mac::for_address((v4 != nullptr ? *v4 : addresses.front()).address);
 }
 
+// fe80::/64, with the modified EUI-64 of RFC 4291.
+inline IpAddress link_local(const Mac& mac) {
+  const auto& own = mac.bytes;
+  const std::array<std::uint8_t, 16> bytes = {
+      0xfe,   0x80,   0,    0,    0,      0,      0,     0, static_cast<std::uint8_t>(own[0] ^ 2),
+      own[1], own[2], 0xff, 0xfe, own[3], own[4], own[5]};
+  return *IpAddress::from_bytes(bytes);
+}
+
 // In routed mode: of the gateway router's or the host's end of the link between the two.
 inline Mac routed_mac(const AddressPlan& plan, Masquerade end) {
   return Mac::for_address(plan.address(end, Family::v4));

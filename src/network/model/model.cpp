@@ -58,11 +58,12 @@ void Model::report_failure(Inputs& in, const kube::Reference& policy, std::strin
 
 PolicyFailures Model::policy_failures(Inputs& in) const {
   // Every node watches the annotation that these go into.
-  constexpr std::ptrdiff_t kMostFailures = 50;
+  constexpr std::ptrdiff_t kMostFailures = 500;
+  constexpr std::size_t kMostCauses = 20;
   in.read_all(failures_source_);
   PolicyFailures found;
   for (const auto& [policy, topic] : failures_.entries | std::views::take(kMostFailures))
-    found[policy] = topic.state;
+    found.emplace(policy, found.size() < kMostCauses ? topic.state : "see its Events");
   return found;
 }
 

@@ -27,6 +27,9 @@ inline constexpr OwnerKind kPodOwner{"Pod/"};
 inline constexpr OwnerKind kSelectedOwner{"Selected/"};
 inline constexpr OwnerKind kPoliciesOwner{"Policies/", Scope::name_space};
 inline constexpr OwnerKind kRefusedOwner{"Refused/", Scope::name_space};
+// These have `pass` in OVN's first tier.
+inline constexpr OwnerKind kFirewallOwner{"EgressFirewall/", Scope::name_space};
+inline constexpr OwnerKind kUnknownPodsOwner{"unknown pods"};
 
 // All that one owner wants. It replaces what the owner had before.
 struct Outputs {

@@ -13,15 +13,6 @@ constexpr int kDropPriority = 11;
 constexpr int kNamespacePriority = 12;
 constexpr int kRouterPriority = 13;
 
-// fe80::/64, with the modified EUI-64 of RFC 4291.
-IpAddress link_local(const Mac& mac) {
-  const auto& own = mac.bytes;
-  const std::array<std::uint8_t, 16> bytes = {
-      0xfe,   0x80,   0,    0,    0,      0,      0,     0, static_cast<std::uint8_t>(own[0] ^ 2),
-      own[1], own[2], 0xff, 0xfe, own[3], own[4], own[5]};
-  return *IpAddress::from_bytes(bytes);
-}
-
 // The node's switch learns its pods' groups and asks for them again. The router passes packets on to the
 // transit switch, which copies them to the ports with mcast_flood. Reports stay on their node.
 void enable_snooping(const LocalNode& node, ovsdb::Rows& rows) {

@@ -14,7 +14,8 @@ constexpr std::uint32_t kClusterLabel = 1U << 31;
 
 struct PortGroup {
   PortGroup(const AclRule::Origin& origin, ovsdb::Rows& rows)
-      : name(set_name(origin.kind, rows.owner + "\n" + origin.name)),
+      : name(set_name(origin.kind,
+                      rows.owner + "\n" + origin.name + (origin.part.empty() ? "" : "\n" + origin.part))),
         external_ids{{"ovenbird-owner", rows.owner}, {"ovenbird-" + origin.kind, origin.name}},
         id(rows.add(nb::kPortGroup, name).set_map("external_ids", external_ids).id()) {}
 
@@ -96,7 +97,9 @@ class AclWriter {
     const char* verb = rule.action == Action::allow  ? "allow-related"
                        : rule.action == Action::drop ? "drop"
                                                      : "pass";
-    const std::string whole = fmt::format("{} == {} && {}", ingress ? "outport" : "inport", ports, match);
+    const std::string whole =
+        rule.is_for_all_ports ? match
+                              : fmt::format("{} == {} && {}", ingress ? "outport" : "inport", ports, match);
     // In another tier it is another row, so that it goes even if the database refuses the new one.
     const std::string name =
         fmt::format("{} {} {}{}", priority, verb, whole, tier != 0 ? fmt::format(" in {}", tier) : "");

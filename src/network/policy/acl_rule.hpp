@@ -12,6 +12,8 @@ struct AclRule {
   struct Origin {
     std::string kind;
     std::string name;
+    // Tells apart groups of one origin.
+    std::string part;
     auto operator<=>(const Origin&) const = default;
   };
   struct Log {
@@ -34,6 +36,9 @@ struct AclRule {
   std::string place;
   Log log;
   bool only_multicast = false;
+  // It changes nothing for other ports, so its ACL names none, and need not be expanded again for each new
+  // pod.
+  bool is_for_all_ports = false;
   // It has so many peers that equal rules of different origins become one ACL.
   bool is_shared = false;
 };

@@ -9,6 +9,16 @@ void add_management_addresses(const AddressPlan& plan, const Node& node, std::ve
   }
 }
 
+// Addresses of this host that only its own pods can reach.
+void add_private_addresses(const LocalNode& node, std::vector<IpAddress>& addresses) {
+  append(addresses, node.uplink.local_addresses);
+  for (const Family family : node.plan().families())
+    addresses.push_back(node.plan().address(Masquerade::host, family));
+  if (node.plan().has(Family::v6))
+    addresses.push_back(
+        link_local(mac_for(node.per_family([&](Family family) { return node.management_address(family); }))));
+}
+
 auto selectable_part(const Node& node) {
   return std::tie(node.labels, node.addresses, node.external_addresses, node.allocation);
 }
@@ -44,6 +54,7 @@ std::vector<IpAddress> NodePeers::addresses(Inputs& in, const kube::Selector& se
     append(found, node.addresses);
     append(found, node.external_addresses);
     add_management_addresses(model_.config.plan, node, found);
+    if (key == model_.node_key()) add_private_addresses(model_.node(in), found);
   }
   return found;
 }

@@ -60,8 +60,13 @@ void RuleBudget::lower(std::span<const OrderedRule> list, const AclRule& first, 
 }
 
 bool RuleBudget::spend_on(const AclRule& rule) {
-  const PolicyCost cost = PolicyCost::of(
-      config_.plan.families(), rule, [&](const PeerQuery& query) { return acls_.count(in_, query); }, limit_);
+  // Any namespace can give an egress rule's named port more numbers, up to a limit of its own. That must not
+  // close the policy for the others.
+  const auto count = [&](const PeerQuery& query) {
+    const PeerCounts::Count found = acls_.count(in_, query);
+    return PeerCounts::Count{found.pods, std::min(found.numbers, kMaxNumbersPerName)};
+  };
+  const PolicyCost cost = PolicyCost::of(config_.plan.families(), rule, count, limit_);
   const std::size_t own = cost.total(SIZE_MAX);
   const OrderedCost sum = spent_ + OrderedCost{own, cost.total(0) - own};
   if (limit_ == 0 || sum.total(sum.peers > 0 ? peer_allowance(config_, acls_, in_) : 0) > limit_)

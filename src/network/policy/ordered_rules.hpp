@@ -37,6 +37,8 @@ class RuleBudget {
   void lower(std::span<const OrderedRule> list, const AclRule& first, const AclLogging& logging,
              std::vector<AclRule>& rules);
 
+  bool is_empty() const { return limit_ == 0; }
+  RuleBudget emptied() const { return {config_, acls_, in_, 0}; }
   const OrderedCost& spent() const { return spent_; }
   // What the first rule that did not fit means for users, or nothing.
   const std::string& failure() const { return failure_; }

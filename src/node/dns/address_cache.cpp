@@ -5,12 +5,13 @@ namespace {
 
 using network::DomainPattern;
 
-// Makes room among the addresses that are not in the newest answer, by dropping those that expire first.
+// Makes room among the addresses that are not in the newest answer, by dropping those that were given longest
+// ago.
 template <class Entries>
 void evict(Entries& entries, const std::vector<IpAddress>& newest) {
   while (entries.size() > network::kMaxDomainAddresses) {
     entries.erase(std::ranges::min_element(entries, {}, [&](const auto& each) {
-      return std::pair(std::ranges::binary_search(newest, each.first), each.second.expires);
+      return std::pair(std::ranges::binary_search(newest, each.first), each.second.last_given);
     }));
   }
 }
@@ -36,6 +37,7 @@ std::int64_t AddressCache::learn(const host::DnsAnswer& answer, Deadline now) {
     for (const IpAddress& address : addresses) {
       const auto [at, is_new] = entries.try_emplace(address);
       at->second.expires = std::max(at->second.expires, expires);
+      at->second.last_given = now;
       barrier = std::max(barrier, at->second.barrier);
       if (is_new) added.push_back(&at->second);
     }

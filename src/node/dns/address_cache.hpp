@@ -29,6 +29,7 @@ class AddressCache {
  private:
   struct Entry {
     Deadline expires;
+    Deadline last_given;
     std::int64_t barrier = 0;
   };
   using Entries = std::map<IpAddress, Entry>;

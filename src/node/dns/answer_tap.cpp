@@ -46,7 +46,8 @@ std::vector<Tap> AnswerTap::taps_of(const kube::Key& pod, const std::vector<IpAd
   for (const IpAddress& server : servers) {
     const Subnet* own = first_of(sandbox->allocation.assigned.addresses, server.family());
     if (own != nullptr && ofport > 0)
-      taps.push_back({server, own->address, static_cast<std::uint32_t>(ofport)});
+      taps.push_back(
+          {server, own->address, sandbox->allocation.assigned.mac, static_cast<std::uint32_t>(ofport)});
   }
   return taps;
 }

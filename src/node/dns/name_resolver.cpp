@@ -21,8 +21,8 @@ NameResolver::NameResolver(const AgentContext& context, AddressCache& cache)
     : AgentContext(context), cache_(cache) {
   zone_.acls.domains.observe([this](const network::DomainPattern& name, bool is_used) {
     if (name.is_wildcard()) return;
-    if (is_used) due_.try_emplace(name, Clock::now());
-    if (!is_used) due_.erase(name);
+    for (Queue* queue : {&working_, &failing_}) queue->due.erase(name);
+    if (is_used) working_.due[name] = Clock::now();
     work_.pull();
   });
   loop_.spawn(run());
@@ -30,21 +30,23 @@ NameResolver::NameResolver(const AgentContext& context, AddressCache& cache)
 
 Task<> NameResolver::run() {
   for (;;) {
-    Deadline next = kNever;
-    for (; running_ < kLookUpsAtOnce && !due_.empty(); ++running_) {
-      auto& [name, due] = *std::ranges::min_element(due_, {}, [](const auto& each) { return each.second; });
-      if (due > Clock::now()) {
-        next = due;
-        break;
-      }
-      due = kNever;
-      loop_.spawn(refresh(name));
-    }
+    const Deadline next = std::min(start_due(working_), start_due(failing_));
     co_await work_.wait(next);
   }
 }
 
-Task<> NameResolver::refresh(network::DomainPattern name) {
+Deadline NameResolver::start_due(Queue& queue) {
+  for (; queue.running < kLookUpsAtOnce && !queue.due.empty(); ++queue.running) {
+    auto& [name, due] =
+        *std::ranges::min_element(queue.due, {}, [](const auto& each) { return each.second; });
+    if (due > Clock::now()) return due;
+    due = kNever;
+    loop_.spawn(refresh(name, queue));
+  }
+  return kNever;
+}
+
+Task<> NameResolver::refresh(network::DomainPattern name, Queue& queue) {
   const std::vector<IpAddress> servers = zone_.feature<network::Services>().cluster_dns();
   std::optional<Duration> ttl;
   bool has_failed = false;
@@ -65,9 +67,11 @@ Task<> NameResolver::refresh(network::DomainPattern name) {
       has_failed = true;
     }
   }
-  if (Deadline* due = lookup(due_, name))
-    *due = after(has_failed ? jitter(kShortestPause) : std::max<Duration>(ttl.value_or(0s), kShortestPause));
-  --running_;
+  if (queue.due.erase(name) > 0) {
+    (has_failed ? failing_ : working_).due[name] =
+        after(has_failed ? jitter(kShortestPause) : std::max<Duration>(ttl.value_or(0s), kShortestPause));
+  }
+  --queue.running;
   work_.pull();
 }
 

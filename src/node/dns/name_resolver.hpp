@@ -12,14 +12,22 @@ class NameResolver : AgentContext {
   NameResolver(const AgentContext& context, AddressCache& cache);
 
  private:
+  // Names that time out have one to themselves, so that they do not hold up the others.
+  struct Queue {
+    // When each is asked for next. kNever while it is being asked for.
+    std::map<network::DomainPattern, Deadline> due;
+    int running = 0;
+  };
+
   Task<> run();
-  Task<> refresh(network::DomainPattern name);
+  // Returns when it has to be called again at the latest.
+  Deadline start_due(Queue& queue);
+  Task<> refresh(network::DomainPattern name, Queue& queue);
   Task<host::DnsAnswer> ask(IpAddress server, std::string name, Family family, Protocol protocol);
 
   AddressCache& cache_;
-  // When each is asked for next. kNever while it is being asked for.
-  std::map<network::DomainPattern, Deadline> due_;
-  int running_ = 0;
+  Queue working_;
+  Queue failing_;
   // Which of several servers is asked. It moves on after a failure.
   std::size_t server_ = 0;
   Trigger work_{loop_};

@@ -33,7 +33,8 @@ std::string oxm(int type_class, int field, const std::string& value, const std::
          big_endian(value.size() + mask.size(), 1) + value + mask;
 }
 
-// Only replies count, so nobody else can pass for the server.
+// Only replies count, so nobody else can pass for the server. The MAC address leaves out the routers on the
+// way.
 std::string tap_match(const Tap& tap, Protocol protocol) {
   constexpr int kBasic = 0x8000;
   constexpr int kNxm1 = 1;
@@ -42,7 +43,8 @@ std::string tap_match(const Tap& tap, Protocol protocol) {
     return std::string(address.bytes().begin(), address.bytes().end());
   };
   const std::string tracked_reply = big_endian(0x28, 4);
-  return oxm(kBasic, 5, big_endian(by_family(family, 0x0800, 0x86dd))) +                 // eth_type
+  return oxm(kBasic, 3, std::string(tap.mac.bytes.begin(), tap.mac.bytes.end())) +       // eth_dst
+         oxm(kBasic, 5, big_endian(by_family(family, 0x0800, 0x86dd))) +                 // eth_type
          oxm(kBasic, 10, big_endian(static_cast<int>(protocol), 1)) +                    // ip_proto
          oxm(kBasic, by_family(family, 11, 26), bytes(tap.server)) +                     // ip_src
          oxm(kBasic, by_family(family, 12, 27), bytes(tap.pod)) +                        // ip_dst

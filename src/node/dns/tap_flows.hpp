@@ -13,6 +13,7 @@ namespace ovenbird::node {
 struct Tap {
   IpAddress server;
   IpAddress pod;
+  Mac mac;
   std::uint32_t ofport = 0;
 
   auto operator<=>(const Tap&) const = default;

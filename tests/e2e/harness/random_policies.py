@@ -1,6 +1,7 @@
 """Seeded random sets of policies for the matrix."""
 
 import random
+from functools import cache
 from ipaddress import ip_network
 
 from harness.matrix import NAMESPACES, PODS, PORTS
@@ -19,6 +20,21 @@ _NODE_LABELS = {
 }
 NAMES = ["example.org", "www.example.org", "a.b.example.org", "wwwexample.org"]
 _PATTERNS = ["example.org", "WWW.example.org.", "*.example.org", "*.b.example.org"]
+
+
+@cache
+def _around(address: str, host_bits: int) -> str:
+    network = ip_network(address)
+    return str(network.supernet(min(host_bits, network.prefixlen)))
+
+
+@cache
+def _are_within(addresses: tuple[str, ...], cidr: str) -> list[str]:
+    return [each for each in addresses if ip_network(each).overlaps(ip_network(cidr))]
+
+
+def _length(cidr: str) -> int:
+    return int(cidr.partition("/")[2])
 
 
 class _Maker(random.Random):
@@ -45,13 +61,12 @@ class _Maker(random.Random):
 
     def block(self) -> Object:
         def around(address: str, *host_bits: int) -> str:
-            network = ip_network(address)
-            return str(network.supernet(min(self.choice(host_bits), network.prefixlen)))
+            return _around(address, self.choice(host_bits))
 
         cidr = around(self.choice(self.addresses), 1, 3, 8, 16, 72, 128)
-        inside = [a for a in self.addresses if ip_network(a).overlaps(ip_network(cidr))]
+        inside = _are_within(tuple(self.addresses), cidr)
         holes = {around(self.choice(inside), 0, 0, 1, 2) for _ in range(self.randint(0, 3))}
-        smaller = [h for h in sorted(holes) if ip_network(h).prefixlen > ip_network(cidr).prefixlen]
+        smaller = [h for h in sorted(holes) if _length(h) > _length(cidr)]
         return {"cidr": cidr, "except": smaller}
 
     def peer(self) -> Object:

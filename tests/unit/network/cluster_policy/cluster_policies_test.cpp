@@ -128,6 +128,35 @@ TEST_F(ClusterPolicyRows, OfTooManyTogetherTheNewestAreClosed) {
   EXPECT_THAT(actions_of("g"), ElementsAre("drop ip4"));
 }
 
+TEST_F(ClusterPolicyRows, ANamespaceWithManyNumbersForANamedPortIsClosedAlone) {
+  const auto add_pod = [&](const char* name_space, int number) {
+    const std::string name = std::to_string(number);
+    put(Pod{.key = {name_space, name},
+            .uid = name,
+            .runtime_uid = name,
+            .traits = {.ports = {{"metrics", Protocol::tcp, static_cast<std::uint16_t>(number)}}}});
+  };
+  add_pod("shop", 9090);
+  for (int number = 1; number <= 20; ++number) add_pod("bank", number);
+  put_policy(
+      R"({"kind":"ClusterNetworkPolicy","metadata":{"name":"p"},"spec":{"tier":"Admin","priority":5,"subject":{"namespaces":{}},
+      "ingress":[{"action":"Accept","from":[{"namespaces":{}}],"protocols":[{"destinationNamedPort":"metrics"}]},
+                 {"action":"Pass","from":[{"namespaces":{}}]}]}})");
+  EXPECT_THAT(actions_of("p"), testing::UnorderedElementsAre("allow-related ip4", "allow-related ip6",
+                                                             "pass ip4", "pass ip6", "drop ip"));
+  std::multiset<std::size_t> sizes;
+  for (const ovsdb::Row* group : rows_of("Cluster/ClusterNetworkPolicy/p", nb::kPortGroup)) {
+    std::size_t ports = 0;
+    northbound.members_of(group->id().uuid, [&](const ovsdb::Member& member) {
+      ports += member.column == nb::kPortGroup.find("ports") ? 1 : 0;
+    });
+    sizes.insert(ports);
+  }
+  EXPECT_THAT(sizes, ElementsAre(2, 20));
+  EXPECT_THAT(unwritten.at({.name = "here"}).at("ovenbird.io/policy-failures"),
+              HasSubstr("for the pods of bank,"));
+}
+
 TEST_F(ClusterPolicyRows, APodRerunsOnlyThePoliciesThatItIsASubjectOf) {
   for (const char* name : {"shop", "bank"}) {
     put_policy(cluster_policy(

@@ -53,12 +53,13 @@ TEST_F(AddressCacheTest, AnAddressLastsForItsTtlAndOnlyANewOneRaisesTheBarrier) 
   EXPECT_TRUE(cache.empty());
 }
 
-TEST_F(AddressCacheTest, TheNewestAnswerHasRoomEvenAmongLongerLivedOnes) {
+TEST_F(AddressCacheTest, TheNewestAnswersHaveRoomEvenAmongLongerLivedOnes) {
   for (int number = 0; number < 300; ++number) learn("a.example.org", number, 1000s, 0s);
-  const std::int64_t barrier = learn("a.example.org", 300, 0s, 0s);
+  const std::int64_t barrier = learn("a.example.org", 300, 0s, 1s);
+  learn("a.example.org", 301, 1000s, 1s);
   EXPECT_EQ(count_at(0s), network::kMaxDomainAddresses);
-  EXPECT_EQ(learn("a.example.org", 300, 0s, 0s), barrier);
-  EXPECT_EQ(count_at(35s), network::kMaxDomainAddresses - 1);
+  EXPECT_EQ(learn("a.example.org", 300, 0s, 1s), barrier);
+  EXPECT_EQ(count_at(36s), network::kMaxDomainAddresses - 1);
 }
 
 std::string a_record(const std::string& owner, int last_byte) {
