@@ -66,14 +66,15 @@ def test_the_first_packet_after_each_answer_gets_through(cluster, make, node, fa
     node.start_agent()
     make.create(accepting("*.rotating.test"))
     pod = start_pod(make, "pod", node)
-    names.rotate("a.b.rotating.test")
     names.rotate("many.rotating.test", 120)
-    # One datagram each, with no second try. The refused one leaves a drop in the datapath.
+    # One datagram each, with no second try. The one before it leaves a drop in the datapath.
     for family, protocol, _ in itertools.product(cluster.families, PROTOCOLS, range(10)):
-        with closing(pod.connect(*udp(*names.fresh(family.version)))) as refused:
-            refused.socket.send(b"x")
-        [address] = names.ask(pod, "A.b.Rotating.test", family, protocol)
-        assert pod.ask(*udp(address)).who == outside.name
+        addresses = names.fresh(family.version)
+        names.server.records["a.b.rotating.test"] = lambda _, addresses=addresses: addresses
+        with closing(pod.connect(*udp(*addresses))) as flow:
+            flow.socket.send(b"too early")
+            assert names.ask(pod, "A.b.Rotating.test", family, protocol) == addresses
+            assert flow.ask().who == outside.name
     for family in cluster.families:
         addresses = names.ask(pod, "many.rotating.test", family, "TCP")
         assert {pod.ask(target).who for target in udp(*addresses)} == {outside.name} and len(

@@ -17,7 +17,10 @@ constexpr char kBarrierAnswer = 21;
 }  // namespace
 
 AnswerTap::AnswerTap(const AgentContext& context, AddressCache& cache)
-    : AgentContext(context), cache_(cache) {
+    : AgentContext(context), cache_(cache), revalidation_(context, [this] {
+        refresh_at_ = Clock::now();
+        reconciler_.progress().notify();
+      }) {
   loop_.spawn(run());
 }
 
@@ -148,7 +151,7 @@ std::string AnswerTap::release() {
   const Deadline now = Clock::now();
   for (auto& [ofport, queue] : held_) {
     std::erase_if(queue, [&](const HeldFrame& held) {
-      if (!reconciler_.barrier().passed(held.barrier)) return held.given_up < now;
+      if (!revalidation_.has_passed(held.barrier)) return held.given_up < now;
       // The kernel's connection tracking has put a fragmented answer together.
       for (std::string& frame : host::fragments_of(held.tapped.frame, zone_.config.mtu, ++datagrams_))
         messages += TappedFrame{held.tapped.ofport, std::move(frame)}.packet_out();

@@ -5,6 +5,7 @@
 #include "host/openflow.hpp"
 #include "node/dns/address_cache.hpp"
 #include "node/dns/answer_reader.hpp"
+#include "node/dns/revalidation.hpp"
 #include "node/dns/tap_flows.hpp"
 #include "node/sync/reconciler.hpp"
 
@@ -39,6 +40,7 @@ class AnswerTap : AgentContext {
 
   AddressCache& cache_;
   AnswerReader reader_;
+  Revalidation revalidation_;
   // By the pod's port.
   std::map<std::uint32_t, std::deque<HeldFrame>> held_;
   std::set<Tap> installed_;

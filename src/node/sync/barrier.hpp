@@ -15,6 +15,7 @@ class Barrier {
 
   // A number for all the rows that are wanted now.
   std::int64_t raise();
+  std::int64_t installed() const;
   bool passed(std::int64_t number) const { return installed() >= number; }
 
   // Call it whenever the Northbound replica has changed.
@@ -22,7 +23,6 @@ class Barrier {
 
  private:
   const ovsdb::Row* global();
-  std::int64_t installed() const;
 
   ovsdb::Database& northbound_;
   const ovsdb::Database& vswitch_;
