@@ -26,15 +26,21 @@ INGRESS, EGRESS = "kubernetes.io/ingress-bandwidth", "kubernetes.io/egress-bandw
 
 @pytest.mark.alone
 def test_bandwidth_limits(make, near, far, node1, outside):
-    """The rates are far below what the lab carries, so the meters set the pace."""
-    pod = make.pod("limited", node1, annotations={INGRESS: "4M", EGRESS: "10M"})
-    other = make.pod("other", node1, annotations={INGRESS: "2Mi", EGRESS: "1M"})
+    """The rates are far below what the lab carries, so the meters set the pace.
+
+    Each pod has one connection, as a second one's acknowledgements would use up part of its limit.
+    """
+    fast, slow = {INGRESS: "4M", EGRESS: "10M"}, {INGRESS: "2Mi", EGRESS: "1M"}
+    pod, fast_sink, other, slow_source = (
+        make.pod(f"limited-{index}", node1, annotations=limits)
+        for index, limits in enumerate((fast, fast, slow, slow))
+    )
     first, last = pod.families[0], pod.families[-1]
     ways = {
         (pod, outside, first): 10e6,
-        (far, pod, last): 4e6,
+        (far, fast_sink, last): 4e6,
         (near, other, first): 2 << 20,
-        (other, far, last): 1e6,
+        (slow_source, far, last): 1e6,
     }
     running = {way: steps.Background(lambda way=way: throughput(*way, 5)) for way in ways}
     assert {way: task.result() for way, task in running.items()} == pytest.approx(ways, rel=0.2)
