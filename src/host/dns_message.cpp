@@ -46,7 +46,7 @@ std::optional<DnsAnswer> DnsAnswer::parse(std::string_view bytes) {
       ns_parserr(&message, ns_s_qd, 0, &question) != 0)
     return std::nullopt;
   const int code = ns_msg_getflag(message, ns_f_rcode);
-  DnsAnswer answer{.id = ns_msg_id(message),
+  DnsAnswer answer{.id = static_cast<std::uint16_t>(ns_msg_id(message)),
                    .is_truncated = ns_msg_getflag(message, ns_f_tc) != 0,
                    .has_failed = code != ns_r_noerror && code != ns_r_nxdomain,
                    .names = {lower_case(question.name)}};

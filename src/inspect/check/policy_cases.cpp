@@ -31,7 +31,7 @@ json::object with(std::string_view key, json::value value) {
   return object;
 }
 
-json::array only(json::value item) { return json::array(1, item); }
+json::array only(const json::value& item) { return json::array(1, item); }
 
 // As the agent has it.
 std::string host_network_namespace(const Document& agent_pod) {

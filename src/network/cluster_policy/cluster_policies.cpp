@@ -7,7 +7,7 @@ namespace {
 constexpr OwnerKind kClusterPolicyOwner{"Cluster/"};
 
 WatchSpec watch_of(const kube::Resource& kind) {
-  return {.name = kind.plural.data(),
+  return {.name = kind.plural,
           .resource = &kind,
           .absence_interval = kPolicyAbsenceInterval,
           .restricts_pods = true};

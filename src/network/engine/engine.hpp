@@ -116,7 +116,7 @@ class Stage {
 
 // A kind of object that a feature needs from the API server.
 struct WatchSpec {
-  const char* name;  // In metrics.
+  std::string_view name;  // In metrics.
   const kube::Resource* resource;
   std::string label_selector;
   std::string field_selector;

@@ -142,7 +142,8 @@ void Reconciler::count_addresses() {
 
 void Reconciler::report_positions() const {
   for (const FeatureWatch& each : watches_) {
-    Gauge("ovenbird_watch_resource_version", "How far the agent has read.", {{"watch", each.spec.name}})
+    Gauge("ovenbird_watch_resource_version", "How far the agent has read.",
+          {{"watch", std::string(each.spec.name)}})
         .set(parse_integer(each.watch.position(), 0, INT64_MAX).value_or(0));
   }
 }
