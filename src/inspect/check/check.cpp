@@ -1,5 +1,7 @@
 #include "inspect/check/check.hpp"
 
+#include <set>
+
 #include "base/containers.hpp"
 #include "inspect/check/fixtures.hpp"
 #include "inspect/check/policy_cases.hpp"
@@ -86,7 +88,9 @@ class SelfTest {
     find_own_addresses();
     cases_ = plan_cases(setup_);
     std::ranges::move(policy_cases, std::back_inserter(cases_));
-    try_cases();
+    // One after the other, so that a slow node does not lose packets to the probes' own load.
+    try_cases({Role::plain, Role::egress_ip});
+    try_cases({Role::policies, Role::limited, Role::host});
     policies.read_log(cases_);
     trace_failures();
     policies.excuse(cases_);
@@ -261,10 +265,11 @@ class SelfTest {
     }
   }
 
-  void try_cases() {
+  void try_cases(const std::set<Role>& roles) {
     std::map<Client, std::vector<Case*>> by_client;
     for (Case& each : cases_) {
-      if (each.skipped.empty()) by_client[{each.client, each.role}].push_back(&each);
+      if (each.skipped.empty() && roles.contains(each.role))
+        by_client[{each.client, each.role}].push_back(&each);
     }
     std::vector<Document> pods;
     for (const auto& [client, cases] : by_client) {

@@ -95,20 +95,22 @@ bool gets_through(const SocketAddress& target, std::chrono::seconds wait) {
 }
 
 // It offers four times the limit. The first half second uses up what the meter lets through at once.
-void measure_rate(const Attempt& attempt) {
+void measure_rate(const Attempt& attempt, std::chrono::seconds wait) {
   constexpr std::size_t kBytes = 1200;
   constexpr auto kMeasured = 1500ms;
-  const Fd socket = dial(attempt.target, SOCK_DGRAM, kShortestWait);
+  const Fd socket = dial(attempt.target, SOCK_DGRAM, wait);
+  // Until the datapath has cached the flow, each packet queues for ovs-vswitchd, ahead of other pods' first
+  // packets. The second exchange has the connection in its final state.
+  for (int round = 0; round < 2; ++round) exchange_on(socket, kSmall);
   std::string text(kGreeting);
   text.resize(kBytes, '\n');
   const auto pause = std::chrono::microseconds(kBytes * 8 * 1000 / (4 * attempt.number));
   const Deadline start = after(500ms);
   std::int64_t bits = 0;
-  for (Deadline next = Clock::now(); next < start + kMeasured; next += pause) {
-    std::this_thread::sleep_until(next);
+  for (; Clock::now() < start + kMeasured; std::this_thread::sleep_for(pause)) {
     send(socket.get(), text.data(), text.size(), 0);
     for (char first = 0; recv(socket.get(), &first, 1, MSG_DONTWAIT) > 0;)
-      bits += next >= start ? 8 * kBytes : 0;
+      bits += Clock::now() >= start ? 8 * kBytes : 0;
   }
   const std::int64_t rate = bits / kMeasured.count();
   if (rate == 0 || rate > attempt.number * 3 / 2)
@@ -132,7 +134,7 @@ void try_policy(const Attempt& attempt, std::chrono::seconds wait, Outcome& outc
   using enum Attempt::Kind;
   outcome.protocol =
       attempt.kind == denied || attempt.kind == open || attempt.kind == open_by_name ? "tcp" : "udp";
-  if (attempt.kind == rate) return measure_rate(attempt);
+  if (attempt.kind == rate) return measure_rate(attempt, wait);
   if (attempt.kind == multicast) return ask_group(attempt, wait);
   if (attempt.kind == dscp) {
     const std::string seen(trim(exchange_on(dial(attempt.target, SOCK_DGRAM, wait), kSmall, kAskForDscp)));
