@@ -7,6 +7,7 @@
 #include "network/multicast/multicast.hpp"
 #include "network/pods/pod_ports.hpp"
 #include "network/policy/network_policies.hpp"
+#include "network/policy/quarantine.hpp"
 #include "network/qos/qos.hpp"
 #include "network/services/services.hpp"
 #include "network/topology/topology.hpp"
@@ -26,16 +27,23 @@ Zone::Zone(NodeConfig node_config, host::Uplink first_uplink, Sinks output_sinks
   acls.add_sets(cluster_pods_);
   add<EgressIps>();
   add<Qos>();
+  add<Quarantine>(acls, std::bind_front(&Zone::restrictions, this));
+}
+
+Restrictions Zone::restrictions(Inputs& in, const SelectedPod& pod) const {
+  Restrictions found;
+  for (const auto& each : features_) each->find_restrictions(in, pod, found);
+  return found;
 }
 
 PodRequirements Zone::requirements(const kube::Key& pod) const {
   Inputs untracked;
   const std::optional<SelectedPod> local = cluster_pods_.local(untracked, pod);
-  PodRequirements found{.is_restricted = !local || local->is_orphan(), .owners = {kSelectedOwner.name(pod)}};
-  for (const auto& each : features_) {
-    if (local) each->require(untracked, *local, found);
-  }
-  return found;
+  const Restrictions found = local ? restrictions(untracked, *local) : Restrictions();
+  PodRequirements required{.is_restricted = !local || local->is_orphan() || !found.empty(),
+                           .owners = transformed(found, &Restriction::owner)};
+  required.owners.push_back(kSelectedOwner.name(pod));
+  return required;
 }
 
 int Zone::rank_of(const std::string& owner) {

@@ -8,6 +8,14 @@
 
 namespace ovenbird::network {
 
+// What CNI ADD has to wait for, besides the pod's port.
+struct PodRequirements {
+  // Some rule restricts the pod, so ovn-controller must have installed everything up to now.
+  bool is_restricted = false;
+  // The owners of those rules, whose rows the database must not have refused.
+  std::vector<std::string> owners;
+};
+
 // One node's OVN zone as a function of its inputs: the Model with every feature. It does no I/O and reads no
 // clock.
 class Zone : public Model {
@@ -19,8 +27,8 @@ class Zone : public Model {
 
   // Before the first compile.
   template <class F, class... More>
-  void add(More&... more) {
-    features_.push_back(std::make_unique<F>(*this, cluster_pods_, more...));
+  void add(More&&... more) {
+    features_.push_back(std::make_unique<F>(*this, cluster_pods_, std::forward<More>(more)...));
   }
 
   template <class F>
@@ -37,6 +45,8 @@ class Zone : public Model {
   static int rank_of(const std::string& owner);
 
  private:
+  Restrictions restrictions(Inputs& in, const SelectedPod& pod) const;
+
   ClusterPods cluster_pods_{*this};
   std::vector<std::unique_ptr<Feature>> features_;
 };

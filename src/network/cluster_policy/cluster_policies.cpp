@@ -13,10 +13,6 @@ WatchSpec watch_of(const kube::Resource& kind) {
           .restricts_pods = true};
 }
 
-bool restricts_at_all(const ClusterPolicy& policy) {
-  return restricts(policy.ingress) || restricts(policy.egress);
-}
-
 // Whether a pod that this node has not heard of yet would slip past one of the rules.
 bool restricts_by_labels(std::span<const OrderedRule> rules, Direction direction) {
   return std::ranges::any_of(rules, [&](const OrderedRule& rule) {
@@ -54,12 +50,6 @@ ClusterPolicies::ClusterPolicies(Model& model, ClusterPods& pods, Acls& acls)
   model.northbound(kUnknownPodsOwner).translate([this](const kube::Key&, Inputs& in, Outputs& out) {
     guard_against_unknown_pods(in, out);
   });
-  model.northbound(kPoliciesOwner)
-      .for_each(pods.local_keys())
-      .translate(std::bind_front(&ClusterPolicies::quarantine_orphans, this));
-  model.northbound(kRefusedOwner)
-      .for_each(pods.local_keys())
-      .translate(std::bind_front(&ClusterPolicies::translate_refused, this));
 }
 
 template <class View>
@@ -155,44 +145,18 @@ void ClusterPolicies::guard_against_unknown_pods(Inputs& in, Outputs& out) {
   acls_.write(in, rules, out.rows);
 }
 
-void ClusterPolicies::quarantine_orphans(const kube::Key& key, Inputs& in, Outputs& out) const {
-  const std::vector<SelectedPod> pods = pods_.local_in(in, key.name_space);
-  std::vector<AclRule> rules;
-  for (const SelectedPod& pod : pods) {
-    const auto may_select = [&](const ClusterPolicy& policy) {
-      return pod.may_be_in(policy.subject) && restricts_at_all(policy);
-    };
-    if (pod.is_orphan() && std::ranges::any_of(policies_.all(in) | std::views::values, may_select))
-      quarantine(pod, rules);
-  }
-  add_acls(model_.config.plan, rules, out.rows);
-}
-
-void ClusterPolicies::translate_refused(const kube::Key& key, Inputs& in, Outputs& out) const {
-  const std::set<std::string>& refused = model_.refused_owners.get(in);
-  if (refused.empty()) return;
-  const std::vector<SelectedPod> pods = pods_.local_in(in, key.name_space);
-  std::vector<AclRule> rules;
-  for (const auto& [name, policy] : policies_.all(in)) {
-    for (const Direction direction : kDirections) {
-      const auto subjects = first_rule(policy, direction, {}, pods).subjects;
-      if (refused.contains(kClusterPolicyOwner.name(name)) && restricts(policy.rules(direction)) &&
-          !subjects.empty())
-        rules.push_back(isolation(direction, subjects,
-                                  {"refused", fmt::format("all {}", direction_name(direction))},
-                                  kClosedPriority, AclRule::Tier::node));
-    }
-  }
-  add_acls(model_.config.plan, rules, out.rows);
-}
-
-void ClusterPolicies::require(Inputs& in, const SelectedPod& pod, PodRequirements& requirements) const {
+void ClusterPolicies::find_restrictions(Inputs& in, const SelectedPod& pod, Restrictions& found) const {
   for (const auto& [key, policy] : policies_.all(in)) {
     if (!pod.may_be_in(policy.subject)) continue;
-    requirements.is_restricted = true;
-    requirements.owners.push_back(kClusterPolicyOwner.name(key));
+    Restriction own{.owner = kClusterPolicyOwner.name(key)};
+    for (const Direction direction : kDirections) {
+      if (restricts(policy.rules(direction))) own.closures.push_back({direction});
+      if (restricts_by_labels(policy.rules(direction), direction))
+        found.push_back({.owner = kUnknownPodsOwner.name({})});
+    }
+    own.needs_labels = !own.closures.empty();
+    found.push_back(std::move(own));
   }
-  requirements.owners.push_back(kUnknownPodsOwner.name({}));
 }
 
 }  // namespace ovenbird::network

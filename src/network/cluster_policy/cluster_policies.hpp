@@ -11,7 +11,7 @@ class ClusterPolicies : public Feature {
  public:
   ClusterPolicies(Model& model, ClusterPods& pods, Acls& acls);
 
-  void require(Inputs& in, const SelectedPod& pod, PodRequirements& requirements) const override;
+  void find_restrictions(Inputs& in, const SelectedPod& pod, Restrictions& found) const override;
 
  private:
   struct Placement {
@@ -26,8 +26,6 @@ class ClusterPolicies : public Feature {
   void place(Inputs& in);
   void translate(const kube::Key& key, Inputs& in, Outputs& out);
   void guard_against_unknown_pods(Inputs& in, Outputs& out);
-  void quarantine_orphans(const kube::Key& key, Inputs& in, Outputs& out) const;
-  void translate_refused(const kube::Key& key, Inputs& in, Outputs& out) const;
 
   Model& model_;
   const ClusterPods& pods_;

@@ -32,9 +32,6 @@ EgressFirewalls::EgressFirewalls(Model& model, ClusterPods& pods, Acls& acls)
   model.northbound(kFirewallOwner)
       .for_each(firewalls_)
       .translate(std::bind_front(&EgressFirewalls::translate, this));
-  model.northbound(kRefusedOwner)
-      .for_each(pods.local_keys())
-      .translate(std::bind_front(&EgressFirewalls::translate_refused, this));
 }
 
 const EgressFirewall* EgressFirewalls::firewall_of(Inputs& in, const Symbol& name_space) const {
@@ -64,24 +61,13 @@ void EgressFirewalls::translate(const kube::Key& key, Inputs& in, Outputs& out) 
   }
 }
 
-void EgressFirewalls::translate_refused(const kube::Key& key, Inputs& in, Outputs& out) const {
-  if (!model_.refused_owners.get(in).contains(kFirewallOwner.name(key))) return;
-  const EgressFirewall* firewall = firewall_of(in, key.name_space);
-  const std::vector<SelectedPod> pods = pods_.local_in(in, key.name_space);
-  if (firewall == nullptr || pods.empty() || !restricts(firewall->rules)) return;
-  std::vector<AclRule> rules;
-  for (const Family family : model_.config.plan.families()) {
-    rules.push_back(isolation(Direction::egress, first_rule(*firewall, pods).subjects,
-                              {"refused", family_name(family)}, kClosedPriority, AclRule::Tier::node));
-    rules.back().peers = {.any = false, .outside = family};
-  }
-  add_acls(model_.config.plan, rules, out.rows);
-}
-
-void EgressFirewalls::require(Inputs& in, const SelectedPod& pod, PodRequirements& requirements) const {
-  if (firewall_of(in, pod.key->name_space) == nullptr) return;
-  requirements.is_restricted = true;
-  requirements.owners.push_back(kFirewallOwner.name(*pod.key));
+void EgressFirewalls::find_restrictions(Inputs& in, const SelectedPod& pod, Restrictions& found) const {
+  const EgressFirewall* firewall = firewall_of(in, pod.key->name_space);
+  if (firewall == nullptr) return;
+  found.push_back({.owner = kFirewallOwner.name(*pod.key)});
+  if (!restricts(firewall->rules)) return;
+  for (const Family family : model_.config.plan.families())
+    found.back().closures.push_back({Direction::egress, family});
 }
 
 }  // namespace ovenbird::network

@@ -16,12 +16,11 @@ class EgressFirewalls : public Feature {
  public:
   EgressFirewalls(Model& model, ClusterPods& pods, Acls& acls);
 
-  void require(Inputs& in, const SelectedPod& pod, PodRequirements& requirements) const override;
+  void find_restrictions(Inputs& in, const SelectedPod& pod, Restrictions& found) const override;
 
  private:
   const EgressFirewall* firewall_of(Inputs& in, const Symbol& name_space) const;
   void translate(const kube::Key& key, Inputs& in, Outputs& out);
-  void translate_refused(const kube::Key& key, Inputs& in, Outputs& out) const;
 
   Model& model_;
   const ClusterPods& pods_;

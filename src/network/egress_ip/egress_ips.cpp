@@ -2,8 +2,6 @@
 
 #include <ranges>
 
-#include "network/policy/acl_rows.hpp"
-
 namespace ovenbird::network {
 namespace {
 
@@ -37,12 +35,6 @@ EgressIps::EgressIps(Model& model, ClusterPods& pods)
       .for_each(pods.local_keys())
       .for_each(model.remote_pods)
       .translate(std::bind_front(&EgressIps::translate_pod, this));
-  model.northbound(kPoliciesOwner)
-      .for_each(pods.local_keys())
-      .translate(std::bind_front(&EgressIps::quarantine_orphans, this));
-  model.northbound(kRefusedOwner)
-      .for_each(pods.local_keys())
-      .translate(std::bind_front(&EgressIps::translate_refused, this));
   model.northbound(kEgressIpOwner)
       .for_each(objects_)
       .translate([this](const kube::Key& key, Inputs& in, Outputs& out) {
@@ -123,45 +115,12 @@ void EgressIps::flush_rerouted(const SelectedPod& pod, const Memberships& before
   }
 }
 
-void EgressIps::quarantine_orphans(const kube::Key& key, Inputs& in, Outputs& out) const {
-  const std::vector<SelectedPod> pods = pods_.local_in(in, key.name_space);
-  std::vector<AclRule> rules;
-  for (const SelectedPod& pod : pods) {
-    const auto is_selected = [&](Family family) { return !objects_of(in, pod, family).empty(); };
-    if (pod.is_orphan() && std::ranges::any_of(model_.config.plan.families(), is_selected))
-      quarantine(pod, rules);
-  }
-  add_acls(model_.config.plan, rules, out.rows);
-}
-
-// While the database refuses an object's rows, its pods cannot reach the outside at all.
-void EgressIps::translate_refused(const kube::Key& key, Inputs& in, Outputs& out) const {
-  const std::set<std::string>& refused = model_.refused_owners.get(in);
-  if (refused.empty()) return;
-  const std::vector<SelectedPod> pods = pods_.local_in(in, key.name_space);
-  std::vector<AclRule> rules;
-  for (const SelectedPod& pod : pods) {
-    for (const Family family : model_.config.plan.families()) {
-      for (const Selector* object : objects_of(in, pod, family)) {
-        if (!refused.contains(kEgressIpOwner.name(object->key))) continue;
-        rules.push_back({.tier = AclRule::Tier::node,
-                         .priority = kClosedPriority,
-                         .direction = Direction::egress,
-                         .subjects = {&pod},
-                         .peers = {.any = false, .outside = family},
-                         .action = Action::drop,
-                         .origin = {"refused", family_name(family)}});
-      }
-    }
-  }
-  add_acls(model_.config.plan, rules, out.rows);
-}
-
-void EgressIps::require(Inputs& in, const SelectedPod& pod, PodRequirements& requirements) const {
+void EgressIps::find_restrictions(Inputs& in, const SelectedPod& pod, Restrictions& found) const {
   for (const Family family : model_.config.plan.families()) {
     for (const Selector* object : objects_of(in, pod, family)) {
-      requirements.is_restricted = true;
-      requirements.owners.push_back(kEgressIpOwner.name(object->key));
+      found.push_back({.owner = kEgressIpOwner.name(object->key),
+                       .closures = {{Direction::egress, family}},
+                       .needs_labels = true});
     }
   }
 }

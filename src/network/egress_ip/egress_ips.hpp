@@ -17,7 +17,7 @@ class EgressIps : public Feature {
   // The rest.
   std::set<host::EgressAddress> held() const;
 
-  void require(Inputs& in, const SelectedPod& pod, PodRequirements& requirements) const override;
+  void find_restrictions(Inputs& in, const SelectedPod& pod, Restrictions& found) const override;
 
  private:
   // All of an object that its pods depend on, so that a move between other nodes reruns none of them.
@@ -37,8 +37,6 @@ class EgressIps : public Feature {
   std::vector<const Selector*> objects_of(Inputs& in, const SelectedPod& pod, Family family) const;
   void translate_pod(const kube::Key& key, Inputs& in, Outputs& out);
   void flush_rerouted(const SelectedPod& pod, const Memberships& before, const Memberships& after) const;
-  void quarantine_orphans(const kube::Key& key, Inputs& in, Outputs& out) const;
-  void translate_refused(const kube::Key& key, Inputs& in, Outputs& out) const;
 
   Model& model_;
   const ClusterPods& pods_;

@@ -1,23 +1,34 @@
 #pragma once
 
+#include "network/api/network_policy.hpp"
 #include "network/model/cluster_pods.hpp"
 
 namespace ovenbird::network {
 
-// What CNI ADD has to wait for, besides the pod's port.
-struct PodRequirements {
-  // Some rule restricts the pod, so ovn-controller must have installed everything up to now.
-  bool is_restricted = false;
-  // The owners of those rules, whose rows the database must not have refused.
-  std::vector<std::string> owners;
+// Rows that a local pod must not run without. CNI ADD waits for them, and Quarantine stands in for them.
+struct Restriction {
+  struct Closure {
+    Direction direction;
+    // Only towards addresses outside the cluster, of this family.
+    std::optional<Family> outside;
+    // What the owner's earlier rows allow stays allowed.
+    bool keeps_allowed = false;
+  };
+
+  std::string owner;
+  // What is closed while the database refuses the owner's rows.
+  std::vector<Closure> closures;
+  // The rows find the pod by its labels, so they lose it when it becomes an orphan.
+  bool needs_labels = false;
 };
+using Restrictions = std::vector<Restriction>;
 
 // A feature's constructor takes the Model and ClusterPods, and adds its watches and translators to them.
 class Feature {
  public:
   virtual ~Feature() = default;
-  // `in` records nothing.
-  virtual void require(Inputs& /*in*/, const SelectedPod& /*pod*/, PodRequirements& /*requirements*/) const {}
+  // For an orphan, all that it may have been under.
+  virtual void find_restrictions(Inputs& /*in*/, const SelectedPod& /*pod*/, Restrictions& /*found*/) const {}
 };
 
 }  // namespace ovenbird::network

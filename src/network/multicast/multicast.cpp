@@ -108,8 +108,9 @@ void Multicast::translate_namespace(const kube::Key& key, Inputs& in, Outputs& o
   acls_.write(in, std::array{sends, receives}, out.rows);
 }
 
-void Multicast::require(Inputs& in, const SelectedPod& pod, PodRequirements& requirements) const {
-  requirements.is_restricted |= namespaces_.find(in, {pod.key->name_space}) != nullptr;
+void Multicast::find_restrictions(Inputs& in, const SelectedPod& pod, Restrictions& found) const {
+  if (namespaces_.find(in, {pod.key->name_space}) != nullptr)
+    found.push_back({.owner = kMulticastOwner.name(*pod.key)});
 }
 
 }  // namespace ovenbird::network

@@ -11,7 +11,7 @@ class Multicast : public Feature {
  public:
   Multicast(Model& model, ClusterPods& pods, Acls& acls);
 
-  void require(Inputs& in, const SelectedPod& pod, PodRequirements& requirements) const override;
+  void find_restrictions(Inputs& in, const SelectedPod& pod, Restrictions& found) const override;
 
  private:
   void find_nodes(const kube::Key& key, Inputs& in);

@@ -59,14 +59,6 @@ inline AclRule isolation(Direction direction, std::vector<const SelectedPod*> po
           .origin = std::move(origin)};
 }
 
-// Cuts an orphan off from everything but its node.
-inline void quarantine(const SelectedPod& pod, std::vector<AclRule>& rules) {
-  for (const Direction direction : kDirections) {
-    rules.push_back(isolation(direction, {&pod}, {"quarantine", pod.key->name_space.str()}, kClosedPriority,
-                              AclRule::Tier::node));
-  }
-}
-
 // A new unicast connection, as one of its ends sees it.
 struct Connection {
   Direction direction;

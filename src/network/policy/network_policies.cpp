@@ -11,16 +11,10 @@ namespace {
 constexpr std::size_t kMaxReported = 20;
 
 // Isolates the pods as the policy would, and allows nothing. All such policies share two port groups.
-void isolate_only(const char* kind, const LocalPolicy& local, std::vector<AclRule>& rules) {
+void isolate_only(const LocalPolicy& local, std::vector<AclRule>& rules) {
   for (const Direction direction : kDirections) {
     if (local.policy->isolates(direction) && !local.pods.empty())
-      rules.push_back(isolation(direction, local.pods, {kind, direction_name(direction)}, -1));
-  }
-}
-
-void quarantine_orphans(const std::vector<SelectedPod>& pods, std::vector<AclRule>& rules) {
-  for (const SelectedPod& pod : pods) {
-    if (pod.is_orphan()) quarantine(pod, rules);
+      rules.push_back(isolation(direction, local.pods, {"limit", direction_name(direction)}, -1));
   }
 }
 
@@ -71,9 +65,6 @@ NetworkPolicies::NetworkPolicies(Model& model, ClusterPods& pods, Acls& acls)
   model.northbound(kPoliciesOwner)
       .for_each(policies_)
       .translate(std::bind_front(&NetworkPolicies::translate, this));
-  model.northbound(kRefusedOwner)
-      .for_each(pods.local_keys())
-      .translate(std::bind_front(&NetworkPolicies::translate_refused, this));
   model.report_ignored(policies_, kube::kNetworkPolicies);
   const auto check_logging = [&model](const kube::Key& key, Inputs& in) {
     const Namespace* found = model.namespaces.find(in, key);
@@ -95,8 +86,7 @@ void NetworkPolicies::translate(const kube::Key& key, Inputs& in, Outputs& out) 
 
   const AclLogging logging = pods.empty() ? AclLogging() : model_.logging_of(in, key.name_space);
   std::vector<AclRule> rules;
-  quarantine_orphans(pods, rules);
-  for (const LocalPolicy& local : admission.past_limit) isolate_only("limit", local, rules);
+  for (const LocalPolicy& local : admission.past_limit) isolate_only(local, rules);
   for (const LocalPolicy& local : admission.admitted) lower(local, rules, logging);
   for (AclRule& rule : rules) {
     if (rule.action == Action::drop && rule.tier == AclRule::Tier::network_policy)
@@ -116,20 +106,18 @@ void NetworkPolicies::translate(const kube::Key& key, Inputs& in, Outputs& out) 
   }
 }
 
-void NetworkPolicies::translate_refused(const kube::Key& key, Inputs& in, Outputs& out) const {
-  if (!model_.refused_owners.get(in).contains(kPoliciesOwner.name(key))) return;
-  const std::vector<SelectedPod> pods = pods_.local_in(in, key.name_space);
-  std::vector<AclRule> rules;
-  quarantine_orphans(pods, rules);
-  for (const auto& [name, policy] : policies_.in_namespace(in, key.name_space))
-    isolate_only("refused", LocalPolicy::of(policy, pods), rules);
-  acls_.write(in, rules, out.rows);
-}
-
-void NetworkPolicies::require(Inputs& in, const SelectedPod& pod, PodRequirements& requirements) const {
-  requirements.owners.push_back(kPoliciesOwner.name(*pod.key));
-  for (const auto& [name, policy] : policies_.in_namespace(in, pod.key->name_space))
-    requirements.is_restricted |= pod.is_orphan() || policy.pods.matches(pod.traits->labels);
+void NetworkPolicies::find_restrictions(Inputs& in, const SelectedPod& pod, Restrictions& found) const {
+  std::vector<const NetworkPolicy*> selecting;
+  for (const auto& [name, policy] : policies_.in_namespace(in, pod.key->name_space)) {
+    if (pod.is_orphan() || policy.pods.matches(pod.traits->labels)) selecting.push_back(&policy);
+  }
+  if (selecting.empty()) return;
+  found.push_back({.owner = kPoliciesOwner.name(*pod.key), .needs_labels = true});
+  for (const Direction direction : kDirections) {
+    if (!pod.is_orphan() &&
+        std::ranges::any_of(selecting, [&](auto* each) { return each->isolates(direction); }))
+      found.back().closures.push_back({.direction = direction, .keeps_allowed = true});
+  }
 }
 
 }  // namespace ovenbird::network

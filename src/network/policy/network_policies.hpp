@@ -14,11 +14,10 @@ class NetworkPolicies : public Feature {
  public:
   NetworkPolicies(Model& model, ClusterPods& pods, Acls& acls);
 
-  void require(Inputs& in, const SelectedPod& pod, PodRequirements& requirements) const override;
+  void find_restrictions(Inputs& in, const SelectedPod& pod, Restrictions& found) const override;
 
  private:
   void translate(const kube::Key& key, Inputs& in, Outputs& out);
-  void translate_refused(const kube::Key& key, Inputs& in, Outputs& out) const;
 
   Model& model_;
   const ClusterPods& pods_;

@@ -130,9 +130,10 @@ void Qos::translate_marks(const kube::Key& key, Inputs& in, Outputs& out) const 
   }
 }
 
-void Qos::require(Inputs& in, const SelectedPod& pod, PodRequirements& requirements) const {
-  requirements.is_restricted |=
-      limits_.find(in, *pod.key) != nullptr || objects_.find(in, {pod.key->name_space, kOnlyName}) != nullptr;
+void Qos::find_restrictions(Inputs& in, const SelectedPod& pod, Restrictions& found) const {
+  if (limits_.find(in, *pod.key) != nullptr) found.push_back({.owner = kBandwidthOwner.name(*pod.key)});
+  if (objects_.find(in, {pod.key->name_space, kOnlyName}) != nullptr)
+    found.push_back({.owner = kEgressQosOwner.name(*pod.key)});
 }
 
 }  // namespace ovenbird::network

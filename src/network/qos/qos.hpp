@@ -11,7 +11,7 @@ class Qos : public Feature {
  public:
   Qos(Model& model, ClusterPods& pods);
 
-  void require(Inputs& in, const SelectedPod& pod, PodRequirements& requirements) const override;
+  void find_restrictions(Inputs& in, const SelectedPod& pod, Restrictions& found) const override;
 
  private:
   void translate_pod(const kube::Key& key, Inputs& in, Outputs& out) const;

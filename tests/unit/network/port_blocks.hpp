@@ -46,11 +46,9 @@ class PortBlocks : public Feature {
     model.northbound(kPortBlockOwner).for_each(blocks_).translate(translate);
   }
 
-  void require(Inputs& in, const SelectedPod& pod, PodRequirements& requirements) const override {
-    for (const auto& [key, block] : blocks_.in_namespace(in, pod.key->name_space)) {
-      requirements.is_restricted = true;
-      requirements.owners.push_back(kPortBlockOwner.name(key));
-    }
+  void find_restrictions(Inputs& in, const SelectedPod& pod, Restrictions& found) const override {
+    for (const auto& [key, block] : blocks_.in_namespace(in, pod.key->name_space))
+      found.push_back({.owner = kPortBlockOwner.name(key), .closures = {{Direction::egress}}});
   }
 
  private:
