@@ -10,9 +10,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness import manual, stored
+from harness import manual, policies, stored
 from harness.central import Central, until
 from harness.checks import expect_answers, expect_no_answer
+from harness.cluster import NAMESPACE
 from harness.egress import Watch, chatter, free_address
 from harness.services import CLUSTER_IP, NODE_PORT
 from harness.traffic import HARM, POLICY, Traffic
@@ -69,6 +70,10 @@ def upgraded(cluster, workload, pods, client, near, far, outside):
     seen = SimpleNamespace(image=image, pods=kept, backup=Central(cluster).back_up()[0])
     seen.state = stored.state(cluster, kept)
     seen.names = stored.names(cluster, release.tree().folder / "bin/ovenbird")
+    # This flag keeps the release's defaults too, so values that came later are missing.
+    seen.with_reused_values = manual.paste(
+        f"helm upgrade ovenbird charts/ovenbird -n {chart.NAMESPACE} --reuse-values --dry-run=server"
+    )
     with (
         Traffic(cluster, 0) as traffic,
         closing(Watch(outside)) as watch,
@@ -116,6 +121,28 @@ def test_new_connections_work(upgraded, workload):
 
 def test_what_the_release_stored_is_unchanged(upgraded):
     assert {name: upgraded.state_after.get(name) for name in upgraded.state} == upgraded.state
+
+
+def test_reused_values_get_the_new_defaults(upgraded):
+    assert "--host-network-namespace=ovn-host-network" in upgraded.with_reused_values
+
+
+def test_the_first_cluster_policy_holds_and_leaves_no_gap(
+    cluster, make, upgraded, client, near, far
+):
+    """It moves the NetworkPolicy's ACLs, which the release made, to another tier."""
+    subject, peer = (policies.namespace(NAMESPACE, name=name) for name in ("far", "near"))
+    with Traffic(cluster, 0) as traffic:
+        traffic.converse_on([(client, far.targets(), far)])
+        for node in cluster.nodes:
+            traffic.guard(node)
+        traffic.intrude(client, near, far)
+        traffic.wait_for_answers()
+        make.create(policies.cnp("apart", subject, ingress=[policies.from_("Deny", peer)]))
+        expect_no_answer(near, far.targets(), control=client)
+        traffic.wait_for_answers()
+    assert traffic.counts["knocks"]
+    assert {harm: traffic.counts[harm] for harm in HARM} == dict.fromkeys(HARM, 0)
 
 
 def test_flags_json_fields_and_metrics_keep_their_names(cluster, upgraded):
