@@ -71,9 +71,8 @@ def upgraded(cluster, workload, pods, client, near, far, outside):
     seen.state = stored.state(cluster, kept)
     seen.names = stored.names(cluster, release.tree().folder / "bin/ovenbird")
     # This flag keeps the release's defaults too, so values that came later are missing.
-    seen.with_reused_values = manual.paste(
-        f"helm upgrade ovenbird charts/ovenbird -n {chart.NAMESPACE} --reuse-values --dry-run=server"
-    )
+    reuse = f"helm upgrade ovenbird charts/ovenbird -n {chart.NAMESPACE} --reuse-values"
+    seen.with_reused_values = manual.paste(f"{reuse} --dry-run=server")
     with (
         Traffic(cluster, 0) as traffic,
         closing(Watch(outside)) as watch,
