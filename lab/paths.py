@@ -25,12 +25,15 @@ TARGET_CHART = CHART.with_name("ovenbird-target")
 GIT = ("git", "-c", f"safe.directory={CHECKOUT}", "-C", str(CHECKOUT))
 
 CACHE = _cache()
-LOGS = CACHE / "logs"
+# The zone tests run several labs side by side, each under a name. The usual lab has none.
+LAB_NAME = os.environ.get("OVENBIRD_LAB", "")
+LOGS = CACHE / "logs" / LAB_NAME
+NAMED_LABS = CACHE / "labs"
 # CMake ties a build tree to one source folder, so each checkout has its own.
 BUILD = CACHE / f"build-{_short_hash(CHECKOUT)}"
 
 # The running lab. All of it goes with `./dev down`.
-STATE = CACHE / "lab"
+STATE = NAMED_LABS / LAB_NAME if LAB_NAME else CACHE / "lab"
 CONFIG = STATE / "config"  # every host sees this as /lab
 KUBECONFIG = CONFIG / "super-admin.conf"
-CGROUP_NAME = f"ovenbird-lab-{_short_hash(CACHE)}"
+CGROUP_NAME = f"ovenbird-lab-{_short_hash(CACHE / LAB_NAME)}"

@@ -29,6 +29,7 @@ _PYTEST_FOUND_NOTHING = 5
 _PYTEST = ("python3-pytest", "python3-pytest-xdist")
 # The tests mostly wait, so there are more processes than a small machine has cores.
 _IN_PARALLEL = ("--numprocesses=3", "--dist=loadfile")
+_IN_TWO_LABS = ("--numprocesses=2", "--dist=loadfile")
 _SHARES_LAB = "parallel and not alone"
 
 Tally = Counter[str]
@@ -140,7 +141,9 @@ def _zone(arguments: list[str]) -> Tally:
     _require_namespaces()
     tree, arguments = _choose_tree(arguments)
     build.build(*build.PROGRAMS, tree=tree)
-    return _pytest("zone", ["-v", *arguments], {**os.environ, "OVENBIRD_BUILD": str(tree.folder)})
+    lifecycle.down()
+    environment = {**os.environ, "OVENBIRD_BUILD": str(tree.folder)}
+    return _pytest("zone", ["-v", *(arguments or _IN_TWO_LABS)], environment)
 
 
 def _labs(cni: str, *, long: bool) -> list[tuple[layout.Options, str]]:

@@ -39,7 +39,7 @@ def _load(wanted: Sequence[oci.Image], options: layout.Options) -> None:
 
 
 def boot_all_but_nodes(options: layout.Options, root: Path, api_role: str) -> None:
-    paths.STATE.mkdir(mode=0o700)
+    paths.STATE.mkdir(mode=0o700, parents=True)
     config.write(options)
     hosts.boot(layout.SWITCH, root, "idle", partial(wiring.make_switch, options))
     gateway_role = "dhcp" if options.managed_hosts else "idle"
@@ -151,6 +151,9 @@ def down() -> None:
     steps.require_root("the lab")
     with cache.lock("lab"):
         _destroy()
+    # A test run that was killed leaves these behind.
+    for folder in () if paths.LAB_NAME else paths.NAMED_LABS.glob("*"):
+        steps.output("env", f"OVENBIRD_LAB={folder.name}", paths.CHECKOUT / "dev", "down")
 
 
 def _worker(name: str) -> layout.Host:

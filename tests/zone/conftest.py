@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+# Each process of pytest-xdist has a lab to itself.
+os.environ["OVENBIRD_LAB"] = os.environ.get("PYTEST_XDIST_WORKER", "")
 pytest.register_assert_rewrite("harness", "zone_rig")
 
 from zone_rig import Node, start_pod  # noqa: E402

@@ -37,7 +37,7 @@ def flow_count(node):
 
 
 def tiers(node):
-    mark = 'external_ids:ovenbird-owner="Policies/e2e"'
+    mark = f'external_ids:ovenbird-owner="Policies/{NAMESPACE}"'
     return set(node.run("ovn-nbctl", "--bare", "--columns=tier", "find", "ACL", mark).split())
 
 

@@ -363,8 +363,9 @@ constexpr unsigned kHistories = 30;  // Each takes over a second there.
 constexpr unsigned kHistories = 120;
 #endif
 
-std::string first_difference(const std::function<void(Zone&)>& prepare, unsigned histories) {
-  for (unsigned seed = 0; seed < histories; ++seed) {
+std::string first_difference(const std::function<void(Zone&)>& prepare, unsigned first_seed,
+                             unsigned histories) {
+  for (unsigned seed = first_seed; seed < first_seed + histories; ++seed) {
     World world(seed, prepare);
     for (int step = 1; step <= 300; ++step) {
       world.step();
@@ -375,9 +376,14 @@ std::string first_difference(const std::function<void(Zone&)>& prepare, unsigned
   return {};
 }
 
-TEST(Recompute, IncrementalStateEqualsAFullRecompute) {
-  EXPECT_EQ(first_difference([](Zone&) {}, kHistories), "");
+// In parts, which run side by side.
+constexpr unsigned kParts = 2;
+class Histories : public testing::TestWithParam<unsigned> {};
+
+TEST_P(Histories, IncrementalStateEqualsAFullRecompute) {
+  EXPECT_EQ(first_difference([](Zone&) {}, GetParam(), kHistories / kParts), "");
 }
+INSTANTIATE_TEST_SUITE_P(Recompute, Histories, testing::Range(0U, kHistories, kHistories / kParts));
 
 // Each pod's row depends on its Node, and only with `records_read` does the engine know that.
 template <bool records_read>
@@ -395,8 +401,8 @@ struct ZoneNames : Feature {
 };
 
 TEST(Recompute, ADependencyThatIsNotRecordedIsFound) {
-  EXPECT_EQ(first_difference(&Zone::add<ZoneNames<true>>, 2), "");
-  EXPECT_THAT(first_difference(&Zone::add<ZoneNames<false>>, 2), testing::HasSubstr("rows of Broken/"));
+  EXPECT_EQ(first_difference(&Zone::add<ZoneNames<true>>, 0, 2), "");
+  EXPECT_THAT(first_difference(&Zone::add<ZoneNames<false>>, 0, 2), testing::HasSubstr("rows of Broken/"));
 }
 
 }  // namespace
