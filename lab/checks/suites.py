@@ -58,7 +58,7 @@ def count(report: Path, status: int) -> Tally:
 def _ctest(
     tree: build.Tree, label: str, arguments: Sequence[str], env: Mapping[str, str] | None
 ) -> Tally:
-    with cache.scratch(f"report-{os.getpid()}") as folder:
+    with cache.scratch(f"ctest-{os.getpid()}") as folder:
         report = folder / "junit.xml"
         command = ["ctest", "--test-dir", str(tree.folder), "-L", label, "--no-tests=error"]
         command += ["--parallel", str(len(os.sched_getaffinity(0)))]
@@ -92,13 +92,13 @@ def _both_runners(
     env: Mapping[str, str] | None = None,
 ) -> Tally:
     """Arguments choose tests, so they go to one runner: pytest with its -k, otherwise ctest."""
-    tally = Tally()
-    if "-k" not in arguments:
-        tally += _ctest(tree, label, arguments, env)
-    if (not arguments or "-k" in arguments) and not tally["failed"]:
-        in_parallel = _IN_PARALLEL if label == "integration" else ()
-        tally += _pytest(python_suites, arguments or in_parallel, env)
-    return tally
+    if "-k" in arguments:
+        return _pytest(python_suites, arguments, env)
+    if arguments:
+        return _ctest(tree, label, arguments, env)
+    compiled = steps.Background(partial(_ctest, tree, label, arguments, env))
+    in_parallel = _IN_PARALLEL if label == "integration" else ()
+    return _pytest(python_suites, in_parallel, env) + compiled.result()
 
 
 def _choose_tree(arguments: list[str]) -> tuple[build.Tree, list[str]]:
