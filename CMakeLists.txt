@@ -16,7 +16,7 @@ include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 
 # Each folder depends only on those before it.
-foreach(folder base kube ovsdb host network cni node cluster operators inspect cli)
+foreach(folder base kube ovsdb host network cni node cluster operators inspect preview cli)
   add_subdirectory(src/${folder})
 endforeach()
 

@@ -74,6 +74,13 @@ policy:
   # Whose answers count for rules with DNS names. When empty, the ClusterIPs of kube-system's Services on UDP port 53.
   clusterDNS: []
 
+flows:
+  # Each agent keeps a bounded history of dropped packets, for `ovenbird flows` and the metric ovenbird_drops_total.
+  recordDrops: true
+  # And one of allowed connections, from a look at the connection table every 10 s. Without it, `flows` and `preview`
+  # know only the connections that are in the table now.
+  recordAllowed: false
+
 cni:
   # Where the container runtime looks for plugins and for their configuration.
   binDir: /opt/cni/bin
@@ -89,9 +96,10 @@ logFormat: text
 metricsAddress: 127.0.0.1
 
 monitoring:
-  # Adds a PodMonitor and the rules of files/alerts.yaml, for the Prometheus Operator. It needs another metricsAddress.
+  # Adds a PodMonitor and the rules of files/alerts.yaml, for the Prometheus Operator, and files/dashboard.json in a
+  # ConfigMap that Grafana's sidecar finds. It needs another metricsAddress.
   enabled: false
-  # For those two objects, where your Prometheus selects by labels.
+  # For the first two, where your Prometheus selects by labels.
   labels: {}
 
 flowControl:

@@ -239,6 +239,7 @@ def _prepare() -> None:
         partial(build.build, tree=build.SANITIZED),
         images.ovenbird,
         rootfs.host,
+        rootfs.browser,
         partial(tools.need, *tools.FOR_LAB),
     )
 

@@ -91,6 +91,11 @@ def neutron() -> Path:
     return bootstrap("neutron", _listed(NEUTRON_RECIPE), hook)
 
 
+def browser() -> Path:
+    """With Chromium, which not every distribution has as a package."""
+    return bootstrap("browser", ["chromium-headless-shell", "fonts-dejavu-core"], variant="essential")
+
+
 def kernel() -> Path:
     """Debian's kernel and its modules, only unpacked."""
     return bootstrap("kernel", ["linux-image-amd64"], variant="extract")

@@ -23,9 +23,11 @@ prometheus::Registry& registry() {
 
 Counter::Counter(const std::string& name, const std::string& help,
                  const std::map<std::string, std::string>& labels)
-    : counter_(&prometheus::BuildCounter().Name(name).Help(help).Register(registry()).Add(labels)) {}
+    : family_(&prometheus::BuildCounter().Name(name).Help(help).Register(registry())), counter_(&family_->Add(labels)) {}
 
-void Counter::increment() { counter_->Increment(); }
+void Counter::increment(std::uint64_t by) { counter_->Increment(static_cast<double>(by)); }
+
+void Counter::remove() { family_->Remove(counter_); }
 
 Gauge::Gauge(const std::string& name, const std::string& help,
              const std::map<std::string, std::string>& labels)

@@ -6,6 +6,8 @@
 
 namespace prometheus {
 class Counter;
+template <class T>
+class Family;
 class Gauge;
 class Histogram;
 }  // namespace prometheus
@@ -17,9 +19,12 @@ class Counter {
  public:
   Counter(const std::string& name, const std::string& help, const std::map<std::string, std::string>& labels);
 
-  void increment();
+  void increment(std::uint64_t by = 1);
+  // Takes the series out of the metrics. Nothing may use it afterwards.
+  void remove();
 
  private:
+  prometheus::Family<prometheus::Counter>* family_;
   prometheus::Counter* counter_;
 };
 

@@ -76,6 +76,10 @@ std::string lower_case(std::string_view text) {
   return join(text, "", [](unsigned char byte) { return static_cast<char>(std::tolower(byte)); });
 }
 
+std::string upper_case(std::string_view text) {
+  return join(text, "", [](char c) { return static_cast<char>(std::toupper(static_cast<unsigned char>(c))); });
+}
+
 bool is_made_of(std::string_view text, std::string_view punctuation) {
   return std::ranges::all_of(text, [&](char c) {
     return std::isalnum(static_cast<unsigned char>(c)) != 0 || punctuation.contains(c);

@@ -23,6 +23,7 @@ std::optional<double> parse_quantity(std::string_view text);
 std::string quote(std::string_view text);
 
 std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
 
 // Whether it has only ASCII letters, digits and that punctuation.
 bool is_made_of(std::string_view text, std::string_view punctuation);

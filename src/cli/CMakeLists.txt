@@ -1,5 +1,5 @@
 add_executable(ovenbird commands.cpp completion.cpp daemon_commands.cpp inspection_commands.cpp main.cpp values.cpp)
-target_link_libraries(ovenbird PRIVATE ovenbird_node ovenbird_cluster ovenbird_inspect ovenbird_neutron_operator
+target_link_libraries(ovenbird PRIVATE ovenbird_node ovenbird_preview ovenbird_neutron_operator
                                        ovenbird_ovn_operator CLI11::CLI11)
 # Fully optimising CLI11's templates would take longer than any other file. With -O0, the linker would give the whole
 # program these files' slow copies of the standard library's templates.

@@ -15,6 +15,11 @@ void Flags::add(const std::string& name, const std::string& value_name, const st
   flag.option->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 }
 
+void Flags::add_repeated(const std::string& name, const std::string& value_name, const std::string& help,
+                         std::vector<std::string>& values) {
+  command_.add_option(name, values, help)->type_name(value_name)->allow_extra_args(false);
+}
+
 int Flags::run() const {
   for (const Flag& flag : flags_) {
     try {

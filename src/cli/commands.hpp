@@ -20,6 +20,12 @@ class Flags {
   void add(const std::string& name, const std::string& value_name, const std::string& fallback,
            const std::string& help, std::function<void(Text)> read);
 
+  // One that may be given several times.
+  void add_repeated(const std::string& name, const std::string& value_name, const std::string& help,
+                    std::vector<std::string>& values);
+  // One without a value.
+  void add_switch(const std::string& name, const std::string& help, bool& is_on) { command_.add_flag(name, is_on, help); }
+
   CLI::App& command() { return command_; }
   // Returns the exit status.
   int run() const;

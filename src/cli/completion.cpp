@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "inspect/session.hpp"
 #include "inspect/terminal.hpp"
+#include "inspect/workloads.hpp"
 
 // Each shell's script only asks `ovenbird __complete WORDS...`.
 namespace ovenbird::cli {
@@ -41,12 +42,13 @@ std::vector<std::string> names_in_cluster(const std::vector<std::string>& words,
     const std::string value = sign == std::string::npos ? words[at + 1] : words[at].substr(sign + 1);
     if (flag == "-n" || flag == "--namespace") options.name_space = url_escape(value);
     if (flag == "--context") options.kube.context = value;
+    if (flag == "--as") options.kube.as_user = value;
     if (flag == "--kubeconfig") options.kube.kubeconfig = value;
   }
   std::vector<std::string> names;
   try {
     inspect::Session session(options);
-    const bool is_namespaced = &kind == &kube::kPods || &kind == &kube::kServices;
+    const bool is_namespaced = &kind != &kube::kNodes && &kind != &kube::kNamespaces;
     for (const auto& object : session.list(kind, is_namespaced ? session.name_space() : ""))
       names.push_back(start + object.name());
   } catch (const Error&) {
@@ -57,15 +59,16 @@ std::vector<std::string> names_in_cluster(const std::vector<std::string>& words,
 
 std::vector<std::string> ends_for(const std::vector<std::string>& words) {
   for (const auto& [start, kind] : {std::pair("pod/", &kube::kPods), std::pair("svc/", &kube::kServices),
-                                    std::pair("node/", &kube::kNodes)}) {
+                                    std::pair("node/", &kube::kNodes), std::pair("deploy/", &inspect::kDeployments)}) {
     if (words.back().starts_with(start)) return names_in_cluster(words, *kind, start);
   }
-  return {"pod/", "svc/", "node/"};
+  return {"pod/", "deploy/", "svc/", "node/"};
 }
 
 std::vector<std::string> values_for(const CLI::Option& option, const std::vector<std::string>& words) {
   const std::string type = option.get_type_name();
   if (type.starts_with("NODE")) return names_in_cluster(words, kube::kNodes, "");
+  if (option.check_name("--pod")) return names_in_cluster(words, kube::kPods, "");
   if (type == "POD") return names_in_cluster(words, kube::kPods, "pod/");
   if (option.check_name("--namespace")) return names_in_cluster(words, kube::kNamespaces, "");
   if (!type.contains('|')) return {};
@@ -83,7 +86,7 @@ std::vector<std::string> candidates(const CLI::App& app, const std::vector<std::
   if (words.size() == 1 || command == nullptr) return found;
   const std::string& before = words[words.size() - 2];
   for (const CLI::Option* option : command->get_options()) {
-    if (before.starts_with('-') && option->check_name(before)) return values_for(*option, words);
+    if (before.starts_with('-') && option->check_name(before) && option->get_expected_max() > 0 && !option->get_type_name().empty()) return values_for(*option, words);
     for (const std::string& name : option->get_lnames()) found.push_back("--" + name);
   }
   if (words.back().starts_with('-')) return found;

@@ -3,10 +3,12 @@
 #include "cli/commands.hpp"
 #include "inspect/check/check.hpp"
 #include "inspect/check/probe.hpp"
+#include "inspect/flows/flows.hpp"
 #include "inspect/on_node/answer.hpp"
 #include "inspect/status.hpp"
 #include "inspect/terminal.hpp"
 #include "inspect/trace.hpp"
+#include "preview/preview.hpp"
 
 // The commands for people, and the two that those run on the nodes.
 namespace ovenbird::cli {
@@ -32,7 +34,11 @@ void add_common_flags(Flags& flags, inspect::CommonOptions& options, const char*
             [&](Text text) { options.name_space = read_object_name(text); });
   flags.add("-o,--output", formats, "text", "The form of the answer",
             [&options, formats](Text text) { options.output = one_of(text, formats); });
+  flags.add("--timeout", "TIME", fmt::format("{}s", options.timeout.count()), "How long to wait for an agent",
+            [&](Text text) { options.timeout = read_duration(text); });
   add_kubeconfig_flags(flags, options.kube);
+  flags.add("--as", "USER", "", "Act as this user or service account", [&](Text text) { options.kube.as_user = text; });
+  flags.add_repeated("--as-group", "GROUP", "With --as: as a member of this group", options.kube.as_groups);
 }
 
 void add_trace_command(Commands& commands) {
@@ -41,12 +47,12 @@ void add_trace_command(Commands& commands) {
       [](const auto& all) { inspect::run_trace(all.common, all.own); });
   Flags& flags = trace.first;
   inspect::TraceOptions& options = trace.second.own;
-  flags.add("FROM", "", "", "pod/NAME, svc/NAME, node/NAME or an address",
+  flags.add("FROM", "", "", "pod/NAME, deploy/NAME, svc/NAME, node/NAME or an address",
             [&](Text text) { options.from = text; });
-  flags.add("TO", "", "", "The same, with :PORT. pod/NAMESPACE/NAME is a pod of another namespace.",
+  flags.add("TO", "", "", "The same or a DNS name, with :PORT. pod/NAMESPACE/NAME is a pod of another namespace.",
             [&](Text text) { options.to = text; });
   constexpr const char* kProtocols = "tcp|udp|sctp|icmp";
-  flags.add("-p,--protocol", kProtocols, "", "By default that of the port, or TCP",
+  flags.add("-p,--protocol", kProtocols, "", "By default each that the port has, or TCP",
             [&](Text text) { options.protocol = one_of(text, kProtocols); });
   flags.add("--family", "ipv4|ipv6", "", "By default the first of TO that FROM has too", [&](Text text) {
     options.family = one_of(text, "ipv4|ipv6|4|6").ends_with('4') ? Family::v4 : Family::v6;
@@ -63,6 +69,46 @@ void add_trace_command(Commands& commands) {
       "  ovenbird trace -n shop pod/web svc/db:5432\n"
       "  ovenbird trace -n shop 203.0.113.9 svc/web --via worker-2\n"
       "  ovenbird trace pod/shop/web 192.0.2.53:53 -p udp -o html > way.html");
+}
+
+void add_flows_command(Commands& commands) {
+  const auto flows = commands.add<Inspection<inspect::FlowsOptions>>(
+      "flows", "Show what was dropped and why, and what is allowed",
+      [](const auto& all) { inspect::run_flows(all.common, all.own); });
+  Flags& flags = flows.first;
+  inspect::FlowsOptions& options = flows.second.own;
+  flags.add_switch("-A,--all-namespaces", "The flows of the whole cluster", options.of_all_namespaces);
+  flags.add("--pod", "NAME", "", "Only those of this pod, or of the workload of that name", [&](Text text) {
+    options.pod = read_object_name(text.substr(text.rfind('/') + 1));
+  });
+  flags.add("--verdict", "dropped|allowed", "", "By default both",
+            [&](Text text) { options.verdict = one_of(text, "dropped|allowed"); });
+  flags.add("--since", "TIME", "5m", "How far to look back", [&](Text text) { options.since = read_duration(text); });
+  flags.add_switch("-f,--follow", "Go on showing new ones until interrupted", options.follows);
+  add_common_flags(flags, flows.second.common, "Flows with an end in it; by default the context's", "text|json|html");
+  flags.command().footer(
+      "Examples:\n"
+      "  ovenbird flows -n shop --verdict dropped --since 1h\n"
+      "  ovenbird flows -n shop --pod web --follow\n"
+      "  ovenbird flows -A -o html > flows.html");
+}
+
+void add_preview_command(Commands& commands) {
+  const auto command = commands.add<Inspection<preview::Options>>(
+      "preview", "Show what a change of policies or labels would close and open, without making it",
+      [](const auto& all) { return preview::run(all.common, all.own); });
+  Flags& flags = command.first;
+  preview::Options& options = command.second.own;
+  flags.add_repeated("-f,--filename", "PATH", "Manifests: a file, a folder, or - for standard input", options.files);
+  flags.add_switch("--delete", "As if its policies were deleted, and not applied", options.deletes);
+  flags.add_switch("--fail-on-break", "Exit with 1 if something in use would close", options.fails_on_break);
+  flags.add("--since", "TIME", "1h", "How long a recorded connection or drop counts as recent",
+            [&](Text text) { options.since = read_duration(text); });
+  add_common_flags(flags, command.second.common, "Of objects that name none; by default the context's", "text|json|markdown");
+  flags.command().footer(
+      "Examples:\n"
+      "  ovenbird preview -n shop -f policies/\n"
+      "  helm template shop ./chart | ovenbird preview -n shop -f - --fail-on-break");
 }
 
 void add_check_command(Commands& commands) {
@@ -113,6 +159,8 @@ void add_inspection_commands(Commands& commands) {
       "status", "Show the nodes, the egress IPs and the operators' resources", inspect::run_status);
   add_common_flags(status.first, status.second, "Show only its resources", "text|json");
   add_trace_command(commands);
+  add_flows_command(commands);
+  add_preview_command(commands);
   add_check_command(commands);
   add_helper_commands(commands);
 }

@@ -19,7 +19,7 @@ std::vector<std::string> for_parser(const CLI::App& app, std::vector<std::string
   for (auto at = given.begin(); at != given.end(); ++at) {
     if (is_command(*at)) std::rotate(given.begin(), at, at + 1);
     if (is_command(given.front()) || !at->starts_with('-')) break;
-    if (!at->contains('=') && at + 1 != given.end()) ++at;
+    if (!at->contains('=') && at + 1 != given.end() && *at != "-A" && *at != "--all-namespaces") ++at;
   }
   std::vector<std::string> words;
   for (const std::string& word : given) {

@@ -18,6 +18,23 @@ std::chrono::milliseconds read_probe_timeout(std::string_view text) {
   return std::chrono::round<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
 }
 
+std::chrono::seconds read_duration(std::string_view text) {
+  constexpr std::string_view kUnits = "smhd";
+  constexpr std::array<double, 4> kSeconds = {1, 60, 3600, 86'400};
+  double total = 0;
+  for (const char* at = text.begin(); at != text.end();) {
+    double number = 0;
+    const auto [next, error] = std::from_chars(at, text.end(), number, std::chars_format::fixed);
+    const std::size_t unit = next != text.end() ? kUnits.find(*next) : at == text.begin() ? 0 : kUnits.npos;
+    if (error != std::errc() || !(number >= 0) || unit == kUnits.npos)
+      fail("{} is not a length of time such as 30s, 5m or 1h30m", quote(text));
+    total += number * kSeconds[unit];
+    at = next == text.end() ? next : next + 1;
+  }
+  if (total <= 0 || total > 366 * kSeconds.back()) fail("{} is not between a second and a year", quote(text));
+  return std::chrono::ceil<std::chrono::seconds>(std::chrono::duration<double>(total));
+}
+
 Subnet read_subnet(std::string_view text, Family family) {
   const Subnet subnet = Subnet::from(text);
   if (subnet.family() != family) fail("{} is not an {} subnet", subnet, family_name(family));

@@ -17,6 +17,8 @@ namespace ovenbird::cli {
 int read_number(std::string_view text, int low, int high);
 // Seconds, with or without a fraction.
 std::chrono::milliseconds read_probe_timeout(std::string_view text);
+// As kubectl takes it, such as 90s or 1h30m; also days, and seconds without a unit.
+std::chrono::seconds read_duration(std::string_view text);
 Subnet read_subnet(std::string_view text, Family family);
 // At most one of each family.
 std::vector<IpAddress> read_addresses(std::string_view text);

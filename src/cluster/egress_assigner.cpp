@@ -184,7 +184,7 @@ std::vector<EgressAssigner::Write> EgressAssigner::decide() {
     const EgressIp& object = *decision.object;
     if (lease_.held()) {
       if (!object.problem.empty()) events_.warn(object.reference(), "Unreadable", object.problem);
-      for (const auto& [reason, message] : decision.problems)
+      for (const auto& [reason, message, address] : decision.problems)
         events_.warn(object.reference(), reason, message);
     }
     const std::string* replaced = lookup(replaced_, object.key);

@@ -20,6 +20,7 @@ struct EgressDecision {
   struct Problem {
     std::string_view reason;
     std::string message;
+    std::optional<IpAddress> address;  // None for text that is no address.
   };
 
   const network::EgressIp* object = nullptr;
@@ -44,5 +45,9 @@ struct EgressInputs {
 // straight to another node only from one that is down; otherwise it is taken away first, and placed by a
 // later call.
 std::vector<EgressDecision> plan_egress(const EgressInputs& inputs);
+
+// The same for commands, which take each node to answer its probes.
+std::vector<EgressDecision> plan_among_ready(const network::AddressPlan& plan, const std::map<kube::Key, network::Node>& nodes,
+                                             const std::map<kube::Key, network::EgressIp>& objects);
 
 }  // namespace ovenbird::cluster

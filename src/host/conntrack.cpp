@@ -1,13 +1,10 @@
 #include "host/conntrack.hpp"
 
-#include <arpa/inet.h>
-#include <linux/netfilter/nfnetlink.h>
-#include <linux/netfilter/nfnetlink_conntrack.h>
 #include <unistd.h>
 
 #include <vector>
 
-#include "host/netlink.hpp"
+#include "host/conntrack_tuple.hpp"
 #include "host/openflow.hpp"
 #include "host/sysctl.hpp"
 
@@ -15,33 +12,6 @@ namespace ovenbird::host {
 namespace {
 
 using netlink::Attribute;
-
-struct Tuple {
-  SocketAddress source;
-  SocketAddress destination;
-  std::uint8_t protocol = 0;
-};
-
-Tuple read_tuple(Attribute attribute) {
-  Tuple tuple;
-  attribute.children([&](Attribute part) {
-    if (part.type() != CTA_TUPLE_IP && part.type() != CTA_TUPLE_PROTO) return;
-    part.children([&](Attribute field) {
-      const int type = field.type();
-      if (part.type() == CTA_TUPLE_IP) {
-        const bool is_source = type == CTA_IP_V4_SRC || type == CTA_IP_V6_SRC;
-        (is_source ? tuple.source : tuple.destination).address = field.address().value_or(IpAddress());
-      } else if (type == CTA_PROTO_NUM) {
-        tuple.protocol = field.bytes().front();
-      } else if (type == CTA_PROTO_SRC_PORT || type == CTA_PROTO_DST_PORT) {
-        (type == CTA_PROTO_SRC_PORT ? tuple.source : tuple.destination).port = ntohs(field.u16());
-      }
-    });
-  });
-  return tuple;
-}
-
-constexpr std::uint16_t conntrack_message(int type) { return NFNL_SUBSYS_CTNETLINK << 8 | type; }
 
 // See nx_ct_flush_tlv_type in Open vSwitch's nicira-ext.h.
 enum FlushProperty { kOriginalTuple = 0, kReplyTuple = 1, kZone = 2 };

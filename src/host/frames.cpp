@@ -75,6 +75,22 @@ std::uint64_t number_at(std::string_view bytes, std::size_t offset, std::size_t 
   return number;
 }
 
+std::optional<Conversation> Conversation::parse(std::string_view frame) {
+  const std::uint64_t type = number_at(frame, ETHER_HDR_LEN - 2);
+  const Family family = type == ETHERTYPE_IP ? Family::v4 : Family::v6;
+  if ((type != ETHERTYPE_IP && type != ETHERTYPE_IPV6) ||
+      frame.size() < ETHER_HDR_LEN + by_family(family, kIpv4Header, kIpv6Header))
+    return std::nullopt;
+  const std::string_view ip = frame.substr(ETHER_HDR_LEN);
+  Conversation found{address_at(ip, by_family(family, 12, 8), family),
+                     {address_at(ip, by_family(family, 16, 24), family)},
+                     static_cast<std::uint8_t>(ip[by_family(family, 9, 6)])};
+  const bool is_later_fragment = family == Family::v4 && (number_at(ip, 6) & 0x1fff) != 0;
+  const std::size_t length = by_family(family, (number_at(ip, 0, 1) & 15) * 4, kIpv6Header);
+  if (has_ports(found.protocol) && !is_later_fragment) found.destination.port = number_at(ip, length + 2);
+  return found;
+}
+
 std::optional<Segment> Segment::parse(std::string_view frame) {
   const std::optional<IpHeader> header = read_ip_header(frame);
   if (!header || (header->protocol != IPPROTO_TCP && header->protocol != IPPROTO_UDP)) return std::nullopt;

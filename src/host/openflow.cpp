@@ -9,12 +9,6 @@ namespace {
 // An OpenFlow message begins with its version, its type, its length in two bytes, and an id in four.
 constexpr std::size_t kHeaderSize = 8;
 constexpr std::string_view kHello("\x05\x00\x00\x08\x00\x00\x00\x00", kHeaderSize);
-constexpr std::string_view kBarrier("\x05\x14\x00\x08\x00\x00\x00\x00", kHeaderSize);
-constexpr char kError = 1;
-constexpr char kEchoRequest = 2;
-constexpr char kEchoReply = 3;
-constexpr char kMultipartReply = 19;
-constexpr char kBarrierReply = 21;
 
 std::size_t message_length(const std::string& bytes) {
   if (bytes.size() < kHeaderSize) return kHeaderSize;
@@ -23,28 +17,6 @@ std::size_t message_length(const std::string& bytes) {
 }
 
 }  // namespace
-
-std::string openflow_message(int type, const std::string& body) {
-  return "\x05" + big_endian(type, 1) + big_endian(kHeaderSize + body.size()) + big_endian(0, 4) + body;
-}
-
-std::string FlowMonitor::request() const {
-  using namespace std::string_literals;
-  constexpr int kMultipartRequest = 18;
-  return openflow_message(
-      kMultipartRequest,
-      "\x00\x10\x00\x00\x00\x00\x00\x00"                   // The multipart type.
-      "\x00\x00\x00\x01\xff\xff\xff\xff\xff\xff\xff\xff"s  // The monitor's id, any port, any group.
-          + big_endian(changes) + big_endian(table << 8) + property(1, std::string(match)));
-}
-
-bool FlowMonitor::is_update(std::string_view message) { return message[1] == kMultipartReply; }
-
-std::string property(int type, const std::string& content) {
-  std::string bytes = big_endian(type) + big_endian(4 + content.size()) + content;
-  bytes.resize((bytes.size() + 7) / 8 * 8);
-  return bytes;
-}
 
 Task<> OpenFlowChannel::open(std::string socket_path, Deadline deadline) {
   stream_.close_at(deadline);
@@ -63,20 +35,22 @@ Task<std::string> OpenFlowChannel::receive() {
     }
     std::string message = received_.substr(0, message_length(received_));
     received_.erase(0, message.size());
-    if (message[1] != kEchoRequest) co_return message;
-    message[1] = kEchoReply;
+    if (type_of(message) != MessageType::echo_request) co_return message;
+    message[1] = static_cast<char>(MessageType::echo_reply);
     co_await send(std::move(message));
   }
 }
 
-Task<bool> OpenFlowChannel::carry_out(std::string message, Deadline deadline) {
+Task<bool> OpenFlowChannel::carry_out(std::string message, Deadline deadline,
+ std::function<void(std::string_view)> on_reply) {
   stream_.close_at(deadline);
-  co_await send(std::move(message.append(kBarrier)));
+  co_await send(std::move(message.append(openflow_message(MessageType::barrier_request, {}))));
   bool refused = false;
   for (;;) {
     const std::string reply = co_await receive();
-    if (reply[1] == kBarrierReply) break;
-    refused |= reply[1] == kError;
+    if (type_of(reply) == MessageType::barrier_reply) break;
+    refused |= type_of(reply) == MessageType::error;
+    if (on_reply) on_reply(reply);
   }
   stream_.close_at(kNever);
   co_return !refused;

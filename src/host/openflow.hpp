@@ -6,26 +6,9 @@
 
 #include "base/loop.hpp"
 #include "base/stream.hpp"
-#include "host/frames.hpp"
+#include "host/openflow_messages.hpp"
 
 namespace ovenbird::host {
-
-// An OpenFlow 1.4 message.
-std::string openflow_message(int type, const std::string& body);
-// A property of an OpenFlow message: its type, its length, and padding to eight bytes.
-std::string property(int type, const std::string& content);
-
-// Which changes to flows a session is told of. See ofp_flow_monitor_request in the OpenFlow 1.4
-// specification.
-struct FlowMonitor {
-  enum Change { kAdded = 2, kRemoved = 4, kModified = 8 };
-  int changes = kAdded | kRemoved | kModified;
-  std::size_t table = 0xff;  // All.
-  std::string_view match;    // OXM fields.
-
-  std::string request() const;
-  static bool is_update(std::string_view message);
-};
 
 // One OpenFlow 1.4 connection to a bridge. Its end, and a deadline that passes, are an Error.
 class OpenFlowChannel {
@@ -39,7 +22,8 @@ class OpenFlowChannel {
   // Fails the calls in progress, and later ones.
   void close() { stream_.close(); }
   // Sends the message, if any, and waits until the switch is through with it. False when it is refused.
-  Task<bool> carry_out(std::string message, Deadline deadline);
+  Task<bool> carry_out(std::string message, Deadline deadline,
+                       std::function<void(std::string_view)> on_reply = {});
 
  private:
   Stream stream_;

@@ -31,9 +31,10 @@ std::string draw_text(const Trace& trace) {
       out += fmt::format("  {}   {}\n", is_last ? " " : "│", printable(step_in_words(step)));
   }
   const std::string verdict = printable(trace.verdict());
-  const auto first_word = verdict.find(' ');
+  const auto first_word = verdict.find_first_of(" ,");
   out += "\n" + styled(trace.drop ? kRed : kGreen, verdict.substr(0, first_word)) +
          verdict.substr(first_word) + "\n";
+  for (const std::string& note : trace.notes) out += "\n" + printable(note) + "\n";
   return out;
 }
 
@@ -51,7 +52,7 @@ std::string draw_mermaid(const Trace& trace) {
     out += "\"]\n";
   }
   if (!node.empty()) out += "  end\n";
-  out += fmt::format("  verdict([\"{}\"])\n ", mermaid_text(trace.verdict()));
+  out += fmt::format("  verdict([\"{}\"])\n ", mermaid_text(trace.verdict()) + join(trace.notes, "", [](const std::string& note) { return "<br>" + mermaid_text(note); }));
   for (std::size_t at = 0; at < trace.hops.size(); ++at) out += fmt::format(" hop{} -->", at);
   return out + fmt::format(" verdict\n  style verdict stroke:{},stroke-width:3px\n",
                            trace.drop ? "#d1242f" : "#1a7f37");

@@ -1,7 +1,7 @@
 #include "inspect/ends.hpp"
 
 #include "base/containers.hpp"
-#include "network/api/annotations.hpp"
+#include "host/dns_message.hpp"
 
 namespace ovenbird::inspect {
 namespace {
@@ -9,116 +9,27 @@ namespace {
 constexpr std::uint16_t kSourcePort = 49152;
 constexpr std::uint16_t kUsualPort = 80;
 
-struct End {
-  const kube::Resource* kind = nullptr;  // None for a bare address.
-  Document object;
-  std::vector<IpAddress> addresses;
-  std::string port;  // A number or a name.
-
-  std::string words() const {
-    if (kind == nullptr) return addresses.front().str();
-    return fmt::format("{} {}",
-                       kind == &kube::kPods    ? "pod"
-                       : kind == &kube::kNodes ? "node"
-                                               : "Service",
-                       kube::Key{object.name_space(), object.name()}.str());
-  }
-};
-
-End pod_end(const Document& pod) {
-  End end{&kube::kPods, pod, addresses_of_pod(pod)};
-  const std::string phase = pod["status"]["phase"].text();
-  if (phase == "Succeeded" || phase == "Failed")
-    fail("the {} has ended, and has no address any more", end.words());
-  if (end.addresses.empty()) {
-    fail("the {} has no address yet: it is {}; see kubectl describe", end.words(),
-         pod["spec"]["nodeName"] ? "still starting on " + pod["spec"]["nodeName"].text() : "not scheduled");
-  }
-  return end;
-}
-
-std::vector<IpAddress> parse_addresses(const std::vector<Document>& texts) {
-  std::vector<IpAddress> addresses;
-  for (const Document& text : texts) {
-    // A load balancer in the mode Proxy sends to a node port, and the nodes do not know its address.
-    const auto address = IpAddress::parse(text["ip"].otherwise(text).text());
-    if (address && text["ipMode"].text() != "Proxy") addresses.push_back(*address);
-  }
-  return addresses;
-}
-
-End read_end(Session& session, const std::string& text) {
-  if (const auto address = SocketAddress::parse(text))
-    return {nullptr, {}, {address->address}, std::to_string(address->port)};
-  if (const auto address = IpAddress::parse(text)) return {nullptr, {}, {*address}};
-
-  const auto colon = text.find(':');
-  const std::vector<std::string_view> parts = split(std::string_view(text).substr(0, colon), '/');
-  const std::string word = parts.empty() ? "" : lower_case(parts[0]);
-  const kube::Resource* kind = contains(std::array{"pod", "pods", "po"}, word)            ? &kube::kPods
-                               : contains(std::array{"svc", "service", "services"}, word) ? &kube::kServices
-                               : contains(std::array{"node", "nodes", "no"}, word)        ? &kube::kNodes
-                                                                                          : nullptr;
-  const bool is_node = kind == &kube::kNodes;
-  if (kind == nullptr || parts.size() < 2 || parts.size() > (is_node ? 2U : 3U) ||
-      !std::ranges::all_of(parts, [](auto part) { return network::is_plain_name(part) && part[0] != '.'; })) {
-    fail("{} is none of pod/NAME, svc/NAME, node/NAME and an IP address, each with or without :PORT",
-         quote(text));
-  }
-  const std::string name_space = is_node             ? ""
-                                 : parts.size() == 3 ? std::string(parts[1])
-                                                     : session.name_space();
-  const Document object = session.get(*kind, name_space, std::string(parts.back()));
-  End end = kind == &kube::kPods ? pod_end(object)
-                                 : End{kind, object,
-                                       is_node ? addresses_of_node(object)
-                                               : parse_addresses(object["spec"]["clusterIPs"].items())};
-  if (colon != std::string::npos) end.port = text.substr(colon + 1);
-  return end;
-}
-
-// A trace from a Service starts at one of its pods.
-End ready_pod_of(Session& session, const End& service) {
-  const std::string name_space = service.object.name_space();
-  for (const Document& slice : session.list(kube::kEndpointSlices, name_space,
-                                            "kubernetes.io/service-name=" + service.object.name())) {
-    for (const Document& endpoint : slice["endpoints"].items()) {
-      if (endpoint["conditions"]["ready"].flag(true) && endpoint["targetRef"]["kind"].text() == "Pod")
-        return pod_end(session.get(kube::kPods, name_space, endpoint["targetRef"]["name"].text()));
-    }
-  }
-  fail("the {} has no ready pod to trace from", service.words());
-}
-
-// An address of a node or of a pod stands for that.
+// An address of a node or of a pod stands for that, and a Service for one of its pods.
 End as_source(Session& session, End end) {
-  if (end.kind == &kube::kServices) return ready_pod_of(session, end);
+  if (end.kind == &kube::kServices) end = backend_of(session, end.object).end;
   if (end.kind != nullptr) return end;
+  if (end.addresses.empty()) fail("a trace cannot start at the name {}; give its address", end.name);
   const IpAddress address = end.addresses.front();
   if (const Document node = node_with(session, address)) return {&kube::kNodes, node, {address}};
-  for (const Document& node : session.nodes()) {
-    const auto has_address = [&](const std::string& text) {
-      const auto subnet = Subnet::parse(text);
-      return subnet && subnet->contains(address);
-    };
-    if (std::ranges::none_of(ovn_annotation(node, "node-subnets")["default"].texts(), has_address)) continue;
-    for (const Document& pod :
-         session.list(kube::kPods, {}, {},
-                      "status.phase!=Succeeded,status.phase!=Failed,spec.nodeName=" + node.name())) {
-      if (contains(addresses_of_pod(pod), address)) return {&kube::kPods, pod, {address}};
-    }
-    fail("no pod on {} has the address {}", node.name(), address);
-  }
+  if (const Document pod = pod_with(session, address)) return {&kube::kPods, pod, {address}};
+  if (const Document node = node_with_subnet_of(session, address)) fail("no pod on {} has the address {}", node.name(), address);
   return end;
+}
+
+// The agent asks the cluster's DNS, so that the answer is the one that a pod gets.
+void look_up(Session& session, const End& from, End& to) {
+  if (from.kind == nullptr) fail("{} is no Service, and from the outside a trace has to go to an address", to.name);
+  const Document node = from.kind == &kube::kNodes ? from.object : session.get(kube::kNodes, {}, from.object["spec"]["nodeName"].text());
+  to.addresses = parse_addresses(session.ask(node, {{"resolve", to.name}})["addresses"].items());
+  if (to.addresses.empty()) fail("the cluster's DNS has no address for {}", to.name);
 }
 
 Family common_family(const End& from, const End& to, const std::optional<Family>& wanted) {
-  if (to.kind == &kube::kServices && to.addresses.empty()) {
-    const std::string alias = to.object["spec"]["externalName"].text();
-    fail("the {} {}", to.words(),
-         alias.empty() ? "is headless and has no address of its own; trace to one of its pods"
-                       : fmt::format("is only a DNS name for {}; trace to its address", quote(alias)));
-  }
   for (const End* end : {&from, &to}) {
     if (wanted && first_of(end->addresses, *wanted) == nullptr)
       fail("{} has no {} address", end->words(), family_name(*wanted));
@@ -130,11 +41,11 @@ Family common_family(const End& from, const End& to, const std::optional<Family>
   fail("{} and {} have no address family in common", from.words(), to.words());
 }
 
-// The declared port that the end names. Absent for a number that is not declared, which is traced all the
-// same.
-Document declared_port(const End& to, const std::string& protocol) {
+// The declared ports that the end names, one for each protocol, TCP first. None for a number that is not
+// declared, which is traced all the same.
+std::vector<Document> declared_ports(const End& to, const std::string& protocol) {
   std::vector<Document> ports = to.object["spec"]["ports"].items();
-  for (const Document& each : to.object["spec"]["containers"].items()) append(ports, each["ports"].items());
+  append(ports, ports_of_pod(to.object));
   const auto number = [](const Document& port) {
     return std::to_string(port["port"].otherwise(port["containerPort"]).number());
   };
@@ -154,9 +65,25 @@ Document declared_port(const End& to, const std::string& protocol) {
   if (ports.empty() && !parse_integer(to.port, 1, 65535) && (is_service || !to.port.empty()))
     fail("{} has no such port{}", to.words(),
          all.empty() ? "; give a number from 1 to 65535" : ", only " + all);
-  const auto tcp =
-      std::ranges::find(ports, "TCP", [](const Document& port) { return port["protocol"].text(); });
-  return tcp != ports.end() ? *tcp : ports.empty() ? Document() : ports.front();
+  const auto protocol_of = [](const Document& port) { return parse_protocol(port["protocol"].text()); };
+  std::ranges::stable_sort(ports, {}, protocol_of);
+  const std::string first = ports.empty() ? "" : number(ports.front());
+  std::erase_if(ports, [&](const Document& port) { return number(port) != first; });
+  ports.erase(std::ranges::unique(ports, {}, protocol_of).begin(), ports.end());
+  return ports;
+}
+
+// DNS gives the address of a backend, and no one translates the port. So a port's name stands for the backend's number.
+End behind_headless(Session& session, const End& service, const TraceOptions& options, const std::string& home) {
+  const std::string wanted = options.backend.empty() ? "" : read_end(session, options.backend, home).addresses.at(0).str();
+  auto [end, ports] = backend_of(session, service.object, wanted);
+  end.port = service.port;
+  if (parse_integer(service.port, 1, 65535) || ports.items().empty()) return end;
+  const std::string name = declared_ports(service, options.protocol).at(0)["name"].text();
+  for (const Document& port : ports.items()) {
+    if (port["name"].text() == name) end.port = std::to_string(port["port"].number());
+  }
+  return end;
 }
 
 Document entry_node(Session& session, const TraceOptions& options, const End& to) {
@@ -185,63 +112,81 @@ SocketAddress service_entry(const End& service, const Document& port, const Docu
   return {*address, static_cast<std::uint16_t>(port["nodePort"].number())};
 }
 
-}  // namespace
-
-Document node_with(Session& session, const IpAddress& address) {
-  for (const Document& node : session.nodes()) {
-    if (contains(addresses_of_node(node), address)) return node;
-  }
-  return {};
+std::vector<Document> ports_to_trace(const End& to, const std::string& protocol) {
+  std::vector<Document> ports = protocol == "icmp" ? std::vector<Document>() : declared_ports(to, protocol);
+  if (!ports.empty()) return ports;
+  const std::int64_t number = parse_integer(to.port, 1, 65535).value_or(kUsualPort);
+  const auto add = [&](std::string_view name) { ports.emplace_back(json::object{{"protocol", name}, {"port", number}}); };
+  add(protocol.empty() ? "tcp" : protocol);
+  if (protocol.empty() && number == host::kDnsPort) add("udp");
+  return ports;
 }
 
-TraceStart resolve_ends(Session& session, const TraceOptions& options) {
-  const End given = read_end(session, options.from);
-  const End to = read_end(session, options.to);
-  const End from = as_source(session, given);
-  const Family family = common_family(from, to, options.family);
-
-  TraceStart trace_start{
-      .from = from.words(), .to = to.words(), .is_to_service = to.kind == &kube::kServices};
-  Arrival& arrival = trace_start.arrival;
-  Packet& packet = arrival.packet;
-  packet = {options.protocol, {*first_of(from.addresses, family)}, {*first_of(to.addresses, family)}};
-  Document port;
-  if (packet.has_ports()) {
-    port = declared_port(to, options.protocol);
-    packet.protocol = lower_case(port["protocol"].text(options.protocol.empty() ? "tcp" : options.protocol));
-    packet.source.port =
-        static_cast<std::uint16_t>(parse_integer(given.port, 1, 65535).value_or(kSourcePort));
-    packet.destination.port =
-        static_cast<std::uint16_t>(port["port"]
-                                       .otherwise(port["containerPort"])
-                                       .number(parse_integer(to.port, 1, 65535).value_or(kUsualPort)));
-  }
-
+void find_start(Session& session, const TraceOptions& options, const End& from, const End& to, TraceStart& start) {
   if (from.kind == nullptr) {
-    arrival.way = Arrival::Way::wire;
-    trace_start.node = entry_node(session, options, to);
-    if (to.kind == &kube::kServices)
-      packet.destination = service_entry(to, port, trace_start.node, packet.destination);
-    arrival.link = packet.destination.address;
+    start.arrival.way = Arrival::Way::wire;
+    start.node = entry_node(session, options, to);
   } else if (!options.via.empty()) {
     fail("--via is for a packet from the outside, and the {} is inside", from.words());
   } else if (from.kind == &kube::kNodes) {
-    trace_start.node = from.object;
+    start.node = from.object;
   } else {
-    trace_start.node = session.get(kube::kNodes, {}, from.object["spec"]["nodeName"].text());
-    if (!from.object["spec"]["hostNetwork"].flag()) arrival.way = Arrival::Way::pod;
-    arrival.pod = kube::Key{from.object.name_space(), from.object.name()}.str();
+    start.node = session.get(kube::kNodes, {}, from.object["spec"]["nodeName"].text());
+    if (!from.object["spec"]["hostNetwork"].flag()) start.arrival.way = Arrival::Way::pod;
+    start.arrival.pod = kube::Key{from.object.name_space(), from.object.name()}.str();
   }
-  // A host chooses its source by its routes.
-  if (arrival.way == Arrival::Way::host && given.kind != nullptr) packet.source.address = IpAddress(family);
+}
 
+}  // namespace
+
+std::vector<TraceStart> resolve_ends(Session& session, const TraceOptions& options) {
+  const End given = read_end(session, options.from, session.name_space());
+  const End from = as_source(session, given);
+  const std::string home = from.kind == &kube::kPods ? from.object.name_space() : session.name_space();
+  End to = read_end(session, options.to, home);
+  TraceStart common{.from = from.words(), .to = to.words(), .name = to.name};
+  if (from.kind == &kube::kPods) common.client = from.object;
+  if (to.kind == &kube::kServices) {
+    common.service = to.object;
+    if (common.name.empty()) common.name = fmt::format("{}.{}", to.object.name(), to.object.name_space());
+  }
+  if (const std::string alias = to.object["spec"]["externalName"].text(); !alias.empty()) {
+    to = {.port = to.port, .name = alias};
+    common.service = {};
+    common.to += ", a name for " + alias;
+  } else if (to.kind == &kube::kServices && to.addresses.empty()) {
+    to = behind_headless(session, to, options, home);
+    common.to = fmt::format("{}, by the headless {}", to.words(), common.to);
+  }
+  if (to.kind == nullptr && to.addresses.empty()) look_up(session, from, to);
+  common.is_to_service = to.kind == &kube::kServices;
+
+  const Family family = common_family(from, to, options.family);
+  Arrival& arrival = common.arrival;
+  arrival.packet = {options.protocol, {*first_of(from.addresses, family)}, {*first_of(to.addresses, family)}};
+  find_start(session, options, from, to, common);
+  // A host chooses its source by its routes.
+  if (arrival.way == Arrival::Way::host && given.kind != nullptr) arrival.packet.source.address = IpAddress(family);
   if (!options.backend.empty()) {
-    const End backend = read_end(session, options.backend);
+    const End backend = read_end(session, options.backend, home);
     const IpAddress* address = first_of(backend.addresses, family);
     if (address == nullptr) fail("{} has no {} address", backend.words(), family_name(family));
     arrival.backend = *address;
   }
-  return trace_start;
+
+  return transformed(ports_to_trace(to, options.protocol), [&](const Document& port) {
+    TraceStart start = common;
+    Packet& packet = start.arrival.packet;
+    packet.protocol = lower_case(port["protocol"].text());
+    if (packet.has_ports()) {
+      packet.source.port = static_cast<std::uint16_t>(parse_integer(given.port, 1, 65535).value_or(kSourcePort));
+      packet.destination.port = static_cast<std::uint16_t>(port["port"].otherwise(port["containerPort"]).number());
+    }
+    if (from.kind != nullptr) return start;
+    if (to.kind == &kube::kServices) packet.destination = service_entry(to, port, start.node, packet.destination);
+    start.arrival.link = packet.destination.address;
+    return start;
+  });
 }
 
 }  // namespace ovenbird::inspect

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "inspect/session.hpp"
+#include "inspect/places.hpp"
 
 namespace ovenbird::inspect {
 
 struct TraceOptions {
   std::string from;
   std::string to;
-  std::string protocol;  // By default that of the Service's port, or TCP.
+  std::string protocol;  // By default each that the port has, or TCP.
   std::optional<Family> family;
   std::string via;      // The node where a packet from the outside enters.
   std::string backend;  // A pod, or an address.
@@ -19,13 +19,15 @@ struct TraceStart {
   Arrival arrival;
   std::string from;  // In words.
   std::string to;
+  // What the client has to look up first, if anything.
+  std::string name;
+  Document client;  // If it is a pod.
+  Document service;
+  // To one of the Service's own addresses, which a headless one lacks.
   bool is_to_service = false;
 };
 
-// An end that is mistyped, is not there or has no address is an Error that says so.
-TraceStart resolve_ends(Session& session, const TraceOptions& options);
-
-// The Node that has the address.
-Document node_with(Session& session, const IpAddress& address);
+// One for each protocol. An end that is mistyped, is not there or has no address is an Error that says so.
+std::vector<TraceStart> resolve_ends(Session& session, const TraceOptions& options);
 
 }  // namespace ovenbird::inspect

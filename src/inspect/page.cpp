@@ -56,8 +56,6 @@ constexpr auto kLinks = std::to_array<Link>({{"pod", "switch", "M94 150H260"},
                                              {"bridge", "underlay", "M260 375V462"},
                                              {"host", "underlay", "M260 300H150V462"}});
 
-std::string html(std::string_view text) { return escaped(printable(text), "\"'&<>", "&#{};"); }
-
 class Picture {
  public:
   explicit Picture(const Trace& trace) {
@@ -181,7 +179,7 @@ std::string draw_page(const Trace& trace) {
 {5}</table>
 )",
                      html(trace.question()), kEmbedded.at("page.css"), trace.drop ? "dropped" : "delivered",
-                     html(trace.verdict()), Picture(trace).svg(), rows);
+                     html(trace.verdict()) + join(trace.notes, "", [](const std::string& note) { return "<br>" + html(note); }), Picture(trace).svg(), rows);
 }
 
 }  // namespace ovenbird::inspect

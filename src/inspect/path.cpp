@@ -97,6 +97,7 @@ json::object to_json(const Drop& drop) {
   json::object out{{"cause", drop.cause}, {"message", drop.message}};
   out["objects"] = json::array(drop.objects.begin(), drop.objects.end());
   set_text(out, "rule", drop.rule);
+  set_text(out, "direction", drop.direction);
   return out;
 }
 
@@ -144,7 +145,7 @@ Leg read_leg(const Document& text) {
     }
   }
   if (const Document drop = text["drop"]) {
-    leg.drop = {drop["cause"].text(), drop["message"].text(), drop["objects"].texts(), drop["rule"].text()};
+    leg.drop = {drop["cause"].text(), drop["message"].text(), drop["objects"].texts(), drop["rule"].text(), drop["direction"].text()};
   }
   return leg;
 }

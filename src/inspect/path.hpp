@@ -49,6 +49,8 @@ struct Drop {
   std::string message;
   std::vector<std::string> objects;
   std::string rule;  // As it is programmed.
+  // For NetworkPolicy: ingress or egress.
+  std::string direction;
 };
 
 Drop no_service(const Packet& packet);

@@ -17,18 +17,6 @@ std::string list_path(const kube::Resource& kind, const std::string& name_space,
                      url_escape(fields));
 }
 
-std::size_t edit_distance(std::string_view one, std::string_view other) {
-  std::vector<std::size_t> row(other.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : one) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t at = 1; at < row.size(); ++at)
-      diagonal = std::exchange(
-          row[at], std::min({row[at] + 1, row[at - 1] + 1, diagonal + (letter != other[at - 1] ? 1 : 0)}));
-  }
-  return row.back();
-}
-
 std::string suggestion(const std::vector<Document>& objects, const std::string& name) {
   const auto distance = [&](const Document& each) {
     return each.name().starts_with(name + "-") ? 1 : edit_distance(each.name(), name);
@@ -39,11 +27,23 @@ std::string suggestion(const std::vector<Document>& objects, const std::string& 
              : "";
 }
 
+// The chart has the kubelet keep the end of a failed agent's log.
+std::string last_error_of(const Document& container) {
+  const Document ended = container["state"]["terminated"].otherwise(container["lastState"]["terminated"]);
+  const std::string log = ended["message"].text();
+  const std::vector<std::string_view> lines = split(log, '\n');
+  if (!lines.empty()) return fmt::format("; its last error: {}", lines.back());
+  if (ended) return fmt::format("; it ended with {} (status {})", ended["reason"].text("an error"), ended["exitCode"].number());
+  const Document waiting = container["state"]["waiting"];
+  return waiting ? "; " + waiting["message"].text(waiting["reason"].text()) : "";
+}
+
 }  // namespace
 
 Session::Session(const CommonOptions& options)
     : client_(loop_, kube::load_config(options.kube)),
-      name_space_(options.name_space.empty() ? client_.config().default_namespace : options.name_space) {}
+      name_space_(options.name_space.empty() ? client_.config().default_namespace : options.name_space),
+ timeout_(options.timeout) {}
 
 Document Session::find(const kube::Resource& kind, const std::string& name_space, const std::string& name) {
   return Document(finish(loop_, client_.find(kind.path(name_space, name))));
@@ -149,40 +149,52 @@ Task<Document> Session::inquire(Document node, json::object question) {
   json::object object{{"apiVersion", node::kInquiries.api_version},
                       {"kind", node::kInquiries.kind},
                       {"metadata", std::move(metadata)}};
+  question["timeoutSeconds"] = timeout_.count();
   object["spec"] = {{"node", node.name()}, {"question", std::move(question)}};
   json::object created = co_await client_.create(node::kInquiries.path(), std::move(object));
   const Document inquiry(std::move(created));
 
-  Document answer = co_await await_answer(inquiry, 2);
+  const std::chrono::seconds first_wait = std::min<std::chrono::seconds>(timeout_, 2s);
+  Document answer = co_await await_answer(inquiry, first_wait);
   std::string cause;
   if (!answer) cause = co_await why_agent_is_down(node.name());
-  if (!answer && cause.empty()) answer = co_await await_answer(inquiry, 15);
+  if (!answer && cause.empty() && timeout_ > first_wait) answer = co_await await_answer(inquiry, timeout_ - first_wait);
   if (answer["error"]) fail("the agent on {} cannot answer: {}", node.name(), answer["error"].text());
   if (answer) co_return answer;
   co_await client_.remove(node::kInquiries.path({}, inquiry.name()), inquiry.uid());
   if (cause.empty())
-    cause = node.is("Ready") ? "does not answer; it may be down, or cut off from the API server"
+    cause = node.is("Ready") ? fmt::format("does not answer within {} s; it may be busy, so try a longer --timeout", timeout_.count())
                              : "does not answer: the node is not Ready";
   fail("the agent on {} {}", node.name(), cause);
 }
 
-Task<Document> Session::await_answer(Document inquiry, int seconds) {
-  struct Answered {};
-  const kube::Request request{
-      .path = fmt::format("{}&watch=true&timeoutSeconds={}&resourceVersion={}",
-                          list_path(node::kInquiries, {}, {}, "metadata.name=" + inquiry.name()), seconds,
-                          url_escape(inquiry["metadata"]["resourceVersion"].text()))};
-  std::string pending;
+Task<Document> Session::await_answer(Document inquiry, std::chrono::seconds time) {
   Document answer;
+  const std::function<bool(const Document&)> read = [&](const Document& object) {
+    answer = object["status"];
+    return !answer;
+  };
+  co_await watch(list_path(node::kInquiries, {}, {}, "metadata.name=" + inquiry.name()), inquiry.resource_version(),
+                 time, read);
+  co_return answer;
+}
+
+Task<> Session::watch(std::string collection, std::string resource_version, std::chrono::seconds time,
+                      std::function<bool(const Document&)> on_object) {
+  struct Enough {};
+  const kube::Request request{.path = fmt::format("{}&watch=true&timeoutSeconds={}&resourceVersion={}", collection,
+                                                  time.count(), url_escape(resource_version)),
+                              .timeout = time + 30s};
+  std::string pending;
   const std::function<void(std::string_view)> read = [&](std::string_view bytes) {
     pending += bytes;
-    for (auto end = pending.find('\n'); end != std::string::npos; end = pending.find('\n')) {
+    for (auto end = pending.find('\n', pending.size() - bytes.size()); end != std::string::npos; end = pending.find('\n')) {
       const Document event = parse_document(std::string_view(pending).substr(0, end));
       pending.erase(0, end + 1);
-      if (const Document status = event["object"]; event["type"].text() == "ERROR")
-        throw kube::ApiError(static_cast<int>(status["code"].number()), status["message"].text());
-      answer = event["object"]["status"];
-      if (answer) throw Answered();
+      const Document object = event["object"];
+      if (event["type"].text() == "ERROR")
+        throw kube::ApiError(static_cast<int>(object["code"].number()), object["message"].text());
+      if (event["type"].text() != "DELETED" && !on_object(object)) throw Enough();
     }
   };
   // The API server refuses the first watch of a kind while it fills its cache, as it does when it is busy.
@@ -190,9 +202,9 @@ Task<Document> Session::await_answer(Document inquiry, int seconds) {
     Duration delay = 200ms;
     try {
       co_await client_.stream(request, read);
-      co_return Document();
-    } catch (const Answered&) {
-      co_return answer;
+      co_return;
+    } catch (const Enough&) {
+      co_return;
     } catch (const kube::ApiError& error) {
       if (error.status != kube::kTooManyRequests || Clock::now() >= deadline) throw;
       delay = std::max<Duration>(delay, error.retry_after);
@@ -202,7 +214,22 @@ Task<Document> Session::await_answer(Document inquiry, int seconds) {
   }
 }
 
-// Nothing where its pod runs, where that cannot be seen, or where agents do not run in pods.
+Task<std::string> Session::last_warning_of(Document pod) {
+  const kube::Request request{.path = kube::kPods.path(pod.name_space(), pod.name()) + "/log?container=agent&tailLines=200", .timeout = 5s};
+  std::string log;
+  try {
+    log = co_await client_.send(request);
+  } catch (const Error&) {
+    co_return "";
+  }
+  std::string_view last;
+  for (const std::string_view line : split(log, '\n')) {
+    if (line.contains("Z warning ") || line.contains("Z error ") || line.contains(R"("warning")")) last = line;
+  }
+  co_return std::string(last);
+}
+
+// Nothing where its pod is ready, where that cannot be seen, or where agents do not run in pods.
 Task<std::string> Session::why_agent_is_down(std::string node) {
   json::object pods;
   try {
@@ -216,10 +243,30 @@ Task<std::string> Session::why_agent_is_down(std::string node) {
   for (const Document& pod : Document(std::move(pods))["items"].items()) {
     cause = fmt::format("is down: its pod {}/{} is not running", pod.name_space(), pod.name());
     for (const Document& container : pod["status"]["containerStatuses"].items()) {
-      if (container["name"].text() == "agent" && container["state"]["running"]) co_return "";
+      if (container["name"].text() != "agent") continue;
+      if (!container["state"]["running"]) {
+        cause += last_error_of(container);
+        continue;
+      }
+      if (container["ready"].flag()) co_return "";
+      const std::string logged = co_await last_warning_of(pod);
+      const std::string error = logged.empty() ? last_error_of(container) : "; its last error: " + logged;
+      co_return error.empty() ? "" : "is not ready" + error;
     }
   }
   co_return cause;
+}
+
+std::size_t edit_distance(std::string_view one, std::string_view other) {
+  std::vector<std::size_t> row(other.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : one) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t at = 1; at < row.size(); ++at)
+      diagonal = std::exchange(
+          row[at], std::min({row[at] + 1, row[at - 1] + 1, diagonal + (letter != other[at - 1] ? 1 : 0)}));
+  }
+  return row.back();
 }
 
 Document ovn_annotation(const Document& object, std::string_view name) {

@@ -12,6 +12,8 @@ struct CommonOptions {
   kube::ConfigSource kube;
   std::string name_space;
   std::string output = "text";
+  // For an agent's answer.
+  std::chrono::seconds timeout{15};
 };
 
 // The user's connection to the cluster. Each call blocks.
@@ -21,6 +23,10 @@ class Session {
 
   // That of -n, or else the context's.
   const std::string& name_space() const { return name_space_; }
+
+  std::chrono::seconds timeout() const { return timeout_; }
+  Loop& loop() { return loop_; }
+  kube::Client& client() { return client_; }
 
   // Absent where there is no such object, or no such kind.
   Document find(const kube::Resource& kind, const std::string& name_space, const std::string& name);
@@ -32,6 +38,11 @@ class Session {
   void remove(const kube::Resource& kind, const Document& object);
   // `query` has the API's options, such as container=NAME.
   std::string log_of(const Document& pod, const std::string& query = {});
+
+  // Gives `on_object` each object that is added or changed after that resourceVersion, until it returns false
+  // or the time is up. `collection` is a path with a query.
+  Task<> watch(std::string collection, std::string resource_version, std::chrono::seconds time,
+               std::function<bool(const Document&)> on_object);
 
   const std::vector<Document>& nodes();
   std::vector<Document> agent_pods();
@@ -45,14 +56,32 @@ class Session {
   struct Round;
   Task<> inquire_in_turn(Round& round);
   Task<Document> inquire(Document node, json::object question);
-  Task<Document> await_answer(Document inquiry, int seconds);
+  Task<Document> await_answer(Document inquiry, std::chrono::seconds time);
+  // Nothing for a user who may not read its log.
+  Task<std::string> last_warning_of(Document pod);
   Task<std::string> why_agent_is_down(std::string node);
 
   Loop loop_;
   kube::Client client_;
   std::string name_space_;
+  std::chrono::seconds timeout_;
   std::optional<std::vector<Document>> nodes_;
 };
+
+// An object as the agents see it.
+template <class View>
+View read_view(const json::object& object) {
+  View view;
+  JsonParser().parse(json::serialize(object), [&](JsonValue value) {
+    kube::Head head;
+    view = View::read(value, head);
+    view.key = head.key;
+  });
+  return view;
+}
+
+// How many letters have to be added, removed or changed.
+std::size_t edit_distance(std::string_view one, std::string_view other);
 
 // The JSON in one of the k8s.ovn.org annotations. Absent where it is missing or malformed.
 Document ovn_annotation(const Document& object, std::string_view name);

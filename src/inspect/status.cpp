@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "inspect/egress_problems.hpp"
 #include "inspect/terminal.hpp"
 #include "network/api/cluster_policy.hpp"
 #include "network/api/egress_firewall.hpp"
@@ -32,6 +33,7 @@ json::object node_status(const Document& node, const Document& answer) {
 
 json::array egress_status(Session& session) {
   json::array out;
+  auto causes = unheld_egress_ips(session);
   for (const Document& object : session.list(network::kEgressIps)) {
     for (const Document& address : object["spec"]["egressIPs"].items()) {
       json::object each{{"name", object.name()}, {"address", address.text()}, {"node", ""}};
@@ -39,6 +41,7 @@ json::array egress_status(Session& session) {
         if (IpAddress::parse(item["egressIP"].text()) == IpAddress::parse(address.text()))
           each["node"] = item["node"].text();
       }
+      operators::set_text(each, "problem", each["node"] == "" ? causes[object.name()][address.text()] : "");
       out.push_back(std::move(each));
     }
   }
@@ -149,7 +152,7 @@ std::string status_screen(const Document& status) {
     for (const Document& finding : node["findings"].items()) warn(finding["message"]);
   }
   add("egressIPs", {"EGRESS IP", "ADDRESS", "HELD BY"}, [](const Document& each) {
-    return std::vector{each["name"].text(), each["address"].text(), each["node"].text("no node")};
+    return std::vector{each["name"].text(), each["address"].text(), each["problem"] ? "no node: " + each["problem"].text() : each["node"].text("no node")};
   });
   add("failedPolicies", {"KIND", "POLICY", "PROBLEM"}, [](const Document& each) {
     return std::vector{each["kind"].text(), full_name(each), each["problem"].text()};

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <span>
 
 #include "base/text.hpp"
 
@@ -27,8 +28,14 @@ std::string printable(std::string_view text) {
   return out;
 }
 
+std::string html(std::string_view text) { return escaped(printable(text), "\"'&<>", "&#{};"); }
+
 std::string table(const std::vector<std::vector<std::string>>& rows) {
   std::vector<std::size_t> widths;
+  return table(rows, true, widths);
+}
+
+std::string table(const std::vector<std::vector<std::string>>& rows, bool has_heads, std::vector<std::size_t>& widths) {
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t at = 0; at < row.size(); ++at) widths[at] = std::max(widths[at], letters_in(row[at]));
@@ -39,7 +46,7 @@ std::string table(const std::vector<std::vector<std::string>>& rows) {
     for (std::size_t at = 0; at < row.size(); ++at)
       line += printable(row[at]) + std::string(widths[at] - letters_in(row[at]) + 2, ' ');
     line.erase(line.find_last_not_of(' ') + 1);
-    out += (out.empty() ? styled(kBold, line) : line) + "\n";
+    out += (has_heads && out.empty() ? styled(kBold, line) : line) + "\n";
   }
   return out;
 }
@@ -67,6 +74,17 @@ std::string styled(std::string_view style, std::string_view text) {
 void print(std::string_view text) {
   std::fwrite(text.data(), 1, text.size(), stdout);
   std::fflush(stdout);
+}
+
+void print_note(std::string_view text) { std::fprintf(stderr, "! %s\n", printable(text).c_str()); }
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string some_of(const std::vector<std::string>& names, std::size_t most) {
+  if (names.size() <= most) return join(names, ", ");
+  return fmt::format("{} and {} more", join(std::span(names).first(most), ", "), names.size() - most);
 }
 
 }  // namespace ovenbird::inspect

@@ -1,6 +1,8 @@
 #include "inspect/trace.hpp"
 
 #include "base/containers.hpp"
+#include "host/dns_message.hpp"
+#include "inspect/advice.hpp"
 #include "inspect/drawing.hpp"
 #include "inspect/terminal.hpp"
 
@@ -8,43 +10,6 @@ namespace ovenbird::inspect {
 namespace {
 
 constexpr int kMaxLegs = 8;
-
-// What to look at next, where a Service has no endpoints.
-std::string why_no_endpoints(Session& session, const std::string& object, const std::string& node) {
-  const std::vector<std::string_view> parts = split(object, '/');
-  if (parts.size() != 3 || parts[0] != "Service") return {};
-  const std::string name_space(parts[1]);
-  try {
-    const Document service = session.find(kube::kServices, name_space, std::string(parts[2]));
-    const std::string selector = join(service["spec"]["selector"].fields(), ",", [](const auto& label) {
-      return label.first + "=" + label.second.text();
-    });
-    if (selector.empty())
-      return " It has no selector, so its EndpointSlices have to be written by something else.";
-    const std::vector<Document> pods = session.list(kube::kPods, name_space, selector);
-    if (pods.empty()) return fmt::format(" Its selector {} matches no pod.", selector);
-    std::vector<std::string> nodes;
-    for (const Document& pod : pods) {
-      if (pod.is("Ready")) nodes.push_back(pod["spec"]["nodeName"].text());
-    }
-    sort_unique(nodes);
-    if (nodes.empty())
-      return fmt::format(" Its selector {} matches {} pod{}, and none is ready.", selector, pods.size(),
-                         pods.size() == 1 ? "" : "s");
-    std::vector<std::string> names;
-    for (const Document& port : service["spec"]["ports"].items()) {
-      if (port["targetPort"].value().is_string()) names.push_back(port["targetPort"].text());
-    }
-    const bool is_local = service["spec"]["externalTrafficPolicy"].text() == "Local" ||
-                          service["spec"]["internalTrafficPolicy"].text() == "Local";
-    if (!names.empty() && (!is_local || contains(nodes, node)))
-      return fmt::format(" It has ready pods, so see that they declare a port named {}.",
-                         join(names, " and "));
-    return fmt::format(" Its ready pods are on {}.", join(nodes, ", "));
-  } catch (const kube::ApiError&) {
-    return {};
-  }
-}
 
 // Both ends of a tunnel report the transit switch, which is shown once.
 void append_hops(std::vector<Hop>& hops, std::vector<Hop> more) {
@@ -72,12 +37,29 @@ std::string with_address(const std::string& words, const SocketAddress& address)
   return words == address.address.str() ? show(address) : fmt::format("{} ({})", words, show(address));
 }
 
+// Why the client's look-up of the name fails on the way, or nothing.
+std::string why_unresolved(Session& session, const TraceStart& start) {
+  const Document spec = start.client["spec"];
+  if (start.name.empty() || spec["dnsPolicy"].text() != "ClusterFirst" || spec["hostNetwork"].flag()) return {};
+  for (const Document& service : session.list(kube::kServices, "kube-system")) {
+    const auto is_dns = [](const Document& port) {
+      return port["port"].number() == host::kDnsPort && port["protocol"].text() == "UDP";
+    };
+    if (std::ranges::none_of(service["spec"]["ports"].items(), is_dns) || service["spec"]["clusterIP"].text() == "None") continue;
+    if (service.uid() == start.service.uid()) return {};
+    const TraceOptions query{.from = fmt::format("pod/{}/{}", start.client.name_space(), start.client.name()),
+                             .to = fmt::format("svc/kube-system/{}:{}", service.name(), host::kDnsPort),
+                             .protocol = "udp"};
+    const std::optional<Drop> drop = trace(session, resolve_ends(session, query).front()).drop;
+    return drop ? fmt::format("The client cannot resolve the name {}, because its DNS queries are dropped: {}", start.name, drop->message) : "";
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string Trace::question() const {
-  std::string protocol = sent.protocol;
-  for (char& letter : protocol) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  return fmt::format("{} from {} to {}", protocol, with_address(from, {sent.source.address}),
+  return fmt::format("{} from {} to {}", upper_case(sent.protocol), with_address(from, {sent.source.address}),
                      with_address(to, sent.destination));
 }
 
@@ -87,6 +69,8 @@ std::string Trace::verdict() const {
   if (end.role == "external")
     return fmt::format("Delivered to the network outside, for {}, from {}.", show(last.destination),
                        last.source.address);
+  if (!wrong_port.empty())
+    return fmt::format("Delivered, but probably to a closed port. {} The pod sees {} as the source.", wrong_port, last.source.address);
   const std::string where = fmt::format("Delivered to {} {} at {}, which sees {} as the source.",
                                         end.role == "host" ? "the host" : "the " + end.role, end.name,
                                         show(last.destination), last.source.address);
@@ -96,9 +80,10 @@ std::string Trace::verdict() const {
              : where;
 }
 
-Trace trace(Session& session, const TraceOptions& options) {
-  auto [node, arrival, from, to, is_to_service] = resolve_ends(session, options);
-  Trace result{from, to, arrival.packet};
+Trace trace(Session& session, const TraceStart& start) {
+  Document node = start.node;
+  Arrival arrival = start.arrival;
+  Trace result{start.from, start.to, arrival.packet};
   if (arrival.way == Arrival::Way::wire)
     result.hops.push_back({"external", arrival.packet.source.address.str()});
   for (int count = 0;; ++count) {
@@ -129,16 +114,15 @@ Trace trace(Session& session, const TraceOptions& options) {
                arrival.backend};
   }
 
-  if (is_to_service && !result.drop && result.last.destination == result.sent.destination) {
+  if (start.is_to_service && !result.drop && result.last.destination == result.sent.destination) {
     if (result.hops.back().role == "external") result.hops.pop_back();
     result.drop = no_service(result.sent);
   }
   if (result.sent.source.address.is_unspecified()) result.sent.source.address = first_source(result);
-  if (result.drop && result.drop->cause == "no-endpoints" && !result.drop->objects.empty())
-    result.drop->message += why_no_endpoints(session, result.drop->objects.front(), result.hops.back().node);
   if (arrival.backend && !result.drop && *arrival.backend != result.last.destination.address)
     result.hops.back().steps.push_back(
-        {"note", fmt::format("{} is not a backend that can be chosen on this way", options.backend)});
+        {"note", fmt::format("{} is not a backend that can be chosen on this way", *arrival.backend)});
+  advise(session, start, result);
   return result;
 }
 
@@ -154,18 +138,34 @@ json::object to_json(const Trace& trace) {
                    {"protocol", trace.sent.protocol},
                    {"sent", ends(trace.sent)},
                    {"seen", ends(trace.last)}};
+  if (!trace.notes.empty()) out["notes"] = json::array(trace.notes.begin(), trace.notes.end());
   if (trace.drop) out["drop"] = to_json(*trace.drop);
   for (const Hop& hop : trace.hops) operators::array_at(out, "hops").push_back(to_json(hop));
   return out;
 }
 
+// The first protocol that is dropped leads, since that is the one to look into.
 void run_trace(const CommonOptions& common, const TraceOptions& options) {
   Session session(common);
-  const Trace result = trace(session, options);
-  print(common.output == "json"      ? pretty(to_json(result)) + "\n"
-        : common.output == "mermaid" ? draw_mermaid(result)
-        : common.output == "html"    ? draw_page(result)
-                                     : draw_text(result));
+  const std::vector<TraceStart> starts = resolve_ends(session, options);
+  std::vector<Trace> traces = transformed(starts, [&](const TraceStart& start) { return trace(session, start); });
+  std::ranges::stable_partition(traces, [](const Trace& each) { return each.drop.has_value(); });
+  Trace& lead = traces.front();
+  json::array protocols;
+  for (const Trace& each : traces) protocols.push_back(to_json(each));
+  for (const Trace& other : std::span(traces).subspan(1))
+    lead.notes.push_back(fmt::format("The port has {} too. {}", upper_case(other.sent.protocol), other.verdict()));
+  try {
+    if (std::string note = why_unresolved(session, starts.front()); !note.empty()) lead.notes.push_back(std::move(note));
+  } catch (const Error& error) {
+    lead.notes.push_back(fmt::format("Whether the client can resolve the name is not known: {}.", error.what()));
+  }
+  json::object whole = to_json(lead);
+  if (traces.size() > 1) whole["protocols"] = std::move(protocols);
+  print(common.output == "json"      ? pretty(whole) + "\n"
+        : common.output == "mermaid" ? draw_mermaid(lead)
+        : common.output == "html"    ? draw_page(lead)
+                                     : draw_text(lead));
 }
 
 }  // namespace ovenbird::inspect

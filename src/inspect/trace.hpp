@@ -11,6 +11,10 @@ struct Trace {
   Packet last;  // As it is delivered, or dropped.
   std::vector<Hop> hops;
   std::optional<Drop> drop;
+  // A sentence, if a Service sends it to a port that the pod does not declare.
+  std::string wrong_port;
+  // Of the port's other protocols, and of the client's look-up.
+  std::vector<std::string> notes;
 
   // A sentence each.
   std::string question() const;
@@ -18,7 +22,7 @@ struct Trace {
 };
 
 // Asks one node after another.
-Trace trace(Session& session, const TraceOptions& options);
+Trace trace(Session& session, const TraceStart& start);
 
 json::object to_json(const Trace& trace);
 

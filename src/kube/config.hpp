@@ -52,6 +52,9 @@ struct ConfigSource {
   std::string kubeconfig;
   std::string context;
   std::string server;  // Replaces the URL that the rest gives.
+  // To act as, in place of whom the kubeconfig impersonates.
+  std::string as_user;
+  std::vector<std::string> as_groups;
   std::string service_account_folder = "/var/run/secrets/kubernetes.io/serviceaccount";
 };
 

@@ -326,6 +326,11 @@ Config find_config(const ConfigSource& source) {
   fail("found no kubeconfig and no service account; give one with --k8s-kubeconfig or KUBECONFIG");
 }
 
+std::string impersonation(std::string_view what, const std::string& name) {
+  if (name.find_first_of("\r\n") != std::string::npos) fail("the name {} has a line break", quote(name));
+  return fmt::format("Impersonate-{}: {}", what, name);
+}
+
 Config with_checked_url(Config config, const std::string& replacement) {
   std::string& url = config.server.url;
   url = std::string(trim(replacement.empty() ? url : replacement));
@@ -346,7 +351,13 @@ Config with_checked_url(Config config, const std::string& replacement) {
 }  // namespace
 
 Config load_config(const ConfigSource& source) {
-  return with_checked_url(find_config(source), source.server);
+  Config config = with_checked_url(find_config(source), source.server);
+  if (source.as_user.empty() && !source.as_groups.empty()) fail("--as-group needs --as");
+  if (source.as_user.empty()) return config;
+  config.user.impersonation_headers = {impersonation("User", source.as_user)};
+  for (const std::string& group : source.as_groups)
+    config.user.impersonation_headers.push_back(impersonation("Group", group));
+  return config;
 }
 
 Config read_untrusted_config(const std::string& text, const std::string& origin) {

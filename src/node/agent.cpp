@@ -9,6 +9,7 @@
 #include "node/cni/install.hpp"
 #include "node/cni/server.hpp"
 #include "node/dns/domain_names.hpp"
+#include "node/flows/flow_server.hpp"
 #include "node/host/gateway.hpp"
 #include "node/host/host_audit.hpp"
 #include "node/host/run_lock.hpp"
@@ -38,7 +39,8 @@ class Agent {
         domain_names_(context_),
         handler_(context_, host_, domain_names_, [this] { return not_ready(); }),
         server_(loop, options.cni_socket(), handler_),
-        inquiries_(context_, host_, [this] { return describe(); }),
+        inquiries_(context_, host_, domain_names_.resolver(), [this] { return describe(); }),
+        flows_(context_),
         audit_(context_, inquiries_) {
     install_cni_plugin(options);
     host::monitor(loop, [this](const host::LinkEvent& event) {
@@ -146,6 +148,7 @@ class Agent {
   CniHandler handler_;
   CniServer server_;
   InquiryServer inquiries_;
+  FlowServer flows_;
   HostAudit audit_;
   bool announced_ = false;
 };

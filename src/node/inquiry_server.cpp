@@ -22,10 +22,11 @@ InquiryServer::Inquiry InquiryServer::Inquiry::read(JsonValue object, kube::Head
   return inquiry;
 }
 
-InquiryServer::InquiryServer(const AgentContext& context, const HostController& host,
+InquiryServer::InquiryServer(const AgentContext& context, const HostController& host, NameResolver& resolver,
                              std::function<json::object()> describe)
     : AgentContext(context),
       host_(host),
+      resolver_(resolver),
       describe_(std::move(describe)),
       work_(loop_),
       inquiries_([this](const Inquiry*, const Inquiry* inquiry) {
@@ -66,6 +67,13 @@ Task<json::object> InquiryServer::await_applied() {
 
 Task<json::object> InquiryServer::ask(json::object question) {
   if (question.contains("applied")) co_return co_await await_applied();
+  if (question.contains("resolve")) {
+    const std::vector<IpAddress> found = co_await resolver_.look_up(as_text(question["resolve"]));
+    json::object reply = co_await await_applied();
+    reply["addresses"] = text_array(found);
+    co_return reply;
+  }
+  const std::chrono::seconds timeout(std::clamp<std::int64_t>(find_integer(question, {"timeoutSeconds"}), 15, 300));
   json::object request{{"question", std::move(question)}, {"agent", describe_()}};
   json::array addresses;
   if (const network::LocalNode* node = zone_.node())
@@ -78,7 +86,7 @@ Task<json::object> InquiryServer::ask(json::object question) {
                      {"northbound", options_.northbound},
                      {"southbound", options_.config.southbound}};
   const Command command{
-      .arguments = {"/proc/self/exe", "answer"}, .input = json::serialize(request), .timeout = 15s};
+      .arguments = {"/proc/self/exe", "answer"}, .input = json::serialize(request), .timeout = timeout};
   json::object reply;
   const std::function<void()> work = [&] { reply = parse_object(run_command(command)); };
   co_await loop_.offload(work);

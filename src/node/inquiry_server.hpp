@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "base/json.hpp"
+#include "node/dns/name_resolver.hpp"
 #include "node/host/host_controller.hpp"
 
 namespace ovenbird::node {
@@ -12,7 +13,7 @@ namespace ovenbird::node {
 class InquiryServer : AgentContext {
  public:
   // `describe` gives what the agent has to say of itself.
-  InquiryServer(const AgentContext& context, const HostController& host,
+  InquiryServer(const AgentContext& context, const HostController& host, NameResolver& resolver,
                 std::function<json::object()> describe);
 
   // What an Inquiry with that question would get.
@@ -34,6 +35,7 @@ class InquiryServer : AgentContext {
   Task<json::object> await_applied();
 
   const HostController& host_;
+  NameResolver& resolver_;
   std::function<json::object()> describe_;
   Trigger work_;
   std::deque<kube::Key> waiting_;

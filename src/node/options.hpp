@@ -24,6 +24,8 @@ struct Options {
   std::optional<IpAddress> encap_ip;
   std::optional<int> mtu;
   std::optional<int> pod_connection_limit;
+  bool records_drops = true;
+  bool records_allowed = false;
 
   std::string northbound = "unix:/run/ovn/ovnnb_db.sock";
   std::string ovs_run_dir = "/run/openvswitch";

@@ -5,6 +5,8 @@ import re
 import pytest
 
 from harness.egress import ASSIGNABLE, free_address
+from harness.places import Target
+from harness.recording import expect_recorded
 from lab import paths, steps
 from lab.cluster import chart, kube
 
@@ -38,7 +40,7 @@ def test_a_new_pod_shows_in_the_agents_metrics_and_not_in_its_log(make, client, 
     steps.wait_for("its end", lambda: scrape(node1, 9410)["ovenbird_queue_depth"] == 0)
 
 
-def test_a_move_is_counted_and_every_alert_has_its_metric(cluster, make, client, node1, node2):
+def test_a_move_is_counted_and_every_alert_and_panel_has_its_metric(cluster, make, client, node1, node2):
     def moves():
         return scrape(node1, 9411)["ovenbird_egress_moves_total"]
 
@@ -51,6 +53,7 @@ def test_a_move_is_counted_and_every_alert_has_its_metric(cluster, make, client,
     egress.wait_for_holders(node2)
     steps.wait_for("the count", lambda: moves() == before + 1)
 
+    expect_recorded(client, Target("10.244.200.1", 1, "UDP"), reason="no-route")
     served = {series.split("{")[0] for port in (9410, 9411) for series in scrape(node1, port)}
-    rules = (paths.CHART / "files/alerts.yaml").read_text()
+    rules = "".join(file.read_text() for file in (paths.CHART / "files").iterdir())
     assert set(re.findall(r"ovenbird_\w+", rules)) - served == {"ovenbird_operator_failures_total"}

@@ -1,10 +1,13 @@
 """Real packets against the oracle: every pod to every pod, itself, the nodes and the outside."""
 
+import json
+
 import pytest
 
 from harness import barrier, conformance, random_policies
 from harness.matrix import NAMESPACES, Matrix
 from harness.places import OTHER_PORT, PORT
+from harness.tracing import answer_of
 
 pytestmark = [pytest.mark.ovenbird, pytest.mark.once, pytest.mark.parallel]
 
@@ -104,6 +107,33 @@ def test_random_policies_of_all_tiers(matrix, policy_seed):
     matrix.set_policies(random_policies.of_all_tiers(policy_seed, addresses))
     matrix.expect_oracle()
     matrix.expect_oracle_in_logical_flows(policy_seed, 12)
+
+
+def test_a_preview_foresees_what_real_packets_find(matrix, policy_seed, make):
+    addresses = [place.address(family) for place in matrix.servers() for family in place.families]
+    made = random_policies.as_manifests(random_policies.of_all_tiers(100 + policy_seed, addresses))
+    namespace = {"name": "e2e-z", "labels": {"team": "red"}}
+    pod = {"namespace": "e2e-x", "name": matrix.pods["x/c"].name, "labels": {"tier": "db"}}
+
+    def preview(items, *flags):
+        text = json.dumps({"apiVersion": "v1", "kind": "List", "items": items})
+        return answer_of("preview", "-f-", *flags, stdin=text)
+
+    matrix.set_policies([])
+    foreseen = preview(made)
+    assert foreseen["closed"] and not foreseen["opened"]
+    matrix.set_policies(made)
+    fared = matrix.expect_preview(foreseen, matrix.all_open())
+
+    kinds = {"Namespace": namespace, "Pod": pod}
+    foreseen = preview([{"apiVersion": "v1", "kind": k, "metadata": m} for k, m in kinds.items()])
+    make.label("/api/v1/namespaces/e2e-z", namespace["labels"])
+    make.label(matrix.pods["x/c"].path, pod["labels"])
+    fared = matrix.expect_preview(foreseen, fared)
+
+    foreseen = preview(made[::2], "--delete")
+    matrix.set_policies(made[1::2])
+    matrix.expect_preview(foreseen, fared)
 
 
 @pytest.mark.parametrize("name", conformance.CASES)

@@ -50,6 +50,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.node }} has few {{ $labels.family }} addresses left for pods."
+      - alert: OvenbirdPolicyDrops
+        expr: sum by (namespace, policy) (rate(ovenbird_drops_total{policy!=""}[5m])) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.policy }} keeps dropping packets. See ovenbird flows -n {{ $labels.namespace }} --verdict dropped."
       - alert: OvenbirdNoSubnetLeft
         expr: max(ovenbird_nodes_waiting) > 0
         for: 5m

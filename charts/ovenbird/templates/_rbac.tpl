@@ -67,3 +67,9 @@ subjects:
   verbs: {{ . }}
 - {apiGroups: [network.openshift.io], resources: [dnsnameresolvers], verbs: {{ . }}}
 {{- end }}
+
+{{/* Bound in a namespace, these give its flows. Bound in the cluster, they give all. */}}
+{{- define "ovenbird.flowRules" -}}
+- {apiGroups: [ovenbird.io], resources: [flowqueries, clusterflowqueries], verbs: [create, patch, delete]}
+- {apiGroups: [ovenbird.io], resources: [flowreports, clusterflowreports], verbs: [list, watch]}
+{{- end }}

@@ -61,13 +61,16 @@ spec:
   matchConstraints:
     resourceRules:
       - {apiGroups: [ovenbird.io], apiVersions: ["*"], operations: [UPDATE], resources: [inquiries/status]}
+      - {apiGroups: [ovenbird.io], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [flowreports, clusterflowreports]}
   matchConditions:
     - name: from-the-agent
       expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:ovenbird-node'
   validations:
     - message: an Ovenbird agent may answer only for its own node
       expression: >-
-        dyn(object).spec.node in request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([])
+        [dyn(object), dyn(oldObject)].all(each, each == null ||
+          (request.kind.kind == 'Inquiry' ? each.spec.node : each.node) in
+            request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([]))
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -40,7 +40,11 @@ metadata:
     {{- include "ovenbird.labels" (list $ $role) | nindent 4 }}
 rules:
   - {apiGroups: [ovenbird.io], resources: [inquiries], verbs: [create, watch, delete]}
-  - {apiGroups: [""], resources: [nodes, pods, services], verbs: [get, list]}
+  {{- include "ovenbird.flowRules" $ | nindent 2 }}
+  - {apiGroups: [""], resources: [namespaces, nodes, pods, services], verbs: [get, list]}
+  - {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: [get]}
+  - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [get]}
+  - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list]}
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list]}
   - {apiGroups: [k8s.ovn.org], resources: [egressips, egressfirewalls, egressqoses], verbs: [list]}
   - {apiGroups: [policy.networking.k8s.io], resources: {{ include "ovenbird.clusterPolicies" $ }}, verbs: [list]}
@@ -54,7 +58,6 @@ rules:
   - {apiGroups: [k8s.ovn.org], resources: [egressips, egressfirewalls, egressqoses], verbs: [get, create, delete]}
   - {apiGroups: [policy.networking.k8s.io], resources: {{ include "ovenbird.clusterPolicies" $ }}, verbs: [get, create, delete]}
   - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [create, delete]}
-  - {apiGroups: [""], resources: [namespaces], verbs: [list]}
   {{- end }}
 {{- end }}
 {{- end }}

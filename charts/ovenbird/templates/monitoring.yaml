@@ -18,10 +18,21 @@ spec:
     matchLabels: {app.kubernetes.io/name: ovenbird}
   podMetricsEndpoints:
     - port: metrics
+      # Or the namespace of a drop would become exported_namespace.
+      honorLabels: true
       relabelings:
         - {sourceLabels: [__meta_kubernetes_pod_node_name], targetLabel: node}
   {{- else }}
   {{- $.Files.Get "files/alerts.yaml" | nindent 2 }}
   {{- end }}
 {{- end }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "ovenbird.metadata" (list . "dashboard") | nindent 2 }}
+    grafana_dashboard: "1"
+data:
+  ovenbird.json: |
+    {{- .Files.Get "files/dashboard.json" | nindent 4 }}
 {{- end }}

@@ -50,6 +50,9 @@ spec:
             {{- with $policy.clusterDNS }}
             - {{ printf "--cluster-dns=%s" (join "," .) | quote }}
             {{- end }}
+            {{- $flows := .Values.flows | default dict }}
+            - --record-drops={{ dig "recordDrops" true $flows }}
+            - --record-allowed={{ dig "recordAllowed" false $flows }}
             {{- if $bridgesUplink }}
             - --host-root=/host
             {{- end }}

@@ -11,7 +11,8 @@
 - {apiGroups: [""], resources: [pods/status], verbs: [patch]}
 - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
 - {apiGroups: [networking.k8s.io], resources: [networkpolicies, servicecidrs], verbs: [list, watch]}
-- {apiGroups: [ovenbird.io], resources: [inquiries], verbs: [list, watch, delete]}
+- {apiGroups: [ovenbird.io], resources: [inquiries, flowqueries, clusterflowqueries], verbs: [list, watch, delete]}
+- {apiGroups: [ovenbird.io], resources: [flowreports, clusterflowreports], verbs: [create, patch]}
 - {apiGroups: [ovenbird.io], resources: [inquiries/status], verbs: [patch]}
 {{- else }}
 - {apiGroups: [k8s.ovn.org], resources: [egressips/status, egressfirewalls/status, egressqoses/status], verbs: [patch]}

@@ -343,7 +343,7 @@ class SelfTest {
       // An agent that is down takes seconds to give up on.
       std::string& failure = unreachable_agents[{each.client, each.target}];
       try {
-        if (failure.empty()) each.trace = trace(session_, options);
+        if (failure.empty()) each.trace = trace(session_, resolve_ends(session_, options).front());
       } catch (const Error& error) {
         failure = error.what();
       }

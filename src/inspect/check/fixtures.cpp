@@ -226,12 +226,22 @@ std::string pod_problem(Session& session, const Document& pod) {
   const Document status = pod["status"];
   if (status["phase"].text() == "Running" && status["podIPs"]) return {};
   std::string cause = status["message"].text("it is still " + status["phase"].text());
-  for (const Document& container : status["containerStatuses"].items())
-    cause = container["state"]["terminated"].otherwise(container["state"]["waiting"])["message"].text(cause);
+  const std::string node = pod["spec"]["nodeName"].text();
+  if (const Document scheduled = pod.condition("PodScheduled"); scheduled["status"].text() == "False") {
+    cause += ": " + scheduled["message"].text(scheduled["reason"].text());
+  } else if (!status["startTime"] && !status["message"]) {
+    cause += node.empty() ? ": no scheduler has placed it" : fmt::format(": the kubelet on {} has not taken it up", node);
+  }
+  for (const Document& container : status["containerStatuses"].items()) {
+    const Document state = container["state"]["terminated"].otherwise(container["state"]["waiting"]);
+    if (state["reason"]) cause += ": " + state["reason"].text();
+    if (state["message"]) cause += ": " + state["message"].text();
+  }
+  std::string warning;
   for (const Document& event :
        session.list(kube::kEvents, pod.name_space(), {}, "type=Warning,involvedObject.uid=" + pod.uid()))
-    cause = event["message"].text(cause);
-  return std::string(trim(cause));
+    warning = event["message"].text(warning);
+  return std::string(trim(warning.empty() || cause.contains(warning) ? cause : cause + "; " + warning));
 }
 
 }  // namespace ovenbird::inspect

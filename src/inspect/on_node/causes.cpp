@@ -1,5 +1,6 @@
 #include "inspect/on_node/causes.hpp"
 
+#include "network/policy/drop_label.hpp"
 #include "network/topology/zone_rows.hpp"
 
 namespace ovenbird::inspect {
@@ -87,7 +88,7 @@ Drop explain_policies(NodeDatabases& databases, const Packet& packet, const Dead
                   is_past_limit ? " A policy of that pod is past a limit, so its rules do not count: see the "
                                   "Events of the namespace."
                                 : ""),
-      policies};
+      policies, {}, is_ingress ? "ingress" : "egress"};
 }
 
 Drop source_ranges(const Packet& packet, const std::string& service) {
@@ -118,12 +119,12 @@ Drop explain_acl(NodeDatabases& databases, const Packet& packet, const DeadEnd& 
         "dropped",
         "The database refuses the rows of the pod's policies or EgressIP, so what they guard is closed. See ovenbird status."};
   }
-  if (acl.row["match"].text().contains("127.0.0.0/8"))
-    return {"dropped", "Pods may not send to a loopback address."};
-  if (acl.object().starts_with("Pod/"))
+  const std::string reason = marks[network::kDropMark].text();
+  if (reason == "loopback") return {"dropped", "Pods may not send to a loopback address."};
+  if (reason == "connection-limit")
     return {"dropped", "The pod has as many connections as a pod may have."};
-  if (acl.object().starts_with("Service/")) return source_ranges(packet, acl.object());
-  if (acl.row["match"].text().contains("udp.dst"))
+  if (reason == "source-ranges") return source_ranges(packet, acl.object());
+  if (reason == "tunnel-port")
     return {"dropped", "Pods may not send to the port of the nodes' tunnels."};
   return no_service(packet);
 }

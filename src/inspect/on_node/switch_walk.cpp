@@ -1,6 +1,7 @@
 #include "inspect/on_node/switch_walk.hpp"
 
 #include "inspect/on_node/causes.hpp"
+#include "node/flows/drop_flows.hpp"
 
 // Open vSwitch's tracer follows a packet as far as the next look at the connection table. What that table
 // would do to a new connection is done here, and the tracer is started again from there.
@@ -82,7 +83,9 @@ class BridgeWalk {
     for (auto at = lines.begin(); at != lines.end() && !at->starts_with("Final flow:"); ++at) {
       const std::string_view line = *at;
       const bool is_skipped = at + 1 != lines.end() && at[1].starts_with(">>");
-      if (const auto hit = read_flow_hit(line)) {
+      if (const auto after = after_drop_copy(at, lines.end())) {
+        at = *after;
+      } else if (const auto hit = read_flow_hit(line)) {
         if (!visit(*hit)) return;
       } else if (changes_fields(line)) {
         changes_.emplace_back(line);
@@ -105,6 +108,13 @@ class BridgeWalk {
     catch_up();
     leg_.drop =
         explain_drop(databases_, leg_.packet, {bridge_, last_hit_, last_flow_, refusing_acl_, fields_});
+  }
+
+  // The last line of the actions with which the agent copies a dropped packet, if they begin here.
+  static std::optional<Lines::const_iterator> after_drop_copy(Lines::const_iterator at, Lines::const_iterator end) {
+    if (!at->starts_with("clone(") || !at->contains(fmt::format("resubmit(,{})", node::kDropTable))) return std::nullopt;
+    const auto hit = std::find_if(at, end, [](auto each) { return each.starts_with(fmt::format("{}. ", node::kDropTable)); });
+    return hit == end || hit + 1 == end ? at : hit + 1;
   }
 
   std::optional<std::int64_t> output_of(std::string_view action) {

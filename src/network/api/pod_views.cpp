@@ -1,61 +1,10 @@
 #include "base/containers.hpp"
 #include "network/api/annotations.hpp"
+#include "network/api/pod_reading.hpp"
 #include "network/api/view_reading.hpp"
-#include "network/model/limits.hpp"
 
 namespace ovenbird::network {
 namespace {
-
-struct Ports {
-  std::vector<HostPort> on_host;
-  std::vector<NamedPort> named;
-};
-
-void read_port(JsonValue item, Ports& ports) {
-  HostPort port;
-  std::string_view name;
-  bool understood = true;
-  item.fields([&](std::string_view field, JsonValue value) {
-    if (field == "name") name = value.text();
-    if (field == "protocol") port.protocol = read_protocol(value);
-    if (field == "hostPort") port.host_port = read_port_number(value);
-    if (field == "containerPort") port.container_port = read_port_number(value);
-    if (field != "hostIP") return;
-    const std::string_view text = value.text();
-    port.host_ip = IpAddress::parse(text);
-    understood = text.empty() || port.host_ip;
-  });
-  if (port.container_port == 0) return;
-  if (understood && port.host_port != 0) ports.on_host.push_back(port);
-  if (!name.empty()) ports.named.push_back({name, port.protocol, port.container_port});
-}
-
-// Of init containers, only sidecars go on running.
-void read_containers(std::string_view spec_field, JsonValue list, Ports& ports) {
-  if (spec_field != "containers" && spec_field != "initContainers") return;
-  list.elements([&](JsonValue container) {
-    Ports own;
-    bool keeps_running = spec_field == "containers";
-    container.fields([&](std::string_view field, JsonValue value) {
-      if (field == "ports") value.elements([&](JsonValue item) { read_port(item, own); });
-      if (field == "restartPolicy") keeps_running |= value.text() == "Always";
-    });
-    if (!keeps_running) return;
-    append(ports.on_host, own.on_host);
-    for (NamedPort& port : own.named) {
-      if (ports.named.size() < kMaxNamedPorts &&
-          static_cast<std::size_t>(std::ranges::count(ports.named, port.name, &NamedPort::name)) <
-              kMaxNumbersPerName)
-        ports.named.push_back(std::move(port));
-    }
-  });
-}
-
-void read_pod_ips(JsonValue list, std::vector<IpAddress>& addresses) {
-  list.elements([&](JsonValue entry) {
-    if (const auto address = IpAddress::parse(entry.texts({"ip"})[0])) addresses.push_back(*address);
-  });
-}
 
 void read_namespace_annotation(std::string_view name, JsonValue value, Namespace& view) {
   if (name == kAclLogging) {
@@ -96,23 +45,26 @@ Namespace Namespace::read(JsonValue object, kube::Head& head) {
 
 Pod Pod::read(JsonValue object, kube::Head& head) {
   Pod pod;
-  Ports ports;
+  ContainerPorts ports;
+  std::string controller;
   read_sections(object, head, [&](std::string_view section, std::string_view field, JsonValue value) {
     if (section == "metadata") {
       if (field == "labels") pod.traits.labels = kube::read_labels(value);
+      if (field == "ownerReferences") controller = read_controller(value);
       if (field == "annotations") {
         value.fields(
             [&](std::string_view name, JsonValue text) { read_pod_annotation(name, text.text(), pod); });
       }
     } else if (section == "spec") {
       if (field == "hostNetwork") pod.needs_port &= !value.boolean();
-      read_containers(field, value, ports);
+      ports.read(field, value);
     } else if (section == "status" && field == "phase") {
       const std::string_view phase = value.text();
       pod.needs_port &= phase != "Succeeded" && phase != "Failed";
     }
   });
   pod.uid = head.uid;
+  pod.workload = workload_of(std::move(controller), pod.traits.labels);
   pod.host_ports = std::move(ports.on_host);
   pod.traits.ports = std::move(ports.named);
   if (pod.runtime_uid.empty()) pod.runtime_uid = pod.uid;
@@ -121,19 +73,22 @@ Pod Pod::read(JsonValue object, kube::Head& head) {
 
 RemotePod RemotePod::read(JsonValue object, kube::Head& head) {
   RemotePod pod;
-  Ports ports;
+  ContainerPorts ports;
   std::string_view annotation;
+  std::string controller;
   read_sections(object, head, [&](std::string_view section, std::string_view field, JsonValue value) {
     if (section == "metadata") {
       if (field == "labels") pod.traits.labels = kube::read_labels(value);
+      if (field == "ownerReferences") controller = read_controller(value);
       if (field == "annotations")
         value.field(kPodNetworks, [&](JsonValue text) { annotation = text.text(); });
     }
     if (section == "spec" && field == "nodeName") pod.node = value.text();
-    if (section == "spec") read_containers(field, value, ports);
+    if (section == "spec") ports.read(field, value);
     if (section == "status" && field == "podIPs") read_pod_ips(value, pod.addresses);
   });
   pod.traits.ports = std::move(ports.named);
+  pod.workload = workload_of(std::move(controller), pod.traits.labels);
   if (!pod.addresses.empty() || annotation.empty()) return pod;
   pod.is_only_annotated = true;
   // Its own node reports an annotation that is malformed.

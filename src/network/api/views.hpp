@@ -107,7 +107,7 @@ struct NamedPort {
   Protocol protocol = Protocol::tcp;
   std::uint16_t number = 0;
 
-  bool operator==(const NamedPort&) const = default;
+  auto operator<=>(const NamedPort&) const = default;
 };
 
 // A pod's labels and named ports.
@@ -117,7 +117,7 @@ struct PodTraits {
 
   // Containers may each use the same name. Sorted.
   std::vector<std::uint16_t> ports_named(const Symbol& name, Protocol protocol) const;
-  bool operator==(const PodTraits&) const = default;
+  auto operator<=>(const PodTraits&) const = default;
 };
 
 // In kbit/s, or 0 for no limit.
@@ -142,6 +142,7 @@ struct Pod {
   std::string pod_networks;
   std::vector<HostPort> host_ports;
   PodTraits traits;
+  Symbol workload;  // As workload_of() gives it.
   std::string problem;
   Bandwidth bandwidth;
   Symbol ignored;
@@ -159,6 +160,7 @@ struct RemotePod {
   std::vector<IpAddress> addresses;
   bool is_only_annotated = false;
   Symbol node;
+  Symbol workload;
 
   static RemotePod read(JsonValue object, kube::Head& head);
   bool operator==(const RemotePod&) const = default;

@@ -66,7 +66,7 @@ void ClusterPolicies::estimate(const kube::Key& key, Inputs& in) {
   const ClusterPolicy& policy = *policies_.find(in, key);
   std::vector<SelectedPod> pods = pods_.local(*subjects);
   costs_.set(key,
-             lower(policy, {}, pods, RuleBudget(model_.config, acls_, in, model_.config.limits.object)).cost);
+             lower(policy, {}, pods, RuleBudget(model_.config, acls_.peers(in), model_.config.limits.object)).cost);
 }
 
 // Older policies come first, so a new one never disables another.
@@ -79,7 +79,7 @@ void ClusterPolicies::place(Inputs& in) {
   const FlowLimits& limits = model_.config.limits;
   const std::size_t allowance =
       costs.empty() ? 0
-                    : limits.cluster_policies() / limits.object * peer_allowance(model_.config, acls_, in);
+                    : limits.cluster_policies() / limits.object * peer_allowance(model_.config, acls_.peers(in));
   OrderedCost spent;
   for (std::size_t at = 0; at < policies.size(); ++at) {
     const kube::Key key{policies[at]->kind->kind, policies[at]->key.name};
@@ -101,7 +101,7 @@ void ClusterPolicies::translate(const kube::Key& key, Inputs& in, Outputs& out) 
   const ClusterPolicy& policy = *policies_.find(in, key);
   const Placement& placement = *placements_.find(in, key);
   std::vector<SelectedPod> pods = pods_.local(*subjects);
-  const RuleBudget budget(model_.config, acls_, in,
+  const RuleBudget budget(model_.config, acls_.peers(in),
                           placement.is_past_limit ? 0 : model_.config.limits.object);
   const LoweredPolicy lowered = lower(policy, placement.priorities, pods, budget);
   acls_.write(in, lowered.rules, out.rows);

@@ -45,7 +45,7 @@ void EgressFirewalls::translate(const kube::Key& key, Inputs& in, Outputs& out) 
   const std::vector<SelectedPod> pods = pods_.local_in(in, key.name_space);
   if (pods.empty()) return;
   const AclRule first = first_rule(*firewall, pods);
-  RuleBudget budget(model_.config, acls_, in, model_.config.limits.object);
+  RuleBudget budget(model_.config, acls_.peers(in), model_.config.limits.object);
   std::vector<AclRule> rules;
   add_exemptions(first, rules);
   budget.lower(firewall->rules, first, model_.logging_of(in, key.name_space), rules);

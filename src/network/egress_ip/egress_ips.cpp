@@ -57,6 +57,15 @@ std::set<host::EgressAddress> EgressIps::held() const {
   return {addresses.begin(), addresses.end()};
 }
 
+std::string EgressIps::object_of(const kube::Key& pod, Family family) const {
+  if (const Memberships* memberships = memberships_.peek(pod)) {
+    for (const auto& [object, its_family, is_local] : *memberships) {
+      if (its_family == family) return object.str();
+    }
+  }
+  return {};
+}
+
 void EgressIps::derive(const kube::Key& key, Inputs& in) {
   const EgressIp* egress = objects_.find(in, key);
   const auto claim = egress != nullptr ? egress_claim(model_.node(in), *egress) : std::nullopt;

@@ -17,6 +17,9 @@ class EgressIps : public Feature {
   // The rest.
   std::set<host::EgressAddress> held() const;
 
+  // The name of the object that applies to one of this node's pods, or nothing.
+  std::string object_of(const kube::Key& pod, Family family) const;
+
   void find_restrictions(Inputs& in, const SelectedPod& pod, Restrictions& found) const override;
 
  private:

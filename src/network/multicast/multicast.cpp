@@ -1,6 +1,7 @@
 #include "network/multicast/multicast.hpp"
 
 #include "network/model/ovn_tables.hpp"
+#include "network/policy/drop_label.hpp"
 #include "network/topology/zone_rows.hpp"
 
 namespace ovenbird::network {
@@ -42,6 +43,7 @@ void drop_other_multicast(const LocalNode& node, std::int64_t tier, ovsdb::Rows&
                           .set("match", match)
                           .set("action", action);
     if (!is_ingress) row.set_map("options", {{"apply-after-lb", "true"}});
+    if (priority == kDropPriority) label_drop(row, "multicast");
   };
   const std::string multicast = "(ip4.mcast || ip6.mcast)";
   for (const Direction direction : kDirections) add(direction, kDropPriority, multicast, "drop");

@@ -68,7 +68,7 @@ PodPorts::PodPorts(Model& model, ClusterPods& /*pods*/) : at_connection_limit(mo
         for (const auto& [attachment, allocation] : model.allocations.of_object(in, key)) {
           add_switch_port(model.config, attachment, allocation, out.rows);
           if (at_connection_limit.find(in, attachment) == nullptr) continue;
-          add_drop(model.config.plan.pod_network, out.rows, "connection limit",
+          add_drop(model.config.plan.pod_network, out.rows, "connection limit", "connection-limit",
                    fmt::format(R"(inport == "{}" && ct.new)", attachment.port_name()));
         }
       });

@@ -4,6 +4,7 @@
 #include "network/model/matches.hpp"
 #include "network/model/ovn_tables.hpp"
 #include "network/policy/domain_sets.hpp"
+#include "network/policy/drop_label.hpp"
 #include "network/topology/zone_rows.hpp"
 
 namespace ovenbird::network {
@@ -116,6 +117,7 @@ class AclWriter {
                           .set("action", verb)
                           .set_map("external_ids", external_ids);
     written = &row;
+    if (rule.action == Action::drop) label_drop(row);
     if (!rule.log.severity.empty()) {
       constexpr std::size_t kLongestName = 63;
       row.set_true("log")
@@ -198,8 +200,10 @@ class AclWriter {
       if (is_firewall) matches.push_back(fmt::format("{0} == {1:#x}/{1:#x}", open, kClusterLabel));
     }
     for (const std::string& ports : and_numbered_ports(family)) {
-      for (const std::string& match : matches)
-        write(*rule_, match + ports, *group_, "@" + group_->name).set("label", label);
+      for (const std::string& match : matches) {
+        ovsdb::Row& row = write(*rule_, match + ports, *group_, "@" + group_->name);
+        if (label != 0) row.set("label", label);
+      }
     }
   }
 

@@ -72,6 +72,9 @@ struct Connection {
   std::string peer_name;
 };
 
+// Whether a rule has the connection's peer. `prefixes` are the peers' own, in the connection's family.
+bool has_peer(const PolicyPeers& peers, std::span<const Subnet> prefixes, const Connection& connection);
+
 // The rule that decides, or null where none does and the connection is allowed. In each tier, the matching
 // rule with the highest priority counts. If there is none, or it passes, the next tier is asked.
 const AclRule* verdict(std::span<const AclRule> rules, const Connection& connection);

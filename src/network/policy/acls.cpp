@@ -44,6 +44,11 @@ void Acls::write(Inputs& in, std::span<const AclRule> rules, ovsdb::Rows& rows) 
            {network_policy_tier(in), [&](const PeerQuery& query) { return sets_->use(in, query); }});
 }
 
+PeerLookup Acls::peers(Inputs& in) {
+  return {[this, &in](const PeerQuery& query) { return count(in, query); },
+          [this, &in](const kube::Selector& selector) { return nodes.addresses(in, selector); }};
+}
+
 PeerCounts::Count Acls::count(Inputs& in, const PeerQuery& query) {
   PeerCounts::Count found = counts_.of(in, query);
   if (!query.port)

@@ -6,6 +6,12 @@
 
 namespace ovenbird::network {
 
+// What lowering and the limits have to know of the cluster.
+struct PeerLookup {
+  std::function<PeerCounts::Count(const PeerQuery&)> count;
+  std::function<std::vector<IpAddress>(const kube::Selector&)> nodes;
+};
+
 // What the features with policies share: the address sets, OVN's tiers and the meter for logs.
 class Acls {
  public:
@@ -17,6 +23,7 @@ class Acls {
   void write(Inputs& in, std::span<const AclRule> rules, ovsdb::Rows& rows);
   // How many peers a query has.
   PeerCounts::Count count(Inputs& in, const PeerQuery& query);
+  PeerLookup peers(Inputs& in);
 
   // OVN's tiers cost flows, so they are used only while such a table has an object.
   template <class View>

@@ -56,6 +56,11 @@ void lower(const LocalPolicy& local, std::vector<AclRule>& rules, const AclLoggi
   }
 }
 
+void lower(const PolicyAdmission& admission, std::vector<AclRule>& rules, const AclLogging& logging) {
+  for (const LocalPolicy& local : admission.past_limit) isolate_only(local, rules);
+  for (const LocalPolicy& local : admission.admitted) lower(local, rules, logging);
+}
+
 NetworkPolicies::NetworkPolicies(Model& model, ClusterPods& pods, Acls& acls)
     : model_(model),
       pods_(pods),
@@ -86,8 +91,7 @@ void NetworkPolicies::translate(const kube::Key& key, Inputs& in, Outputs& out) 
 
   const AclLogging logging = pods.empty() ? AclLogging() : model_.logging_of(in, key.name_space);
   std::vector<AclRule> rules;
-  for (const LocalPolicy& local : admission.past_limit) isolate_only(local, rules);
-  for (const LocalPolicy& local : admission.admitted) lower(local, rules, logging);
+  lower(admission, rules, logging);
   for (AclRule& rule : rules) {
     if (rule.action == Action::drop && rule.tier == AclRule::Tier::network_policy)
       rule.log = {logging.deny,
@@ -104,6 +108,16 @@ void NetworkPolicies::translate(const kube::Key& key, Inputs& in, Outputs& out) 
     if (is_reporter && !policy->problem.empty())
       model_.sinks.warn(policy->reference(), "Unreadable", policy->problem);
   }
+}
+
+std::vector<kube::Reference> NetworkPolicies::isolating(const kube::Key& pod, Direction direction) const {
+  std::vector<kube::Reference> found;
+  const Pod* own = model_.pods.peek(pod);
+  for (const auto& [name, policy] : policies_.peek_namespace(pod.name_space)) {
+    if (own != nullptr && policy.isolates(direction) && policy.pods.matches(own->traits.labels))
+      found.push_back(policy.reference());
+  }
+  return found;
 }
 
 void NetworkPolicies::find_restrictions(Inputs& in, const SelectedPod& pod, Restrictions& found) const {

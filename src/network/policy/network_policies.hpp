@@ -9,12 +9,17 @@ namespace ovenbird::network {
 // Any policy's allow outranks any policy's isolation, so policies add up.
 void lower(const LocalPolicy& local, std::vector<AclRule>& rules, const AclLogging& logging = {});
 
+// Those past a limit isolate their pods and allow nothing.
+void lower(const PolicyAdmission& admission, std::vector<AclRule>& rules, const AclLogging& logging = {});
+
 // NetworkPolicy. A namespace owns the ACLs of its policies, and has them only for pods on this node.
 class NetworkPolicies : public Feature {
  public:
   NetworkPolicies(Model& model, ClusterPods& pods, Acls& acls);
 
   void find_restrictions(Inputs& in, const SelectedPod& pod, Restrictions& found) const override;
+  // Those that isolate one of this node's pods.
+  std::vector<kube::Reference> isolating(const kube::Key& pod, Direction direction) const;
 
  private:
   void translate(const kube::Key& key, Inputs& in, Outputs& out);

@@ -25,6 +25,12 @@ auto selectable_part(const Node& node) {
 
 }  // namespace
 
+void add_peer_addresses(const AddressPlan& plan, const Node& node, std::vector<IpAddress>& addresses) {
+  append(addresses, node.addresses);
+  append(addresses, node.external_addresses);
+  add_management_addresses(plan, node, addresses);
+}
+
 NodePeers::NodePeers(Model& model) : model_(model), selectable_(model.engine), host_network_(model.engine) {
   model.nodes.observe([this](const kube::Key&, const Node* before, const Node* after) {
     if (before == nullptr || after == nullptr || selectable_part(*before) != selectable_part(*after))
@@ -51,9 +57,7 @@ std::vector<IpAddress> NodePeers::addresses(Inputs& in, const kube::Selector& se
   in.read_all(selectable_);
   for (const auto& [key, node] : model_.nodes.peek()) {
     if (!selector.matches(node.labels)) continue;
-    append(found, node.addresses);
-    append(found, node.external_addresses);
-    add_management_addresses(model_.config.plan, node, found);
+    add_peer_addresses(model_.config.plan, node, found);
     if (key == model_.node_key()) add_private_addresses(model_.node(in), found);
   }
   return found;
@@ -62,7 +66,7 @@ std::vector<IpAddress> NodePeers::addresses(Inputs& in, const kube::Selector& se
 std::span<const IpAddress> NodePeers::host_network(Inputs& in, const PodSelection& selection) const {
   if (selection.only_pods || !selection.pods.requirements.empty()) return {};
   const std::optional<HostNetwork>& hosts = host_network_.get(in);
-  if (!hosts || !selection.has_namespace(hosts->name, &hosts->labels)) return {};
+  if (!hosts || !selects_hosts(selection, hosts->name, hosts->labels)) return {};
   return hosts->addresses;
 }
 

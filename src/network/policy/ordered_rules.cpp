@@ -39,9 +39,8 @@ void lower(std::span<const OrderedRule> list, const AclRule& first, const AclLog
 
 void RuleBudget::lower(std::span<const OrderedRule> list, const AclRule& first, const AclLogging& logging,
                        std::vector<AclRule>& rules) {
-  const auto nodes = [&](const kube::Selector& selector) { return acls_.nodes.addresses(in_, selector); };
   for (int position = 0; const OrderedRule& written : list) {
-    AclRule rule = lower_one(written, position, first, logging, nodes);
+    AclRule rule = lower_one(written, position, first, logging, peers_.nodes);
     if (failure_.empty() && spend_on(rule)) {
       rules.push_back(std::move(rule));
       ++position;
@@ -63,20 +62,20 @@ bool RuleBudget::spend_on(const AclRule& rule) {
   // Any namespace can give an egress rule's named port more numbers, up to a limit of its own. That must not
   // close the policy for the others.
   const auto count = [&](const PeerQuery& query) {
-    const PeerCounts::Count found = acls_.count(in_, query);
+    const PeerCounts::Count found = peers_.count(query);
     return PeerCounts::Count{found.pods, std::min(found.numbers, kMaxNumbersPerName)};
   };
   const PolicyCost cost = PolicyCost::of(config_.plan.families(), rule, count, limit_);
   const std::size_t own = cost.total(SIZE_MAX);
   const OrderedCost sum = spent_ + OrderedCost{own, cost.total(0) - own};
-  if (limit_ == 0 || sum.total(sum.peers > 0 ? peer_allowance(config_, acls_, in_) : 0) > limit_)
+  if (limit_ == 0 || sum.total(sum.peers > 0 ? peer_allowance(config_, peers_) : 0) > limit_)
     return false;
   spent_ = sum;
   return true;
 }
 
-std::size_t peer_allowance(const NodeConfig& config, Acls& acls, Inputs& in) {
-  return PolicyCost::allowance(config.plan.families().size(), acls.count(in, {{.only_pods = true}}).pods);
+std::size_t peer_allowance(const NodeConfig& config, const PeerLookup& peers) {
+  return PolicyCost::allowance(config.plan.families().size(), peers.count({{.only_pods = true}}).pods);
 }
 
 }  // namespace ovenbird::network

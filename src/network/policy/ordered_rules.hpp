@@ -29,8 +29,8 @@ struct OrderedCost {
 // Keeps one object's lists within a number of flows.
 class RuleBudget {
  public:
-  RuleBudget(const NodeConfig& config, Acls& acls, Inputs& in, std::size_t limit)
-      : config_(config), acls_(acls), in_(in), limit_(limit) {}
+  RuleBudget(const NodeConfig& config, PeerLookup peers, std::size_t limit)
+      : config_(config), peers_(std::move(peers)), limit_(limit) {}
 
   // As lower(), up to the first rule that does not fit. If that or a later one restricts traffic, all that
   // the earlier ones leave undecided is denied.
@@ -38,7 +38,7 @@ class RuleBudget {
              std::vector<AclRule>& rules);
 
   bool is_empty() const { return limit_ == 0; }
-  RuleBudget emptied() const { return {config_, acls_, in_, 0}; }
+  RuleBudget emptied() const { return {config_, peers_, 0}; }
   const OrderedCost& spent() const { return spent_; }
   // What the first rule that did not fit means for users, or nothing.
   const std::string& failure() const { return failure_; }
@@ -47,14 +47,13 @@ class RuleBudget {
   bool spend_on(const AclRule& rule);
 
   const NodeConfig& config_;
-  Acls& acls_;
-  Inputs& in_;
+  PeerLookup peers_;
   std::size_t limit_;
   OrderedCost spent_;
   std::string failure_;
 };
 
 // The flows for peers' addresses that one object has for free.
-std::size_t peer_allowance(const NodeConfig& config, Acls& acls, Inputs& in);
+std::size_t peer_allowance(const NodeConfig& config, const PeerLookup& peers);
 
 }  // namespace ovenbird::network

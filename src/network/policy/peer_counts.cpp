@@ -13,13 +13,6 @@ const PodTraits* counted(const RemotePod* pod) {
   return pod != nullptr && !pod->addresses.empty() ? &pod->traits : nullptr;
 }
 
-// To 8, 12, 16, 24, 32, 48 and so on.
-std::size_t round_up(std::size_t count) {
-  if (count <= 8) return 8;
-  const std::size_t step = std::bit_floor(count) / 2;
-  return (count + step - 1) / step * step;
-}
-
 bool is_in_scope(const PodSelection& selection, const Symbol& name, const Namespace* name_space) {
   return selection.has_namespace(name, name_space != nullptr ? &name_space->labels : nullptr);
 }
@@ -42,6 +35,12 @@ void PeerCounts::Tally::add(const PeerQuery& query, const Symbol& name_space, co
 PeerCounts::Count PeerCounts::Tally::rounded(const PeerQuery& query) const {
   if (!numbers) numbers = port_numbers.numbers(query.selection).size();
   return {round_up(pods), *numbers};
+}
+
+std::size_t PeerCounts::round_up(std::size_t count) {
+  if (count <= 8) return 8;
+  const std::size_t step = std::bit_floor(count) / 2;
+  return (count + step - 1) / step * step;
 }
 
 PeerCounts::PeerCounts(Model& model) : model_(model) {

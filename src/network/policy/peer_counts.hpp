@@ -18,6 +18,9 @@ class PeerCounts {
 
   using Lookup = FunctionRef<Count(const PeerQuery&)>;
 
+  // To 8, 12, 16, 24, 32, 48 and so on.
+  static std::size_t round_up(std::size_t count);
+
   explicit PeerCounts(Model& model);
 
   // The count is kept up to date for as long as some owner reads it. It ignores the query's `within`.

@@ -116,7 +116,7 @@ class PortTranslator {
       const std::string match = fmt::format(
           "{0}.dst == {1} && {2}.dst == {3} && {0}.src == {{{4}}}", ovn_ip(family_), frontend.address.address,
           protocol_name(frontend.protocol), frontend.address.port, join(pods, ", "));
-      add_drop(node_.network(), rows, match, match);
+      add_drop(node_.network(), rows, match, "source-ranges", match);
     }
   }
 

@@ -14,6 +14,7 @@ class Services : public Feature {
   void set_earlier_udp_paths(std::set<UdpPath> paths) { earlier_udp_paths_.set(std::move(paths)); }
   // The addresses at which pods ask the cluster's DNS.
   std::vector<IpAddress> cluster_dns() const;
+  const std::map<kube::Key, Service>& all() const { return services_.peek(); }
 
  private:
   FlowDemand host_port_demand(const kube::Key& pod, Inputs& in) const;

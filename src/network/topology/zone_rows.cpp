@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "network/model/ovn_tables.hpp"
+#include "network/policy/drop_label.hpp"
 
 namespace ovenbird::network {
 namespace {
@@ -75,7 +76,7 @@ class TopologyBuilder {
     // What no load balancer took is dropped before it is tracked. A UDP client that starts ahead of its
     // Service would otherwise stay stuck in a flow without NAT.
     for (const Subnet& services : node_.service_ranges) {
-      add_drop(network_, rows_, services.str(),
+      add_drop(network_, rows_, services.str(), "no-service",
                fmt::format("{}.dst == {}", ovn_ip(services.family()), services))
           .set_map("options", {{"apply-after-lb", "true"}});
     }
@@ -98,11 +99,11 @@ class TopologyBuilder {
                                     plan_.address(Masquerade::hairpin, family)));
     // The management port may route these, for a host port on the loopback.
     if (family == Family::v4)
-      add_drop(network_, rows_, "loopback", "ip4.dst == 127.0.0.0/8")
+      add_drop(network_, rows_, "loopback", "loopback", "ip4.dst == 127.0.0.0/8")
           .set_map("options", {{"apply-after-lb", "true"}});
     if (family != node_.config->encap_ip.family()) return;
     // After SNAT, another node would take a pod's GENEVE packet for ours, whatever is in it.
-    add_drop(network_, rows_, "tunnels",
+    add_drop(network_, rows_, "tunnels", "tunnel-port",
              fmt::format("{}.dst == ${} && udp.dst == {}", ovn_ip(family), network_.node_set_name(family),
                          node_.config->encap_port))
         .set_map("options", {{"apply-after-lb", "true"}});
@@ -287,8 +288,8 @@ Row& add_routing_policy(Rows& rows, const RowId& router, RoutingPriority priorit
       .set("action", action);
 }
 
-Row& add_drop(const Network& network, Rows& rows, const std::string& name, std::string match) {
-  return add_switch_acl(network, rows, name, "from-lport", std::move(match), "drop");
+Row& add_drop(const Network& network, Rows& rows, const std::string& name, const char* reason, std::string match) {
+  return label_drop(add_switch_acl(network, rows, name, "from-lport", std::move(match), "drop"), reason);
 }
 
 }  // namespace ovenbird::network

@@ -43,7 +43,8 @@ ovsdb::RowId gateway_router_id(const LocalNode& node);
 ovsdb::Row& add_routing_policy(ovsdb::Rows& rows, const ovsdb::RowId& router, RoutingPriority priority,
                                const std::string& match, const char* action);
 
-// Drops what the node's pods send and the match selects.
-ovsdb::Row& add_drop(const Network& network, ovsdb::Rows& rows, const std::string& name, std::string match);
+// Drops what the node's pods send and the match selects. `reason` is for `ovenbird flows`.
+ovsdb::Row& add_drop(const Network& network, ovsdb::Rows& rows, const std::string& name, const char* reason,
+ std::string match);
 
 }  // namespace ovenbird::network

@@ -10,9 +10,6 @@ namespace {
 // After this, a resolver has asked again.
 constexpr auto kLongestHold = 5s;
 constexpr std::size_t kMostHeldFrames = 256;
-constexpr char kOpenFlowError = 1;
-constexpr int kBarrierRequest = 20;
-constexpr char kBarrierAnswer = 21;
 
 }  // namespace
 
@@ -113,7 +110,7 @@ Task<> AnswerTap::keep_up(host::OpenFlowChannel& channel) {
     if (std::set<Tap> wanted = wanted_taps();
         !awaits_barrier_ && (wanted != installed_ || Clock::now() >= refresh_at_)) {
       for (const Tap& tap : wanted) messages += add_tap_flows(tap);
-      messages += host::openflow_message(kBarrierRequest, {});
+      messages += host::openflow_message(host::MessageType::barrier_request, {});
       if (!wanted.empty() || needed_until == kNever) needed_until = after(2 * kTapLifetime);
       installed_ = std::move(wanted);
       awaits_barrier_ = true;
@@ -129,8 +126,8 @@ Task<> AnswerTap::keep_up(host::OpenFlowChannel& channel) {
 }
 
 void AnswerTap::on_message(std::string_view message) {
-  if (message[1] == kBarrierAnswer) awaits_barrier_ = false;
-  if (message[1] == kOpenFlowError)
+  if (host::type_of(message) == host::MessageType::barrier_reply) awaits_barrier_ = false;
+  if (host::type_of(message) == host::MessageType::error)
     log::debug("Open vSwitch refuses a message about DNS answers, with the error {:#x}",
                host::number_at(message, 8, 4));
   // ovn-controller removes every flow when it connects.

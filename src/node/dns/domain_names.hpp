@@ -11,6 +11,7 @@ class DomainNames : AgentContext {
   explicit DomainNames(const AgentContext& context);
 
   bool covers(const kube::Key& pod) const { return tap_.covers(pod); }
+  NameResolver& resolver() { return resolver_; }
 
  private:
   Task<> expire();

@@ -46,19 +46,34 @@ Deadline NameResolver::start_due(Queue& queue) {
   return kNever;
 }
 
-Task<> NameResolver::refresh(network::DomainPattern name, Queue& queue) {
+Task<host::DnsAnswer> NameResolver::learn(std::string name, Family family) {
   const std::vector<IpAddress> servers = zone_.feature<network::Services>().cluster_dns();
+  if (servers.empty()) fail("kube-system has no DNS Service; name the cluster's DNS with --cluster-dns");
+  const IpAddress& server = servers[server_ % servers.size()];
+  host::DnsAnswer answer = co_await ask(server, name, family, Protocol::udp);
+  if (answer.is_truncated) answer = co_await ask(server, name, family, Protocol::tcp);
+  if (answer.has_failed) fail("the DNS server {} has no answer for {}", server, name);
+  cache_.learn(answer, Clock::now());
+  co_return answer;
+}
+
+Task<std::vector<IpAddress>> NameResolver::look_up(std::string name) {
+  const auto pattern = network::DomainPattern::from(name, network::DomainPattern::Wildcard::one_label);
+  std::vector<IpAddress> addresses;
+  for (const Family family : zone_.config.plan.families()) {
+    const host::DnsAnswer answer = co_await learn(pattern.str(), family);
+    append(addresses, answer.addresses);
+  }
+  co_return addresses;
+}
+
+Task<> NameResolver::refresh(network::DomainPattern name, Queue& queue) {
   std::optional<Duration> ttl;
   bool has_failed = false;
   for (const Family family : zone_.config.plan.families()) {
     const std::size_t turn = server_;
     try {
-      if (servers.empty()) fail("kube-system has no DNS Service; name the cluster's DNS with --cluster-dns");
-      const IpAddress& server = servers[turn % servers.size()];
-      host::DnsAnswer answer = co_await ask(server, name.str(), family, Protocol::udp);
-      if (answer.is_truncated) answer = co_await ask(server, name.str(), family, Protocol::tcp);
-      if (answer.has_failed) fail("{} has no answer", server);
-      cache_.learn(answer, Clock::now());
+      const host::DnsAnswer answer = co_await learn(name.str(), family);
       if (!answer.addresses.empty()) ttl = std::min<Duration>(ttl.value_or(kLongestPause), answer.ttl);
     } catch (const Error& error) {
       log::debug("looking up {}: {}", name.str(), error.what());

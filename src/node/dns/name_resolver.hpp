@@ -11,6 +11,9 @@ class NameResolver : AgentContext {
  public:
   NameResolver(const AgentContext& context, AddressCache& cache);
 
+  // Once, in each family. The rules learn of its addresses as they do from a pod's look-up.
+  Task<std::vector<IpAddress>> look_up(std::string name);
+
  private:
   // Names that time out have one to themselves, so that they do not hold up the others.
   struct Queue {
@@ -23,6 +26,7 @@ class NameResolver : AgentContext {
   // Returns when it has to be called again at the latest.
   Deadline start_due(Queue& queue);
   Task<> refresh(network::DomainPattern name, Queue& queue);
+  Task<host::DnsAnswer> learn(std::string name, Family family);
   Task<host::DnsAnswer> ask(IpAddress server, std::string name, Family family, Protocol protocol);
 
   AddressCache& cache_;

@@ -14,7 +14,7 @@ constexpr const char* kLearners = "ct_state=+new+trk,reg9=0/0x40";
 
 // The same as OXM fields.
 constexpr host::FlowMonitor kMonitorLearners{
-    .changes = host::FlowMonitor::kAdded | host::FlowMonitor::kModified,
+    .flags = host::FlowMonitor::kAdded | host::FlowMonitor::kModified,
     .match =
         "\x00\x01\xd3\x08\x00\x00\x00\x21\x00\x00\x00\x21"
         "\x00\x01\x13\x08\x00\x00\x00\x00\x00\x00\x00\x40"sv};

@@ -12,7 +12,7 @@ constexpr auto kFirstFlowsTimeout = 30s;
 // Every deleted pod removes a flow, so checks are rate-limited.
 constexpr auto kShortestFlushCheck = 1s;
 
-constexpr host::FlowMonitor kMonitorFirstTable{.changes = host::FlowMonitor::kRemoved, .table = 0};
+constexpr host::FlowMonitor kMonitorFirstTable{.flags = host::FlowMonitor::kRemoved, .table = 0};
 
 // It looks for one particular flow, since ovn-controller still adds new pods' flows to a flushed bridge.
 bool has_flows(const std::string& bridge) {

@@ -7,7 +7,7 @@ import socket
 import time
 from contextlib import ExitStack
 
-from harness import barrier, checks, logical_trace, oracle
+from harness import barrier, checks, logical_trace, oracle, previews, tracing
 from harness.cluster import Cluster, Factory
 from harness.places import OTHER_PORT, PORT, PROTOCOLS, Place, Pod, Target
 from harness.services import ports
@@ -18,6 +18,8 @@ PODS = {"a": {"tier": "web"}, "b": {"tier": "db", "safe": "yes"}, "c": {}}
 PORTS = (PORT, OTHER_PORT)
 # After the last answer that was due, for those that should not come.
 _GRACE = 0.03
+
+Way = tuple[Pod, Place, Target]
 
 
 def named_ports(index: int) -> list[kube.Object]:
@@ -134,6 +136,35 @@ class Matrix(ExitStack):
         checks.eventually(attempt, f"the policies {self._policies}")
         every = [allowed for expected in verdicts.values() for allowed in expected.values()]
         return sum(every), len(every)
+
+    def expect_preview(self, preview: kube.Object, before: dict[Way, bool]) -> dict[Way, bool]:
+        """Real packets fare as they did, but for what the preview has said. Returns how they fare."""
+        __tracebackhide__ = True
+        expected = {}
+        for (client, server, target), was_open in before.items():
+            ends = (tracing.end(place, target.family) for place in (client, server))
+            way = (*ends, f"IPv{target.family.version}", target.protocol, target.port)
+            closes, opens = (previews.says(preview[name], *way) for name in ("closed", "opened"))
+            assert not (opens if was_open else closes), way
+            expected[client, server, target] = was_open != (closes or opens)
+
+        def attempt(timeout: float) -> None:
+            for client in self.pods.values():
+                own = {way[2]: is_open for way, is_open in expected.items() if way[0] is client}
+                due = {target for target, is_open in own.items() if is_open}
+                assert _reached(client, list(own), due, timeout * 3) == due, client
+
+        barrier.wait()
+        checks.eventually(attempt, f"the preview {preview}")
+        return expected
+
+    def all_open(self) -> dict[Way, bool]:
+        ways = itertools.product(self.pods.values(), self.servers(), self._cluster.families, PORTS, PROTOCOLS)
+        return {
+            (client, server, Target(server.address(family), *port)): True
+            for client, server, family, *port in ways
+            if server is not client
+        }
 
     def expect_oracle_in_logical_flows(self, seed: int, count: int) -> None:
         """A sample of the connections, SCTP among them, through ovn-trace."""

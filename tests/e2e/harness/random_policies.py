@@ -5,7 +5,7 @@ from functools import cache
 from ipaddress import ip_network
 
 from harness.matrix import NAMESPACES, PODS, PORTS
-from harness.policies import ANP, BANP, CNP, FIREWALL, manifest
+from harness.policies import ANP, BANP, CNP, FIREWALL, kind_of, manifest
 from lab.cluster.kube import Object
 
 _POD_LABELS = {"name": list(PODS), "tier": ["web", "db"], "safe": ["yes"]}
@@ -193,6 +193,14 @@ def of_all_tiers(seed: int, addresses: list[str]) -> list[Object]:
         spec = {"egress": maker.at_least_one(maker.firewall_rule, 5)}
         made.append(manifest(FIREWALL, spec, name="default", namespace=name))
     return made
+
+
+def as_manifests(made: list[Object]) -> list[Object]:
+    """Each with its kind and a name, so that a later set replaces some of an earlier one."""
+    return [
+        manifest(kind_of(each), each["spec"], **({"name": f"seeded-{at}"} | each["metadata"]))
+        for at, each in enumerate(made)
+    ]
 
 
 def policies(seed: int, addresses: list[str]) -> list[Object]:

@@ -55,10 +55,16 @@ def command(*words: str) -> list[str]:
     return [str(word) for word in kube.command(paths.BUILD / "bin/ovenbird", *words)]
 
 
-def ovenbird(*words: str) -> subprocess.CompletedProcess[str]:
+def ovenbird(*words: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
     return subprocess.run(
-        command(*words), env=kube.environment(), capture_output=True, text=True, timeout=300
+        command(*words), input=stdin, env=kube.environment(), capture_output=True, text=True, timeout=300
     )
+
+
+def answer_of(*words: str, stdin: str = "") -> kube.Object:
+    done = ovenbird(*words, "-o", "json", stdin=stdin)
+    assert done.returncode == 0, done.stderr
+    return dict(json.loads(done.stdout))
 
 
 def end(place: Place, family: layout.Family) -> str:
@@ -71,9 +77,7 @@ def end(place: Place, family: layout.Family) -> str:
 def trace(client: Place, target: Target, *flags: str) -> kube.Object:
     via = [f"--via={target.via}"] if target.via and isinstance(client, Outside) else []
     ends = end(client, target.family), layout.host_port(target.address, target.port)
-    done = ovenbird("trace", *ends, "-p", target.protocol, "-o", "json", *via, *flags)
-    assert done.returncode == 0, done.stderr
-    return dict(json.loads(done.stdout))
+    return answer_of("trace", *ends, "-p", target.protocol, *via, *flags)
 
 
 def roles(traced: kube.Object) -> list[str]:

@@ -1,0 +1,66 @@
+#include "network/flows/address_names.hpp"
+
+#include "network/services/services.hpp"
+
+namespace ovenbird::network {
+
+// Each step overrules the earlier ones, since anyone can list an address as a Service's external IP.
+AddressNames::AddressNames(Zone& zone, std::vector<IpAddress> addresses) : addresses_(std::move(addresses)) {
+  using enum FlowEnd::Kind;
+  sort_unique(addresses_);
+  ends_ = transformed(addresses_, [](const IpAddress& each) { return FlowEnd{.address = each}; });
+  const auto& services = zone.feature<Services>().all();
+  for (const auto& [key, each] : services) {
+    for (const IpAddress& own : each.external_ips) name(own, service, key);
+    for (const IpAddress& own : each.load_balancer_ips) name(own, service, key);
+    for (const ServicePort& port : each.ports) {
+      if (port.node_port != 0) node_ports_[{port.protocol, port.node_port}] = &key;
+    }
+  }
+  for (const auto& [key, each] : services) {
+    for (const IpAddress& own : each.cluster_ips) name(own, service, key);
+  }
+  const AddressPlan& plan = zone.config.plan;
+  for (const auto& [key, each] : zone.nodes.peek()) name_node(plan, each);
+  for (const Family family : plan.families()) {
+    for (const Masquerade role : {Masquerade::router, Masquerade::host, Masquerade::local_traffic})
+      name(plan.address(role, family), node, zone.node_key());
+  }
+  for (const auto& [key, each] : zone.remote_pods.peek()) {
+    for (const IpAddress& own : each.is_only_annotated ? std::span<const IpAddress>() : each.addresses)
+      name(own, pod, key, each.workload);
+  }
+  for (const auto& [attachment, allocation] : zone.allocations.peek()) {
+    const Pod* own = zone.pods.peek(attachment.pod);
+    for (const Subnet& each : allocation.assigned.addresses)
+      name(each.address, pod, attachment.pod, own != nullptr ? own->workload : Symbol());
+  }
+}
+
+void AddressNames::name_node(const AddressPlan& plan, const Node& node) {
+  const auto add = [&](const IpAddress& address) { name(address, FlowEnd::Kind::node, node.key); };
+  std::ranges::for_each(node.addresses, add);
+  for (const Subnet& subnet : node.allocation.subnets) {
+    add(subnet.at(kManagementOffset).address);
+    add(plan.join[subnet.family()].at(node.allocation.id).address);
+  }
+}
+
+void AddressNames::name(const IpAddress& address, FlowEnd::Kind kind, const kube::Key& key, const Symbol& workload) {
+  const auto at = std::ranges::lower_bound(addresses_, address);
+  if (at != addresses_.end() && *at == address)
+    ends_[at - addresses_.begin()] = {key.name_space, key.name, workload, kind, address};
+}
+
+FlowEnd AddressNames::of(const IpAddress& address) const {
+  return ends_.at(std::ranges::lower_bound(addresses_, address) - addresses_.begin());
+}
+
+FlowEnd AddressNames::of(const SocketAddress& address, std::uint8_t protocol) const {
+  FlowEnd end = of(address.address);
+  const auto* service = lookup(node_ports_, std::pair(Protocol{protocol}, address.port));
+  if (end.kind != FlowEnd::Kind::node || service == nullptr) return end;
+  return {(*service)->name_space, (*service)->name, {}, FlowEnd::Kind::service, address.address};
+}
+
+}  // namespace ovenbird::network

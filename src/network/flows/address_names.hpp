@@ -1,0 +1,27 @@
+#pragma once
+
+#include "network/flows/flow.hpp"
+#include "network/zone.hpp"
+
+namespace ovenbird::network {
+
+// Whose some addresses are just now. It walks the cluster once for all of them, so that no index has to be kept.
+class AddressNames {
+ public:
+  AddressNames(Zone& zone, std::vector<IpAddress> addresses);
+
+  // For one of those addresses.
+  FlowEnd of(const IpAddress& address) const;
+  // The same, but a node's port is named after its Service.
+  FlowEnd of(const SocketAddress& address, std::uint8_t protocol) const;
+
+ private:
+  void name(const IpAddress& address, FlowEnd::Kind kind, const kube::Key& key, const Symbol& workload = {});
+  void name_node(const AddressPlan& plan, const Node& node);
+
+  std::vector<IpAddress> addresses_;  // Sorted.
+  std::vector<FlowEnd> ends_;
+  std::map<std::pair<Protocol, std::uint16_t>, const kube::Key*> node_ports_;
+};
+
+}  // namespace ovenbird::network
