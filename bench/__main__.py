@@ -7,7 +7,18 @@ import json
 import sys
 from collections.abc import Callable
 
-from bench import failover, limits, operator, policies, restart, tracing, workload, zone
+from bench import (
+    failover,
+    flows,
+    limits,
+    operator,
+    policies,
+    preview,
+    restart,
+    tracing,
+    workload,
+    zone,
+)
 from lab import steps
 from lab.cluster import layout, lifecycle, state
 
@@ -18,6 +29,8 @@ PARTS: dict[str, tuple[Callable[[], dict[str, object]], bool | None]] = {
     "restart": (restart.run, False),
     "limits": (limits.run, None),
     "policies": (policies.run, None),
+    "flows": (flows.run, None),
+    "preview": (preview.run, None),
     "operator": (operator.run, True),
 }
 

@@ -14,6 +14,35 @@ EDITS = 20
 SECONDS = 3
 
 
+def namespace_of(pod: workload.Replica) -> Path:
+    node = hosts.require_pid(layout.Options().workers[0].name)
+    return Path(f"/proc/{node}/root/run/netns/{pod.name}")
+
+
+def unguarded(load: workload.Workload) -> list[workload.Replica]:
+    """The node's pods that no policy selects."""
+    return [each for each in load.pods if each.node == 0 and each.app >= load.size.policies]
+
+
+def _listen(namespace: Path, address: str) -> socket.socket:
+    listener = netns.open_socket(namespace, socket.AF_INET, socket.SOCK_STREAM)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    listener.bind((address, 5201))
+    listener.listen()
+    return listener
+
+
+def connection_rate(sender: Path, receiver: Path, address: str) -> float:
+    """TCP connections a second, one after the other."""
+    with _listen(receiver, address) as listener:
+        started, count = time.monotonic(), 0
+        while (elapsed := time.monotonic() - started) < SECONDS:
+            with netns.connect(sender, address, 5201, socket.SOCK_STREAM, 30):
+                listener.accept()[0].close()
+            count += 1
+    return count / elapsed
+
+
 def _edit_to_packet(
     api: kube.Api, load: workload.Workload, client: Path, backends: list[workload.Replica]
 ) -> float:
@@ -41,11 +70,9 @@ def _edit_to_packet(
     return statistics.median(seconds[1:])  # before the first, the backends are on no real node
 
 
-def _throughput(sender: Path, receiver: Path, address: str) -> float:
+def throughput(sender: Path, receiver: Path, address: str) -> float:
     """Of one TCP connection, in Mbit/s."""
-    with netns.open_socket(receiver, socket.AF_INET, socket.SOCK_STREAM) as listener:
-        listener.bind((address, 5201))
-        listener.listen()
+    with _listen(receiver, address) as listener:
         with (
             netns.connect(sender, address, 5201, socket.SOCK_STREAM, 30) as out,
             listener.accept()[0] as into,
@@ -64,15 +91,13 @@ def _throughput(sender: Path, receiver: Path, address: str) -> float:
             return count * 8 / (time.monotonic() - started) / 1e6
 
 
-def run(cluster: bare.Cluster, load: workload.Workload, host: str) -> dict[str, object]:
-    def namespace(pod: workload.Replica) -> Path:
-        return Path(f"/proc/{hosts.require_pid(host)}/root/run/netns/{pod.name}")
-
-    unguarded = [each for each in load.pods if each.node == 0 and each.app >= load.size.policies]
-    client, *backends = unguarded[:3]
+def run(cluster: bare.Cluster, load: workload.Workload) -> dict[str, object]:
+    client, *backends = unguarded(load)[:3]
     with ExitStack() as stack, steps.step("Send packets"):
         for each in backends:
-            stack.enter_context(closing(probe.Server(namespace(each), each.name, [workload.PORT])))
-        edit = _edit_to_packet(kube.BusyApi(cluster.options), load, namespace(client), backends)
-        rate = _throughput(namespace(client), namespace(backends[0]), backends[0].address)
+            stack.enter_context(
+                closing(probe.Server(namespace_of(each), each.name, [workload.PORT]))
+            )
+        edit = _edit_to_packet(kube.BusyApi(cluster.options), load, namespace_of(client), backends)
+        rate = throughput(namespace_of(client), namespace_of(backends[0]), backends[0].address)
     return {"slice_edit_to_packet_ms": round(edit * 1000, 1), "pod_to_pod_mbit_s": round(rate)}

@@ -65,12 +65,12 @@ def pid_of(program: str) -> int:
 
 
 class Agent:
-    def __init__(self, cluster: bare.Cluster) -> None:
+    def __init__(self, cluster: bare.Cluster, *flags: str) -> None:
         """Returns once it is ready for pods, and settled."""
         command = cluster.agent_command(
             _NAME,
             *("--gateway-mode=shared", "--metrics-bind-address=127.0.0.1:9410"),
-            "--cni-timeout=110",
+            *("--cni-timeout=110", *flags),
         )
         self._process = cluster.spawn("agent", *hosts.command(_HOST.name, *command))
         log = paths.LOGS / "agent.log"
@@ -111,7 +111,7 @@ def _floor_command() -> list[str]:
     return ["watch-floor", "/lab/pki/ca.crt", "/lab/admin.pem", *urls]
 
 
-def _watch_floor(load: workload.Workload) -> tuple[float, float]:
+def watch_floor(load: workload.Workload) -> tuple[float, float]:
     """The median of three runs: seconds of processor time, and MiB."""
     runs = [on_node(*_floor_command()).split() for _ in range(3)]
     if min(int(run[0]) for run in runs) < len(load.pods) + 2 * load.apps:
@@ -225,7 +225,7 @@ def port_times(load: workload.Workload) -> dict[str, list[float]]:
 
 def _measure(cluster: bare.Cluster, load: workload.Workload) -> dict[str, object]:
     with steps.step("Read the watches with nothing else"):
-        floor_cpu, floor_mib = _watch_floor(load)
+        floor_cpu, floor_mib = watch_floor(load)
     with steps.step("Start the agent cold"):
         northd = steps.wait_for("ovn-northd", partial(pid_of, "ovn-northd"))
         northd_cpu = -cpu(northd)
@@ -245,7 +245,7 @@ def _measure(cluster: bare.Cluster, load: workload.Workload) -> dict[str, object
         times = port_times(load)
         add, floor = statistics.median(times["add"]), statistics.median(times["floor"])
     peak = max(peak, agent.mebibytes("VmHWM"))
-    sent = packets.run(cluster, load, _HOST.name)
+    sent = packets.run(cluster, load)
     with steps.step("Let pods come and go"):
         churn = _memory_through_churn(load, agent)
     return {

@@ -93,7 +93,9 @@ def neutron() -> Path:
 
 def browser() -> Path:
     """With Chromium, which not every distribution has as a package."""
-    return bootstrap("browser", ["chromium-headless-shell", "fonts-dejavu-core"], variant="essential")
+    return bootstrap(
+        "browser", ["chromium-headless-shell", "fonts-dejavu-core"], variant="essential"
+    )
 
 
 def kernel() -> Path:

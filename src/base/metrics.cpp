@@ -23,7 +23,8 @@ prometheus::Registry& registry() {
 
 Counter::Counter(const std::string& name, const std::string& help,
                  const std::map<std::string, std::string>& labels)
-    : family_(&prometheus::BuildCounter().Name(name).Help(help).Register(registry())), counter_(&family_->Add(labels)) {}
+    : family_(&prometheus::BuildCounter().Name(name).Help(help).Register(registry())),
+      counter_(&family_->Add(labels)) {}
 
 void Counter::increment(std::uint64_t by) { counter_->Increment(static_cast<double>(by)); }
 

@@ -77,7 +77,8 @@ std::string lower_case(std::string_view text) {
 }
 
 std::string upper_case(std::string_view text) {
-  return join(text, "", [](char c) { return static_cast<char>(std::toupper(static_cast<unsigned char>(c))); });
+  return join(text, "",
+              [](char c) { return static_cast<char>(std::toupper(static_cast<unsigned char>(c))); });
 }
 
 bool is_made_of(std::string_view text, std::string_view punctuation) {

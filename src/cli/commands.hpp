@@ -24,7 +24,9 @@ class Flags {
   void add_repeated(const std::string& name, const std::string& value_name, const std::string& help,
                     std::vector<std::string>& values);
   // One without a value.
-  void add_switch(const std::string& name, const std::string& help, bool& is_on) { command_.add_flag(name, is_on, help); }
+  void add_switch(const std::string& name, const std::string& help, bool& is_on) {
+    command_.add_flag(name, is_on, help);
+  }
 
   CLI::App& command() { return command_; }
   // Returns the exit status.

@@ -58,8 +58,9 @@ std::vector<std::string> names_in_cluster(const std::vector<std::string>& words,
 }
 
 std::vector<std::string> ends_for(const std::vector<std::string>& words) {
-  for (const auto& [start, kind] : {std::pair("pod/", &kube::kPods), std::pair("svc/", &kube::kServices),
-                                    std::pair("node/", &kube::kNodes), std::pair("deploy/", &inspect::kDeployments)}) {
+  for (const auto& [start, kind] :
+       {std::pair("pod/", &kube::kPods), std::pair("svc/", &kube::kServices),
+        std::pair("node/", &kube::kNodes), std::pair("deploy/", &inspect::kDeployments)}) {
     if (words.back().starts_with(start)) return names_in_cluster(words, *kind, start);
   }
   return {"pod/", "deploy/", "svc/", "node/"};
@@ -86,7 +87,9 @@ std::vector<std::string> candidates(const CLI::App& app, const std::vector<std::
   if (words.size() == 1 || command == nullptr) return found;
   const std::string& before = words[words.size() - 2];
   for (const CLI::Option* option : command->get_options()) {
-    if (before.starts_with('-') && option->check_name(before) && option->get_expected_max() > 0 && !option->get_type_name().empty()) return values_for(*option, words);
+    if (before.starts_with('-') && option->check_name(before) && option->get_expected_max() > 0 &&
+        !option->get_type_name().empty())
+      return values_for(*option, words);
     for (const std::string& name : option->get_lnames()) found.push_back("--" + name);
   }
   if (words.back().starts_with('-')) return found;

@@ -147,7 +147,8 @@ void add_node_flags(Flags& flags, node::Options& options) {
     flags.add(name, "true|false", value ? "true" : "false", help,
               [&value](Text text) { value = read_choice<bool>(text, {{"true", true}, {"false", false}}); });
   };
-  add_boolean("--record-drops", options.records_drops, "Keep a history of dropped packets for `ovenbird flows`");
+  add_boolean("--record-drops", options.records_drops,
+              "Keep a history of dropped packets for `ovenbird flows`");
   add_boolean("--record-allowed", options.records_allowed, "Keep one of allowed connections too");
   flags.add("--cni-timeout", "SECONDS", std::to_string(options.cni_timeout.count()), "How long ADD may take",
             [&](Text text) { options.cni_timeout = std::chrono::seconds(read_number(text, 1, 110)); });

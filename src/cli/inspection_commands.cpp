@@ -37,7 +37,8 @@ void add_common_flags(Flags& flags, inspect::CommonOptions& options, const char*
   flags.add("--timeout", "TIME", fmt::format("{}s", options.timeout.count()), "How long to wait for an agent",
             [&](Text text) { options.timeout = read_duration(text); });
   add_kubeconfig_flags(flags, options.kube);
-  flags.add("--as", "USER", "", "Act as this user or service account", [&](Text text) { options.kube.as_user = text; });
+  flags.add("--as", "USER", "", "Act as this user or service account",
+            [&](Text text) { options.kube.as_user = text; });
   flags.add_repeated("--as-group", "GROUP", "With --as: as a member of this group", options.kube.as_groups);
 }
 
@@ -49,7 +50,8 @@ void add_trace_command(Commands& commands) {
   inspect::TraceOptions& options = trace.second.own;
   flags.add("FROM", "", "", "pod/NAME, deploy/NAME, svc/NAME, node/NAME or an address",
             [&](Text text) { options.from = text; });
-  flags.add("TO", "", "", "The same or a DNS name, with :PORT. pod/NAMESPACE/NAME is a pod of another namespace.",
+  flags.add("TO", "", "",
+            "The same or a DNS name, with :PORT. pod/NAMESPACE/NAME is a pod of another namespace.",
             [&](Text text) { options.to = text; });
   constexpr const char* kProtocols = "tcp|udp|sctp|icmp";
   flags.add("-p,--protocol", kProtocols, "", "By default each that the port has, or TCP",
@@ -78,14 +80,15 @@ void add_flows_command(Commands& commands) {
   Flags& flags = flows.first;
   inspect::FlowsOptions& options = flows.second.own;
   flags.add_switch("-A,--all-namespaces", "The flows of the whole cluster", options.of_all_namespaces);
-  flags.add("--pod", "NAME", "", "Only those of this pod, or of the workload of that name", [&](Text text) {
-    options.pod = read_object_name(text.substr(text.rfind('/') + 1));
-  });
+  flags.add("--pod", "NAME", "", "Only those of this pod, or of the workload of that name",
+            [&](Text text) { options.pod = read_object_name(text.substr(text.rfind('/') + 1)); });
   flags.add("--verdict", "dropped|allowed", "", "By default both",
             [&](Text text) { options.verdict = one_of(text, "dropped|allowed"); });
-  flags.add("--since", "TIME", "5m", "How far to look back", [&](Text text) { options.since = read_duration(text); });
+  flags.add("--since", "TIME", "5m", "How far to look back",
+            [&](Text text) { options.since = read_duration(text); });
   flags.add_switch("-f,--follow", "Go on showing new ones until interrupted", options.follows);
-  add_common_flags(flags, flows.second.common, "Flows with an end in it; by default the context's", "text|json|html");
+  add_common_flags(flags, flows.second.common, "Flows with an end in it; by default the context's",
+                   "text|json|html");
   flags.command().footer(
       "Examples:\n"
       "  ovenbird flows -n shop --verdict dropped --since 1h\n"
@@ -99,12 +102,14 @@ void add_preview_command(Commands& commands) {
       [](const auto& all) { return preview::run(all.common, all.own); });
   Flags& flags = command.first;
   preview::Options& options = command.second.own;
-  flags.add_repeated("-f,--filename", "PATH", "Manifests: a file, a folder, or - for standard input", options.files);
+  flags.add_repeated("-f,--filename", "PATH", "Manifests: a file, a folder, or - for standard input",
+                     options.files);
   flags.add_switch("--delete", "As if its policies were deleted, and not applied", options.deletes);
   flags.add_switch("--fail-on-break", "Exit with 1 if something in use would close", options.fails_on_break);
   flags.add("--since", "TIME", "1h", "How long a recorded connection or drop counts as recent",
             [&](Text text) { options.since = read_duration(text); });
-  add_common_flags(flags, command.second.common, "Of objects that name none; by default the context's", "text|json|markdown");
+  add_common_flags(flags, command.second.common, "Of objects that name none; by default the context's",
+                   "text|json|markdown");
   flags.command().footer(
       "Examples:\n"
       "  ovenbird preview -n shop -f policies/\n"

@@ -63,17 +63,20 @@ class Planner {
       } else if (!in_.plan.has(address->family())) {
         decision.problems.push_back(
             {"InvalidEgressIP",
-             fmt::format("{} is {}, which pods do not have", *address, family_name(address->family())), address});
+             fmt::format("{} is {}, which pods do not have", *address, family_name(address->family())),
+             address});
       } else if (const auto* node = lookup(nodes_by_address_, *address)) {
-        decision.problems.push_back({"EgressIPConflict", fmt::format("{} is an address of the node {}",
-                                                                     *address, (*node)->key.name), address});
+        decision.problems.push_back(
+            {"EgressIPConflict", fmt::format("{} is an address of the node {}", *address, (*node)->key.name),
+             address});
       } else if (const EgressIp* owner = owners_.try_emplace(*address, decision.object).first->second;
                  owner != decision.object) {
         decision.problems.push_back(
             {"EgressIPConflict",
              fmt::format("{} is already claimed by the EgressIP {}", *address, owner->key.name), address});
       } else if (contains(usable, *address)) {
-        decision.problems.push_back({"EgressIPConflict", fmt::format("{} is listed twice", *address), address});
+        decision.problems.push_back(
+            {"EgressIPConflict", fmt::format("{} is listed twice", *address), address});
       } else {
         usable.push_back(*address);
       }
@@ -115,8 +118,9 @@ class Planner {
                               [&](const Node* node) { return in_.reach(*node) == ProbeState::unknown; }))
         continue;
       if (nodes.empty()) {
-        decision.problems.push_back({"NoMatchingNodeFound", fmt::format("no node can hold {}: {}", address,
-                                                                        why_not(decision, address)), address});
+        decision.problems.push_back(
+            {"NoMatchingNodeFound",
+             fmt::format("no node can hold {}: {}", address, why_not(decision, address)), address});
       } else {
         give(decision, **std::ranges::min_element(nodes, {}, [&](const Node* node) { return load_[node]; }),
              address);
@@ -177,9 +181,14 @@ const char* why_ineligible(const Node& node, ProbeState reach, const IpAddress& 
 
 std::vector<EgressDecision> plan_egress(const EgressInputs& inputs) { return Planner(inputs).run(); }
 
-std::vector<EgressDecision> plan_among_ready(const network::AddressPlan& plan, const std::map<kube::Key, Node>& nodes,
+std::vector<EgressDecision> plan_among_ready(const network::AddressPlan& plan,
+                                             const std::map<kube::Key, Node>& nodes,
                                              const std::map<kube::Key, EgressIp>& objects) {
-  return plan_egress({plan, nodes, objects, [](const Node&) { return ProbeState::up; }, {},
+  return plan_egress({plan,
+                      nodes,
+                      objects,
+                      [](const Node&) { return ProbeState::up; },
+                      {},
                       [](const EgressIp&, const Node&) { return false; }});
 }
 

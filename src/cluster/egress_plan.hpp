@@ -47,7 +47,8 @@ struct EgressInputs {
 std::vector<EgressDecision> plan_egress(const EgressInputs& inputs);
 
 // The same for commands, which take each node to answer its probes.
-std::vector<EgressDecision> plan_among_ready(const network::AddressPlan& plan, const std::map<kube::Key, network::Node>& nodes,
+std::vector<EgressDecision> plan_among_ready(const network::AddressPlan& plan,
+                                             const std::map<kube::Key, network::Node>& nodes,
                                              const std::map<kube::Key, network::EgressIp>& objects);
 
 }  // namespace ovenbird::cluster

@@ -42,7 +42,7 @@ std::optional<TrackedConnection> read_listed(std::string_view line) {
   };
   const std::string_view name = line.substr(0, line.find(','));
   const auto with_ports = parse_protocol(name);
-  const auto protocol = with_ports        ? static_cast<std::int64_t>(*with_ports)
+  const auto protocol = with_ports         ? static_cast<std::int64_t>(*with_ports)
                         : name == "icmp"   ? std::int64_t{IPPROTO_ICMP}
                         : name == "icmpv6" ? std::int64_t{IPPROTO_ICMPV6}
                                            : parse_integer(name, 0, UINT8_MAX).value_or(0);
@@ -51,7 +51,8 @@ std::optional<TrackedConnection> read_listed(std::string_view line) {
       .sent = {*source, {*destination, number(original, "dport=")}, static_cast<std::uint8_t>(protocol)},
       .source_port = number(original, "sport="),
       .taken_to = {*replier, number(rest, "sport=")},
-      .mark = static_cast<std::uint32_t>(parse_integer(value_after(rest, ",mark="), 0, UINT32_MAX).value_or(0)),
+      .mark =
+          static_cast<std::uint32_t>(parse_integer(value_after(rest, ",mark="), 0, UINT32_MAX).value_or(0)),
       .is_unanswered = value_after(rest, "state=") == "SYN_SENT"};
 }
 

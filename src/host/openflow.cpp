@@ -42,7 +42,7 @@ Task<std::string> OpenFlowChannel::receive() {
 }
 
 Task<bool> OpenFlowChannel::carry_out(std::string message, Deadline deadline,
- std::function<void(std::string_view)> on_reply) {
+                                      std::function<void(std::string_view)> on_reply) {
   stream_.close_at(deadline);
   co_await send(std::move(message.append(openflow_message(MessageType::barrier_request, {}))));
   bool refused = false;

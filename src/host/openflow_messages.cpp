@@ -42,7 +42,8 @@ std::optional<std::string_view> take_match(std::string_view& bytes) {
 }  // namespace
 
 std::string openflow_message(MessageType type, const std::string& body) {
-  return "\x05" + big_endian(static_cast<int>(type), 1) + big_endian(8 + body.size()) + big_endian(0, 4) + body;
+  return "\x05" + big_endian(static_cast<int>(type), 1) + big_endian(8 + body.size()) + big_endian(0, 4) +
+         body;
 }
 
 std::string property(int type, const std::string& content) {
@@ -100,25 +101,27 @@ std::string controller_action(int controller_id, std::uint32_t meter) {
 std::string subscribe_to_packets(int controller_id) {
   constexpr int kSetControllerId = 20;
   constexpr int kPacketInMask = 1;
-  return openflow_message(MessageType::experimenter, big_endian(kNicira, 4) + big_endian(kSetControllerId, 4) +
-                                                         big_endian(controller_id, 8)) +
+  return openflow_message(
+             MessageType::experimenter,
+             big_endian(kNicira, 4) + big_endian(kSetControllerId, 4) + big_endian(controller_id, 8)) +
          openflow_message(MessageType::set_async, property(kPacketInMask, big_endian(1 << kReasonAction, 4)));
 }
 
 std::string FlowMod::message() const {
   const std::string none = big_endian(kOpenFlowNone, 4);
-  return openflow_message(
-      MessageType::flow_mod,
-      big_endian(cookie, 8) + big_endian(command == Command::add ? 0 : UINT64_MAX, 8) +
-          big_endian(table, 1) + big_endian(static_cast<int>(command), 1) + big_endian(idle_seconds) +
-          big_endian(hard_seconds) + big_endian(priority) + none + none + none + big_endian(0, 4) +
-          property(kOxmMatch, match) + (actions.empty() ? "" : property(kApplyActions, big_endian(0, 4) + actions)));
+  return openflow_message(MessageType::flow_mod,
+                          big_endian(cookie, 8) + big_endian(command == Command::add ? 0 : UINT64_MAX, 8) +
+                              big_endian(table, 1) + big_endian(static_cast<int>(command), 1) +
+                              big_endian(idle_seconds) + big_endian(hard_seconds) + big_endian(priority) +
+                              none + none + none + big_endian(0, 4) + property(kOxmMatch, match) +
+                              (actions.empty() ? "" : property(kApplyActions, big_endian(0, 4) + actions)));
 }
 
 std::string FlowMonitor::request() const {
   const std::string any = big_endian(kOpenFlowNone, 4);
   return multipart_request(kFlowMonitor, big_endian(id, 4) + any + any + big_endian(flags) +
-                                             big_endian(table << 8) + property(kOxmMatch, std::string(match)));
+                                             big_endian(table << 8) +
+                                             property(kOxmMatch, std::string(match)));
 }
 
 void visit_flow_updates(std::string_view message, FunctionRef<void(const FlowUpdate&)> visit) {
@@ -155,9 +158,10 @@ std::string set_meter(std::uint32_t id, std::uint32_t rate, std::uint32_t burst)
   constexpr int kPacketsWithBurstAndCounts = 2 | 4 | 8;
   constexpr int kDropBand = 1;
   return openflow_message(MessageType::meter_mod, big_endian(kDelete) + big_endian(0) + big_endian(id, 4)) +
-         openflow_message(MessageType::meter_mod,
-                          big_endian(kAdd) + big_endian(kPacketsWithBurstAndCounts) + big_endian(id, 4) +
-                              property(kDropBand, big_endian(rate, 4) + big_endian(burst, 4) + big_endian(0, 4)));
+         openflow_message(
+             MessageType::meter_mod,
+             big_endian(kAdd) + big_endian(kPacketsWithBurstAndCounts) + big_endian(id, 4) +
+                 property(kDropBand, big_endian(rate, 4) + big_endian(burst, 4) + big_endian(0, 4)));
 }
 
 std::string MeterCounts::request() {
@@ -167,8 +171,8 @@ std::string MeterCounts::request() {
 std::vector<MeterCounts> MeterCounts::parse(std::string_view message) {
   std::vector<MeterCounts> meters;
   visit_entries(message, kMeterStatistics, 4, [&](std::string_view entry) {
-    meters.push_back(
-        {static_cast<std::uint32_t>(number_at(entry, 0, 4)), number_at(entry, 16, 8), number_at(entry, 40, 8)});
+    meters.push_back({static_cast<std::uint32_t>(number_at(entry, 0, 4)), number_at(entry, 16, 8),
+                      number_at(entry, 40, 8)});
   });
   return meters;
 }

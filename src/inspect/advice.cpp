@@ -12,32 +12,31 @@ std::string why_no_endpoints(Session& session, const std::string& object, const 
   const std::vector<std::string_view> parts = split(object, '/');
   if (parts.size() != 3 || parts[0] != "Service") return {};
   const std::string name_space(parts[1]);
-    const Document service = session.find(kube::kServices, name_space, std::string(parts[2]));
-    const std::string selector = join(service["spec"]["selector"].fields(), ",", [](const auto& label) {
-      return label.first + "=" + label.second.text();
-    });
-    if (selector.empty())
-      return " It has no selector, so its EndpointSlices have to be written by something else.";
-    const std::vector<Document> pods = session.list(kube::kPods, name_space, selector);
-    if (pods.empty()) return fmt::format(" Its selector {} matches no pod.", selector);
-    std::vector<std::string> nodes;
-    for (const Document& pod : pods) {
-      if (pod.is("Ready")) nodes.push_back(pod["spec"]["nodeName"].text());
-    }
-    sort_unique(nodes);
-    if (nodes.empty())
-      return fmt::format(" Its selector {} matches {} pod{}, and none is ready.", selector, pods.size(),
-                         pods.size() == 1 ? "" : "s");
-    std::vector<std::string> names;
-    for (const Document& port : service["spec"]["ports"].items()) {
-      if (port["targetPort"].value().is_string()) names.push_back(port["targetPort"].text());
-    }
-    const bool is_local = service["spec"]["externalTrafficPolicy"].text() == "Local" ||
-                          service["spec"]["internalTrafficPolicy"].text() == "Local";
-    if (!names.empty() && (!is_local || contains(nodes, node)))
-      return fmt::format(" It has ready pods, so see that they declare a port named {}.",
-                         join(names, " and "));
-    return fmt::format(" Its ready pods are on {}.", join(nodes, ", "));
+  const Document service = session.find(kube::kServices, name_space, std::string(parts[2]));
+  const std::string selector = join(service["spec"]["selector"].fields(), ",", [](const auto& label) {
+    return label.first + "=" + label.second.text();
+  });
+  if (selector.empty())
+    return " It has no selector, so its EndpointSlices have to be written by something else.";
+  const std::vector<Document> pods = session.list(kube::kPods, name_space, selector);
+  if (pods.empty()) return fmt::format(" Its selector {} matches no pod.", selector);
+  std::vector<std::string> nodes;
+  for (const Document& pod : pods) {
+    if (pod.is("Ready")) nodes.push_back(pod["spec"]["nodeName"].text());
+  }
+  sort_unique(nodes);
+  if (nodes.empty())
+    return fmt::format(" Its selector {} matches {} pod{}, and none is ready.", selector, pods.size(),
+                       pods.size() == 1 ? "" : "s");
+  std::vector<std::string> names;
+  for (const Document& port : service["spec"]["ports"].items()) {
+    if (port["targetPort"].value().is_string()) names.push_back(port["targetPort"].text());
+  }
+  const bool is_local = service["spec"]["externalTrafficPolicy"].text() == "Local" ||
+                        service["spec"]["internalTrafficPolicy"].text() == "Local";
+  if (!names.empty() && (!is_local || contains(nodes, node)))
+    return fmt::format(" It has ready pods, so see that they declare a port named {}.", join(names, " and "));
+  return fmt::format(" Its ready pods are on {}.", join(nodes, ", "));
 }
 
 // A pod that declares no port at all says nothing of where it listens.
@@ -84,7 +83,9 @@ void advise(Session& session, const TraceStart& start, Trace& trace) {
     if (drop.cause == "policy") return nearest_rule(session, trace.last, drop.direction);
     if (drop.objects.empty()) return {};
     if (drop.cause == "no-egress-ip") return why_no_egress_ip(session, drop.objects.front());
-    return drop.cause == "no-endpoints" ? why_no_endpoints(session, drop.objects.front(), trace.hops.back().node) : "";
+    return drop.cause == "no-endpoints"
+               ? why_no_endpoints(session, drop.objects.front(), trace.hops.back().node)
+               : "";
   });
   if (!trace.wrong_port.empty()) drop.message = trace.wrong_port + " " + drop.message;
 }

@@ -52,7 +52,10 @@ std::string draw_mermaid(const Trace& trace) {
     out += "\"]\n";
   }
   if (!node.empty()) out += "  end\n";
-  out += fmt::format("  verdict([\"{}\"])\n ", mermaid_text(trace.verdict()) + join(trace.notes, "", [](const std::string& note) { return "<br>" + mermaid_text(note); }));
+  out += fmt::format("  verdict([\"{}\"])\n ",
+                     mermaid_text(trace.verdict()) + join(trace.notes, "", [](const std::string& note) {
+                       return "<br>" + mermaid_text(note);
+                     }));
   for (std::size_t at = 0; at < trace.hops.size(); ++at) out += fmt::format(" hop{} -->", at);
   return out + fmt::format(" verdict\n  style verdict stroke:{},stroke-width:3px\n",
                            trace.drop ? "#d1242f" : "#1a7f37");

@@ -22,11 +22,14 @@ std::map<std::string, std::map<std::string, std::string>> unheld_egress_ips(Sess
     for (const std::string& text : decision.object->addresses) {
       const auto address = IpAddress::parse(text);
       if (contains(decision.object->items, address, &network::EgressIp::Item::address)) continue;
-      const auto problem = std::ranges::find(decision.problems, address, &cluster::EgressDecision::Problem::address);
+      const auto problem =
+          std::ranges::find(decision.problems, address, &cluster::EgressDecision::Problem::address);
       causes[decision.object->key.name][text] =
           problem != decision.problems.end()
               ? problem->message
-              : fmt::format("a node could hold {}, but it does not answer probes, or the cluster manager has not acted yet", text);
+              : fmt::format(
+                    "a node could hold {}, but it does not answer probes, or the cluster manager has not acted yet",
+                    text);
     }
   }
   return causes;

@@ -17,14 +17,18 @@ End as_source(Session& session, End end) {
   const IpAddress address = end.addresses.front();
   if (const Document node = node_with(session, address)) return {&kube::kNodes, node, {address}};
   if (const Document pod = pod_with(session, address)) return {&kube::kPods, pod, {address}};
-  if (const Document node = node_with_subnet_of(session, address)) fail("no pod on {} has the address {}", node.name(), address);
+  if (const Document node = node_with_subnet_of(session, address))
+    fail("no pod on {} has the address {}", node.name(), address);
   return end;
 }
 
 // The agent asks the cluster's DNS, so that the answer is the one that a pod gets.
 void look_up(Session& session, const End& from, End& to) {
-  if (from.kind == nullptr) fail("{} is no Service, and from the outside a trace has to go to an address", to.name);
-  const Document node = from.kind == &kube::kNodes ? from.object : session.get(kube::kNodes, {}, from.object["spec"]["nodeName"].text());
+  if (from.kind == nullptr)
+    fail("{} is no Service, and from the outside a trace has to go to an address", to.name);
+  const Document node = from.kind == &kube::kNodes
+                            ? from.object
+                            : session.get(kube::kNodes, {}, from.object["spec"]["nodeName"].text());
   to.addresses = parse_addresses(session.ask(node, {{"resolve", to.name}})["addresses"].items());
   if (to.addresses.empty()) fail("the cluster's DNS has no address for {}", to.name);
 }
@@ -73,9 +77,12 @@ std::vector<Document> declared_ports(const End& to, const std::string& protocol)
   return ports;
 }
 
-// DNS gives the address of a backend, and no one translates the port. So a port's name stands for the backend's number.
-End behind_headless(Session& session, const End& service, const TraceOptions& options, const std::string& home) {
-  const std::string wanted = options.backend.empty() ? "" : read_end(session, options.backend, home).addresses.at(0).str();
+// DNS gives the address of a backend, and no one translates the port. So a port's name stands for the
+// backend's number.
+End behind_headless(Session& session, const End& service, const TraceOptions& options,
+                    const std::string& home) {
+  const std::string wanted =
+      options.backend.empty() ? "" : read_end(session, options.backend, home).addresses.at(0).str();
   auto [end, ports] = backend_of(session, service.object, wanted);
   end.port = service.port;
   if (parse_integer(service.port, 1, 65535) || ports.items().empty()) return end;
@@ -116,13 +123,16 @@ std::vector<Document> ports_to_trace(const End& to, const std::string& protocol)
   std::vector<Document> ports = protocol == "icmp" ? std::vector<Document>() : declared_ports(to, protocol);
   if (!ports.empty()) return ports;
   const std::int64_t number = parse_integer(to.port, 1, 65535).value_or(kUsualPort);
-  const auto add = [&](std::string_view name) { ports.emplace_back(json::object{{"protocol", name}, {"port", number}}); };
+  const auto add = [&](std::string_view name) {
+    ports.emplace_back(json::object{{"protocol", name}, {"port", number}});
+  };
   add(protocol.empty() ? "tcp" : protocol);
   if (protocol.empty() && number == host::kDnsPort) add("udp");
   return ports;
 }
 
-void find_start(Session& session, const TraceOptions& options, const End& from, const End& to, TraceStart& start) {
+void find_start(Session& session, const TraceOptions& options, const End& from, const End& to,
+                TraceStart& start) {
   if (from.kind == nullptr) {
     start.arrival.way = Arrival::Way::wire;
     start.node = entry_node(session, options, to);
@@ -166,7 +176,8 @@ std::vector<TraceStart> resolve_ends(Session& session, const TraceOptions& optio
   arrival.packet = {options.protocol, {*first_of(from.addresses, family)}, {*first_of(to.addresses, family)}};
   find_start(session, options, from, to, common);
   // A host chooses its source by its routes.
-  if (arrival.way == Arrival::Way::host && given.kind != nullptr) arrival.packet.source.address = IpAddress(family);
+  if (arrival.way == Arrival::Way::host && given.kind != nullptr)
+    arrival.packet.source.address = IpAddress(family);
   if (!options.backend.empty()) {
     const End backend = read_end(session, options.backend, home);
     const IpAddress* address = first_of(backend.addresses, family);
@@ -179,11 +190,14 @@ std::vector<TraceStart> resolve_ends(Session& session, const TraceOptions& optio
     Packet& packet = start.arrival.packet;
     packet.protocol = lower_case(port["protocol"].text());
     if (packet.has_ports()) {
-      packet.source.port = static_cast<std::uint16_t>(parse_integer(given.port, 1, 65535).value_or(kSourcePort));
-      packet.destination.port = static_cast<std::uint16_t>(port["port"].otherwise(port["containerPort"]).number());
+      packet.source.port =
+          static_cast<std::uint16_t>(parse_integer(given.port, 1, 65535).value_or(kSourcePort));
+      packet.destination.port =
+          static_cast<std::uint16_t>(port["port"].otherwise(port["containerPort"]).number());
     }
     if (from.kind != nullptr) return start;
-    if (to.kind == &kube::kServices) packet.destination = service_entry(to, port, start.node, packet.destination);
+    if (to.kind == &kube::kServices)
+      packet.destination = service_entry(to, port, start.node, packet.destination);
     start.arrival.link = packet.destination.address;
     return start;
   });

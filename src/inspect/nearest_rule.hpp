@@ -13,8 +13,8 @@ struct Refusal {
   Document peer_namespace;
 };
 
-// Which rule of these policies comes nearest to allowing it, and why it does not, in a sentence. Nothing if they
-// have no rule.
+// Which rule of these policies comes nearest to allowing it, and why it does not, in a sentence. Nothing if
+// they have no rule.
 std::string nearest_rule(const std::vector<Document>& policies, const Refusal& refusal);
 
 // The same with a space before it, from the cluster's objects. `direction` is ingress or egress.

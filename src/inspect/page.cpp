@@ -179,7 +179,9 @@ std::string draw_page(const Trace& trace) {
 {5}</table>
 )",
                      html(trace.question()), kEmbedded.at("page.css"), trace.drop ? "dropped" : "delivered",
-                     html(trace.verdict()) + join(trace.notes, "", [](const std::string& note) { return "<br>" + html(note); }), Picture(trace).svg(), rows);
+                     html(trace.verdict()) +
+                         join(trace.notes, "", [](const std::string& note) { return "<br>" + html(note); }),
+                     Picture(trace).svg(), rows);
 }
 
 }  // namespace ovenbird::inspect

@@ -145,7 +145,8 @@ Leg read_leg(const Document& text) {
     }
   }
   if (const Document drop = text["drop"]) {
-    leg.drop = {drop["cause"].text(), drop["message"].text(), drop["objects"].texts(), drop["rule"].text(), drop["direction"].text()};
+    leg.drop = {drop["cause"].text(), drop["message"].text(), drop["objects"].texts(), drop["rule"].text(),
+                drop["direction"].text()};
   }
   return leg;
 }

@@ -19,7 +19,8 @@ const kube::Resource* kind_named(const std::string& word) {
 
 // A ready one if there is one, since that is what clients reach.
 End pod_of_workload(Session& session, const kube::Resource& kind, const Document& workload) {
-  std::vector<Document> pods = session.list(kube::kPods, workload.name_space(), read_selector(workload["spec"]["selector"]).str());
+  std::vector<Document> pods =
+      session.list(kube::kPods, workload.name_space(), read_selector(workload["spec"]["selector"]).str());
   if (pods.empty()) fail("the {} {}/{} has no pod", kind.kind, workload.name_space(), workload.name());
   return pod_end(std::ranges::max(pods, {}, [](const Document& pod) {
     return std::tuple(pod["status"]["phase"].text() == "Running", !pod.is_ending(), pod.is("Ready"));
@@ -50,8 +51,12 @@ End named_end(Session& session, const std::string& name, const std::string& home
     return service_end(session.get(kube::kServices, std::string(labels[1]), std::string(labels[0])));
   if (const Document service = labels.size() == 2 ? find_service(session, labels[1], labels[0]) : Document())
     return service_end(service);
-  const Document headless = labels.size() <= 3 ? find_service(session, labels.size() == 3 ? labels[2] : home, labels[1]) : Document();
-  return headless["spec"]["clusterIP"].text() == "None" ? backend_of(session, headless, std::string(labels[0])).end : End();
+  const Document headless = labels.size() <= 3
+                                ? find_service(session, labels.size() == 3 ? labels[2] : home, labels[1])
+                                : Document();
+  return headless["spec"]["clusterIP"].text() == "None"
+             ? backend_of(session, headless, std::string(labels[0])).end
+             : End();
 }
 
 End object_end(Session& session, const std::string& text, const std::vector<std::string_view>& parts) {
@@ -59,10 +64,13 @@ End object_end(Session& session, const std::string& text, const std::vector<std:
   const bool is_node = kind == &kube::kNodes;
   if (kind == nullptr || parts.size() < 2 || parts.size() > (is_node ? 2U : 3U) ||
       !std::ranges::all_of(parts, [](auto part) { return network::is_plain_name(part) && part[0] != '.'; })) {
-    fail("{} is none of pod/NAME, deploy/NAME, svc/NAME, node/NAME, a DNS name and an IP address, each with or without :PORT",
-         quote(text));
+    fail(
+        "{} is none of pod/NAME, deploy/NAME, svc/NAME, node/NAME, a DNS name and an IP address, each with or without :PORT",
+        quote(text));
   }
-  const std::string name_space = is_node ? "" : parts.size() == 3 ? std::string(parts[1]) : session.name_space();
+  const std::string name_space = is_node             ? ""
+                                 : parts.size() == 3 ? std::string(parts[1])
+                                                     : session.name_space();
   const Document object = session.get(*kind, name_space, std::string(parts.back()));
   if (is_node) return {kind, object, addresses_of_node(object)};
   if (kind == &kube::kServices) return service_end(object);
@@ -78,14 +86,16 @@ std::string End::words() const {
 }
 
 End read_end(Session& session, const std::string& text, const std::string& home) {
-  if (const auto address = SocketAddress::parse(text)) return {nullptr, {}, {address->address}, std::to_string(address->port)};
+  if (const auto address = SocketAddress::parse(text))
+    return {nullptr, {}, {address->address}, std::to_string(address->port)};
   if (const auto address = IpAddress::parse(text)) return {nullptr, {}, {*address}};
 
   const auto colon = text.find(':');
   const std::string stem = lower_case(text.substr(0, colon));
-  const bool is_name = is_made_of(stem, "-.") && std::ranges::any_of(stem, ::isalpha) && !stem.starts_with('.') &&
-                       !stem.contains("..") && text.rfind(':') == colon;
-  End end = is_name ? named_end(session, stem, home) : object_end(session, text, split(std::string_view(text).substr(0, colon), '/'));
+  const bool is_name = is_made_of(stem, "-.") && std::ranges::any_of(stem, ::isalpha) &&
+                       !stem.starts_with('.') && !stem.contains("..") && text.rfind(':') == colon;
+  End end = is_name ? named_end(session, stem, home)
+                    : object_end(session, text, split(std::string_view(text).substr(0, colon), '/'));
   if (is_name) end.name = stem;
   if (colon != std::string::npos) end.port = text.substr(colon + 1);
   return end;
@@ -105,7 +115,8 @@ End pod_end(const Document& pod) {
 
 Backend backend_of(Session& session, const Document& service, const std::string& wanted) {
   const std::string name_space = service.name_space();
-  for (const Document& slice : session.list(kube::kEndpointSlices, name_space, "kubernetes.io/service-name=" + service.name())) {
+  for (const Document& slice :
+       session.list(kube::kEndpointSlices, name_space, "kubernetes.io/service-name=" + service.name())) {
     for (const Document& endpoint : slice["endpoints"].items()) {
       const std::vector<IpAddress> addresses = parse_addresses(endpoint["addresses"].items());
       if (!endpoint["conditions"]["ready"].flag(true) || addresses.empty() ||
@@ -116,7 +127,8 @@ Backend backend_of(Session& session, const Document& service, const std::string&
       return {pod_end(session.get(kube::kPods, name_space, target["name"].text())), slice["ports"]};
     }
   }
-  fail("the Service {}/{} has no ready pod{}", name_space, service.name(), wanted.empty() ? "" : " " + wanted);
+  fail("the Service {}/{} has no ready pod{}", name_space, service.name(),
+       wanted.empty() ? "" : " " + wanted);
 }
 
 std::vector<IpAddress> parse_addresses(const std::vector<Document>& texts) {
@@ -149,7 +161,8 @@ Document pod_with(Session& session, const IpAddress& address) {
   const Document node = node_with_subnet_of(session, address);
   if (!node) return {};
   for (const Document& pod :
-       session.list(kube::kPods, {}, {}, "status.phase!=Succeeded,status.phase!=Failed,spec.nodeName=" + node.name())) {
+       session.list(kube::kPods, {}, {},
+                    "status.phase!=Succeeded,status.phase!=Failed,spec.nodeName=" + node.name())) {
     if (contains(addresses_of_pod(pod), address)) return pod;
   }
   return {};
@@ -165,7 +178,8 @@ std::vector<Document> ports_of_pod(const Document& pod) {
 
 kube::Selector read_selector(const Document& selector) {
   kube::Selector found;
-  JsonParser().parse(json::serialize(selector.object()), [&](JsonValue value) { found = kube::Selector::read(value); });
+  JsonParser().parse(json::serialize(selector.object()),
+                     [&](JsonValue value) { found = kube::Selector::read(value); });
   return found;
 }
 

@@ -17,8 +17,8 @@ struct End {
   std::string words() const;
 };
 
-// One that is mistyped, is not there or has no address is an Error that says so. A workload is one of its pods.
-// `home` is the namespace in which short DNS names are looked for.
+// One that is mistyped, is not there or has no address is an Error that says so. A workload is one of its
+// pods. `home` is the namespace in which short DNS names are looked for.
 End read_end(Session& session, const std::string& text, const std::string& home);
 End pod_end(const Document& pod);
 

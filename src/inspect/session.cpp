@@ -33,7 +33,9 @@ std::string last_error_of(const Document& container) {
   const std::string log = ended["message"].text();
   const std::vector<std::string_view> lines = split(log, '\n');
   if (!lines.empty()) return fmt::format("; its last error: {}", lines.back());
-  if (ended) return fmt::format("; it ended with {} (status {})", ended["reason"].text("an error"), ended["exitCode"].number());
+  if (ended)
+    return fmt::format("; it ended with {} (status {})", ended["reason"].text("an error"),
+                       ended["exitCode"].number());
   const Document waiting = container["state"]["waiting"];
   return waiting ? "; " + waiting["message"].text(waiting["reason"].text()) : "";
 }
@@ -43,7 +45,7 @@ std::string last_error_of(const Document& container) {
 Session::Session(const CommonOptions& options)
     : client_(loop_, kube::load_config(options.kube)),
       name_space_(options.name_space.empty() ? client_.config().default_namespace : options.name_space),
- timeout_(options.timeout) {}
+      timeout_(options.timeout) {}
 
 Document Session::find(const kube::Resource& kind, const std::string& name_space, const std::string& name) {
   return Document(finish(loop_, client_.find(kind.path(name_space, name))));
@@ -158,13 +160,16 @@ Task<Document> Session::inquire(Document node, json::object question) {
   Document answer = co_await await_answer(inquiry, first_wait);
   std::string cause;
   if (!answer) cause = co_await why_agent_is_down(node.name());
-  if (!answer && cause.empty() && timeout_ > first_wait) answer = co_await await_answer(inquiry, timeout_ - first_wait);
+  if (!answer && cause.empty() && timeout_ > first_wait)
+    answer = co_await await_answer(inquiry, timeout_ - first_wait);
   if (answer["error"]) fail("the agent on {} cannot answer: {}", node.name(), answer["error"].text());
   if (answer) co_return answer;
   co_await client_.remove(node::kInquiries.path({}, inquiry.name()), inquiry.uid());
   if (cause.empty())
-    cause = node.is("Ready") ? fmt::format("does not answer within {} s; it may be busy, so try a longer --timeout", timeout_.count())
-                             : "does not answer: the node is not Ready";
+    cause = node.is("Ready")
+                ? fmt::format("does not answer within {} s; it may be busy, so try a longer --timeout",
+                              timeout_.count())
+                : "does not answer: the node is not Ready";
   fail("the agent on {} {}", node.name(), cause);
 }
 
@@ -174,21 +179,22 @@ Task<Document> Session::await_answer(Document inquiry, std::chrono::seconds time
     answer = object["status"];
     return !answer;
   };
-  co_await watch(list_path(node::kInquiries, {}, {}, "metadata.name=" + inquiry.name()), inquiry.resource_version(),
-                 time, read);
+  co_await watch(list_path(node::kInquiries, {}, {}, "metadata.name=" + inquiry.name()),
+                 inquiry.resource_version(), time, read);
   co_return answer;
 }
 
 Task<> Session::watch(std::string collection, std::string resource_version, std::chrono::seconds time,
                       std::function<bool(const Document&)> on_object) {
   struct Enough {};
-  const kube::Request request{.path = fmt::format("{}&watch=true&timeoutSeconds={}&resourceVersion={}", collection,
-                                                  time.count(), url_escape(resource_version)),
+  const kube::Request request{.path = fmt::format("{}&watch=true&timeoutSeconds={}&resourceVersion={}",
+                                                  collection, time.count(), url_escape(resource_version)),
                               .timeout = time + 30s};
   std::string pending;
   const std::function<void(std::string_view)> read = [&](std::string_view bytes) {
     pending += bytes;
-    for (auto end = pending.find('\n', pending.size() - bytes.size()); end != std::string::npos; end = pending.find('\n')) {
+    for (auto end = pending.find('\n', pending.size() - bytes.size()); end != std::string::npos;
+         end = pending.find('\n')) {
       const Document event = parse_document(std::string_view(pending).substr(0, end));
       pending.erase(0, end + 1);
       const Document object = event["object"];
@@ -215,7 +221,9 @@ Task<> Session::watch(std::string collection, std::string resource_version, std:
 }
 
 Task<std::string> Session::last_warning_of(Document pod) {
-  const kube::Request request{.path = kube::kPods.path(pod.name_space(), pod.name()) + "/log?container=agent&tailLines=200", .timeout = 5s};
+  const kube::Request request{
+      .path = kube::kPods.path(pod.name_space(), pod.name()) + "/log?container=agent&tailLines=200",
+      .timeout = 5s};
   std::string log;
   try {
     log = co_await client_.send(request);
@@ -224,7 +232,8 @@ Task<std::string> Session::last_warning_of(Document pod) {
   }
   std::string_view last;
   for (const std::string_view line : split(log, '\n')) {
-    if (line.contains("Z warning ") || line.contains("Z error ") || line.contains(R"("warning")")) last = line;
+    if (line.contains("Z warning ") || line.contains("Z error ") || line.contains(R"("warning")"))
+      last = line;
   }
   co_return std::string(last);
 }

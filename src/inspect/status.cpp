@@ -152,7 +152,8 @@ std::string status_screen(const Document& status) {
     for (const Document& finding : node["findings"].items()) warn(finding["message"]);
   }
   add("egressIPs", {"EGRESS IP", "ADDRESS", "HELD BY"}, [](const Document& each) {
-    return std::vector{each["name"].text(), each["address"].text(), each["problem"] ? "no node: " + each["problem"].text() : each["node"].text("no node")};
+    return std::vector{each["name"].text(), each["address"].text(),
+                       each["problem"] ? "no node: " + each["problem"].text() : each["node"].text("no node")};
   });
   add("failedPolicies", {"KIND", "POLICY", "PROBLEM"}, [](const Document& each) {
     return std::vector{each["kind"].text(), full_name(each), each["problem"].text()};

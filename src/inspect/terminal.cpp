@@ -35,7 +35,8 @@ std::string table(const std::vector<std::vector<std::string>>& rows) {
   return table(rows, true, widths);
 }
 
-std::string table(const std::vector<std::vector<std::string>>& rows, bool has_heads, std::vector<std::size_t>& widths) {
+std::string table(const std::vector<std::vector<std::string>>& rows, bool has_heads,
+                  std::vector<std::size_t>& widths) {
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t at = 0; at < row.size(); ++at) widths[at] = std::max(widths[at], letters_in(row[at]));

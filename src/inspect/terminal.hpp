@@ -16,7 +16,8 @@ std::string html(std::string_view text);
 // Columns that line up, with printable() cells.
 std::string table(const std::vector<std::vector<std::string>>& rows);
 // The same in parts. `widths` keeps the columns at least as wide as those of the earlier parts.
-std::string table(const std::vector<std::vector<std::string>>& rows, bool has_heads, std::vector<std::size_t>& widths);
+std::string table(const std::vector<std::vector<std::string>>& rows, bool has_heads,
+                  std::vector<std::size_t>& widths);
 
 // Indented, for people who read it too.
 std::string pretty(const json::value& value, int depth = 0);

@@ -40,18 +40,24 @@ std::string with_address(const std::string& words, const SocketAddress& address)
 // Why the client's look-up of the name fails on the way, or nothing.
 std::string why_unresolved(Session& session, const TraceStart& start) {
   const Document spec = start.client["spec"];
-  if (start.name.empty() || spec["dnsPolicy"].text() != "ClusterFirst" || spec["hostNetwork"].flag()) return {};
+  if (start.name.empty() || spec["dnsPolicy"].text() != "ClusterFirst" || spec["hostNetwork"].flag())
+    return {};
   for (const Document& service : session.list(kube::kServices, "kube-system")) {
     const auto is_dns = [](const Document& port) {
       return port["port"].number() == host::kDnsPort && port["protocol"].text() == "UDP";
     };
-    if (std::ranges::none_of(service["spec"]["ports"].items(), is_dns) || service["spec"]["clusterIP"].text() == "None") continue;
+    if (std::ranges::none_of(service["spec"]["ports"].items(), is_dns) ||
+        service["spec"]["clusterIP"].text() == "None")
+      continue;
     if (service.uid() == start.service.uid()) return {};
     const TraceOptions query{.from = fmt::format("pod/{}/{}", start.client.name_space(), start.client.name()),
                              .to = fmt::format("svc/kube-system/{}:{}", service.name(), host::kDnsPort),
                              .protocol = "udp"};
     const std::optional<Drop> drop = trace(session, resolve_ends(session, query).front()).drop;
-    return drop ? fmt::format("The client cannot resolve the name {}, because its DNS queries are dropped: {}", start.name, drop->message) : "";
+    return drop
+               ? fmt::format("The client cannot resolve the name {}, because its DNS queries are dropped: {}",
+                             start.name, drop->message)
+               : "";
   }
   return {};
 }
@@ -70,7 +76,8 @@ std::string Trace::verdict() const {
     return fmt::format("Delivered to the network outside, for {}, from {}.", show(last.destination),
                        last.source.address);
   if (!wrong_port.empty())
-    return fmt::format("Delivered, but probably to a closed port. {} The pod sees {} as the source.", wrong_port, last.source.address);
+    return fmt::format("Delivered, but probably to a closed port. {} The pod sees {} as the source.",
+                       wrong_port, last.source.address);
   const std::string where = fmt::format("Delivered to {} {} at {}, which sees {} as the source.",
                                         end.role == "host" ? "the host" : "the " + end.role, end.name,
                                         show(last.destination), last.source.address);
@@ -148,17 +155,21 @@ json::object to_json(const Trace& trace) {
 void run_trace(const CommonOptions& common, const TraceOptions& options) {
   Session session(common);
   const std::vector<TraceStart> starts = resolve_ends(session, options);
-  std::vector<Trace> traces = transformed(starts, [&](const TraceStart& start) { return trace(session, start); });
+  std::vector<Trace> traces =
+      transformed(starts, [&](const TraceStart& start) { return trace(session, start); });
   std::ranges::stable_partition(traces, [](const Trace& each) { return each.drop.has_value(); });
   Trace& lead = traces.front();
   json::array protocols;
   for (const Trace& each : traces) protocols.push_back(to_json(each));
   for (const Trace& other : std::span(traces).subspan(1))
-    lead.notes.push_back(fmt::format("The port has {} too. {}", upper_case(other.sent.protocol), other.verdict()));
+    lead.notes.push_back(
+        fmt::format("The port has {} too. {}", upper_case(other.sent.protocol), other.verdict()));
   try {
-    if (std::string note = why_unresolved(session, starts.front()); !note.empty()) lead.notes.push_back(std::move(note));
+    if (std::string note = why_unresolved(session, starts.front()); !note.empty())
+      lead.notes.push_back(std::move(note));
   } catch (const Error& error) {
-    lead.notes.push_back(fmt::format("Whether the client can resolve the name is not known: {}.", error.what()));
+    lead.notes.push_back(
+        fmt::format("Whether the client can resolve the name is not known: {}.", error.what()));
   }
   json::object whole = to_json(lead);
   if (traces.size() > 1) whole["protocols"] = std::move(protocols);

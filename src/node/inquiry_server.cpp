@@ -73,7 +73,8 @@ Task<json::object> InquiryServer::ask(json::object question) {
     reply["addresses"] = text_array(found);
     co_return reply;
   }
-  const std::chrono::seconds timeout(std::clamp<std::int64_t>(find_integer(question, {"timeoutSeconds"}), 15, 300));
+  const std::chrono::seconds timeout(
+      std::clamp<std::int64_t>(find_integer(question, {"timeoutSeconds"}), 15, 300));
   json::object request{{"question", std::move(question)}, {"agent", describe_()}};
   json::array addresses;
   if (const network::LocalNode* node = zone_.node())

@@ -11,7 +11,8 @@ constexpr std::size_t kShortProfile = 12;
 
 }  // namespace
 
-Access::Access(const Change& change, const Settings& settings, const Ends& ends, const Both<Lowering>& lowerings)
+Access::Access(const Change& change, const Settings& settings, const Ends& ends,
+               const Both<Lowering>& lowerings)
     : ends_(ends),
       lowerings_(lowerings),
       hosts_namespace_(settings.config.host_network_namespace),
@@ -19,7 +20,8 @@ Access::Access(const Change& change, const Settings& settings, const Ends& ends,
   const bool have_hosts_changed = hosts_labels_[0] != nullptr && *hosts_labels_[0] != *hosts_labels_[1];
   for (const End& end : ends.all) {
     const bool is_host = end.kind == End::Kind::node || end.kind == End::Kind::node_ports;
-    has_changed_.push_back(end.kind == End::Kind::pods ? ends.classes[end.pod_class].has_changed : is_host && have_hosts_changed);
+    has_changed_.push_back(end.kind == End::Kind::pods ? ends.classes[end.pod_class].has_changed
+                                                       : is_host && have_hosts_changed);
   }
   for (const bool is_after : {false, true}) add_rules(lowerings[is_after], is_after);
 }
@@ -27,10 +29,11 @@ Access::Access(const Change& change, const Settings& settings, const Ends& ends,
 void Access::add_rules(const Lowering& lowering, bool is_after) {
   std::vector<std::vector<Rule*>> lists(2 * ends_.classes.size());
   for (const auto& [rule, classes] : lowering.rules) {
-    const auto [at, is_new] =
-        rules_.try_emplace({rule.tier, rule.priority, rule.direction, rule.action, rule.peers, rule.ports}, Rule{&rule});
+    const auto [at, is_new] = rules_.try_emplace(
+        {rule.tier, rule.priority, rule.direction, rule.action, rule.peers, rule.ports}, Rule{&rule});
     if (is_new) at->second.prefixes = {rule.peers.prefixes(Family::v4), rule.peers.prefixes(Family::v6)};
-    for (const std::size_t number : classes) lists[2 * number + static_cast<int>(rule.direction)].push_back(&at->second);
+    for (const std::size_t number : classes)
+      lists[2 * number + static_cast<int>(rule.direction)].push_back(&at->second);
   }
   for (std::vector<Rule*>& list : lists) {
     sort_unique(list);
@@ -70,7 +73,8 @@ bool Access::has_peer(Rule& rule, std::size_t peer, bool is_after) {
       return selects_hosts(selection, hosts_namespace_, *hosts_labels_[is_after]);
     };
     return network::has_peer(peers, rule.prefixes[end.address.family()], connection_to(peer, is_after)) ||
-           (!end.is_destination && hosts_labels_[is_after] != nullptr && std::ranges::any_of(peers.pods, has_hosts));
+           (!end.is_destination && hosts_labels_[is_after] != nullptr &&
+            std::ranges::any_of(peers.pods, has_hosts));
   };
   if (peers.pods.empty()) return find_out();
   rule.has_peer.resize(2 * ends_.all.size());
@@ -88,7 +92,8 @@ Access::Match& Access::match(Profile& rules, std::size_t peer, bool is_after) {
     if (!has_peer(*rule, peer, is_after)) continue;
     Match*& longer = found->longer[rule];
     if (longer == nullptr)
-      longer = &matches_.emplace_back(Match{rule, found, found->names_ports || !rule->lowered->ports.names.empty()});
+      longer = &matches_.emplace_back(
+          Match{rule, found, found->names_ports || !rule->lowered->ports.names.empty()});
     found = longer;
   }
   if (is_long) rules.matches[slot(peer, is_after)] = found;
@@ -105,12 +110,16 @@ PortSets::Id Access::judge(const Match& match, network::Connection connection) {
   for (const Protocol protocol : kProtocols) add_edges(protocol, 1, 65535);
   for (const Match* each = &match; each->rule != nullptr; each = each->earlier) {
     const network::AclRule& rule = *each->rule->lowered;
-    rules.push_back({rule.tier, rule.priority, rule.direction, {connection.pod}, {}, rule.ports, rule.action});
-    for (const network::PortRange& range : rule.ports.ranges) add_edges(range.protocol, range.first, range.last);
+    rules.push_back(
+        {rule.tier, rule.priority, rule.direction, {connection.pod}, {}, rule.ports, rule.action});
+    for (const network::PortRange& range : rule.ports.ranges)
+      add_edges(range.protocol, range.first, range.last);
   }
-  const network::SelectedPod* server = connection.direction == Direction::ingress ? connection.pod : connection.peer;
+  const network::SelectedPod* server =
+      connection.direction == Direction::ingress ? connection.pod : connection.peer;
   if (match.names_ports && server != nullptr) {
-    for (const network::NamedPort& port : server->traits->ports) add_edges(port.protocol, port.number, port.number);
+    for (const network::NamedPort& port : server->traits->ports)
+      add_edges(port.protocol, port.number, port.number);
   }
   sort_unique(edges);
 
@@ -125,7 +134,8 @@ PortSets::Id Access::judge(const Match& match, network::Connection connection) {
     if (first > 65535) continue;
     connection.protocol = protocol;
     connection.port = static_cast<std::uint16_t>(first);
-    if (is_allowed()) open.push_back({protocol, connection.port, static_cast<std::uint16_t>(edges[at + 1].second - 1)});
+    if (is_allowed())
+      open.push_back({protocol, connection.port, static_cast<std::uint16_t>(edges[at + 1].second - 1)});
   }
   return ports.of(std::move(open));
 }
@@ -140,7 +150,8 @@ PortSets::Id Access::side(const End& own, Direction direction, std::size_t peer,
   if (!found.names_ports) return found.allowed.emplace(judge(found, connection));
   static const network::PodTraits no_pod;
   const network::SelectedPod* server = direction == Direction::ingress ? connection.pod : connection.peer;
-  const auto [at, is_new] = found.allowed_by_ports.try_emplace((server != nullptr ? *server->traits : no_pod).ports);
+  const auto [at, is_new] =
+      found.allowed_by_ports.try_emplace((server != nullptr ? *server->traits : no_pod).ports);
   if (is_new) at->second = judge(found, connection);
   return at->second;
 }

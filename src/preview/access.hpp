@@ -53,7 +53,9 @@ class Access {
 
   void add_rules(const Lowering& lowering, bool is_after);
   Profile& profile(std::size_t pod_class, network::Direction direction, bool is_after) const;
-  std::size_t slot(std::size_t end, bool is_after) const { return 2 * end + (is_after && has_changed_[end] ? 1 : 0); }
+  std::size_t slot(std::size_t end, bool is_after) const {
+    return 2 * end + (is_after && has_changed_[end] ? 1 : 0);
+  }
   network::Connection connection_to(std::size_t peer, bool is_after) const;
   bool has_peer(Rule& rule, std::size_t peer, bool is_after);
   Match& match(Profile& rules, std::size_t peer, bool is_after);

@@ -11,7 +11,7 @@ namespace {
 
 using operators::object_at;
 
-constexpr std::array kPolicyKinds = {&kube::kNetworkPolicies,        &network::kClusterNetworkPolicies,
+constexpr std::array kPolicyKinds = {&kube::kNetworkPolicies,         &network::kClusterNetworkPolicies,
                                      &network::kAdminNetworkPolicies, &network::kBaselineAdminNetworkPolicies,
                                      &network::kEgressFirewalls,      &network::kEgressIps};
 constexpr std::array kLabelledKinds = {&kube::kNamespaces, &kube::kNodes, &kube::kPods};
@@ -39,8 +39,10 @@ const kube::Resource* kind_of(const Document& object) {
     const std::string_view group = group_of(version);
     const bool is_meant = group == group_of(kind->api_version) || !group.contains('.');
     const std::size_t typos = contains(kPolicyKinds, kind) ? 2 : 0;
-    if (is_meant && name.size() < 64 && inspect::edit_distance(lower_case(name), lower_case(kind->kind)) <= typos)
-      fail("there is no kind {} in {}; did you mean {} in {}?", quote(name), quote(version), kind->kind, kind->api_version);
+    if (is_meant && name.size() < 64 &&
+        inspect::edit_distance(lower_case(name), lower_case(kind->kind)) <= typos)
+      fail("there is no kind {} in {}; did you mean {} in {}?", quote(name), quote(version), kind->kind,
+           kind->api_version);
   }
   return nullptr;
 }
@@ -54,12 +56,15 @@ Document last_applied(const Document& live) {
 }
 
 // It was saved from the cluster and edited, and so is the whole object.
-bool is_saved_copy(const Document& object) { return !object.uid().empty() || !object.resource_version().empty(); }
+bool is_saved_copy(const Document& object) {
+  return !object.uid().empty() || !object.resource_version().empty();
+}
 
 // The labels that go if the manifest does not have them: those that an earlier manifest had.
 std::vector<std::string> replaced_labels(const Document& live, const Document& wanted) {
   std::vector<std::string> keys;
-  for (const auto& [key, value] : (is_saved_copy(wanted) ? live : last_applied(live))["metadata"]["labels"].fields())
+  for (const auto& [key, value] :
+       (is_saved_copy(wanted) ? live : last_applied(live))["metadata"]["labels"].fields())
     keys.push_back(key);
   for (const Document& entry : live["metadata"]["managedFields"].items()) {
     if (entry["operation"].text() != "Apply" && !entry["manager"].text().contains("helm")) continue;
@@ -110,7 +115,8 @@ class ChangePlanner {
     const Document given(object);
     const kube::Resource* kind = kind_of(given);
     // A chart's tests and hooks come and go.
-    if (kind == nullptr || (!contains(kPolicyKinds, kind) && (deletes_ || !given.annotation("helm.sh/hook").empty()))) {
+    if (kind == nullptr ||
+        (!contains(kPolicyKinds, kind) && (deletes_ || !given.annotation("helm.sh/hook").empty()))) {
       ++change_.ignored[given["kind"].text()];
       return;
     }
@@ -122,7 +128,8 @@ class ChangePlanner {
                                                                 : given.name_space();
     for (const std::string& each : {name, name_space.empty() ? name : name_space}) {
       if (!network::is_plain_name(each) || each.starts_with('.'))
-        fail("a {} has {} in its metadata", kind->kind, each.empty() ? "no name" : "the bad name " + quote(each));
+        fail("a {} has {} in its metadata", kind->kind,
+             each.empty() ? "no name" : "the bad name " + quote(each));
     }
     const kube::Reference reference{kind, {name_space, name}};
     try {
@@ -136,7 +143,8 @@ class ChangePlanner {
   void take(const kube::Reference& reference, const Document& given, const Document& live) {
     const kube::Resource* kind = reference.resource;
     if (!live && (deletes_ || kind == &kube::kNodes)) {
-      change_.warnings.push_back({"absent", inspect::spoken(reference.str()) + " is not in the cluster.", {reference.str()}});
+      change_.warnings.push_back(
+          {"absent", inspect::spoken(reference.str()) + " is not in the cluster.", {reference.str()}});
       return;
     }
     change_.objects[reference.str()] = deletes_ ? "delete" : live ? "update" : "create";
@@ -193,7 +201,8 @@ class ChangePlanner {
     if (!running) return;
     const PodState old_pod = pod_of(running);
     const PodState new_pod = pod_of(wanted);
-    const auto removed = transformed(running["metadata"]["labels"].fields(), [](const auto& each) { return each.first; });
+    const auto removed =
+        transformed(running["metadata"]["labels"].fields(), [](const auto& each) { return each.first; });
     for (const auto& each : kube::in_namespace(change_.after.pods, name_space)) {
       if (!is_its(each)) continue;
       PodState& pod = change_.after.pods.at(each.first);
@@ -204,16 +213,20 @@ class ChangePlanner {
   }
 
   // The API server filled in policyTypes when the policy was created, and an apply does not undo that.
-  void keep_policy_types(const kube::Reference& reference, const Document& given, const Document& live, json::object& spec) {
-    if (!live || spec.contains("policyTypes") || is_saved_copy(given) || last_applied(live)["spec"]["policyTypes"]) return;
+  void keep_policy_types(const kube::Reference& reference, const Document& given, const Document& live,
+                         json::object& spec) {
+    if (!live || spec.contains("policyTypes") || is_saved_copy(given) ||
+        last_applied(live)["spec"]["policyTypes"])
+      return;
     const Document types = live["spec"]["policyTypes"];
     const bool has_egress = !given["spec"]["egress"].items().empty();
     spec["policyTypes"] = types.value();
     if (contains(types.texts(), "Ingress") && contains(types.texts(), "Egress") == has_egress) return;
     change_.warnings.push_back(
         {"policy-types",
-         fmt::format("{} has no policyTypes in the file, so applying it keeps those in the cluster: {}. Write them out.",
-                     inspect::spoken(reference.str()), join(types.texts(), ", ")),
+         fmt::format(
+             "{} has no policyTypes in the file, so applying it keeps those in the cluster: {}. Write them out.",
+             inspect::spoken(reference.str()), join(types.texts(), ", ")),
          {reference.str()}});
   }
 
@@ -223,7 +236,8 @@ class ChangePlanner {
     json::object object = given.object();
     if (!deletes_) {
       schemas_.conform_spec(*kind, object);
-      if ((kind == &network::kEgressFirewalls || kind == &network::kBaselineAdminNetworkPolicies) && key.name != network::kOnlyName)
+      if ((kind == &network::kEgressFirewalls || kind == &network::kBaselineAdminNetworkPolicies) &&
+          key.name != network::kOnlyName)
         fail("its name has to be {}", network::kOnlyName);
       if (kind == &kube::kNetworkPolicies) {
         check_network_policy(Document(object["spec"]));
@@ -239,8 +253,10 @@ class ChangePlanner {
     if (kind == &kube::kNetworkPolicies) put<network::NetworkPolicy>(after.policies, key, object);
     if (kind == &network::kEgressFirewalls) put<network::EgressFirewall>(after.firewalls, key, object);
     if (kind == &network::kEgressIps) put<network::EgressIp>(after.egress_ips, key, object);
-    if (kind == &network::kClusterNetworkPolicies) put<network::ClusterNetworkPolicy>(after.cluster_policies, by_kind, object);
-    if (kind == &network::kAdminNetworkPolicies) put<network::AdminNetworkPolicy>(after.cluster_policies, by_kind, object);
+    if (kind == &network::kClusterNetworkPolicies)
+      put<network::ClusterNetworkPolicy>(after.cluster_policies, by_kind, object);
+    if (kind == &network::kAdminNetworkPolicies)
+      put<network::AdminNetworkPolicy>(after.cluster_policies, by_kind, object);
     if (kind == &network::kBaselineAdminNetworkPolicies)
       put<network::BaselineAdminNetworkPolicy>(after.cluster_policies, by_kind, object);
   }
@@ -272,7 +288,8 @@ Change plan_change(inspect::Session& session, ClusterState now, Manifests manife
     }
   }
   for (const std::string& origin : manifests.others)
-    change.warnings.push_back({"no-kind", fmt::format("What begins at {} has no kind, and is left out.", origin)});
+    change.warnings.push_back(
+        {"no-kind", fmt::format("What begins at {} has no kind, and is left out.", origin)});
   return change;
 }
 

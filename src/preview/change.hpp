@@ -27,8 +27,8 @@ struct Change {
   const ClusterState& state(bool is_after) const { return is_after ? after : before; }
 };
 
-// Works out what `kubectl apply` or `kubectl delete` would make of the cluster. A manifest that the API server
-// would refuse is an Error.
+// Works out what `kubectl apply` or `kubectl delete` would make of the cluster. A manifest that the API
+// server would refuse is an Error.
 Change plan_change(inspect::Session& session, ClusterState now, Manifests manifests, bool deletes);
 
 }  // namespace ovenbird::preview

@@ -33,11 +33,12 @@ void list_into(Session& session, const kube::Resource& kind, const std::string& 
   std::string token;
   try {
     do {
-      const std::string path =
-          fmt::format("{}?limit=2000&fieldSelector={}&continue={}", kind.path(), url_escape(fields), url_escape(token));
+      const std::string path = fmt::format("{}?limit=2000&fieldSelector={}&continue={}", kind.path(),
+                                           url_escape(fields), url_escape(token));
       decoder.begin_page(token.empty());
-      inspect::finish(session.loop(), session.client().stream({.path = path, .timeout = 90s},
-                                                              [&](std::string_view bytes) { decoder.feed_page(bytes); }));
+      inspect::finish(session.loop(),
+                      session.client().stream({.path = path, .timeout = 90s},
+                                              [&](std::string_view bytes) { decoder.feed_page(bytes); }));
       token = decoder.end_page();
     } while (!token.empty());
   } catch (const kube::ApiError& error) {
@@ -49,7 +50,8 @@ void list_into(Session& session, const kube::Resource& kind, const std::string& 
 }
 
 template <class View>
-std::map<kube::Key, View> list_views(Session& session, const kube::Resource& kind, const std::string& fields = {}) {
+std::map<kube::Key, View> list_views(Session& session, const kube::Resource& kind,
+                                     const std::string& fields = {}) {
   Collector<View> collector;
   list_into(session, kind, fields, collector);
   return std::move(collector.views);
@@ -64,8 +66,8 @@ void list_cluster_policies(Session& session, ClusterState& state) {
 // Where the Service's port leads.
 std::vector<SocketAddress> backends_of(Session& session, const Document& service, const Document& port) {
   std::vector<SocketAddress> backends;
-  for (const Document& slice :
-       session.list(kube::kEndpointSlices, service.name_space(), "kubernetes.io/service-name=" + service.name())) {
+  for (const Document& slice : session.list(kube::kEndpointSlices, service.name_space(),
+                                            "kubernetes.io/service-name=" + service.name())) {
     for (const Document& target : slice["ports"].items()) {
       if (target["name"].text() != port["name"].text()) continue;
       for (const Document& endpoint : slice["endpoints"].items()) {
@@ -86,15 +88,19 @@ PodState PodState::read(JsonValue object, kube::Head& head) {
   network::ContainerPorts ports;
   ports.all.emplace();
   std::string controller;
-  network::read_sections(object, head, [&](std::string_view section, std::string_view field, JsonValue value) {
-    if (section == "metadata" && field == "labels") pod.traits.labels = kube::read_labels(value);
-    if (section == "metadata" && field == "ownerReferences") controller = network::read_controller(value);
-    if (section == "status" && field == "podIPs") network::read_pod_ips(value, pod.addresses);
-    if (section != "spec") return;
-    if (field == "nodeName") pod.node = value.text();
-    if (field == "hostNetwork") pod.is_on_host_network = value.boolean();
-    ports.read(field, value);
-  });
+  network::read_sections(object, head,
+                         [&](std::string_view section, std::string_view field, JsonValue value) {
+                           if (section == "metadata" && field == "labels")
+                             pod.traits.labels = kube::read_labels(value);
+                           if (section == "metadata" && field == "ownerReferences")
+                             controller = network::read_controller(value);
+                           if (section == "status" && field == "podIPs")
+                             network::read_pod_ips(value, pod.addresses);
+                           if (section != "spec") return;
+                           if (field == "nodeName") pod.node = value.text();
+                           if (field == "hostNetwork") pod.is_on_host_network = value.boolean();
+                           ports.read(field, value);
+                         });
   pod.traits.ports = std::move(ports.named);
   pod.declared = std::move(*ports.all);
   pod.workload = network::workload_of(std::move(controller), pod.traits.labels);
@@ -103,7 +109,8 @@ PodState PodState::read(JsonValue object, kube::Head& head) {
 
 ClusterState read_cluster(Session& session) {
   ClusterState state{
-      .pods = list_views<PodState>(session, kube::kPods, "spec.hostNetwork=false,status.phase!=Succeeded,status.phase!=Failed"),
+      .pods = list_views<PodState>(session, kube::kPods,
+                                   "spec.hostNetwork=false,status.phase!=Succeeded,status.phase!=Failed"),
       .namespaces = list_views<network::Namespace>(session, kube::kNamespaces),
       .nodes = list_views<network::Node>(session, kube::kNodes),
       .policies = list_views<network::NetworkPolicy>(session, kube::kNetworkPolicies),
@@ -140,14 +147,16 @@ std::vector<Essential> read_essentials(Session& session, const Settings& setting
     for (const Document& port : service["spec"]["ports"].items()) {
       if (port["port"].number() != host::kDnsPort || port["protocol"].text() != "UDP") continue;
       append(dns.servers, backends_of(session, service, port));
-      for (const std::string& own : service["spec"]["clusterIPs"].texts()) std::erase(addresses, IpAddress::parse(own));
+      for (const std::string& own : service["spec"]["clusterIPs"].texts())
+        std::erase(addresses, IpAddress::parse(own));
     }
   }
   for (const IpAddress& address : addresses) dns.servers.push_back({address, host::kDnsPort});
 
   Essential api{"api-server", "the API server"};
   const Document service = session.find(kube::kServices, "default", "kubernetes");
-  for (const Document& port : service["spec"]["ports"].items()) append(api.servers, backends_of(session, service, port));
+  for (const Document& port : service["spec"]["ports"].items())
+    append(api.servers, backends_of(session, service, port));
   return {dns, api};
 }
 

@@ -20,7 +20,8 @@ class Finder {
     std::map<std::string, std::size_t> scopes;
     for (const Group& group : ends.groups) {
       const auto differs = [&](Direction direction) {
-        return std::ranges::any_of(group.ends, [&](std::size_t end) { return access.may_differ(end, direction); });
+        return std::ranges::any_of(group.ends,
+                                   [&](std::size_t end) { return access.may_differ(end, direction); });
       };
       const auto [scope, is_new] = scopes.emplace(group.scope, ends.groups.size() + scope_names_.size());
       if (is_new) scope_names_.push_back(group.scope);
@@ -35,7 +36,8 @@ class Finder {
     const network::PortRange port = host::has_ports(flow.protocol)
                                         ? network::PortRange{Protocol{flow.protocol}, flow.port, flow.port}
                                         : network::PortRange{kNoPorts, 0, 0};
-    const IpAddress& peer = (ends_.all[*source].kind == End::Kind::pods ? flow.destination : flow.source).address;
+    const IpAddress& peer =
+        (ends_.all[*source].kind == End::Kind::pods ? flow.destination : flow.source).address;
     note_use(*source, *destination, port, peer, flow.is_dropped());
     // No range lets it out, so some name must have. Which one is not known.
     if (flow.is_dropped() || ends_.all[*destination].kind != End::Kind::outside ||
@@ -54,7 +56,8 @@ class Finder {
       if (sides_[group].ingress_differs) with_new_ingress.push_back(group);
     }
     for (const std::size_t source : all) {
-      for (const std::size_t destination : sides_[source].egress_differs ? all : with_new_ingress) compare(source, destination);
+      for (const std::size_t destination : sides_[source].egress_differs ? all : with_new_ingress)
+        compare(source, destination);
     }
     found_.is_summary = detail_ != Detail::workloads;
     for (const auto& [key, sum] : sums_) entries(key).push_back(entry_of(key, sum));
@@ -95,9 +98,12 @@ class Finder {
   std::vector<Entry>& entries(const Key& key) { return key.is_opened ? found_.opened : found_.closed; }
 
   // The same pair with the wider range for its outside end, if it has one.
-  std::optional<std::pair<std::size_t, std::size_t>> widened(std::size_t source, std::size_t destination) const {
-    if (const std::size_t parent = ends_.all[source].parent; parent != End::kNoParent) return std::pair(parent, destination);
-    if (const std::size_t parent = ends_.all[destination].parent; parent != End::kNoParent) return std::pair(source, parent);
+  std::optional<std::pair<std::size_t, std::size_t>> widened(std::size_t source,
+                                                             std::size_t destination) const {
+    if (const std::size_t parent = ends_.all[source].parent; parent != End::kNoParent)
+      return std::pair(parent, destination);
+    if (const std::size_t parent = ends_.all[destination].parent; parent != End::kNoParent)
+      return std::pair(source, parent);
     return std::nullopt;
   }
 
@@ -106,17 +112,20 @@ class Finder {
     return is_opened ? difference.opened : difference.closed;
   }
 
-  void note_use(std::size_t source, std::size_t destination, const network::PortRange& port, const IpAddress& peer, bool is_opened) {
+  void note_use(std::size_t source, std::size_t destination, const network::PortRange& port,
+                const IpAddress& peer, bool is_opened) {
     const Id ports = changed(source, destination, is_opened);
     if (!ports_.has(ports, port.protocol, port.first)) return;
-    for (auto wider = widened(source, destination); wider && changed(wider->first, wider->second, is_opened) == ports;
+    for (auto wider = widened(source, destination);
+         wider && changed(wider->first, wider->second, is_opened) == ports;
          wider = widened(source, destination))
       std::tie(source, destination) = *wider;
     const End& from = ends_.all[source];
     const End& to = ends_.all[destination];
     Use& use = used_[{from.group, to.group, is_opened}][from.address.family()];
     use.ports.push_back(port);
-    if (from.kind == End::Kind::outside || to.kind == End::Kind::outside || to.kind == End::Kind::name) use.addresses.push_back(peer);
+    if (from.kind == End::Kind::outside || to.kind == End::Kind::outside || to.kind == End::Kind::name)
+      use.addresses.push_back(peer);
   }
 
   void compare(std::size_t source, std::size_t destination) {
@@ -131,7 +140,8 @@ class Finder {
         const Access::Difference own = access_.difference(from, to);
         if (own == Access::Difference()) continue;
         const auto wider = widened(from, to);
-        const Access::Difference around = wider ? access_.difference(wider->first, wider->second) : Access::Difference();
+        const Access::Difference around =
+            wider ? access_.difference(wider->first, wider->second) : Access::Difference();
         if (own.closed != around.closed) closed[family] = ports_.either(closed[family], own.closed);
         if (own.opened != around.opened) opened[family] = ports_.either(opened[family], own.opened);
       }
@@ -152,8 +162,8 @@ class Finder {
     if (const auto* found = lookup(used_, Key{key.source, key.destination, key.is_opened})) {
       for (const Family family : kFamilies) {
         if (key.family.value_or(family) != family) continue;
- append(use.ports, (*found)[family].ports);
- append(use.addresses, (*found)[family].addresses);
+        append(use.ports, (*found)[family].ports);
+        append(use.addresses, (*found)[family].addresses);
       }
     }
     if (!use.ports.empty()) {
@@ -171,7 +181,8 @@ class Finder {
 
   void add_to_sum(Key key, const Sum& more) {
     const auto widen = [&](std::size_t& number, bool Side::* differs) {
-      if (number < sides_.size() && (detail_ == Detail::namespaces || !(sides_[number].*differs))) number = sides_[number].scope;
+      if (number < sides_.size() && (detail_ == Detail::namespaces || !(sides_[number].*differs)))
+        number = sides_[number].scope;
     };
     if (detail_ != Detail::workloads) {
       widen(key.source, &Side::egress_differs);
@@ -183,7 +194,8 @@ class Finder {
   }
 
   // The ranges within an outside end of the pair that do not fare as it does.
-  void find_exceptions(std::size_t source, std::size_t destination, bool is_opened, std::vector<std::string>& except) {
+  void find_exceptions(std::size_t source, std::size_t destination, bool is_opened,
+                       std::vector<std::string>& except) {
     const Id ports = changed(source, destination, is_opened);
     const bool is_inbound = ends_.all[source].kind != End::Kind::pods;
     if (ports == PortSets::kNone) return;
@@ -232,7 +244,8 @@ class Finder {
 
 }  // namespace
 
-Differences find_differences(const Ends& ends, Access& access, const network::FlowCounts& flows, std::size_t most_entries) {
+Differences find_differences(const Ends& ends, Access& access, const network::FlowCounts& flows,
+                             std::size_t most_entries) {
   Finder finder(ends, access, most_entries);
   for (const auto& [flow, count] : flows) finder.note_use(flow);
   return finder.run();

@@ -55,13 +55,15 @@ void Ends::nest_ranges() {
     append(inside, plan.pod_network.ranges(family));
     inside.push_back(plan.join[family]);
   }
-  for (const auto& [key, node] : change_.before.nodes) append(inside, transformed(node.addresses, Subnet::host));
+  for (const auto& [key, node] : change_.before.nodes)
+    append(inside, transformed(node.addresses, Subnet::host));
   for (const Subnet& subnet : inside) ranges_.push_back({.subnet = subnet, .is_inside = true});
   std::ranges::sort(ranges_, {}, [](const Range& each) { return std::pair(each.subnet, !each.is_inside); });
   ranges_.erase(std::ranges::unique(ranges_, {}, &Range::subnet).begin(), ranges_.end());
   for (std::size_t at = 1; at < ranges_.size(); ++at) {
     std::size_t around = at - 1;
-    while (around != End::kNoParent && !ranges_[around].subnet.contains(ranges_[at].subnet)) around = ranges_[around].parent;
+    while (around != End::kNoParent && !ranges_[around].subnet.contains(ranges_[at].subnet))
+      around = ranges_[around].parent;
     ranges_[at].parent = around;
     ranges_[at].is_inside |= around != End::kNoParent && ranges_[around].is_inside;
   }
@@ -69,7 +71,8 @@ void Ends::nest_ranges() {
 
 // The narrowest. Ranges nest, so it says which of all others have the address.
 std::size_t Ends::range_of(const IpAddress& address) const {
-  std::size_t at = std::ranges::upper_bound(ranges_, Subnet::host(address), {}, &Range::subnet) - ranges_.begin() - 1;
+  std::size_t at =
+      std::ranges::upper_bound(ranges_, Subnet::host(address), {}, &Range::subnet) - ranges_.begin() - 1;
   while (!ranges_[at].subnet.contains(address)) at = ranges_[at].parent;
   return at;
 }
@@ -86,8 +89,8 @@ std::size_t Ends::add(End end, const std::string& name, const std::string& scope
 void Ends::add_pods() {
   const network::AddressPlan& plan = settings_.config.plan;
   // Those of a pod that has yet to start.
-  const std::vector<IpAddress> some_addresses =
-      transformed(plan.families(), [&](Family family) { return plan.pod_network.ranges(family).front().address; });
+  const std::vector<IpAddress> some_addresses = transformed(
+      plan.families(), [&](Family family) { return plan.pod_network.ranges(family).front().address; });
   const auto counting = [&](const PodState& pod) {
     const auto counts = [&](const auto& label) { return label_keys_.contains(label.first); };
     return network::PodTraits{filtered(pod.traits.labels, counts), pod.traits.ports};
@@ -98,7 +101,8 @@ void Ends::add_pods() {
   for (const auto& [key, before] : change_.before.pods) {
     const PodState& after = (later++)->second;
     const std::vector<IpAddress>& addresses = before.addresses.empty() ? some_addresses : before.addresses;
-    PodClass& pods = found[{key.name_space, before.workload.empty() ? Symbol(key.name) : before.workload,
+    PodClass& pods = found[{key.name_space,
+                            before.workload.empty() ? Symbol(key.name) : before.workload,
                             {counting(before), counting(after)},
                             transformed(addresses, [&](const IpAddress& each) { return range_of(each); })}];
     if (pods.members.empty()) pods.state = {&before, &after};
@@ -116,14 +120,17 @@ void Ends::add_class(PodClass pods, const std::vector<IpAddress>& addresses) {
   const PodState& first = *pods.state[0];
   const Symbol& name_space = first.key.name_space;
   for (const bool is_after : {false, true})
-    pods.pod[is_after] = {&first.key, change_.state(is_after).labels_of(name_space), &pods.state[is_after]->traits, addresses};
+    pods.pod[is_after] = {&first.key, change_.state(is_after).labels_of(name_space),
+                          &pods.state[is_after]->traits, addresses};
   const kube::Labels* labels = pods.pod[0].namespace_labels;
   pods.has_changed |= labels != nullptr && *labels != *pods.pod[1].namespace_labels;
-  const bool is_on_one_node = std::ranges::all_of(pods.members, [&](auto* each) { return each->node == first.node; });
+  const bool is_on_one_node =
+      std::ranges::all_of(pods.members, [&](auto* each) { return each->node == first.node; });
   for (const IpAddress& address : addresses) {
-    const std::size_t number = add({.address = address, .pod_class = classes.size(), .node = is_on_one_node ? first.node : Symbol()},
-                                   network::workload_name(name_space, first.key.name, first.workload.str()),
-                                   "namespace/" + name_space.str());
+    const std::size_t number =
+        add({.address = address, .pod_class = classes.size(), .node = is_on_one_node ? first.node : Symbol()},
+            network::workload_name(name_space, first.key.name, first.workload.str()),
+            "namespace/" + name_space.str());
     for (const PodState* member : pods.members) {
       if (const IpAddress* own = first_of(member->addresses, address.family())) by_address_[*own] = number;
     }
@@ -132,22 +139,26 @@ void Ends::add_class(PodClass pods, const std::vector<IpAddress>& addresses) {
   classes.push_back(std::move(pods));
 }
 
-// A host's own connections come from its management port. Those that it takes in for a Service, and its own to a
-// ClusterIP, come from its gateway router.
+// A host's own connections come from its management port. Those that it takes in for a Service, and its own
+// to a ClusterIP, come from its gateway router.
 void Ends::add_nodes() {
   const network::AddressPlan& plan = settings_.config.plan;
   std::map<std::size_t, std::size_t> routers_by_range;
   for (const auto& [key, node] : change_.before.nodes) {
     const std::string name = "node/" + key.name;
     for (const IpAddress& address : node.addresses)
-      by_address_[address] = add({.kind = End::Kind::node, .address = address, .is_source = false}, name, "nodes");
+      by_address_[address] =
+          add({.kind = End::Kind::node, .address = address, .is_source = false}, name, "nodes");
     for (const Subnet& subnet : node.allocation.subnets) {
       const IpAddress own = subnet.at(network::kManagementOffset).address;
-      by_address_[own] = add({.kind = End::Kind::node, .address = own, .is_destination = false, .node = key.name}, name, "nodes");
+      by_address_[own] =
+          add({.kind = End::Kind::node, .address = own, .is_destination = false, .node = key.name}, name,
+              "nodes");
       const IpAddress router = plan.join[subnet.family()].at(node.allocation.id).address;
       const auto [at, is_new] = routers_by_range.try_emplace(range_of(router));
       if (is_new)
-        at->second = add({.kind = End::Kind::node_ports, .address = router, .is_destination = false}, "node-ports", "node-ports");
+        at->second = add({.kind = End::Kind::node_ports, .address = router, .is_destination = false},
+                         "node-ports", "node-ports");
       by_address_[router] = at->second;
     }
   }
@@ -174,13 +185,18 @@ void Ends::add_outside() {
     for (const network::DomainPattern& pattern : domains_) {
       const std::string& text = pattern.str();
       names.push_back(all.size());
-      add({.kind = End::Kind::name, .address = end.address, .is_source = false, .name = name_for(pattern), .parent = *range.end},
+      add({.kind = End::Kind::name,
+           .address = end.address,
+           .is_source = false,
+           .name = name_for(pattern),
+           .parent = *range.end},
           "dns/" + text.substr(text.starts_with("**") ? 1 : 0), "outside");
     }
   }
 }
 
-void Ends::visit(const network::PodSelection& selection, bool is_after, FunctionRef<void(std::size_t)> visit) const {
+void Ends::visit(const network::PodSelection& selection, bool is_after,
+                 FunctionRef<void(std::size_t)> visit) const {
   const auto visit_namespace = [&](const std::vector<std::size_t>& numbers) {
     const network::SelectedPod& first = classes[numbers.front()].pod[is_after];
     if (!selection.has_namespace(first.key->name_space, first.namespace_labels)) return;

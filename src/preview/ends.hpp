@@ -59,7 +59,8 @@ class Ends {
   std::vector<std::size_t> names;  // The ends that are DNS names.
 
   // The classes that the selection has, by their numbers.
-  void visit(const network::PodSelection& selection, bool is_after, FunctionRef<void(std::size_t)> visit) const;
+  void visit(const network::PodSelection& selection, bool is_after,
+             FunctionRef<void(std::size_t)> visit) const;
   // The end that an end of a recorded flow belongs to.
   std::optional<std::size_t> find(const network::FlowEnd& end, bool is_source) const;
 

@@ -87,7 +87,9 @@ class Lowerer {
   }
 
   network::RuleBudget budget(std::size_t limit) {
-    return {config_, {std::bind_front(&Lowerer::count, this), std::bind_front(&Lowerer::node_addresses, this)}, limit};
+    return {config_,
+            {std::bind_front(&Lowerer::count, this), std::bind_front(&Lowerer::node_addresses, this)},
+            limit};
   }
 
   void add(AclRule rule, std::vector<std::size_t> classes) {
@@ -96,8 +98,8 @@ class Lowerer {
   }
 
   // What would fit if all the pods were on one node fits on each.
-  std::set<const network::NetworkPolicy*> past_limit(const std::vector<const network::NetworkPolicy*>& policies,
-                                                     const std::vector<std::size_t>& classes) {
+  std::set<const network::NetworkPolicy*> past_limit(
+      const std::vector<const network::NetworkPolicy*>& policies, const std::vector<std::size_t>& classes) {
     const auto judge = [&](const std::vector<SelectedPod>& pods) {
       return admit_policies(config_, policies, pods, std::bind_front(&Lowerer::count, this), false).reasons;
     };
@@ -109,7 +111,8 @@ class Lowerer {
     for (const auto& [node, pods] : by_node(classes)) {
       for (const auto& [policy, reason] : judge(pods)) {
         if (found.insert(policy).second)
-          out_.failures[policy->reference().str()].push_back(reason + ", so it isolates its pods and allows nothing");
+          out_.failures[policy->reference().str()].push_back(reason +
+                                                             ", so it isolates its pods and allows nothing");
       }
     }
     return found;
@@ -117,7 +120,8 @@ class Lowerer {
 
   void lower_namespace(const Symbol& name_space) {
     std::vector<const network::NetworkPolicy*> policies;
-    for (const auto& [key, policy] : kube::in_namespace(state_.policies, name_space)) policies.push_back(&policy);
+    for (const auto& [key, policy] : kube::in_namespace(state_.policies, name_space))
+      policies.push_back(&policy);
     if (policies.empty()) return;
     const auto refused = past_limit(policies, selected({name_space}));
     for (const network::NetworkPolicy* policy : policies) {
@@ -140,17 +144,20 @@ class Lowerer {
       if (classes.empty()) continue;
       std::vector<SelectedPod> pods = on_busiest_node(classes);
       network::LoweredPolicy lowered =
-          lower(*policies[at], priorities[at], pods, budget(priorities[at].is_crowded_out ? 0 : config_.limits.object));
+          lower(*policies[at], priorities[at], pods,
+                budget(priorities[at].is_crowded_out ? 0 : config_.limits.object));
       note_failure(policies[at]->reference(), lowered.failure);
       std::set<Symbol> closed;
       for (const AclRule& rule : lowered.rules) {
-        for (const SelectedPod* pod : rule.origin.part == "closed" ? std::span(rule.subjects) : std::span<const SelectedPod* const>())
+        for (const SelectedPod* pod :
+             rule.origin.part == "closed" ? std::span(rule.subjects) : std::span<const SelectedPod* const>())
           closed.insert(pod->key->name_space);
       }
       for (AclRule& rule : lowered.rules) {
         const std::string part = rule.origin.part;
         add(std::move(rule), filtered(classes, [&](std::size_t number) {
-              return part.empty() || (part == "closed") == closed.contains(ends_.classes[number].state[0]->key.name_space);
+              return part.empty() ||
+                     (part == "closed") == closed.contains(ends_.classes[number].state[0]->key.name_space);
             }));
       }
     }
@@ -170,14 +177,16 @@ class Lowerer {
   }
 
   void note_failure(const kube::Reference& object, const std::string& failure) {
-    if (!failure.empty()) out_.failures[object.str()].push_back("it is past what a node carries, so " + failure);
+    if (!failure.empty())
+      out_.failures[object.str()].push_back("it is past what a node carries, so " + failure);
   }
 
   // The cluster manager takes an address away in one round, and places it in a later one.
   std::map<kube::Key, network::EgressIp> settled_egress_ips() {
     std::map<kube::Key, network::EgressIp> objects = state_.egress_ips;
     for (int round = 0; round < 3; ++round) {
-      for (const cluster::EgressDecision& decision : cluster::plan_among_ready(config_.plan, state_.nodes, objects)) {
+      for (const cluster::EgressDecision& decision :
+           cluster::plan_among_ready(config_.plan, state_.nodes, objects)) {
         objects.at(decision.object->key).items = decision.items;
         if (round == 2 && !decision.problems.empty())
           out_.failures[decision.object->reference().str()] =

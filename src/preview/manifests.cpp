@@ -60,7 +60,8 @@ class YamlReader {
     json::array merged;
     for (const auto& field : node) {
       if (field.first.IsMap() || field.first.IsSequence())
-        throw YAML::Exception(field.first.Mark(), "a key is not text; if this is a template, render it first");
+        throw YAML::Exception(field.first.Mark(),
+                              "a key is not text; if this is a template, render it first");
       const std::string& key = field.first.Scalar();
       spend(node, key.size());
       json::value value = read(field.second, depth + 1);

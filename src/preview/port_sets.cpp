@@ -31,10 +31,13 @@ PortSets::Id PortSets::without(Id one, Id other) {
   auto hole = holes.begin();
   for (const PortRange& range : ranges(one)) {
     int next = range.first;
-    for (; hole != holes.end() && std::pair(hole->protocol, hole->first) <= std::pair(range.protocol, range.last); ++hole) {
+    for (; hole != holes.end() &&
+           std::pair(hole->protocol, hole->first) <= std::pair(range.protocol, range.last);
+         ++hole) {
       if (hole->protocol != range.protocol || hole->last < next) continue;
       if (hole->first > next)
-        left.push_back({range.protocol, static_cast<std::uint16_t>(next), static_cast<std::uint16_t>(hole->first - 1)});
+        left.push_back(
+            {range.protocol, static_cast<std::uint16_t>(next), static_cast<std::uint16_t>(hole->first - 1)});
       next = hole->last + 1;
       if (next > range.last) break;  // It may reach into the next range.
     }

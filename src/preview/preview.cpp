@@ -47,16 +47,21 @@ int run(const inspect::CommonOptions& common, const Options& options) {
   warn_of_dead_rules(change, settings, ends, report.warnings);
   append(report.warnings, change.warnings);
   if (differences.is_summary) {
-    report.warnings.push_back({"summary", fmt::format("More than {} pairs change, so those that are not in use are summed up by namespace.", kMostEntries)});
+    report.warnings.push_back(
+        {"summary",
+         fmt::format("More than {} pairs change, so those that are not in use are summed up by namespace.",
+                     kMostEntries)});
   }
   const bool is_unsure = usage.answer.lacks_connections && !differences.closed.empty();
   if (is_unsure)
-    report.warnings.push_back({"use-unknown", "More may be in use than is marked. " + join(usage.answer.notes, " ")});
+    report.warnings.push_back(
+        {"use-unknown", "More may be in use than is marked. " + join(usage.answer.notes, " ")});
   inspect::print(common.output == "json"       ? report_json(report)
                  : common.output == "markdown" ? report_markdown(report)
                                                : report_text(report));
 
-  const bool breaks = is_unsure || (!differences.closed.empty() && differences.closed.front().in_use != PortSets::kNone);
+  const bool breaks =
+      is_unsure || (!differences.closed.empty() && differences.closed.front().in_use != PortSets::kNone);
   return options.fails_on_break && breaks ? 1 : 0;
 }
 

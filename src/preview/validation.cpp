@@ -42,7 +42,8 @@ void check_type(const json::value& value, const Document& schema, const std::str
        join(properties.fields(), ", ", [](const auto& each) { return each.first; }));
 }
 
-void conform_fields(json::object& object, const Document& schema, const Document& schemas, const std::string& path) {
+void conform_fields(json::object& object, const Document& schema, const Document& schemas,
+                    const std::string& path) {
   const Document properties = schema["properties"];
   json::object kept;
   for (auto& field : object) {
@@ -64,7 +65,8 @@ void conform_fields(json::object& object, const Document& schema, const Document
 
 void check_block(const Document& block, const std::string& path) {
   const auto range = Subnet::parse(block["cidr"].text());
-  if (!range) fail("{}.cidr is {}, which is no range such as 192.0.2.0/24", path, quote(block["cidr"].text()));
+  if (!range)
+    fail("{}.cidr is {}, which is no range such as 192.0.2.0/24", path, quote(block["cidr"].text()));
   for (const std::string& text : block["except"].texts()) {
     const auto hole = Subnet::parse(text);
     if (!hole || !range->contains(*hole) || hole->length == range->length)
@@ -78,7 +80,8 @@ void check_port(const Document& port, const std::string& path) {
   const bool is_name = first.value().is_string();
   if (is_name && (!is_made_of(name, "-") || name.size() > 15 || std::ranges::none_of(name, ::islower)))
     fail("{}.port is {}, which is no port's name; write a number without quotes", path, quote(name));
-  if (first && !is_name && (first.number() < 1 || first.number() > 65535)) fail("{}.port is not from 1 to 65535", path);
+  if (first && !is_name && (first.number() < 1 || first.number() > 65535))
+    fail("{}.port is not from 1 to 65535", path);
   const std::int64_t last = port["endPort"].number();
   if (port["endPort"] && (!first || is_name || last < first.number() || last > 65535))
     fail("{}.endPort has to be from the number in port to 65535", path);
@@ -91,7 +94,8 @@ void check_rule(const Document& rule, const char* side, const std::string& path)
       fail("{} has to have either an ipBlock or selectors; write {{}} for a selector of everything", place);
     if (peer["ipBlock"]) check_block(peer["ipBlock"], place + ".ipBlock");
   }
-  for (int at = 0; const Document& port : rule["ports"].items()) check_port(port, fmt::format("{}.ports[{}]", path, at++));
+  for (int at = 0; const Document& port : rule["ports"].items())
+    check_port(port, fmt::format("{}.ports[{}]", path, at++));
 }
 
 }  // namespace
@@ -117,7 +121,8 @@ void Schemas::conform_spec(const kube::Resource& kind, json::object& object) {
   const auto [found, is_new] = by_version_.try_emplace(kind.api_version);
   if (is_new) {
     const std::string path = fmt::format("/openapi/v3/apis/{}", kind.api_version);
-    found->second = Document(inspect::finish(session_.loop(), session_.client().find(path)))["components"]["schemas"];
+    found->second =
+        Document(inspect::finish(session_.loop(), session_.client().find(path)))["components"]["schemas"];
   }
   for (const auto& [name, schema] : found->second.fields()) {
     if (!name.ends_with(fmt::format(".{}", kind.kind))) continue;

@@ -2,7 +2,8 @@
 
 #include "inspect/session.hpp"
 
-// What the API server would refuse or fill in, found without a write: previews need no right to change anything.
+// What the API server would refuse or fill in, found without a write: previews need no right to change
+// anything.
 namespace ovenbird::preview {
 
 using inspect::Document;

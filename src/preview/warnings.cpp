@@ -13,7 +13,11 @@ using network::PodSelection;
 class RuleChecker {
  public:
   RuleChecker(const Change& change, const Settings& settings, const Ends& ends, bool is_after)
-      : change_(change), state_(change.state(is_after)), settings_(settings), ends_(ends), is_after_(is_after) {}
+      : change_(change),
+        state_(change.state(is_after)),
+        settings_(settings),
+        ends_(ends),
+        is_after_(is_after) {}
 
   // Of all objects, or of those of the change.
   std::vector<Warning> run(bool checks_all) {
@@ -26,11 +30,14 @@ class RuleChecker {
     check_each(state_.policies, [&](const network::NetworkPolicy& policy) {
       check_policy(policy, {.name_space = policy.key.name_space, .pods = policy.pods, .only_pods = true});
     });
-    check_each(state_.cluster_policies, [&](const network::ClusterPolicy& policy) { check_policy(policy, policy.subject); });
-    check_each(state_.egress_ips, [&](const network::EgressIp& object) { select(object.selection, "It selects"); });
+    check_each(state_.cluster_policies,
+               [&](const network::ClusterPolicy& policy) { check_policy(policy, policy.subject); });
+    check_each(state_.egress_ips,
+               [&](const network::EgressIp& object) { select(object.selection, "It selects"); });
     check_each(state_.firewalls, [&](const network::EgressFirewall& firewall) {
       select({.name_space = firewall.key.name_space, .only_pods = true}, "It applies to");
-      for (const network::OrderedRule& rule : firewall.rules) check_nodes(rule, fmt::format("Its rule egress[{}]", rule.first));
+      for (const network::OrderedRule& rule : firewall.rules)
+        check_nodes(rule, fmt::format("Its rule egress[{}]", rule.first));
     });
     return std::move(found_);
   }
@@ -44,9 +51,11 @@ class RuleChecker {
   std::string suggestion(const PodSelection& selection) const {
     std::string hint;
     for (const auto& requirement : selection.pods.requirements) {
-      if (requirement.test != kube::Selector::Requirement::Operator::in || requirement.values.size() != 1) continue;
+      if (requirement.test != kube::Selector::Requirement::Operator::in || requirement.values.size() != 1)
+        continue;
       ends_.visit({selection.name_space, selection.namespaces}, is_after_, [&](std::size_t number) {
-        const Symbol* value = kube::find_label(ends_.classes[number].pod[is_after_].traits->labels, requirement.key);
+        const Symbol* value =
+            kube::find_label(ends_.classes[number].pod[is_after_].traits->labels, requirement.key);
         if (hint.empty() && value != nullptr && *value != requirement.values[0] && value->str().size() > 2 &&
             inspect::edit_distance(value->str(), requirement.values[0].str()) <= 1)
           hint = fmt::format(" Did you mean {}={}?", requirement.key.str(), value->str());
@@ -62,24 +71,30 @@ class RuleChecker {
     const kube::Labels* labels = state_.labels_of(hosts);
     if (!classes.empty() || (labels != nullptr && selects_hosts(selection, hosts, *labels))) return classes;
     const std::string with = selection.pods.requirements.empty() ? "" : " with " + selection.pods.str();
-    const std::string where = !selection.name_space.empty()              ? " in the namespace " + selection.name_space.str()
-                              : selection.namespaces.requirements.empty() ? ""
-                                                                          : " in namespaces with " + selection.namespaces.str();
-    warn("matches-nothing", fmt::format("{} pods{}{}, which matches nothing.{}", who, with, where, suggestion(selection)));
+    const std::string where =
+        !selection.name_space.empty()               ? " in the namespace " + selection.name_space.str()
+        : selection.namespaces.requirements.empty() ? ""
+                                                    : " in namespaces with " + selection.namespaces.str();
+    warn("matches-nothing",
+         fmt::format("{} pods{}{}, which matches nothing.{}", who, with, where, suggestion(selection)));
     return classes;
   }
 
   void check_nodes(const network::PolicyRule&, const std::string&) {}
   void check_nodes(const network::OrderedRule& rule, const std::string& place) {
     for (const kube::Selector& selector : rule.nodes) {
-      if (std::ranges::none_of(state_.nodes, [&](const auto& each) { return selector.matches(each.second.labels); }))
-        warn("matches-nothing", fmt::format("{} selects nodes with {}, which matches nothing.", place, selector.str()));
+      if (std::ranges::none_of(state_.nodes,
+                               [&](const auto& each) { return selector.matches(each.second.labels); }))
+        warn("matches-nothing",
+             fmt::format("{} selects nodes with {}, which matches nothing.", place, selector.str()));
     }
   }
 
-  void check_ports(const network::PolicyPorts& ports, const std::vector<std::size_t>& servers, const std::string& place) {
+  void check_ports(const network::PolicyPorts& ports, const std::vector<std::size_t>& servers,
+                   const std::string& place) {
     std::vector<network::NamedPort> declared;
-    for (const std::size_t number : servers) append(declared, ends_.classes[number].state[is_after_]->declared);
+    for (const std::size_t number : servers)
+      append(declared, ends_.classes[number].state[is_after_]->declared);
     std::vector<std::string> missing;
     for (const network::PortRange& range : ports.ranges) {
       const auto is_within = [&](const network::NamedPort& port) {
@@ -88,14 +103,19 @@ class RuleChecker {
       if (range.first > 0 && std::ranges::none_of(declared, is_within)) missing.push_back(range_text(range));
     }
     for (const network::PortName& name : ports.names) {
-      const auto is_it = [&](const network::NamedPort& port) { return port.name == name.name && port.protocol == name.protocol; };
-      if (std::ranges::none_of(declared, is_it)) missing.push_back(fmt::format("{}/{}", protocol_name(name.protocol), name.name.str()));
+      const auto is_it = [&](const network::NamedPort& port) {
+        return port.name == name.name && port.protocol == name.protocol;
+      };
+      if (std::ranges::none_of(declared, is_it))
+        missing.push_back(fmt::format("{}/{}", protocol_name(name.protocol), name.name.str()));
     }
     if (missing.empty() || servers.empty()) return;
-    auto known = transformed(declared, [](const auto& port) { return range_text({port.protocol, port.number, port.number}); });
+    auto known = transformed(
+        declared, [](const auto& port) { return range_text({port.protocol, port.number, port.number}); });
     sort_unique(known);
-    warn("undeclared-port", fmt::format("{} has the port {}, which no selected pod declares. They declare {}.", place,
-                                        inspect::some_of(missing, 5), known.empty() ? "none" : inspect::some_of(known, 5)));
+    warn("undeclared-port",
+         fmt::format("{} has the port {}, which no selected pod declares. They declare {}.", place,
+                     inspect::some_of(missing, 5), known.empty() ? "none" : inspect::some_of(known, 5)));
   }
 
   static std::size_t index_of(const network::PolicyRule& rule) { return rule.index; }
@@ -106,9 +126,11 @@ class RuleChecker {
     const std::vector<std::size_t> subjects = select(subject, "It selects");
     for (const Direction direction : network::kDirections) {
       for (const auto& rule : policy.rules(direction)) {
-        const std::string place = fmt::format("Its rule {}[{}]", network::direction_name(direction), index_of(rule));
+        const std::string place =
+            fmt::format("Its rule {}[{}]", network::direction_name(direction), index_of(rule));
         std::vector<std::size_t> peers;
-        for (const PodSelection& selection : rule.peers.pods) append(peers, select(selection, place + " selects"));
+        for (const PodSelection& selection : rule.peers.pods)
+          append(peers, select(selection, place + " selects"));
         check_nodes(rule, place);
         // What is not a pod declares nothing.
         if (direction == Direction::ingress || (rule.peers.blocks.empty() && rule.peers.domains.empty()))
@@ -127,7 +149,9 @@ class RuleChecker {
 };
 
 std::string source_text(const Lowering::Egress& egress) {
-  return egress.object.empty() ? "its node's address" : fmt::format("{} (EgressIP {})", join(egress.addresses, " or "), egress.object);
+  return egress.object.empty()
+             ? "its node's address"
+             : fmt::format("{} (EgressIP {})", join(egress.addresses, " or "), egress.object);
 }
 
 }  // namespace
@@ -147,15 +171,18 @@ void warn_of_lost_essentials(const std::vector<Essential>& essentials, const End
           continue;
         losers.push_back(ends.groups[end.group].name);
         const End& reached = ends.all[*to];
-        ports.push_back(fmt::format("{} on {}", reached.kind == End::Kind::outside ? server.address.str() : ends.groups[reached.group].name,
-                                    range_text({essential.protocol, server.port, server.port})));
+        ports.push_back(fmt::format(
+            "{} on {}",
+            reached.kind == End::Kind::outside ? server.address.str() : ends.groups[reached.group].name,
+            range_text({essential.protocol, server.port, server.port})));
       }
     }
     sort_unique(losers);
     sort_unique(ports);
     if (losers.empty()) continue;
     warnings.push_back({essential.kind,
-                        fmt::format("{} would lose {} ({}).", inspect::some_of(losers), essential.words, inspect::some_of(ports)),
+                        fmt::format("{} would lose {} ({}).", inspect::some_of(losers), essential.words,
+                                    inspect::some_of(ports)),
                         losers});
   }
 }
@@ -165,7 +192,8 @@ void warn_of_lowering(const Ends& ends, const Both<Lowering>& lowerings, std::ve
     const std::vector<std::string>* earlier = lookup(lowerings[0].failures, object);
     for (const std::string& cause : causes) {
       if (earlier == nullptr || !contains(*earlier, cause))
-        warnings.push_back({"not-enforced", fmt::format("{}: {}.", inspect::spoken(object), cause), {object}});
+        warnings.push_back(
+            {"not-enforced", fmt::format("{}: {}.", inspect::spoken(object), cause), {object}});
     }
   }
   std::map<std::string, std::vector<std::string>> moved;
@@ -174,29 +202,34 @@ void warn_of_lowering(const Ends& ends, const Both<Lowering>& lowerings, std::ve
     const Lowering::Egress& before = lowerings[0].egress[end.pod_class][end.address.family()];
     const Lowering::Egress& after = lowerings[1].egress[end.pod_class][end.address.family()];
     if (before.addresses != after.addresses && !before.is_blocked() && !after.is_blocked())
-      moved[fmt::format("{} instead of {}", source_text(after), source_text(before))].push_back(ends.groups[end.group].name);
+      moved[fmt::format("{} instead of {}", source_text(after), source_text(before))].push_back(
+          ends.groups[end.group].name);
   }
   for (auto& [how, names] : moved) {
     sort_unique(names);
-    warnings.push_back({"source-address",
-                        fmt::format("{} would reach the outside from {}. Open connections to there would break.",
-                                    inspect::some_of(names), how),
-                        names});
+    warnings.push_back(
+        {"source-address",
+         fmt::format("{} would reach the outside from {}. Open connections to there would break.",
+                     inspect::some_of(names), how),
+         names});
   }
 }
 
-void warn_of_dead_rules(const Change& change, const Settings& settings, const Ends& ends, std::vector<Warning>& warnings) {
+void warn_of_dead_rules(const Change& change, const Settings& settings, const Ends& ends,
+                        std::vector<Warning>& warnings) {
   const bool has_labels = std::ranges::any_of(change.objects, [](const auto& each) {
     return !each.first.contains("NetworkPolicy/") && !each.first.starts_with("Egress");
   });
   std::set<std::string> known;
   if (has_labels) {
     for (const Warning& old : RuleChecker(change, settings, ends, false).run(true)) {
-      if (!change.objects.contains(old.subjects.front())) known.insert(old.message.substr(0, old.message.find(", which")));
+      if (!change.objects.contains(old.subjects.front()))
+        known.insert(old.message.substr(0, old.message.find(", which")));
     }
   }
   for (Warning& warning : RuleChecker(change, settings, ends, true).run(has_labels)) {
-    if (!known.contains(warning.message.substr(0, warning.message.find(", which")))) warnings.push_back(std::move(warning));
+    if (!known.contains(warning.message.substr(0, warning.message.find(", which"))))
+      warnings.push_back(std::move(warning));
   }
 }
 

@@ -13,6 +13,7 @@ void warn_of_lowering(const Ends& ends, const Both<Lowering>& lowerings, std::ve
 
 // Selectors that match nothing and ports that nobody declares: in the objects of the change, and in others
 // where the change makes it so.
-void warn_of_dead_rules(const Change& change, const Settings& settings, const Ends& ends, std::vector<Warning>& warnings);
+void warn_of_dead_rules(const Change& change, const Settings& settings, const Ends& ends,
+                        std::vector<Warning>& warnings);
 
 }  // namespace ovenbird::preview

@@ -39,6 +39,10 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("family", lab_options().families, ids=str)
     if "policy_seed" in metafunc.fixturenames:
         first, count = (metafunc.config.getoption(f"--policy-{name}") for name in ("seed", "sets"))
+        if metafunc.definition.get_closest_marker("few_seeds") and not metafunc.config.getoption(
+            "--long"
+        ):
+            count //= 4
         metafunc.parametrize("policy_seed", range(first, first + count))
     if "protocol" in metafunc.fixturenames:
         metafunc.parametrize("protocol", PROTOCOLS)

@@ -46,8 +46,12 @@ def test_port_53_without_a_protocol(make, client, near, service_of):
 def test_a_target_port_that_no_pod_declares_is_named_first(make, client, near):
     service = make.service(selector={"name": "near"}, ports=[{"port": 80, "targetPort": PORT + 7}])
     ends = f"pod/{client.name}", f"svc/{service.name}"
-    first = f"The targetPort of the Service {NAMESPACE}/{service.name} is {PORT + 7}/tcp, but the pod"
-    expect_summary(*ends, "probably to a closed port", first, f"only {PORT}/tcp", verdict="delivered")
+    first = (
+        f"The targetPort of the Service {NAMESPACE}/{service.name} is {PORT + 7}/tcp, but the pod"
+    )
+    expect_summary(
+        *ends, "probably to a closed port", first, f"only {PORT}/tcp", verdict="delivered"
+    )
     make.policy(only("near") | {"ingress": [{"ports": [{"port": PORT}]}]})
     assert expect_summary(*ends)["drop"]["message"].startswith(first)
 
@@ -68,19 +72,31 @@ def test_workloads_names_and_headless_services(make, cluster, client, near, serv
     pod = {"containers": [{"name": "main", "image": images.BUSYBOX, "command": ["sleep", "1d"]}]}
     template = {"metadata": {"labels": labels}, "spec": pod | {"terminationGracePeriodSeconds": 0}}
     spec = {"selector": {"matchLabels": labels}, "template": template}
-    deployment = {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": spec}
+    deployment = {
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
+        "metadata": {"name": "web"},
+        "spec": spec,
+    }
     cluster.api.create(folder, deployment)
     make.callback(cluster.api.delete, f"{folder}/web")
-    headless = make.service(clusterIP="None", selector={"name": "near"}, ports=ports(80, targetPort=PORT))
+    headless = make.service(
+        clusterIP="None", selector={"name": "near"}, ports=ports(80, targetPort=PORT)
+    )
     reached, source = f"Delivered to the pod {NAMESPACE}/{near.name} at", f"pod/{client.name}"
     service = service_of(near).name
     for name in (service, f"{service}.{NAMESPACE}.svc.cluster.local.", f"svc/{headless.name}"):
         expect_summary("deploy/web", f"{name}:tcp", reached, f":{PORT},", verdict="delivered")
-    expect_summary(source, f"{headless.name}:80", "is headless, so the port stays 80", verdict="delivered")
+    expect_summary(
+        source, f"{headless.name}:80", "is headless, so the port stays 80", verdict="delivered"
+    )
     expect_summary(source, "deployment/web:80", f"the pod {NAMESPACE}/web-", verdict="delivered")
-    # No Service has this name, so the agent asks the cluster's DNS.
-    address = near.address(cluster.families[0]).replace(".", "-")
-    expect_summary(source, f"{address}.{NAMESPACE}.pod.cluster.local:{PORT}", reached, verdict="delivered")
+    # The agent asks the cluster's DNS where this leads.
+    services = f"/api/v1/namespaces/{NAMESPACE}/services"
+    alias = {"type": "ExternalName", "externalName": headless.dns_name}
+    cluster.api.create(services, {"metadata": {"name": "alias"}, "spec": alias})
+    make.callback(cluster.api.delete, f"{services}/alias")
+    expect_summary(source, f"alias:{PORT}", reached, verdict="delivered")
 
     make.policy(only("near") | {"ingress": [{"from": [only("web")]}]})
     template["metadata"]["labels"] = {"name": "site"}

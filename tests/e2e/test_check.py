@@ -136,6 +136,15 @@ def test_a_wrong_mtu_is_named_with_its_path(node1, node2):
 
 @pytest.mark.once
 @pytest.mark.long
+@pytest.mark.destructive
+def test_a_probe_that_stays_pending_says_why(node2, zone2):
+    with zone2.paused("kubelet"):
+        done = ovenbird("check")
+    assert f"Pending: the kubelet on {node2} has not taken it up" in done.stdout + done.stderr
+
+
+@pytest.mark.once
+@pytest.mark.long
 def test_ctrl_c_cleans_up(cluster):
     with subprocess.Popen(
         command("check"), env=kube.environment(), stderr=subprocess.DEVNULL

@@ -13,10 +13,11 @@ from harness.browser import Browser
 from harness.checks import eventually, open_flow
 from harness.cluster import NAMESPACE
 from harness.places import OTHER_PORT, PORT, Target
-from harness.recording import expect_recorded, flows, send
+from harness.recording import expect_recorded, flows
 from harness.services import CLUSTER_IP
 from harness.tracing import answer_of, command, ovenbird
-from lab.cluster import kube
+from lab import paths
+from lab.cluster import chart, kube
 
 pytestmark = [pytest.mark.ovenbird, pytest.mark.once, pytest.mark.parallel]
 
@@ -43,7 +44,7 @@ def test_a_drop_is_counted_under_the_policies_that_isolate(make, client, far):
     names = sorted([isolate(make, far), isolate(make, far)])
     barrier.wait()
     expect_recorded(client, udp(far, 1000), port=1000)
-    send(client, [udp(far, 1001, family) for family in far.families] * 7)
+    client.send([udp(far, 1001, family) for family in far.families] * 7)
 
     def attempt(_):
         found = flows(port=1001)
@@ -56,8 +57,18 @@ def test_a_drop_is_counted_under_the_policies_that_isolate(make, client, far):
         assert (flow["protocol"], flow["verdict"], flow["rule"]) == ("udp", "dropped", "ingress")
         assert flow["objects"] == names
         assert all(name.replace("/", " ", 1) in flow["cause"] for name in names)
-    [line] = [each for each in kube.kubectl("ovenbird", "flows", "-n", NAMESPACE).splitlines() if "udp/1001" in each]
-    assert line.split()[1:6] == [named(client), named(far), "udp/1001", "dropped", str(7 * len(far.families))]
+    [line] = [
+        each
+        for each in kube.kubectl("ovenbird", "flows", "-n", NAMESPACE).splitlines()
+        if "udp/1001" in each
+    ]
+    assert line.split()[1:6] == [
+        named(client),
+        named(far),
+        "udp/1001",
+        "dropped",
+        str(7 * len(far.families)),
+    ]
     series = f'namespace="{NAMESPACE}",policy="{",".join(names)}",reason="policy"'
     assert series in far.node.run("curl", "-sf", "http://127.0.0.1:9410/metrics")
 
@@ -68,25 +79,38 @@ def test_each_cause_is_named(make, cluster, client, near, far, outside, service_
     local = make.service(far, internalTrafficPolicy="Local")
     for service, reason in ((empty, "no-endpoints"), (local, "no-local-endpoints")):
         target = over_udp(service.targets(CLUSTER_IP))
-        drop = expect_recorded(client, target, reason=reason, destination=f"svc/{NAMESPACE}/{service.name}")
+        drop = expect_recorded(
+            client, target, reason=reason, destination=f"svc/{NAMESPACE}/{service.name}"
+        )
         assert drop["objects"] == [f"Service/{NAMESPACE}/{service.name}"]
     expect_recorded(client, replace(target, port=1002), reason="no-service", port=1002)
     # Of the other node's subnet, and of no node's.
     for port, address in ((1003, "10.244.1.254"), (1004, "10.244.200.1")):
-        expect_recorded(client, Target(address, port, "UDP"), reason="no-route", destination=address)
+        expect_recorded(
+            client, Target(address, port, "UDP"), reason="no-route", destination=address
+        )
     spoofed = expect_recorded(client, udp(far, 1005), near.address(family), reason="spoofed")
     assert spoofed["source"] == named(client)
 
     world = over_udp(outside.world(family))
-    make.create(policies.firewall(NAMESPACE, policies.allow(cidrSelector="192.0.2.0/24"), *policies.DENY_ALL))
+    make.create(
+        policies.firewall(
+            NAMESPACE, policies.allow(cidrSelector="192.0.2.0/24"), *policies.DENY_ALL
+        )
+    )
     drop = expect_recorded(client, world, reason="egress-firewall", rule="egress[1]")
-    assert (drop["destination"], drop["objects"]) == (world.address, [f"EgressFirewall/{NAMESPACE}/default"])
+    assert (drop["destination"], drop["objects"]) == (
+        world.address,
+        [f"EgressFirewall/{NAMESPACE}/default"],
+    )
     expect_recorded(client, udp(far.node, 1006), port=1006, destination=f"node/{far.node}")
 
     isolate(make, client, "Egress")
     service = service_of(far)
-    drop = expect_recorded(client, over_udp(service.targets(CLUSTER_IP)), reason="policy", rule="egress")
-    assert (drop["destination"], drop["service"]) == (named(far), f"svc/{NAMESPACE}/{service.name}")
+    drop = expect_recorded(
+        client, over_udp(service.targets(CLUSTER_IP)), service=f"svc/{NAMESPACE}/{service.name}"
+    )
+    assert (drop["destination"], drop["reason"], drop["rule"]) == (named(far), "policy", "egress")
 
 
 def test_a_connection_is_allowed_only_if_both_ends_allow_it(make, client, near, far, outside):
@@ -118,7 +142,9 @@ def test_following_shows_what_is_new_and_leaves_nothing(make, cluster, client, n
     isolate(make, far)
     expect_recorded(client, udp(far, 1008), port=1008)
     words = command("flows", "-n", NAMESPACE, "--follow", "-o", "json")
-    with subprocess.Popen(["timeout", "--foreground", "120", *words], env=kube.environment(), stdout=subprocess.PIPE) as follower:
+    with subprocess.Popen(
+        ["timeout", "--foreground", "120", *words], env=kube.environment(), stdout=subprocess.PIPE
+    ) as follower:
 
         def read_until(port):
             for line in follower.stdout:
@@ -128,7 +154,7 @@ def test_following_shows_what_is_new_and_leaves_nothing(make, cluster, client, n
 
         assert read_until(1008)
         for _ in range(2):
-            send(client, [udp(far, 1009)])
+            client.send([udp(far, 1009)])
             assert read_until(1009) == [("dropped", 1)]
         with closing(client.connect(near.targets(OTHER_PORT)[0])):
             assert read_until(OTHER_PORT) == [("allowed", 1)]
@@ -141,7 +167,10 @@ def test_rbac_decides_whose_flows_a_user_sees(make, cluster, client, far):
     isolate(make, far)
     expect_recorded(client, udp(far, 1010), port=1010)
     user = ("--as", f"{NAMESPACE}-tenant")
-    assert "that takes the ClusterRole ovenbird-flows" in ovenbird("flows", "-n", NAMESPACE, *user).stderr
+    assert (
+        "that takes the ClusterRole ovenbird-flows"
+        in ovenbird("flows", "-n", NAMESPACE, *user).stderr
+    )
     for namespace in (NAMESPACE, "default"):
         folder = f"/apis/rbac.authorization.k8s.io/v1/namespaces/{namespace}/rolebindings"
         binding = {
@@ -163,7 +192,9 @@ def test_rbac_decides_whose_flows_a_user_sees(make, cluster, client, far):
 def test_the_page_in_a_browser(make, client, near, far):
     markup = "<img src=x onerror=alert(1)></script>&amp;"
     rule = policies.from_("Deny", policies.namespace(NAMESPACE), name=markup)
-    make.create(policies.cnp(f"{NAMESPACE}-page", policies.namespace(NAMESPACE, name="far"), ingress=[rule]))
+    make.create(
+        policies.cnp(f"{NAMESPACE}-page", policies.namespace(NAMESPACE, name="far"), ingress=[rule])
+    )
     expect_recorded(client, udp(far, 1011), port=1011, reason="cluster-policy")
     with open_flow(client, near.targets()[0], near):
         page = ovenbird("flows", "-n", NAMESPACE, "-o", "html").stdout
@@ -178,7 +209,10 @@ def test_the_page_in_a_browser(make, client, near, far):
 
         every_row = rows()
         assert {row[4] for row in every_row} == {"allowed", "dropped"}
-        assert {("dropped" in title, dashes != "none") for title, dashes in lit_edges()} == {(True, True), (False, False)}
+        assert {("dropped" in title, dashes != "none") for title, dashes in lit_edges()} == {
+            (True, True),
+            (False, False),
+        }
         browser.click(f'.box[data-name="{named(near)}"]')
         assert 0 < len(rows()) < len(every_row)
         assert all(near.name in row[1] + row[2] for row in rows())
@@ -200,15 +234,15 @@ def test_a_flood_hides_no_other_drop(make, cluster, node1, client, near):
     flood = [udp(near, port) for port in range(20_000, 22_000)]
 
     def is_throttled(_):
-        send(flooder, flood)
+        flooder.send(flood)
         listed = node1.run("ovs-ofctl", "dump-flows", "br-int", "table=250")
         assert f"nw_src={flooder.address(cluster.families[0])} " in listed
 
     eventually(is_throttled)
     expect_recorded(client, udp(near, 1013), port=1013)  # the shared meter has room again
     for port in range(1020, 1030):
-        send(flooder, flood)
-        send(client, [udp(near, port)])
+        flooder.send(flood)
+        client.send([udp(near, port)])
 
     def has_each_drop(_):
         answer = answer_of("flows", "-n", NAMESPACE, "--verdict=dropped")
@@ -232,3 +266,23 @@ def test_drops_are_recorded_again_after_a_restart(make, client, near, zone1, pro
     expect_recorded(client, udp(near, after), port=after, reason="policy")
     amended = zone1.node.run("ovs-ofctl", "dump-flows", "br-int", "table=53,reg8=0x20000/0x20000")
     assert amended.count("resubmit(,250)") == 1
+
+
+@pytest.mark.long
+@pytest.mark.alone
+def test_the_chart_turns_each_history_on_and_off(cluster, make, client, near, far):
+    def change(*values):
+        release = "ovenbird", paths.CHART, "--namespace", chart.NAMESPACE
+        kube.helm(
+            "upgrade", *release, "--reuse-values", *(f"--set=flows.{each}" for each in values)
+        )
+        chart.wait_until_ready(cluster.options)
+
+    change("recordAllowed=true", "recordDrops=false")
+    make.callback(change, "recordAllowed=false", "recordDrops=true")
+    with open_flow(client, near.targets()[0], near):
+        eventually(lambda _: flows("--verdict=allowed", port=PORT)[0])
+    client.node.run("ovs-appctl", "dpctl/flush-conntrack")
+    assert flows("--verdict=allowed", source=named(client), destination=named(near))
+    assert "does not record drops" in ovenbird("flows", "-n", NAMESPACE).stderr
+    assert "controller" not in client.node.run("ovs-ofctl", "dump-flows", "br-int", "table=250")

@@ -40,7 +40,9 @@ def test_a_new_pod_shows_in_the_agents_metrics_and_not_in_its_log(make, client, 
     steps.wait_for("its end", lambda: scrape(node1, 9410)["ovenbird_queue_depth"] == 0)
 
 
-def test_a_move_is_counted_and_every_alert_and_panel_has_its_metric(cluster, make, client, node1, node2):
+def test_a_move_is_counted_and_every_alert_and_panel_has_its_metric(
+    cluster, make, client, node1, node2
+):
     def moves():
         return scrape(node1, 9411)["ovenbird_egress_moves_total"]
 

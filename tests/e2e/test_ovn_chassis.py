@@ -9,7 +9,8 @@ from harness.central import CORE, JOBS, condition, kubectl, until
 from harness.checks import expect_answers, expect_no_answer, expect_on_flow, open_flow
 from harness.guests import Guest
 from harness.host_state import expect_tunnel_nic_back
-from harness.places import OTHER_PORT, PORT
+from harness.places import OTHER_PORT, PORT, Target
+from harness.recording import expect_recorded, flows
 from lab import openstack
 from lab.cluster import lifecycle
 
@@ -73,6 +74,9 @@ def test_neither_network_disturbs_the_other(cluster, nb, chassis, guest, make, c
     expect_answers(one, [for_guests], two, source=one)
     expect_no_answer(one, [for_pods], control=(one, [for_guests]))
     expect_no_answer(client, [for_guests], control=(client, [for_pods]))
+    expect_recorded(client, far.targets(OTHER_PORT)[1], protocol="udp")
+    assert not flows("--verdict=dropped", port=PORT), "a guest's drop is taken for a pod's"
+    assert "resubmit(,250)" not in far.node.run("ovs-ofctl", "dump-flows", chassis.bridge)
 
     with open_flow(client, for_pods, far) as pods, open_flow(one, for_guests, two) as guests:
         bridges = client.node.run("ovs-vsctl", "list-ports", "br-int")
@@ -83,6 +87,10 @@ def test_neither_network_disturbs_the_other(cluster, nb, chassis, guest, make, c
         zone1.replace_pod("node")
         expect_on_flow(guests, two)
         expect_on_flow(pods, far)
+        assert not flows("--verdict=allowed", port=OTHER_PORT), (
+            "a guest's connection is taken for a pod's"
+        )
+    expect_recorded(client, Target(for_pods.address, 1000, "UDP"), port=1000)
     assert not set(zone1.column("sb", "Chassis", "name")) & {
         e["systemID"] for e in chassis.get()["status"]["nodes"]
     }

@@ -109,6 +109,7 @@ def test_random_policies_of_all_tiers(matrix, policy_seed):
     matrix.expect_oracle_in_logical_flows(policy_seed, 12)
 
 
+@pytest.mark.few_seeds
 def test_a_preview_foresees_what_real_packets_find(matrix, policy_seed, make):
     addresses = [place.address(family) for place in matrix.servers() for family in place.families]
     made = random_policies.as_manifests(random_policies.of_all_tiers(100 + policy_seed, addresses))

@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import contextmanager
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
@@ -11,8 +12,9 @@ from harness.checks import eventually, expect_answers, expect_no_answer, expect_
 from harness.cluster import NAMESPACE
 from harness.egress import ASSIGNABLE, free_address
 from harness.places import OTHER_PORT, PORT, Target
+from harness.recording import expect_recorded
 from harness.services import CLUSTER_IP, LOAD_BALANCER, NODE_PORT
-from harness.tracing import end, ovenbird, roles, steps_of, trace
+from harness.tracing import answer_of, end, ovenbird, roles, steps_of, trace
 from harness.zone import port_name
 from lab.cluster import kube
 
@@ -166,7 +168,14 @@ def test_an_egress_ip_is_named_when_it_translates_and_when_it_drops(
     status = json.loads(ovenbird("status", "-o", "json").stdout)["egressIPs"]
     assert status == [{"name": egress.metadata["name"], "address": address, "node": node2.name}]
     cluster.label(node2.path, {ASSIGNABLE: None})
-    assert expect_drop(client, target, "no-egress-ip", node1)["objects"] == [snat["object"]]
+    drop = expect_drop(client, target, "no-egress-ip", node1)
+    assert drop["objects"] == [snat["object"]]
+    [status] = answer_of("status")["egressIPs"]
+    assert ASSIGNABLE in status["problem"] and ASSIGNABLE in drop["message"]
+    recorded = expect_recorded(
+        client, replace(target, protocol="UDP"), reason="no-egress-ip", protocol="udp"
+    )
+    assert recorded["objects"] == drop["objects"]
 
 
 @contextmanager
@@ -263,8 +272,14 @@ def test_an_agent_that_is_down_is_named(cluster, client, far, node2, zone2):
     assert well["pods"] == len(zone2.veths())
     with zone2.paused("ovn-northd"):
         assert "ovn-northd not answering" in ovenbird("status").stdout
+    words = "trace", "-n", NAMESPACE, f"pod/{client.name}", f"pod/{far.name}"
+    with zone2.paused("ovenbird node"):
+        assert (
+            "within 3 s; it may be busy, so try a longer --timeout"
+            in ovenbird(*words, "--timeout=3s").stderr
+        )
     with zone2.without_agent():
-        done = ovenbird("trace", "-n", NAMESPACE, f"pod/{client.name}", f"pod/{far.name}")
+        done = ovenbird(*words)
         assert (done.returncode, done.stdout) == (1, "")
         assert f"the agent on {node2} is down" in done.stderr
         assert node_status()["daemons"] == {"agent": "down"}

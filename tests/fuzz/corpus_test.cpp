@@ -24,7 +24,8 @@ TEST_P(Corpus, BreaksNoParser) {
 
 INSTANTIATE_TEST_SUITE_P(Fuzz, Corpus,
                          ::testing::Values("watch-stream", "json-rpc", "cni-request", "annotation",
-                                           "raft-member", "target-kubeconfig", "dns-frame"));
+                                           "raft-member", "target-kubeconfig", "dns-frame", "openflow",
+                                           "flow-text", "manifests"));
 
 }  // namespace
 }  // namespace ovenbird::fuzz

@@ -6,15 +6,20 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "cni/protocol.hpp"
+#include "host/connection_table.hpp"
 #include "kube/config.hpp"
 #include "kube/watch_decoder.hpp"
+#include "network/flows/flow.hpp"
 #include "node/dns/answer_reader.hpp"
 #include "node/dns/tap_flows.hpp"
+#include "node/flows/flood_detector.hpp"
 #include "operators/ovn/member/log_text.hpp"
 #include "operators/ovn/member/replies.hpp"
 #include "operators/ovn/member/report.hpp"
 #include "ovsdb/diff.hpp"
 #include "ovsdb/framer.hpp"
+#include "preview/manifests.hpp"
+#include "preview/validation.hpp"
 #include "unit/network/test_zone.hpp"
 
 namespace ovenbird::fuzz {
@@ -249,6 +254,44 @@ bool dns_frame(std::string_view input) {
   return has_addresses;
 }
 
+// A message from Open vSwitch, as the recording of drops reads it.
+bool openflow(std::string_view input) {
+  bool is_amended = false;
+  host::visit_flow_updates(input, [&](const host::FlowUpdate& flow) {
+    const std::string answer = node::amend(flow);
+    promise(host::number_at(answer, 2) == answer.size(), "a message has its own length");
+    is_amended |= !answer.empty();
+  });
+  const auto copy = node::DropCopy::parse(input);
+  if (copy) node::FloodDetector().count(copy->packet, {});
+  return is_amended || copy || node::sum_drop_meters(host::MeterCounts::parse(input));
+}
+
+// Open vSwitch's list of connections, or a line of an agent's report.
+bool flow_text(std::string_view input) {
+  bool has_connections = false;
+  host::read_listed_connections(input, [&](const host::TrackedConnection&) { has_connections = true; });
+  return has_connections || accepts([&] {
+           const auto read = decode_flow(parse_value(input));
+           promise(decode_flow(encode_flow(read.first, read.second)) == read,
+                   "a flow that was read can be written again");
+         });
+}
+
+bool manifests(std::string_view input) {
+  static const inspect::Document schema = inspect::parse_document(R"({"type": "object", "properties": {
+      "podSelector": {"type": "object", "default": {}}, "policyTypes": {"items": {"enum": ["Ingress"]}, "maxItems": 2},
+      "ingress": {"type": "array", "items": {"type": "object"}}, "egress": {"type": "array"}}})");
+  return accepts([&] {
+    preview::Manifests found;
+    preview::parse_manifests(std::string(input), "file", found);
+    for (preview::Manifest& each : found.objects) {
+      preview::conform(each.object["spec"], schema, {}, "spec");
+      preview::check_network_policy(inspect::Document(each.object["spec"]));
+    }
+  });
+}
+
 bool target_kubeconfig(std::string_view input) {
   return accepts([&] {
     const kube::Config config = kube::read_untrusted_config(std::string(input), "edge");
@@ -265,7 +308,8 @@ bool try_parser(std::string_view name, std::string_view input) {
   static const std::map<std::string_view, bool (*)(std::string_view)> parsers = {
       {"watch-stream", watch_stream}, {"json-rpc", json_rpc},       {"cni-request", cni_request},
       {"annotation", annotation},     {"raft-member", raft_member}, {"target-kubeconfig", target_kubeconfig},
-      {"dns-frame", dns_frame}};
+      {"dns-frame", dns_frame},       {"openflow", openflow},       {"flow-text", flow_text},
+      {"manifests", manifests}};
   return parsers.at(name)(input);
 }
 

@@ -24,6 +24,13 @@ def test_the_folder_installs_what_the_chart_does(api):
     documents = run(*helm_template("--set", values)).split("\n---\n")
     crds = [each for each in documents if "\nkind: CustomResourceDefinition\n" in each]
     chart = api.apply("\n---\n".join(crds), "--dry-run=server")
-    # Only Ovenbird's own programs create an Inquiry.
-    del chart["CustomResourceDefinition", "inquiries.ovenbird.io"]
+    # Only Ovenbird's own programs create these.
+    for plural in (
+        "inquiries",
+        "flowqueries",
+        "flowreports",
+        "clusterflowqueries",
+        "clusterflowreports",
+    ):
+        del chart["CustomResourceDefinition", f"{plural}.ovenbird.io"]
     assert published == {name: each["spec"] for (_, name), each in chart.items()}

@@ -38,7 +38,10 @@ def admin(api):
     [
         ("pod/wbe svc/db:sql", "there is no Pod wbe in the namespace shop; did you mean web?"),
         ("pod/web node/nowhere", "there is no Node nowhere"),
-        ("web svc/db", '"web" is none of pod/NAME, svc/NAME, node/NAME and an IP address'),
+        ("web svc/db", "there is no Service web in the namespace shop"),
+        ("deploy/web svc/db", "there is no Deployment web in the namespace shop"),
+        ("pod/web svc/db:sql --timeout soon", "is not a length of time such as 30s"),
+        ("pod/web svc/db:sql --as nobody", 'User "nobody" cannot get resource "pods"'),
         ("pod/web pod/../secrets", "is none of pod/NAME"),
         (
             "pod/starting pod/web",
@@ -48,8 +51,8 @@ def admin(api):
         ("pod/web svc/db", "several ports; add one of them after a colon: 5432/TCP sql, 9187/TCP"),
         ("pod/web svc/db:http", "has no such port, only 5432/TCP sql"),
         ("pod/web 192.0.2.1:70000", "is none of pod/NAME"),
-        ("pod/web svc/peers:sql", "is headless"),
-        ("svc/db pod/web", "has no ready pod to trace from"),
+        ("pod/web svc/peers:sql", "the Service shop/peers has no ready pod"),
+        ("svc/db pod/web", "the Service shop/db has no ready pod"),
         ("pod/web fd00::1", "have no address family in common"),
         ("pod/web svc/db:sql --family IPv6", "pod shop/web has no IPv6 address"),
         ("203.0.113.9 svc/db:sql --via lonely", "so the outside cannot reach it"),
@@ -133,6 +136,42 @@ def test_rbac_decides_who_may_ask(api, admin):
     assert "is not installed in this cluster" in attempt(OVENBIRD, "check", *user).stderr
 
 
+def test_status_gives_the_last_error_of_an_agent_that_keeps_ending(api, admin):
+    annotations = {"k8s.ovn.org/node-subnets": "{}"}
+    api.call("POST", "/api/v1/nodes", {"metadata": {"name": "sick", "annotations": annotations}})
+    pods = "/api/v1/namespaces/ovenbird/pods"
+    labels = {"app.kubernetes.io/name": "ovenbird", "app.kubernetes.io/component": "node"}
+    spec = {
+        "nodeName": "sick",
+        "serviceAccountName": "ovenbird-node",
+        "containers": [{"name": "agent", "image": "any"}],
+    }
+    api.call(
+        "POST", pods, {"metadata": {"name": "ovenbird-node-sick", "labels": labels}, "spec": spec}
+    )
+    agent = {
+        "name": "agent",
+        "state": {"waiting": {"reason": "CrashLoopBackOff"}},
+        "lastState": {
+            "terminated": {"exitCode": 1, "message": "starting\novenbird: eth0 has no address\n"}
+        },
+    }
+    api.call(
+        "PATCH", f"{pods}/ovenbird-node-sick/status", {"status": {"containerStatuses": [agent]}}
+    )
+    try:
+        assert "its last error: ovenbird: eth0 has no address" in run(OVENBIRD, "status", *admin)
+    finally:
+        api.call("DELETE", f"{pods}/ovenbird-node-sick?gracePeriodSeconds=0")
+        api.call("DELETE", "/api/v1/nodes/sick")
+
+
+def test_flows_without_an_answer_are_an_error_and_not_an_empty_list(admin):
+    done = attempt(OVENBIRD, "flows", *admin, "--timeout=1s", "-o", "json")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "No answer has come from any node within 1 s" in done.stderr
+
+
 def test_status_says_what_a_resource_waits_for(space, admin):
     space.start()
     spec = {"centralRef": {"name": "absent"}, "nodeSelector": {"a": "b"}}
@@ -149,7 +188,7 @@ def test_status_says_what_a_resource_waits_for(space, admin):
         ("tr", "trace"),
         ("trace --fa", "--family"),
         ("trace -o ", "text json mermaid html"),
-        ("trace FLAGS ", "pod/ svc/ node/"),
+        ("trace FLAGS ", "pod/ deploy/ svc/ node/"),
         ("trace FLAGS pod/web svc/d", "svc/db"),
         ("check FLAGS --nodes lo", "lonely"),
     ],

@@ -9,6 +9,12 @@ from lab.cluster import layout, probe
 from lab.vms import machines
 
 PATIENCE = machines.PATIENCE
+_SEND = """
+import socket, sys
+sockets = [socket.socket(family, socket.SOCK_DGRAM) for family in (socket.AF_INET, socket.AF_INET6)]
+for address, port in (each.split(",") for each in sys.argv[1:]):
+    sockets[":" in address].sendto(b"", (address, int(port)))
+"""
 
 
 class Emulated(Place):
@@ -27,6 +33,12 @@ class Emulated(Place):
         self.prepare(target)
         where = (self.netns, target.address, target.port, target.protocol)
         return probe.Answer(**self.node.machine.call("ask", *where, max(timeout, 5), size))
+
+    def send(self, targets, source=None):
+        assert source is None
+        self.run_inside(
+            "python3", "-c", _SEND, *(f"{each.address},{each.port}" for each in targets)
+        )
 
     def run_inside(self, *command):
         return self.node.run("nsenter", f"--net={self.netns}", *command)

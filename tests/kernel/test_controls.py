@@ -13,7 +13,9 @@ from harness import checks, dns, policies
 from harness.cluster import NAMESPACE, Factory
 from harness.places import OTHER_PORT, PORT, Target
 from harness.policies import DENY_ALL, allow, cnp, firewall, from_, namespace
+from harness.recording import expect_recorded, flows
 from harness.services import ports
+from harness.tracing import answer_of
 from lab import steps
 from lab.cluster import layout, netns
 
@@ -102,3 +104,27 @@ def test_a_cluster_policy_by_sctp_port(places, make, tier):
             checks.eventually(lambda timeout, target=target: client.ask(target, timeout)).who
             == far.name
         )
+
+
+def test_drops_and_connections_are_listed_and_a_flood_is_metered(places, make):
+    client, near, far = places["client"], places["near"], places["far"]
+    path = make.policy({"podSelector": {"matchLabels": far.metadata["labels"]}})
+    for family in far.families:
+        target = Target(far.address(family), 1000, "UDP")
+        drop = expect_recorded(client, target, destinationAddress=target.address, port=1000)
+        assert drop["objects"] == [f"NetworkPolicy/{NAMESPACE}/{path.split('/')[-1]}"]
+
+    service = make.service(near)
+    checks.eventually(lambda timeout: client.ask(service.targets()[0], timeout))
+    [allowed] = flows("--verdict=allowed", service=f"svc/{NAMESPACE}/{service.name}")
+    assert (allowed["destination"], allowed["port"]) == (f"pod/{NAMESPACE}/{near.name}", PORT)
+
+    def is_metered(_):
+        near.send([Target(far.address(layout.IPV4), 1001, "UDP")] * 3000)
+        assert answer_of("flows", "-n", NAMESPACE)["skipped"] > 0
+
+    checks.eventually(is_metered)
+    assert f"nw_src={near.address(layout.IPV4)} " in far.node.run(
+        "ovs-ofctl", "dump-flows", "br-int", "table=250"
+    )
+    expect_recorded(client, Target(far.address(layout.IPV4), 1002, "UDP"), port=1002)

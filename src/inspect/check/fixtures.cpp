@@ -230,7 +230,8 @@ std::string pod_problem(Session& session, const Document& pod) {
   if (const Document scheduled = pod.condition("PodScheduled"); scheduled["status"].text() == "False") {
     cause += ": " + scheduled["message"].text(scheduled["reason"].text());
   } else if (!status["startTime"] && !status["message"]) {
-    cause += node.empty() ? ": no scheduler has placed it" : fmt::format(": the kubelet on {} has not taken it up", node);
+    cause += node.empty() ? ": no scheduler has placed it"
+                          : fmt::format(": the kubelet on {} has not taken it up", node);
   }
   for (const Document& container : status["containerStatuses"].items()) {
     const Document state = container["state"]["terminated"].otherwise(container["state"]["waiting"]);

@@ -21,7 +21,9 @@ constexpr std::size_t kLongestLabel = 24;
 // From one workload to another, and whether it is dropped.
 using EdgeKey = std::tuple<std::string, std::string, bool>;
 
-EdgeKey edge_of(const network::Flow& flow) { return {flow.source.group(), flow.destination.group(), flow.is_dropped()}; }
+EdgeKey edge_of(const network::Flow& flow) {
+  return {flow.source.group(), flow.destination.group(), flow.is_dropped()};
+}
 
 // Clients stand to the left of their servers.
 class WorkloadMap {
@@ -35,8 +37,9 @@ class WorkloadMap {
     }
     // Where not all fit, drops come first, and then the busiest.
     std::vector<std::pair<EdgeKey, Edge>> sorted(all.begin(), all.end());
-    std::ranges::stable_sort(sorted, std::greater(),
-                             [](const auto& each) { return std::pair(std::get<bool>(each.first), each.second.count); });
+    std::ranges::stable_sort(sorted, std::greater(), [](const auto& each) {
+      return std::pair(std::get<bool>(each.first), each.second.count);
+    });
     for (auto& [key, edge] : sorted) {
       const auto& [from, to, is_dropped] = key;
       const std::size_t more = (boxes_.contains(from) ? 0 : 1) + (boxes_.contains(to) ? 0 : 1);
@@ -67,8 +70,12 @@ class WorkloadMap {
         columns * kColumnStep - 30, std::ranges::max(rows_) * kRowStep + 4);
     for (const auto& [key, edge] : edges_) out += draw(key, edge);
     for (const auto& [name, box] : boxes_) out += draw(name, box);
-    return out + fmt::format("</svg>\n<figcaption>A red, dashed line is dropped traffic. Choose a box to see its flows.{}</figcaption></figure>",
-                             left_out_ == 0 ? "" : fmt::format(" The map leaves out {}; the table has all.", counted(left_out_, "line")));
+    return out +
+           fmt::format(
+               "</svg>\n<figcaption>A red, dashed line is dropped traffic. Choose a box to see its flows.{}</figcaption></figure>",
+               left_out_ == 0
+                   ? ""
+                   : fmt::format(" The map leaves out {}; the table has all.", counted(left_out_, "line")));
   }
 
  private:
@@ -97,13 +104,16 @@ class WorkloadMap {
       for (auto& [name, box] : boxes_) {
         if (box.has_client == has_client && !box.servers.empty()) put(box, 0);
         for (; !waiting.empty(); waiting.pop_front()) {
-          for (const std::string& server : waiting.front()->servers) put(boxes_.at(server), waiting.front()->column + 1);
+          for (const std::string& server : waiting.front()->servers)
+            put(boxes_.at(server), waiting.front()->column + 1);
         }
       }
     }
   }
 
-  int top_of(const Box& box) const { return (2 * box.row + std::ranges::max(rows_) - rows_.at(box.column)) * kRowStep / 2; }
+  int top_of(const Box& box) const {
+    return (2 * box.row + std::ranges::max(rows_) - rows_.at(box.column)) * kRowStep / 2;
+  }
 
   std::string draw(const EdgeKey& key, const Edge& edge) const {
     const auto& [from_name, to_name, is_dropped] = key;
@@ -113,13 +123,16 @@ class WorkloadMap {
     // It leaves by the side that faces the other box, and within a column by the right.
     const int leaves = from.column > to.column ? -1 : 1;
     const int arrives = from.column < to.column ? -1 : 1;
-    const auto side = [](const Box& box, int sign) { return box.column * kColumnStep + (sign > 0 ? kBoxWidth : 0); };
+    const auto side = [](const Box& box, int sign) {
+      return box.column * kColumnStep + (sign > 0 ? kBoxWidth : 0);
+    };
     const int start = top_of(from) + middle;
     const int end = top_of(to) + middle + (&from == &to ? 10 : 0);
     constexpr int kBend = 70;
     const char* verdict = is_dropped ? "dropped" : "allowed";
     return fmt::format(
-        "\n" R"svg(<path class="edge {0}" data-edge="{1}" marker-end="url(#{0})" d="M{2} {3}C{4} {3} {5} {7} {6} {7}"><title>{8}</title></path>)svg",
+        "\n"
+        R"svg(<path class="edge {0}" data-edge="{1}" marker-end="url(#{0})" d="M{2} {3}C{4} {3} {5} {7} {6} {7}"><title>{8}</title></path>)svg",
         verdict, edge.number, side(from, leaves), start, side(from, leaves) + leaves * kBend,
         side(to, arrives) + arrives * kBend, side(to, arrives), end,
         html(fmt::format("{} to {}: {} {} on {}", from_name, to_name, edge.count, verdict,
@@ -132,7 +145,8 @@ class WorkloadMap {
     };
     const std::size_t slash = name.rfind('/');
     return fmt::format(
-        "\n" R"svg(<g class="part lit box" tabindex="0" data-name="{0}" transform="translate({1} {2})"><title>{0}</title>)svg"
+        "\n"
+        R"svg(<g class="part lit box" tabindex="0" data-name="{0}" transform="translate({1} {2})"><title>{0}</title>)svg"
         R"(<rect width="{3}" height="{4}" rx="6"/><text x="{5}" y="18">{6}</text><text class="name" x="{5}" y="33">{7}</text></g>)",
         html(name), box.column * kColumnStep, top_of(box), kBoxWidth, kBoxHeight, kBoxWidth / 2,
         cut(name.substr(slash + 1)), cut(slash == std::string::npos ? "address" : name.substr(0, slash)));
@@ -153,15 +167,17 @@ std::string draw_flow_page(const std::string& subject, const FlowAnswer& answer)
   std::ranges::reverse(sorted);
   const std::string rows = join(sorted, "\n", [&](const auto& each) {
     const network::Flow& flow = each.first;
-    return fmt::format(R"(<tr class="{}" data-edge="{}" data-ends="{} {}"><td>{})", flow.is_dropped() ? "dropped" : "allowed",
-                       map.number_of(flow), html(flow.source.group()), html(flow.destination.group()),
+    return fmt::format(R"(<tr class="{}" data-edge="{}" data-ends="{} {}"><td>{})",
+                       flow.is_dropped() ? "dropped" : "allowed", map.number_of(flow),
+                       html(flow.source.group()), html(flow.destination.group()),
                        join(flow_cells(flow, each.second), "<td>", html));
   });
   const std::string_view script = kEmbedded.at("flow_page.js");
   const auto hash = sha256(script);
   std::string title = subject;
   title.front() = static_cast<char>(std::toupper(title.front()));
-  return fmt::format(R"(<!doctype html>
+  return fmt::format(
+      R"(<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{6}'">
@@ -184,9 +200,10 @@ std::string draw_flow_page(const std::string& subject, const FlowAnswer& answer)
 </table>
 <script>{5}</script>
 )",
-                     html(title), kEmbedded.at("page.css"),
-                     join(answer.notes, "", [](const std::string& note) { return "<p class=\"note\">" + html(note) + "</p>\n"; }),
-                     map.figure(), rows, script, base64_encode(std::string(hash.begin(), hash.end())));
+      html(title), kEmbedded.at("page.css"),
+      join(answer.notes, "",
+           [](const std::string& note) { return "<p class=\"note\">" + html(note) + "</p>\n"; }),
+      map.figure(), rows, script, base64_encode(std::string(hash.begin(), hash.end())));
 }
 
 }  // namespace ovenbird::inspect

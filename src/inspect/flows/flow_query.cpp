@@ -15,7 +15,8 @@ constexpr std::size_t kMostHints = 100'000;
     fail("there is no namespace {}", name_space);
   if (error.status == kube::kNotFound)
     fail("Ovenbird's pod network is not installed in this cluster, or is of an older release");
-  if (error.status != kube::kForbidden || error.message.contains("impersonate") || error.message.contains("terminated"))
+  if (error.status != kube::kForbidden || error.message.contains("impersonate") ||
+      error.message.contains("terminated"))
     throw Error(error.what());
   fail("you may not see the flows of {}; that takes the ClusterRole ovenbird-flows, bound {} ({})",
        name_space.empty() ? "all namespaces" : "the namespace " + name_space,
@@ -30,7 +31,8 @@ FlowQuery::FlowQuery(Session& session, std::string name_space, json::object spec
       kinds_(node::flow_kinds(name_space_)),
       renew_at_(after(node::kQueryLifetime / 3)) {
   try {
-    const std::string none = fmt::format("{}?labelSelector=!{}", kinds_.reports.path(name_space_), url_escape(node::kQueryLabel));
+    const std::string none =
+        fmt::format("{}?labelSelector=!{}", kinds_.reports.path(name_space_), url_escape(node::kQueryLabel));
     position_ = Document(finish(session.loop(), session.client().get(none))).resource_version();
     json::object query{{"spec", std::move(spec)}};
     query["metadata"] = json::object{{"generateName", "flows-"}};
@@ -57,9 +59,10 @@ Task<> FlowQuery::listen(std::chrono::seconds time) {
   };
   std::optional<Error> failure;
   try {
-    co_await session_.watch(fmt::format("{}?allowWatchBookmarks=true&labelSelector={}", kinds_.reports.path(name_space_),
-                                        url_escape(fmt::format("{}={}", node::kQueryLabel, query_.uid()))),
-                            position_, time, on_report);
+    co_await session_.watch(
+        fmt::format("{}?allowWatchBookmarks=true&labelSelector={}", kinds_.reports.path(name_space_),
+                    url_escape(fmt::format("{}={}", node::kQueryLabel, query_.uid()))),
+        position_, time, on_report);
   } catch (const Error& error) {
     failure = error;
   }
@@ -75,10 +78,12 @@ bool FlowQuery::listen_until(const std::function<bool()>& done, Deadline deadlin
     if (Clock::now() >= renew_at_) {
       json::object patch;
       patch["spec"] = json::object{{"renewals", ++renewals_}};
-      finish(session_.loop(), session_.client().merge_patch(kinds_.queries.path(name_space_, query_.name()), patch));
+      finish(session_.loop(),
+             session_.client().merge_patch(kinds_.queries.path(name_space_, query_.name()), patch));
       renew_at_ = after(node::kQueryLifetime / 3);
     }
-    session_.loop().run_until([&] { return done() || is_interrupted_ || !is_listening_; }, std::min(deadline, renew_at_));
+    session_.loop().run_until([&] { return done() || is_interrupted_ || !is_listening_; },
+                              std::min(deadline, renew_at_));
   }
   return done();
 }
@@ -105,7 +110,8 @@ void FlowQuery::read(const Document& report) {
   const auto remark = [&](const std::string& text) { remarks_[text].push_back(node); };
   if (const std::int64_t skipped = report["skipped"].number(); skipped > 0) {
     news_.skipped += skipped;
-    remark(fmt::format("{} came too fast and were skipped, so a flood's counts are too low", counted(skipped, "drop")));
+    remark(fmt::format("{} came too fast and were skipped, so a flood's counts are too low",
+                       counted(skipped, "drop")));
   }
   if (report["omitted"].number() > 0) remark("there are too many different flows to tell all");
   if (const std::int64_t since = report["completeSince"].number(); since > 0 && !report["more"].flag())
@@ -125,9 +131,11 @@ FlowAnswer FlowQuery::take() {
   constexpr std::size_t kMostRemarks = 10;
   for (auto& [text, nodes] : remarks_) {
     sort_unique(nodes);
-    if (answer.notes.size() < kMostRemarks) answer.notes.push_back(fmt::format("On {}, {}.", some_of(nodes), text));
+    if (answer.notes.size() < kMostRemarks)
+      answer.notes.push_back(fmt::format("On {}, {}.", some_of(nodes), text));
   }
-  if (remarks_.size() > kMostRemarks) answer.notes.push_back(fmt::format("There are {} more such notes.", remarks_.size() - kMostRemarks));
+  if (remarks_.size() > kMostRemarks)
+    answer.notes.push_back(fmt::format("There are {} more such notes.", remarks_.size() - kMostRemarks));
   remarks_.clear();
   return answer;
 }
@@ -143,18 +151,21 @@ std::string FlowQuery::who_is_missing() {
   } catch (const kube::ApiError&) {
     names.clear();
   }
-  return !names.empty() ? some_of(names) : answered_.empty() ? "any node" : counted(nodes_ - answered_.size(), "node");
+  return !names.empty()      ? some_of(names)
+         : answered_.empty() ? "any node"
+                             : counted(nodes_ - answered_.size(), "node");
 }
 
 FlowAnswer FlowQuery::first() {
-  const bool is_complete =
-      listen_until([this] { return has_any_answer() && answered_.size() >= nodes_; }, after(session_.timeout()));
+  const bool is_complete = listen_until([this] { return has_any_answer() && answered_.size() >= nodes_; },
+                                        after(session_.timeout()));
   FlowAnswer answer = take();
   if (is_complete) return answer;
   answer.lacks_connections = true;
-  answer.notes.insert(answer.notes.begin(),
-                      fmt::format("No answer has come from {} within {} s; see ovenbird status, or try a longer --timeout.",
-                                  who_is_missing(), session_.timeout().count()));
+  answer.notes.insert(
+      answer.notes.begin(),
+      fmt::format("No answer has come from {} within {} s; see ovenbird status, or try a longer --timeout.",
+                  who_is_missing(), session_.timeout().count()));
   return answer;
 }
 

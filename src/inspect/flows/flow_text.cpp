@@ -15,7 +15,8 @@ const char* meaning_of(const std::string& reason) {
       {"policy", "isolated by {0}, and no {1} rule allows it"},
       {"cluster-policy", "denied by the rule {1} of {0}"},
       {"egress-firewall", "denied by the rule {1} of {0}"},
-      {"unknown-pod", "a cluster policy selects peers by labels, and the node knows no pod with that address"},
+      {"unknown-pod",
+       "a cluster policy selects peers by labels, and the node knows no pod with that address"},
       {"pod-deleted", "the pod has been deleted, and is cut off until its containers have ended"},
       {"rows-refused", "the database refuses the rows of the pod's policies; see ovenbird status"},
       {"no-endpoints", "{0} has no ready endpoints"},
@@ -73,10 +74,14 @@ std::string port_text(const Flow& flow) {
 
 std::string cause_text(const network::DropCause& cause) {
   if (cause.reason.empty()) return {};
-  std::string objects = join(split(cause.objects.str(), ','), " and ", [](auto each) { return spoken(std::string(each)); });
+  std::string objects =
+      join(split(cause.objects.str(), ','), " and ", [](auto each) { return spoken(std::string(each)); });
   if (objects.empty())
-    objects = cause.reason == "policy" ? "a NetworkPolicy" : cause.reason == "no-egress-ip" ? "its EgressIP" : "the Service";
-  return cause.reason.str() + ": " + fmt::format(fmt::runtime(meaning_of(cause.reason.str())), objects, cause.rule.str());
+    objects = cause.reason == "policy"         ? "a NetworkPolicy"
+              : cause.reason == "no-egress-ip" ? "its EgressIP"
+                                               : "the Service";
+  return cause.reason.str() + ": " +
+         fmt::format(fmt::runtime(meaning_of(cause.reason.str())), objects, cause.rule.str());
 }
 
 std::vector<std::string> flow_cells(const Flow& flow, const FlowCount& count) {

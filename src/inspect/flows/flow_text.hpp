@@ -5,7 +5,8 @@
 // Flows in words.
 namespace ovenbird::inspect {
 
-inline constexpr std::array kFlowHeads = {"TIME", "SOURCE", "DESTINATION", "PORT", "VERDICT", "COUNT", "CAUSE"};
+inline constexpr std::array kFlowHeads = {"TIME",    "SOURCE", "DESTINATION", "PORT",
+                                          "VERDICT", "COUNT",  "CAUSE"};
 std::vector<std::string> flow_cells(const network::Flow& flow, const network::FlowCount& count);
 
 // Such as tcp/80, or icmp.

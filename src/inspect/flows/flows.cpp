@@ -10,14 +10,16 @@ namespace {
 std::string flow_lines(const FlowAnswer& answer, bool has_heads, std::vector<std::size_t>& widths) {
   std::vector<std::vector<std::string>> rows;
   if (has_heads) rows.emplace_back(kFlowHeads.begin(), kFlowHeads.end());
-  for (const auto& [flow, count] : in_order(without_families(answer.flows))) rows.push_back(flow_cells(flow, count));
+  for (const auto& [flow, count] : in_order(without_families(answer.flows)))
+    rows.push_back(flow_cells(flow, count));
   return table(rows, has_heads, widths);
 }
 
 }  // namespace
 
 void run_flows(const CommonOptions& common, const FlowsOptions& options) {
-  if (options.follows && common.output == "html") fail("--follow does not go with -o html, which is one page");
+  if (options.follows && common.output == "html")
+    fail("--follow does not go with -o html, which is one page");
   Session session(common);
   const std::string name_space = options.of_all_namespaces ? "" : session.name_space();
   json::object spec{{"sinceSeconds", options.since.count()}, {"follow", options.follows}};

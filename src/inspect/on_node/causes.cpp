@@ -88,7 +88,9 @@ Drop explain_policies(NodeDatabases& databases, const Packet& packet, const Dead
                   is_past_limit ? " A policy of that pod is past a limit, so its rules do not count: see the "
                                   "Events of the namespace."
                                 : ""),
-      policies, {}, is_ingress ? "ingress" : "egress"};
+      policies,
+      {},
+      is_ingress ? "ingress" : "egress"};
 }
 
 Drop source_ranges(const Packet& packet, const std::string& service) {
@@ -121,11 +123,9 @@ Drop explain_acl(NodeDatabases& databases, const Packet& packet, const DeadEnd& 
   }
   const std::string reason = marks[network::kDropMark].text();
   if (reason == "loopback") return {"dropped", "Pods may not send to a loopback address."};
-  if (reason == "connection-limit")
-    return {"dropped", "The pod has as many connections as a pod may have."};
+  if (reason == "connection-limit") return {"dropped", "The pod has as many connections as a pod may have."};
   if (reason == "source-ranges") return source_ranges(packet, acl.object());
-  if (reason == "tunnel-port")
-    return {"dropped", "Pods may not send to the port of the nodes' tunnels."};
+  if (reason == "tunnel-port") return {"dropped", "Pods may not send to the port of the nodes' tunnels."};
   return no_service(packet);
 }
 

@@ -111,9 +111,12 @@ class BridgeWalk {
   }
 
   // The last line of the actions with which the agent copies a dropped packet, if they begin here.
-  static std::optional<Lines::const_iterator> after_drop_copy(Lines::const_iterator at, Lines::const_iterator end) {
-    if (!at->starts_with("clone(") || !at->contains(fmt::format("resubmit(,{})", node::kDropTable))) return std::nullopt;
-    const auto hit = std::find_if(at, end, [](auto each) { return each.starts_with(fmt::format("{}. ", node::kDropTable)); });
+  static std::optional<Lines::const_iterator> after_drop_copy(Lines::const_iterator at,
+                                                              Lines::const_iterator end) {
+    if (!at->starts_with("clone(") || !at->contains(fmt::format("resubmit(,{})", node::kDropTable)))
+      return std::nullopt;
+    const auto hit = std::find_if(
+        at, end, [](auto each) { return each.starts_with(fmt::format("{}. ", node::kDropTable)); });
     return hit == end || hit + 1 == end ? at : hit + 1;
   }
 

@@ -42,7 +42,8 @@ void ContainerPorts::read(std::string_view spec_field, JsonValue list) {
     if (all) append(*all, own.named);
     for (NamedPort& port : own.named) {
       if (!port.name.empty() && named.size() < kMaxNamedPorts &&
-          static_cast<std::size_t>(std::ranges::count(named, port.name, &NamedPort::name)) < kMaxNumbersPerName)
+          static_cast<std::size_t>(std::ranges::count(named, port.name, &NamedPort::name)) <
+              kMaxNumbersPerName)
         named.push_back(std::move(port));
     }
   });
@@ -80,9 +81,11 @@ std::string workload_of(std::string controller, const kube::Labels& labels) {
   const std::string stem = controller.substr(slash, dash - slash);
   const std::string_view suffix = std::string_view(controller).substr(dash + 1);
   const Symbol* hash = kube::find_label(labels, "pod-template-hash");
-  if (controller.starts_with("replicaset/") && hash != nullptr && hash->str() == suffix) return "deployment" + stem;
+  if (controller.starts_with("replicaset/") && hash != nullptr && hash->str() == suffix)
+    return "deployment" + stem;
   // Its scheduled time in minutes since 1970, from 2017 to 2084.
-  if (controller.starts_with("job/") && parse_integer(suffix, 25'000'000, 60'000'000)) return "cronjob" + stem;
+  if (controller.starts_with("job/") && parse_integer(suffix, 25'000'000, 60'000'000))
+    return "cronjob" + stem;
   return controller;
 }
 

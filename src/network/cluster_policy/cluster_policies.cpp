@@ -65,8 +65,9 @@ void ClusterPolicies::estimate(const kube::Key& key, Inputs& in) {
   if (subjects == nullptr) return costs_.set(key, std::nullopt);
   const ClusterPolicy& policy = *policies_.find(in, key);
   std::vector<SelectedPod> pods = pods_.local(*subjects);
-  costs_.set(key,
-             lower(policy, {}, pods, RuleBudget(model_.config, acls_.peers(in), model_.config.limits.object)).cost);
+  costs_.set(
+      key,
+      lower(policy, {}, pods, RuleBudget(model_.config, acls_.peers(in), model_.config.limits.object)).cost);
 }
 
 // Older policies come first, so a new one never disables another.
@@ -77,9 +78,9 @@ void ClusterPolicies::place(Inputs& in) {
   const std::vector<FirstPriorities> priorities = number_rules(policies);
   const auto& costs = costs_.all(in);
   const FlowLimits& limits = model_.config.limits;
-  const std::size_t allowance =
-      costs.empty() ? 0
-                    : limits.cluster_policies() / limits.object * peer_allowance(model_.config, acls_.peers(in));
+  const std::size_t allowance = costs.empty() ? 0
+                                              : limits.cluster_policies() / limits.object *
+                                                    peer_allowance(model_.config, acls_.peers(in));
   OrderedCost spent;
   for (std::size_t at = 0; at < policies.size(); ++at) {
     const kube::Key key{policies[at]->kind->kind, policies[at]->key.name};

@@ -46,7 +46,8 @@ void AddressNames::name_node(const AddressPlan& plan, const Node& node) {
   }
 }
 
-void AddressNames::name(const IpAddress& address, FlowEnd::Kind kind, const kube::Key& key, const Symbol& workload) {
+void AddressNames::name(const IpAddress& address, FlowEnd::Kind kind, const kube::Key& key,
+                        const Symbol& workload) {
   const auto at = std::ranges::lower_bound(addresses_, address);
   if (at != addresses_.end() && *at == address)
     ends_[at - addresses_.begin()] = {key.name_space, key.name, workload, kind, address};

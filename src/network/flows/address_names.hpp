@@ -5,7 +5,8 @@
 
 namespace ovenbird::network {
 
-// Whose some addresses are just now. It walks the cluster once for all of them, so that no index has to be kept.
+// Whose some addresses are just now. It walks the cluster once for all of them, so that no index has to be
+// kept.
 class AddressNames {
  public:
   AddressNames(Zone& zone, std::vector<IpAddress> addresses);

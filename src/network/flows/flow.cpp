@@ -10,7 +10,8 @@ namespace ovenbird::network {
 namespace {
 
 json::array encode_end(const FlowEnd& end) {
-  return {static_cast<int>(end.kind), end.address.str(), end.name_space.str(), end.name.str(), end.workload.str()};
+  return {static_cast<int>(end.kind), end.address.str(), end.name_space.str(), end.name.str(),
+          end.workload.str()};
 }
 
 const json::array& parts_of(const json::value& encoded, std::size_t count) {
@@ -66,7 +67,8 @@ bool FlowFilter::matches(const Flow& flow) const {
            (pod.empty() || (end.kind == FlowEnd::Kind::pod &&
                             (end.name.str() == pod || workload.substr(workload.find('/') + 1) == pod)));
   };
-  return (flow.is_dropped() ? has_dropped : has_allowed) && (is_wanted(flow.source) || is_wanted(flow.destination));
+  return (flow.is_dropped() ? has_dropped : has_allowed) &&
+         (is_wanted(flow.source) || is_wanted(flow.destination));
 }
 
 std::string ip_protocol_name(std::uint8_t protocol) {
@@ -75,16 +77,23 @@ std::string ip_protocol_name(std::uint8_t protocol) {
 }
 
 json::array encode_flow(const Flow& flow, const FlowCount& count) {
-  return {encode_end(flow.source), encode_end(flow.destination), flow.service.str(), int{flow.protocol}, int{flow.port},
-          flow.is_hint ? 1 : 0, flow.cause.reason.str(), flow.cause.objects.str(), flow.cause.rule.str(),
-          std::int64_t{count.first}, std::int64_t{count.last}, std::int64_t{count.count}};
+  return {encode_end(flow.source),  encode_end(flow.destination),
+          flow.service.str(),       int{flow.protocol},
+          int{flow.port},           flow.is_hint ? 1 : 0,
+          flow.cause.reason.str(),  flow.cause.objects.str(),
+          flow.cause.rule.str(),    std::int64_t{count.first},
+          std::int64_t{count.last}, std::int64_t{count.count}};
 }
 
 std::pair<Flow, FlowCount> decode_flow(const json::value& encoded) {
   const json::array& parts = parts_of(encoded, 12);
   const auto number = [&](std::size_t at) { return number_up_to<std::uint32_t>(parts[at]); };
-  return {{decode_end(parts[0]), decode_end(parts[1]), as_text(parts[2]), number_up_to<std::uint8_t>(parts[3]),
-           number_up_to<std::uint16_t>(parts[4]), number(5) != 0,
+  return {{decode_end(parts[0]),
+           decode_end(parts[1]),
+           as_text(parts[2]),
+           number_up_to<std::uint8_t>(parts[3]),
+           number_up_to<std::uint16_t>(parts[4]),
+           number(5) != 0,
            {as_text(parts[6]), as_text(parts[7]), as_text(parts[8])}},
           {number(9), number(10), number(11)}};
 }

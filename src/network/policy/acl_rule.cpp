@@ -26,7 +26,7 @@ bool has_peer(const PolicyPeers& peers, std::span<const Subnet> prefixes, const 
   return peers.any || (connection.peer_is_outside && peers.outside == address.family()) ||
          covers(prefixes, address) ||
          (!peers.domains.empty() && !connection.peer_name.empty() &&
- std::ranges::any_of(DomainPattern::matching(connection.peer_name), is_listed)) ||
+          std::ranges::any_of(DomainPattern::matching(connection.peer_name), is_listed)) ||
          (connection.peer != nullptr && (peers.pod_addresses || std::ranges::any_of(peers.pods, selects)));
 }
 
@@ -34,7 +34,8 @@ const AclRule* verdict(std::span<const AclRule> rules, const Connection& connect
   std::vector<const AclRule*> matching;
   for (const AclRule& rule : rules) {
     if (rule.direction == connection.direction && !rule.only_multicast &&
-        contains(rule.subjects, connection.pod) && has_peer(rule.peers, rule.peers.prefixes(connection.peer_address.family()), connection) &&
+        contains(rule.subjects, connection.pod) &&
+        has_peer(rule.peers, rule.peers.prefixes(connection.peer_address.family()), connection) &&
         has_port(rule.ports, connection))
       matching.push_back(&rule);
   }

@@ -4,7 +4,8 @@
 
 namespace ovenbird::network {
 
-// In the external_ids of an ACL that drops and is no policy's: its reason, as docs/reference/flows.md lists them.
+// In the external_ids of an ACL that drops and is no policy's: its reason, as docs/reference/flows.md lists
+// them.
 inline constexpr const char* kDropMark = "ovenbird-drop";
 
 // OVN leaves an ACL's label in a register, from which the agent learns which ACL has dropped a packet. A cut

@@ -6,7 +6,8 @@ namespace ovenbird::network {
 
 // Whether the selection picks the namespace that stands for the hosts' network, and so the nodes.
 inline bool selects_hosts(const PodSelection& selection, const Symbol& name, const kube::Labels& labels) {
-  return !selection.only_pods && selection.pods.requirements.empty() && selection.has_namespace(name, &labels);
+  return !selection.only_pods && selection.pods.requirements.empty() &&
+         selection.has_namespace(name, &labels);
 }
 
 // Every address at which any pod can reach the node.

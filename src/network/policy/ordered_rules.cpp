@@ -68,8 +68,7 @@ bool RuleBudget::spend_on(const AclRule& rule) {
   const PolicyCost cost = PolicyCost::of(config_.plan.families(), rule, count, limit_);
   const std::size_t own = cost.total(SIZE_MAX);
   const OrderedCost sum = spent_ + OrderedCost{own, cost.total(0) - own};
-  if (limit_ == 0 || sum.total(sum.peers > 0 ? peer_allowance(config_, peers_) : 0) > limit_)
-    return false;
+  if (limit_ == 0 || sum.total(sum.peers > 0 ? peer_allowance(config_, peers_) : 0) > limit_) return false;
   spent_ = sum;
   return true;
 }

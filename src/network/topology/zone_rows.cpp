@@ -288,7 +288,8 @@ Row& add_routing_policy(Rows& rows, const RowId& router, RoutingPriority priorit
       .set("action", action);
 }
 
-Row& add_drop(const Network& network, Rows& rows, const std::string& name, const char* reason, std::string match) {
+Row& add_drop(const Network& network, Rows& rows, const std::string& name, const char* reason,
+              std::string match) {
   return label_drop(add_switch_acl(network, rows, name, "from-lport", std::move(match), "drop"), reason);
 }
 

@@ -45,6 +45,6 @@ ovsdb::Row& add_routing_policy(ovsdb::Rows& rows, const ovsdb::RowId& router, Ro
 
 // Drops what the node's pods send and the match selects. `reason` is for `ovenbird flows`.
 ovsdb::Row& add_drop(const Network& network, ovsdb::Rows& rows, const std::string& name, const char* reason,
- std::string match);
+                     std::string match);
 
 }  // namespace ovenbird::network

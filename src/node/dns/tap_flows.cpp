@@ -21,8 +21,9 @@ constexpr int kControllerId = 0xd53;
 std::string tap_match(const Tap& tap, Protocol protocol) {
   using host::Field, host::oxm;
   return oxm(Field::eth_dst, std::string(tap.mac.bytes.begin(), tap.mac.bytes.end())) +
-         host::oxm_eth_type(tap.pod.family()) + oxm(Field::ip_proto, big_endian(static_cast<int>(protocol), 1)) +
-         host::oxm_source(tap.server) + host::oxm_destination(tap.pod) +
+         host::oxm_eth_type(tap.pod.family()) +
+         oxm(Field::ip_proto, big_endian(static_cast<int>(protocol), 1)) + host::oxm_source(tap.server) +
+         host::oxm_destination(tap.pod) +
          oxm(protocol == Protocol::tcp ? Field::tcp_src : Field::udp_src, big_endian(host::kDnsPort)) +
          host::oxm_bits(Field::ct_state, host::kTracked | host::kReply);
 }

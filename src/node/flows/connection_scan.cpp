@@ -30,14 +30,15 @@ struct ConnectionTally {
     PodZone* zone = lookup(zones, connection.zone);
     if (zone == nullptr || (connection.mark & kBlockedMark) != 0) return;
     Key key{connection.sent, connection.taken_to, contains(zone->addresses, connection.sent.source)};
-    if (key.is_outgoing ? connection.is_unanswered : !contains(zone->addresses, key.sent.destination.address)) return;
+    if (key.is_outgoing ? connection.is_unanswered : !contains(zone->addresses, key.sent.destination.address))
+      return;
     if (!counts.contains(key)) {
       if (counts.size() >= kMostScanned || zone->flows >= kMostOfZone) return void(++omitted);
       ++zone->flows;
     }
     const std::uint64_t hash = std::hash<std::string>()(
-        fmt::format("{} {} {} {} {}", connection.zone, key.sent.protocol, key.sent.source, connection.source_port,
-                    key.sent.destination.str()));
+        fmt::format("{} {} {} {} {}", connection.zone, key.sent.protocol, key.sent.source,
+                    connection.source_port, key.sent.destination.str()));
     seen.push_back(hash);
     ConnectionScan::Counts& own = counts[key];
     ++own.all;
@@ -71,7 +72,8 @@ Task<> read_userspace_zones(const AgentContext& agent, ConnectionTally& tally) {
     const ovsdb::Remote socket = host::control_socket(agent.options_.ovs_run_dir, "ovs-vswitchd");
     co_await connection->open(socket);
     for (const auto& [number, zone] : tally.zones)
-      co_await connection->call("dpctl/dump-conntrack", fmt::format(R"(["netdev@ovs-netdev", "zone={}"])", number), read);
+      co_await connection->call("dpctl/dump-conntrack",
+                                fmt::format(R"(["netdev@ovs-netdev", "zone={}"])", number), read);
   } catch (const Error& error) {
     connection->close(error.what());
     throw;

@@ -72,7 +72,8 @@ void DropCauses::explain_acl(const DroppedPacket& packet, ExplainedDrop& drop) {
     return;
   }
   cause = acl->cause;
-  const FlowEnd& subject = acl->direction == network::Direction::ingress ? drop.flow.destination : drop.flow.source;
+  const FlowEnd& subject =
+      acl->direction == network::Direction::ingress ? drop.flow.destination : drop.flow.source;
   drop.name_space = subject.name_space;
   if (cause.reason != "policy") return;
   constexpr std::size_t kMostNamed = 8;
@@ -90,16 +91,19 @@ DropCause DropCauses::cause_elsewhere(const DroppedPacket& packet, const network
   if (packet.point == DropPoint::refusing_balancer) return {"no-endpoints", service};
   if (packet.point == DropPoint::silent_balancer) return {"no-local-endpoints", service};
   if (packet.point == DropPoint::egress_ip) {
-    const std::string name = zone_.feature<network::EgressIps>().object_of(key_of(flow.source), address.family());
+    const std::string name =
+        zone_.feature<network::EgressIps>().object_of(key_of(flow.source), address.family());
     return {"no-egress-ip", name.empty() ? "" : "EgressIP/" + name};
   }
   if (packet.point == DropPoint::routing)
     return {any_contains(zone_.node()->service_ranges, address) ? "no-service" : "no-route"};
-  const bool is_nobodys = any_contains(zone_.node()->allocation.subnets, address) && flow.destination.name.empty();
+  const bool is_nobodys =
+      any_contains(zone_.node()->allocation.subnets, address) && flow.destination.name.empty();
   return {is_nobodys ? "no-route" : ""};
 }
 
-std::optional<ExplainedDrop> DropCauses::explain(const DroppedPacket& packet, const network::AddressNames& names) {
+std::optional<ExplainedDrop> DropCauses::explain(const DroppedPacket& packet,
+                                                 const network::AddressNames& names) {
   const host::Conversation& seen = packet.seen;
   // Every pod solicits routers and reports its groups, to no avail and no harm.
   const bool is_on_link = seen.destination.address.is_link_local() || seen.destination.address.is_multicast();
@@ -113,7 +117,8 @@ std::optional<ExplainedDrop> DropCauses::explain(const DroppedPacket& packet, co
   if (first.kind == FlowEnd::Kind::service && first != flow.destination) flow.service = key_of(first).str();
   const bool is_balancer =
       packet.point == DropPoint::refusing_balancer || packet.point == DropPoint::silent_balancer;
-  drop.name_space = (is_balancer || flow.source.name_space.empty() ? flow.destination : flow.source).name_space;
+  drop.name_space =
+      (is_balancer || flow.source.name_space.empty() ? flow.destination : flow.source).name_space;
   if (packet.point == DropPoint::acl) {
     explain_acl(packet, drop);
   } else {

@@ -59,8 +59,8 @@ Ending ending_of(std::string_view actions) {
     if (length == 0 || length > actions.size()) return {false};
     const std::uint64_t subtype = nicira_subtype(actions);
     ending.asks_controller |= subtype == kController2;
-    ending.is_end &=
-        number_at(actions, 0) == kSetField || subtype == kLoad || subtype == kLoad2 || subtype == kController2;
+    ending.is_end &= number_at(actions, 0) == kSetField || subtype == kLoad || subtype == kLoad2 ||
+                     subtype == kController2;
   }
   return ending;
 }
@@ -89,7 +89,9 @@ std::string copy_flow(host::FlowMod flow, std::uint32_t meter) {
   return flow.message();
 }
 
-std::string at_point(DropPoint point) { return host::oxm(Field::reg11, big_endian(static_cast<int>(point), 4)); }
+std::string at_point(DropPoint point) {
+  return host::oxm(Field::reg11, big_endian(static_cast<int>(point), 4));
+}
 
 }  // namespace
 
@@ -111,8 +113,10 @@ std::optional<DropCopy> DropCopy::parse(std::string_view message) {
     packet.is_reply = (number(Field::ct_state) & host::kReply) != 0;
     const std::string_view first =
         host::find_field(in->fields, by_family(seen->source.family(), Field::ct_nw_dst, Field::ct_ipv6_dst));
-    const auto address = IpAddress::from_bytes({reinterpret_cast<const std::uint8_t*>(first.data()), first.size()});
-    if (address && !packet.is_reply) packet.sent_to = {*address, static_cast<std::uint16_t>(number(Field::ct_tp_dst))};
+    const auto address =
+        IpAddress::from_bytes({reinterpret_cast<const std::uint8_t*>(first.data()), first.size()});
+    if (address && !packet.is_reply)
+      packet.sent_to = {*address, static_cast<std::uint16_t>(number(Field::ct_tp_dst))};
   }
   return DropCopy{packet, in->cookie == kThrottleCookie};
 }
@@ -150,19 +154,25 @@ std::string amend(const host::FlowUpdate& flow) {
       .message();
 }
 
-bool is_table_emptied(const host::FlowUpdate& flow) { return flow.is_removed && flow.cookie == kSharedCookie; }
+bool is_table_emptied(const host::FlowUpdate& flow) {
+  return flow.is_removed && flow.cookie == kSharedCookie;
+}
 
 std::string reset_drop_meters() {
-  std::string messages = host::FlowMod{.command = host::FlowMod::Command::remove, .table = kDropTable, .cookie = kThrottleCookie}.message() +
-                         host::set_meter(kSharedMeter, kSharedRate, kSharedRate);
-  for (std::uint32_t at = 1; at <= kSlowMeters; ++at) messages += host::set_meter(kSharedMeter + at, kSlowRate, kSlowBurst);
+  std::string messages =
+      host::FlowMod{.command = host::FlowMod::Command::remove, .table = kDropTable, .cookie = kThrottleCookie}
+          .message() +
+      host::set_meter(kSharedMeter, kSharedRate, kSharedRate);
+  for (std::uint32_t at = 1; at <= kSlowMeters; ++at)
+    messages += host::set_meter(kSharedMeter + at, kSlowRate, kSlowBurst);
   return messages;
 }
 
 std::string add_drop_flows() {
   std::string messages;
   for (const Family family : kFamilies)
-    messages += copy_flow({.priority = 1, .cookie = kSharedCookie, .match = host::oxm_eth_type(family)}, kSharedMeter);
+    messages += copy_flow({.priority = 1, .cookie = kSharedCookie, .match = host::oxm_eth_type(family)},
+                          kSharedMeter);
   return messages;
 }
 
@@ -183,7 +193,8 @@ std::string throttle(const Flood& flood, std::uint32_t turn) {
   if (flood.by == Flood::By::port) {
     match += host::oxm(Field::in_port, big_endian(flood.in_port, 4)) + at_point(DropPoint::port_security);
   } else {
-    match += flood.by == Flood::By::source ? host::oxm_source(flood.address) : host::oxm_destination(flood.address);
+    match += flood.by == Flood::By::source ? host::oxm_source(flood.address)
+                                           : host::oxm_destination(flood.address);
   }
   return copy_flow({.priority = 10 - static_cast<int>(flood.by),
                     .cookie = kThrottleCookie,

@@ -17,12 +17,15 @@ DropMetrics::~DropMetrics() {
 
 void DropMetrics::add(const Symbol& name_space, const network::DropCause& cause, std::uint32_t count,
                       network::Second now) {
-  const bool is_policy = cause.reason == "policy" || cause.reason == "cluster-policy" || cause.reason == "egress-firewall";
+  const bool is_policy =
+      cause.reason == "policy" || cause.reason == "cluster-policy" || cause.reason == "egress-firewall";
   const Labels labels = within_limits({name_space, is_policy ? cause.objects : Symbol(), cause.reason}, now);
   auto found = series_.find(labels);
   if (found == series_.end()) {
     const Counter counter("ovenbird_drops_total", "Dropped packets that were recorded.",
-                          {{"namespace", labels.name_space.str()}, {"policy", labels.policy.str()}, {"reason", labels.reason.str()}});
+                          {{"namespace", labels.name_space.str()},
+                           {"policy", labels.policy.str()},
+                           {"reason", labels.reason.str()}});
     found = series_.emplace(labels, Series{counter}).first;
   }
   found->second.counter.increment(count);
@@ -37,7 +40,8 @@ DropMetrics::Labels DropMetrics::within_limits(Labels labels, network::Second no
     at = is_idle ? series_.erase(at) : std::next(at);
   }
   const auto is_neighbour = [&](const auto& each) { return each.first.name_space == labels.name_space; };
-  if (!labels.policy.empty() && std::ranges::count_if(series_, is_neighbour) >= kMostOfNamespace) labels.policy = kOther;
+  if (!labels.policy.empty() && std::ranges::count_if(series_, is_neighbour) >= kMostOfNamespace)
+    labels.policy = kOther;
   if (series_.size() >= kMostSeries && !series_.contains(labels)) return {kOther, kOther, labels.reason};
   return labels;
 }

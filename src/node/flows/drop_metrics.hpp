@@ -10,7 +10,8 @@ class DropMetrics {
  public:
   ~DropMetrics();
 
-  void add(const Symbol& name_space, const network::DropCause& cause, std::uint32_t count, network::Second now);
+  void add(const Symbol& name_space, const network::DropCause& cause, std::uint32_t count,
+           network::Second now);
 
  private:
   struct Labels {

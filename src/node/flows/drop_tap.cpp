@@ -71,7 +71,8 @@ void DropTap::on_message(std::string_view message) {
   if (const auto copy = DropCopy::parse(message)) {
     on_drop_(copy->packet);
     if (!copy->is_throttled) {
-      for (const Flood& flood : floods_.count(copy->packet, Clock::now())) outgoing_ += throttle(flood, throttles_++);
+      for (const Flood& flood : floods_.count(copy->packet, Clock::now()))
+        outgoing_ += throttle(flood, throttles_++);
     }
   }
   if (!outgoing_.empty() || !is_installed_) news_.notify();

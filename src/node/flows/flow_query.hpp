@@ -4,8 +4,8 @@
 
 #include "kube/object.hpp"
 
-// How `ovenbird flows` reaches the agents. It creates one query, and each agent writes a report beside it. The
-// namespace of the two is that whose flows they are about, so RBAC decides who sees which.
+// How `ovenbird flows` reaches the agents. It creates one query, and each agent writes a report beside it.
+// The namespace of the two is that whose flows they are about, so RBAC decides who sees which.
 namespace ovenbird::node {
 
 struct FlowKinds {

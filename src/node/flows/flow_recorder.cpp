@@ -21,14 +21,16 @@ FlowRecorder::FlowRecorder(const AgentContext& context)
     : AgentContext(context),
       causes_(zone_, reconciler_.northbound(), reconciler_.vswitch().replica()),
       drops_(kDropsKept),
-      skipped_metric_("ovenbird_drops_skipped_total", "Dropped packets that came too fast to be recorded.", {}),
+      skipped_metric_("ovenbird_drops_skipped_total", "Dropped packets that came too fast to be recorded.",
+                      {}),
       allowed_(kAllowedKept) {
   if (options_.records_drops) {
     const auto on_drop = [this](const DroppedPacket& packet) {
       ++pending_[packet];
       has_pending_.pull();
     };
-    tap_.emplace(loop_, options_.bridge_socket("br-int"), on_drop, std::bind_front(&FlowRecorder::skip, this));
+    tap_.emplace(loop_, options_.bridge_socket("br-int"), on_drop,
+                 std::bind_front(&FlowRecorder::skip, this));
     loop_.spawn(record_drops());
   }
   loop_.spawn(keep_scanning());
@@ -49,7 +51,8 @@ void FlowRecorder::explain_pending() {
   for (const auto& [copy, count] : std::exchange(pending_, {})) {
     const DroppedPacket packet = causes_.with_true_source(copy);
     packets[packet] += count;
-    append(addresses, std::array{packet.seen.source, packet.seen.destination.address, packet.sent_to.address});
+    append(addresses,
+           std::array{packet.seen.source, packet.seen.destination.address, packet.sent_to.address});
   }
   const network::AddressNames names(zone_, std::move(addresses));
   const network::Second now = current_second();
@@ -125,7 +128,7 @@ FlowFindings FlowRecorder::find(const network::FlowFilter& filter, network::Seco
     found.skipped = skipped_.since(start).count;
     const network::Second complete = std::max(started_, drops_.forgotten_until() + 1);
     found.complete_since = complete > start ? complete : 0;
-    found.problem = !tap_                    ? "it does not record drops: the chart's flows.recordDrops is false"
+    found.problem = !tap_ ? "it does not record drops: the chart's flows.recordDrops is false"
                     : tap_->problem().empty() ? ""
                                               : "it cannot record drops: " + tap_->problem();
   }

@@ -21,9 +21,11 @@ json::object policy_settings(network::Zone& zone) {
   const network::NodeConfig& config = zone.config;
   json::object settings{{"hostNetworkNamespace", config.host_network_namespace},
                         {"objectFlowLimit", config.limits.object}};
-  settings["clusterSubnets"] = text_array(transformed(config.plan.pod_network.subnets, &network::ClusterSubnet::range));
+  settings["clusterSubnets"] =
+      text_array(transformed(config.plan.pod_network.subnets, &network::ClusterSubnet::range));
   settings["joinSubnets"] = text_array(std::array{config.plan.join.v4, config.plan.join.v6});
-  settings["serviceRanges"] = text_array(zone.node() != nullptr ? zone.node()->service_ranges : std::vector<Subnet>());
+  settings["serviceRanges"] =
+      text_array(zone.node() != nullptr ? zone.node()->service_ranges : std::vector<Subnet>());
   settings["clusterDNS"] = text_array(zone.feature<network::Services>().cluster_dns());
   return settings;
 }
@@ -32,17 +34,18 @@ json::object policy_settings(network::Zone& zone) {
 
 FlowServer::Query FlowServer::Query::read(JsonValue object, kube::Head& head) {
   Query query;
-  network::read_sections(object, head, [&](std::string_view section, std::string_view field, JsonValue value) {
-    if (section != "spec") return;
-    if (field == "pod") query.filter.pod = value.text();
-    if (field == "sinceSeconds") query.seconds = value.integer();
-    if (field == "follow") query.follows = value.boolean();
-    if (field == "renewals") query.renewals = value.integer();
-    if (field != "verdict") return;
-    const std::string_view verdict = value.text();
-    query.filter.has_dropped = verdict != "allowed";
-    query.filter.has_allowed = verdict != "dropped";
-  });
+  network::read_sections(object, head,
+                         [&](std::string_view section, std::string_view field, JsonValue value) {
+                           if (section != "spec") return;
+                           if (field == "pod") query.filter.pod = value.text();
+                           if (field == "sinceSeconds") query.seconds = value.integer();
+                           if (field == "follow") query.follows = value.boolean();
+                           if (field == "renewals") query.renewals = value.integer();
+                           if (field != "verdict") return;
+                           const std::string_view verdict = value.text();
+                           query.filter.has_dropped = verdict != "allowed";
+                           query.filter.has_allowed = verdict != "dropped";
+                         });
   query.uid = head.uid;
   query.filter.name_space = head.key.name_space;
   return query;
@@ -74,7 +77,8 @@ FlowServer::FlowServer(const AgentContext& context)
   };
   zone_.namespaces.observe([this](const kube::Key& key, const auto* before, const auto* after) {
     if (after == nullptr) namespace_created_.erase(key.name);
-    if (before == nullptr && zone_.node() != nullptr) namespace_created_[key.name] = network::current_second();
+    if (before == nullptr && zone_.node() != nullptr)
+      namespace_created_[key.name] = network::current_second();
   });
 }
 
@@ -85,7 +89,8 @@ void FlowServer::on_query(const Query* before, const Query* after) {
   auto& all = queue->second.by_uid;
   if (before != nullptr && (after == nullptr || after->uid != before->uid)) all.erase(before->uid);
   if (after != nullptr)
-    all.try_emplace(after->uid, Asked{*after, Clock::now()}).first->second.expires = Clock::now() + kQueryLifetime;
+    all.try_emplace(after->uid, Asked{*after, Clock::now()}).first->second.expires =
+        Clock::now() + kQueryLifetime;
   update_following();
   news_.notify();
 }
@@ -110,14 +115,16 @@ FlowServer::Asked* FlowServer::find(const Symbol& name_space, const std::string&
 
 Deadline FlowServer::due_at(const Asked& asked) {
   if (!asked.is_answered) return asked.arrived;
-  return asked.news.skipped > 0 || !asked.news.flows.empty() ? std::min(asked.next_news, asked.expires) : asked.expires;
+  return asked.news.skipped > 0 || !asked.news.flows.empty() ? std::min(asked.next_news, asked.expires)
+                                                             : asked.expires;
 }
 
 // It lasts for as long as the namespace has queries, or has yet to pay for them.
 Task<> FlowServer::serve(Symbol name_space) {
   Queue& queue = queues_.at(name_space);
   while (!queue.by_uid.empty() || Clock::now() < queue.paid_until) {
-    const auto next = std::ranges::min_element(queue.by_uid, {}, [](const auto& each) { return due_at(each.second); });
+    const auto next =
+        std::ranges::min_element(queue.by_uid, {}, [](const auto& each) { return due_at(each.second); });
     const Deadline now = Clock::now();
     queue.paid_until = std::max(queue.paid_until, now);
     const Deadline due = next == queue.by_uid.end()
@@ -145,7 +152,8 @@ Task<> FlowServer::answer(Symbol name_space, std::string uid) {
     update_following();
     // Its reports go with it.
     if (zone_.is_reporter())
-      co_await reconciler_.client().remove(flow_kinds(name_space.str()).queries.path(name_space.str(), query.key.name), uid);
+      co_await reconciler_.client().remove(
+          flow_kinds(name_space.str()).queries.path(name_space.str(), query.key.name), uid);
     co_return;
   }
   if (!asked->is_answered && query.filter.has_allowed) {
@@ -153,7 +161,8 @@ Task<> FlowServer::answer(Symbol name_space, std::string uid) {
     asked = find(name_space, uid);
     if (asked == nullptr) co_return;
   }
-  FlowFindings findings = std::exchange(asked->is_answered, true) ? std::exchange(asked->news, {}) : begin(*asked);
+  FlowFindings findings =
+      std::exchange(asked->is_answered, true) ? std::exchange(asked->news, {}) : begin(*asked);
   asked->next_news = after(kNewsInterval);
   co_await report(query, asked->reports++, std::move(findings));
 }
@@ -165,10 +174,11 @@ FlowFindings FlowServer::begin(Asked& asked) {
   const auto start = static_cast<network::Second>(now - std::clamp<std::int64_t>(query.seconds, 0, now));
   FlowFindings findings = recorder_.find(query.filter, std::max(start, created != nullptr ? *created : 0));
   const auto is_followed = [](const auto& each) { return each.second.is_followed; };
-  asked.is_followed =
-      query.follows && std::ranges::count_if(queues_.at(query.key.name_space).by_uid, is_followed) < kMostFollowers;
+  asked.is_followed = query.follows && std::ranges::count_if(queues_.at(query.key.name_space).by_uid,
+                                                             is_followed) < kMostFollowers;
   if (query.follows && !asked.is_followed)
-    findings.problem = fmt::format("it cannot follow: {} commands do so for this namespace already", kMostFollowers);
+    findings.problem =
+        fmt::format("it cannot follow: {} commands do so for this namespace already", kMostFollowers);
   update_following();
   return findings;
 }
@@ -180,13 +190,18 @@ Task<> FlowServer::report(Query query, std::int64_t sequence, FlowFindings findi
   const auto is_running = [](const auto& each) { return each.second.ready && !each.second.chassis.empty(); };
   json::object metadata{{"name", name}};
   metadata["labels"] = json::object{{kQueryLabel, query.uid}};
-  metadata["ownerReferences"].emplace_array().push_back(
-      {{"apiVersion", kinds.queries.api_version}, {"kind", kinds.queries.kind}, {"name", query.key.name}, {"uid", query.uid}});
+  metadata["ownerReferences"].emplace_array().push_back({{"apiVersion", kinds.queries.api_version},
+                                                         {"kind", kinds.queries.kind},
+                                                         {"name", query.key.name},
+                                                         {"uid", query.uid}});
   for (std::int64_t part = 0; part == 0 || !findings.flows.empty(); ++part) {
     // As text, which the API server neither checks nor tracks item by item.
     std::string flows;
-    for (; !findings.flows.empty() && flows.size() < kLargestReport; findings.flows.erase(findings.flows.begin()))
-      flows += json::serialize(network::encode_flow(findings.flows.begin()->first, findings.flows.begin()->second)) + "\n";
+    for (; !findings.flows.empty() && flows.size() < kLargestReport;
+         findings.flows.erase(findings.flows.begin()))
+      flows += json::serialize(
+                   network::encode_flow(findings.flows.begin()->first, findings.flows.begin()->second)) +
+               "\n";
     json::object body{{"apiVersion", kinds.reports.api_version},
                       {"kind", kinds.reports.kind},
                       {"metadata", metadata},
@@ -200,7 +215,8 @@ Task<> FlowServer::report(Query query, std::int64_t sequence, FlowFindings findi
                       {"completeSince", findings.complete_since},
                       {"problem", findings.problem}};
     if (name_space.empty()) body["settings"] = json::serialize(policy_settings(zone_));
-    co_await reconciler_.client().apply(kinds.reports.path(name_space, name), std::move(body), "ovenbird-node");
+    co_await reconciler_.client().apply(kinds.reports.path(name_space, name), std::move(body),
+                                        "ovenbird-node");
   }
 }
 

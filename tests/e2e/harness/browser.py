@@ -34,7 +34,9 @@ class Browser(ExitStack):
         self._session = self.call("Target.attachToTarget", flatten=True, **tab)
         for domain in ("Page", "Network", "Log", "Runtime"):
             self.call(f"{domain}.enable")
-        self.call("Page.navigate", url="data:text/html;base64," + base64.b64encode(page.encode()).decode())
+        self.call(
+            "Page.navigate", url="data:text/html;base64," + base64.b64encode(page.encode()).decode()
+        )
         self.evaluate(
             'new Promise(done => document.readyState == "complete" ? done() : onload = () => done())'
         )

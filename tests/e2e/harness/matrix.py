@@ -159,7 +159,9 @@ class Matrix(ExitStack):
         return expected
 
     def all_open(self) -> dict[Way, bool]:
-        ways = itertools.product(self.pods.values(), self.servers(), self._cluster.families, PORTS, PROTOCOLS)
+        ways = itertools.product(
+            self.pods.values(), self.servers(), self._cluster.families, PORTS, PROTOCOLS
+        )
         return {
             (client, server, Target(server.address(family), *port)): True
             for client, server, family, *port in ways

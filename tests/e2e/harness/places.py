@@ -1,6 +1,7 @@
 """Pods and hosts, as places where the test process opens sockets."""
 
-from collections.abc import Iterator
+import socket
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,6 +69,20 @@ class Place:
         self.prepare(target)
         where = (self.namespace, target.address, target.port, target.protocol)
         return probe.Connection(*where, timeout=timeout, source=source)
+
+    def send(self, targets: Iterable[Target], source: str | None = None) -> None:
+        """One datagram to each, with no wait for an answer. The source may be a forged one."""
+        sockets = {}
+        for target in targets:
+            family = socket.AF_INET6 if target.family.version == 6 else socket.AF_INET
+            if family not in sockets:
+                sockets[family] = netns.open_socket(self.namespace, family, socket.SOCK_DGRAM)
+                if source:
+                    sockets[family].setsockopt(socket.SOL_IP, socket.IP_TRANSPARENT, 1)
+                    sockets[family].bind((source, 0))
+            sockets[family].sendto(b'{"token": ""}', (target.address, target.port))
+        for each in sockets.values():
+            each.close()
 
     def ask(self, target: Target, timeout: float = 5, source: str | None = None) -> probe.Answer:
         """One question on a new connection, with no second try."""

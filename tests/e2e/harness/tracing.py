@@ -57,7 +57,12 @@ def command(*words: str) -> list[str]:
 
 def ovenbird(*words: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
     return subprocess.run(
-        command(*words), input=stdin, env=kube.environment(), capture_output=True, text=True, timeout=300
+        command(*words),
+        input=stdin,
+        env=kube.environment(),
+        capture_output=True,
+        text=True,
+        timeout=300,
     )
 
 

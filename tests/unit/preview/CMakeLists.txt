@@ -1,0 +1,1 @@
+ovenbird_test(preview_test LABEL unit LIBRARIES ovenbird_preview)
