@@ -72,23 +72,23 @@ def _edit_to_packet(
 
 def throughput(sender: Path, receiver: Path, address: str) -> float:
     """Of one TCP connection, in Mbit/s."""
-    with _listen(receiver, address) as listener:
-        with (
-            netns.connect(sender, address, 5201, socket.SOCK_STREAM, 30) as out,
-            listener.accept()[0] as into,
-        ):
+    with (
+        _listen(receiver, address) as listener,
+        netns.connect(sender, address, 5201, socket.SOCK_STREAM, 30) as out,
+        listener.accept()[0] as into,
+    ):
 
-            def send() -> None:
-                end = time.monotonic() + SECONDS
-                while time.monotonic() < end:
-                    out.sendall(bytes(1 << 18))
-                out.shutdown(socket.SHUT_WR)
+        def send() -> None:
+            end = time.monotonic() + SECONDS
+            while time.monotonic() < end:
+                out.sendall(bytes(1 << 18))
+            out.shutdown(socket.SHUT_WR)
 
-            started, sending, count = time.monotonic(), steps.Background(send), 0
-            while data := into.recv(1 << 20):
-                count += len(data)
-            sending.result()
-            return count * 8 / (time.monotonic() - started) / 1e6
+        started, sending, count = time.monotonic(), steps.Background(send), 0
+        while data := into.recv(1 << 20):
+            count += len(data)
+        sending.result()
+        return count * 8 / (time.monotonic() - started) / 1e6
 
 
 def run(cluster: bare.Cluster, load: workload.Workload) -> dict[str, object]:

@@ -99,13 +99,13 @@ def _changes(cluster: bare.Cluster, load: workload.Workload) -> dict[str, list[k
 def run() -> dict[str, object]:
     with zone.cluster_of_size("L") as (cluster, load):
         api, reports = kube.BusyApi(cluster.options), _connections(load)
-        with steps.step("Read the watches with nothing else"):
-            floor, _ = zone.watch_floor(load)
-        results: dict[str, object] = {"preview_floor_cpu_s": round(floor, 3)}
+        results: dict[str, object] = {}
         with steps.step("Preview changes"):
             zone.Agent(cluster)
             for name, items in _changes(cluster, load).items():
                 flags = ["--delete"] * (name == "deletion")
+                floor, _ = zone.watch_floor(load)
                 seconds = statistics.median(_preview(api, reports, items, *flags) for _ in range(3))
+                results[f"preview_{name}_cpu_s"] = round(seconds, 2)
                 results[f"preview_{name}_over_floor"] = round(seconds / floor, 2)
         return results

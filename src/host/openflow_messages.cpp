@@ -75,8 +75,10 @@ std::string oxm_destination(const IpAddress& address) {
 
 std::string_view find_field(std::string_view fields, Field field) {
   for (std::size_t at = 0; at + 4 <= fields.size(); at += 4 + number_at(fields, at + 3, 1)) {
-    if (number_at(fields, at, 3) >> 1 == static_cast<std::uint32_t>(field))
-      return fields.substr(at + 4, number_at(fields, at + 3, 1));
+    const std::uint64_t head = number_at(fields, at, 3);
+    const bool has_mask = head % 2 == 1;
+    if (head / 2 == static_cast<std::uint32_t>(field))
+      return fields.substr(at + 4, number_at(fields, at + 3, 1) / (has_mask ? 2 : 1));
   }
   return {};
 }

@@ -61,7 +61,7 @@ std::string oxm_bits(Field field, std::uint32_t bits);
 std::string oxm_eth_type(Family family);
 std::string oxm_source(const IpAddress& address);
 std::string oxm_destination(const IpAddress& address);
-// Empty if the fields do not have it.
+// Its value, without the mask. Empty if the fields do not have it.
 std::string_view find_field(std::string_view fields, Field field);
 
 std::string action(int type, std::string content);

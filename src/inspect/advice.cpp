@@ -59,7 +59,8 @@ std::string undeclared_port(Session& session, const TraceStart& start, const Pac
 
 std::string why_no_egress_ip(Session& session, const std::string& object) {
   std::string text;
-  for (const auto& [address, cause] : unheld_egress_ips(session)[object.substr(object.find('/') + 1)]) {
+  auto causes = unheld_egress_ips(session);
+  for (const auto& [address, cause] : causes[object.substr(object.find('/') + 1)]) {
     text += " " + cause + ".";
     text[text.size() - cause.size() - 1] = static_cast<char>(std::toupper(cause.front()));
   }

@@ -76,8 +76,9 @@ std::string Trace::verdict() const {
     return fmt::format("Delivered to the network outside, for {}, from {}.", show(last.destination),
                        last.source.address);
   if (!wrong_port.empty())
-    return fmt::format("Delivered, but probably to a closed port. {} The pod sees {} as the source.",
-                       wrong_port, last.source.address);
+    return fmt::format(
+        "Delivered to the pod {} at {}, but probably to a closed port. {} The pod sees {} as the source.",
+        end.name, show(last.destination), wrong_port, last.source.address);
   const std::string where = fmt::format("Delivered to {} {} at {}, which sees {} as the source.",
                                         end.role == "host" ? "the host" : "the " + end.role, end.name,
                                         show(last.destination), last.source.address);

@@ -84,7 +84,10 @@ class Finder {
     std::size_t destination = 0;
     bool is_opened = false;
     std::optional<Family> family;
-    auto operator<=>(const Key&) const = default;
+    bool operator==(const Key&) const = default;
+  };
+  struct KeyHash {
+    std::size_t operator()(const Key& key) const noexcept { return key.source << 24 ^ key.destination; }
   };
   struct Sum {
     Id ports = PortSets::kNone;
@@ -235,10 +238,10 @@ class Finder {
   std::size_t most_entries_;
   std::vector<Side> sides_;  // By group.
   std::vector<std::string> scope_names_;
-  std::map<Key, PerFamily<Use>> used_;
+  std::unordered_map<Key, PerFamily<Use>, KeyHash> used_;
   Detail detail_ = Detail::workloads;
   // Of what is not in use.
-  std::map<Key, Sum> sums_;
+  std::unordered_map<Key, Sum, KeyHash> sums_;
   Differences found_;
 };
 

@@ -138,6 +138,20 @@ def test_a_connection_is_allowed_only_if_both_ends_allow_it(make, client, near, 
     assert not flows("--pod", near.name, port=1007)
 
 
+def test_a_connection_that_a_policy_has_cut_is_no_longer_allowed(make, client, near):
+    target = near.targets(OTHER_PORT)[1]
+    with open_flow(client, target, near) as connection:
+        assert flows("--verdict=allowed", protocol="udp", port=OTHER_PORT)
+        isolate(make, near)
+
+        def is_cut(_):
+            connection.socket.send(b'{"token": ""}')
+            assert flows("--verdict=dropped", protocol="udp", port=OTHER_PORT, reason="policy")
+
+        eventually(is_cut)
+        assert not flows("--verdict=allowed", protocol="udp", port=OTHER_PORT)
+
+
 def test_following_shows_what_is_new_and_leaves_nothing(make, cluster, client, near, far):
     isolate(make, far)
     expect_recorded(client, udp(far, 1008), port=1008)
@@ -195,6 +209,7 @@ def test_the_page_in_a_browser(make, client, near, far):
     make.create(
         policies.cnp(f"{NAMESPACE}-page", policies.namespace(NAMESPACE, name="far"), ingress=[rule])
     )
+    barrier.wait()
     expect_recorded(client, udp(far, 1011), port=1011, reason="cluster-policy")
     with open_flow(client, near.targets()[0], near):
         page = ovenbird("flows", "-n", NAMESPACE, "-o", "html").stdout

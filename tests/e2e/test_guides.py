@@ -20,7 +20,10 @@ def restores_the_release(cluster):
 
 @pytest.mark.parallel
 def test_network_policy(cluster):
-    _, allowed, denied = manual.follow(cluster, "network-policy.md").split("TCP from pod shop/")
+    preview, allowed, denied = manual.follow(cluster, "network-policy.md").split(
+        "TCP from pod shop/"
+    )
+    assert re.search(r"^pod/shop/web +pod/shop/db +all but tcp/5432", preview, re.M)
     assert "Delivered" in allowed
     assert "NetworkPolicy shop/db-from-web isolates" in denied
 

@@ -198,6 +198,7 @@ def test_what_someone_has_added_by_hand_shows(client, far, node1, node2):
             f"ACL with priority 3000: drop ({match})"
             in expect_drop(client, target, "foreign-rule", node2)["message"]
         )
+        expect_recorded(client, far.targets()[1], reason="foreign-rule", protocol="udp")
         for form in ("html", "mermaid"):
             ends = end(client, target.family), f"{target.address}:{PORT}"
             drawn = ovenbird("trace", *ends, "-o", form).stdout

@@ -144,10 +144,8 @@ def cluster(whole_cluster):
     yield whole_cluster
     for each in whole_cluster.policies():
         metadata = each["metadata"]
-        whole_cluster.api.call(
-            "DELETE",
-            f"{policies.folder(policies.kind_of(each), metadata.get('namespace'))}/{metadata['name']}",
-        )
+        folder = policies.folder(policies.kind_of(each), metadata.get("namespace"))
+        whole_cluster.api.call("DELETE", f"{folder}/{metadata['name']}")
 
 
 def warnings(answer, kind):

@@ -38,7 +38,7 @@ class Browser(ExitStack):
             "Page.navigate", url="data:text/html;base64," + base64.b64encode(page.encode()).decode()
         )
         self.evaluate(
-            'new Promise(done => document.readyState == "complete" ? done() : onload = () => done())'
+            'new Promise(go => document.readyState == "complete" ? go() : onload = () => go())'
         )
 
     def _next_message(self):

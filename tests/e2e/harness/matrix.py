@@ -138,7 +138,7 @@ class Matrix(ExitStack):
         return sum(every), len(every)
 
     def expect_preview(self, preview: kube.Object, before: dict[Way, bool]) -> dict[Way, bool]:
-        """Real packets fare as they did, but for what the preview has said. Returns how they fare."""
+        """Real packets fare as they did, but for what the preview says. Returns how they fare."""
         __tracebackhide__ = True
         expected = {}
         for (client, server, target), was_open in before.items():

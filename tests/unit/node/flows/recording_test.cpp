@@ -73,6 +73,14 @@ TEST(DropFlows, AmendOnlyWhereAPacketEndsAndOnlyOnce) {
   EXPECT_EQ(amend({.is_removed = true, .table = kAclAction}), "");
 }
 
+TEST(OpenFlowFields, AreFoundWithoutTheirMask) {
+  const std::string state = host::big_endian(host::kNew, 4);
+  const std::string fields =
+      host::oxm_eth_type(Family::v4) + host::oxm(host::Field::ct_state, state, host::big_endian(0xff, 4));
+  EXPECT_EQ(host::find_field(fields, host::Field::ct_state), state);
+  EXPECT_EQ(host::find_field(fields, host::Field::reg0), "");
+}
+
 TEST(DropMetrics, HaveABoundedNumberOfSeries) {
   DropMetrics metrics;
   const auto add = [&](const std::string& name_space, int policy, network::Second now) {
