@@ -18,8 +18,8 @@ _LAST_PORT = 60_000
 class _Node:
     def __init__(self, cluster: bare.Cluster, load: workload.Workload) -> None:
         self._cluster, self._pods = cluster, packets.unguarded(load)
-        # Its policy admits nothing over UDP.
-        self._guarded = next(p for p in load.pods if p.node == 0 and p.app < load.size.policies)
+        # Their policies admit nothing over UDP.
+        self._guarded = [p for p in load.pods if p.node == 0 and p.app < load.size.policies]
 
     def start(self, *flags: str) -> zone.Agent:
         """With new flows in the bridge, so that nothing of the last agent's recording is left."""
@@ -40,10 +40,10 @@ class _Node:
         namespace = packets.namespace_of(self._pods[sender])
         with netns.open_socket(namespace, socket.AF_INET, socket.SOCK_DGRAM) as sock:
             for port in ports:
-                sock.sendto(b"", (self._guarded.address, port))
+                sock.sendto(b"", (self._guarded[sender % len(self._guarded)].address, port))
 
     def dropped_ports(self) -> list[int]:
-        words = "flows", "-n", self._guarded.namespace, "--verdict=dropped", "-ojson"
+        words = "flows", "-A", "--verdict=dropped", "-ojson"
         text = steps.output(
             *kube.command(paths.BUILD / "bin/ovenbird", *words), env=kube.environment()
         )

@@ -49,15 +49,13 @@ class Finder {
   }
 
   Differences run() {
-    std::vector<std::size_t> all;
-    std::vector<std::size_t> with_new_ingress;
-    for (std::size_t group = 0; group < sides_.size(); ++group) {
-      all.push_back(group);
-      if (sides_[group].ingress_differs) with_new_ingress.push_back(group);
-    }
-    for (const std::size_t source : all) {
-      for (const std::size_t destination : sides_[source].egress_differs ? all : with_new_ingress)
-        compare(source, destination);
+    // The changed end stays the same in the inner loop, so that its rules stay in the processor's cache.
+    for (std::size_t own = 0; own < sides_.size(); ++own) {
+      for (std::size_t peer = 0; sides_[own].egress_differs && peer < sides_.size(); ++peer)
+        compare(own, peer);
+      for (std::size_t peer = 0; sides_[own].ingress_differs && peer < sides_.size(); ++peer) {
+        if (!sides_[peer].egress_differs) compare(peer, own);
+      }
     }
     found_.is_summary = detail_ != Detail::workloads;
     for (const auto& [key, sum] : sums_) entries(key).push_back(entry_of(key, sum));

@@ -21,9 +21,7 @@ bool PortSets::has(Id set, Protocol protocol, std::uint16_t port) const {
   });
 }
 
-PortSets::Id PortSets::without(Id one, Id other) {
-  if (one == other || one == kNone || other == kAll) return kNone;
-  if (other == kNone) return one;
+PortSets::Id PortSets::subtract(Id one, Id other) {
   const std::uint64_t key = std::uint64_t{one} << 32 | other;
   if (const Id* known = lookup(differences_, key)) return *known;
   std::vector<PortRange> left;

@@ -24,11 +24,18 @@ class PortSets {
   const std::vector<network::PortRange>& ranges(Id set) const { return *sets_[set]; }
   bool has(Id set, Protocol protocol, std::uint16_t port) const;
 
-  Id both(Id one, Id other) { return without(one, without(one, other)); }
-  Id either(Id one, Id other) { return without(kAll, without(without(kAll, one), other)); }
-  Id without(Id one, Id other);
+  Id both(Id one, Id other) { return one == kAll ? other : without(one, without(one, other)); }
+  Id either(Id one, Id other) {
+    return one == kNone ? other : without(kAll, without(without(kAll, one), other));
+  }
+  Id without(Id one, Id other) {
+    if (one == other || one == kNone || other == kAll) return kNone;
+    return other == kNone ? one : subtract(one, other);
+  }
 
  private:
+  Id subtract(Id one, Id other);
+
   std::map<std::vector<network::PortRange>, Id> ids_;
   std::vector<const std::vector<network::PortRange>*> sets_;
   std::unordered_map<std::uint64_t, Id> differences_;
