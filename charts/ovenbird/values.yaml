@@ -80,6 +80,8 @@ flows:
   # And one of allowed connections, from a look at the connection table every 10 s. Without it, `flows` and `preview`
   # know only the connections that are in the table now.
   recordAllowed: false
+  # Lets everyone who has Kubernetes's role edit or admin in a namespace see its flows.
+  aggregateToEdit: true
 
 cni:
   # Where the container runtime looks for plugins and for their configuration.

@@ -52,7 +52,7 @@ def test_egress_ip(cluster):
 def test_troubleshooting(cluster, make):
     bindings = "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings"
     make.callback(cluster.api.delete, f"{bindings}/network-support")
-    demo = {"-n shop pod/web": "-n lab-demo pod/client", "svc/db": "svc/server"}
+    demo = {"-n shop": "-n lab-demo", "pod/web": "pod/client", "svc/db": "svc/server"}
     printed = manual.follow(cluster, "troubleshooting.md", demo)
     assert "Delivered" in printed
     assert re.search(r"^E2 .* passed", printed, re.M)

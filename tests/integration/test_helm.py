@@ -73,6 +73,13 @@ def test_the_admission_policy_can_be_left_out(api):
     }
 
 
+@pytest.mark.parametrize("value", ["true", "false"])
+def test_editors_can_be_kept_from_flows(api, value):
+    made = accepted(api, SERVER, *only("flows"), f"--set=flows.aggregateToEdit={value}")
+    labels = made["ClusterRole", "ovenbird-flows"]["metadata"]["labels"]
+    assert labels["rbac.authorization.k8s.io/aggregate-to-edit"] == value
+
+
 def test_flow_control_can_be_left_out():
     assert "flowcontrol.apiserver.k8s.io" in run(*helm_template(SERVER))
     without = run(*helm_template(SERVER, "--set=flowControl.enabled=false"))
@@ -310,7 +317,7 @@ def test_reused_values_that_know_no_operator_still_give_the_pod_network():
 
 
 def test_a_key_that_reused_values_lack_has_its_default():
-    keys = ["flowControl", "node.healthzPort"]
+    keys = ["flowControl", "flows", "node.healthzPort"]
     for block in ("node", "ovs", "clusterManager", "ovnOperator", "neutronOperator"):
         keys += [f"{block}.{key}" for key in ("tolerations", "priorityClassName", "podAnnotations")]
     everything = SERVER, WITH_OPERATOR, "--set=neutronOperator.enabled=true"

@@ -53,7 +53,7 @@ metadata:
   name: ovenbird-flows
   labels:
     {{- include "ovenbird.labels" (list . "flows") | nindent 4 }}
-    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-edit: {{ dig "aggregateToEdit" true (.Values.flows | default dict) | quote }}
 rules:
   {{- include "ovenbird.flowRules" . | nindent 2 }}
 {{- end }}
