@@ -60,6 +60,14 @@ bool is_saved_copy(const Document& object) {
   return !object.uid().empty() || !object.resource_version().empty();
 }
 
+// Controllers apply labels too, and theirs stay.
+bool is_from_manifest(const Document& managed_fields) {
+  const std::string manager = managed_fields["manager"].text();
+  const bool is_deployer =
+      manager == "kubectl" || manager == "kustomize-controller" || manager.starts_with("argocd");
+  return manager.contains("helm") || (is_deployer && managed_fields["operation"].text() == "Apply");
+}
+
 // The labels that go if the manifest does not have them: those that an earlier manifest had.
 std::vector<std::string> replaced_labels(const Document& live, const Document& wanted) {
   std::vector<std::string> keys;
@@ -67,7 +75,7 @@ std::vector<std::string> replaced_labels(const Document& live, const Document& w
        (is_saved_copy(wanted) ? live : last_applied(live))["metadata"]["labels"].fields())
     keys.push_back(key);
   for (const Document& entry : live["metadata"]["managedFields"].items()) {
-    if (entry["operation"].text() != "Apply" && !entry["manager"].text().contains("helm")) continue;
+    if (!is_from_manifest(entry)) continue;
     for (const auto& [key, value] : entry["fieldsV1"]["f:metadata"]["f:labels"].fields()) {
       if (key.starts_with("f:")) keys.push_back(key.substr(2));
     }

@@ -30,6 +30,7 @@ class Finder {
   }
 
   void note_use(const network::Flow& flow) {
+    if (ends_.is_beyond_policy(flow)) return;
     const auto source = ends_.find(flow.source, true);
     const auto destination = ends_.find(flow.destination, false);
     if (!source || !destination || !is_pair(ends_.all[*source], ends_.all[*destination])) return;
@@ -39,12 +40,17 @@ class Finder {
     const IpAddress& peer =
         (ends_.all[*source].kind == End::Kind::pods ? flow.destination : flow.source).address;
     note_use(*source, *destination, port, peer, flow.is_dropped());
-    // No range lets it out, so some name must have. Which one is not known.
-    if (flow.is_dropped() || ends_.all[*destination].kind != End::Kind::outside ||
-        ports_.has(access_.allowed(*source, *destination, false), port.protocol, port.first))
-      return;
+    if (flow.is_dropped() || ends_.all[*destination].kind != End::Kind::outside) return;
+    const auto has_port = [&](Id ports) { return ports_.has(ports, port.protocol, port.first); };
     for (const std::size_t name : ends_.names) {
-      if (is_pair(ends_.all[*source], ends_.all[name])) note_use(*source, name, port, peer, false);
+      if (!is_pair(ends_.all[*source], ends_.all[name])) continue;
+      if (!has_port(access_.allowed(*source, *destination, false))) {
+        // No range lets it out, so some name must have. Which one is not known.
+        note_use(*source, name, port, peer, false);
+      } else if (has_port(changed(*source, name, false)) &&
+                 !has_port(changed(*source, *destination, false))) {
+        found_.names_of_unknown_use.insert(ends_.groups[ends_.all[name].group].name);
+      }
     }
   }
 

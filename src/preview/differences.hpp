@@ -29,6 +29,9 @@ struct Differences {
   std::vector<Entry> opened;
   // They were too many, so some entries are about namespaces.
   bool is_summary = false;
+  // DNS names that close to a workload which has connections to the outside on those ports. No rule has had
+  // the name so far, so no agent knows whether they are to it.
+  std::set<std::string> names_of_unknown_use;
 };
 
 // Above this, entries that are not in use are summed up.

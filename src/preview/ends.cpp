@@ -211,6 +211,17 @@ void Ends::visit(const network::PodSelection& selection, bool is_after,
   }
 }
 
+bool Ends::is_beyond_policy(const network::Flow& flow) const {
+  if (flow.source.address == flow.destination.address) return true;
+  const network::Node* node = flow.source.kind == network::FlowEnd::Kind::node
+                                  ? lookup(change_.before.nodes, kube::Key{{}, flow.source.name.str()})
+                                  : nullptr;
+  return node != nullptr && std::ranges::any_of(node->allocation.subnets, [&](const Subnet& subnet) {
+           return subnet.at(network::kManagementOffset).address == flow.source.address &&
+                  subnet.contains(flow.destination.address);
+         });
+}
+
 // A pod of the history may have gone, and another may have its address.
 std::optional<std::size_t> Ends::find(const network::FlowEnd& end, bool is_source) const {
   const std::size_t* known = lookup(by_address_, end.address);

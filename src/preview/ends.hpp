@@ -63,6 +63,9 @@ class Ends {
              FunctionRef<void(std::size_t)> visit) const;
   // The end that an end of a recorded flow belongs to.
   std::optional<std::size_t> find(const network::FlowEnd& end, bool is_source) const;
+  // Whether it is from a pod to itself, or from a node to its own pod, as the kubelet's probes are. An end
+  // can stand for many pods, and so cannot tell.
+  bool is_beyond_policy(const network::Flow& flow) const;
 
  private:
   // A range that some rule names, or one of the cluster's own.

@@ -25,6 +25,27 @@ Usage ask_agents(inspect::Session& session, std::chrono::seconds since) {
   return usage;
 }
 
+// Whether a connection that is open now could break unmarked.
+bool warn_of_unknown_use(const inspect::FlowAnswer& answer, const Differences& differences,
+                         std::vector<Warning>& warnings) {
+  if (differences.closed.empty()) return false;
+  if (answer.lacks_connections)
+    warnings.push_back({"use-unknown", "More may be in use than is marked. " + join(answer.notes, " ")});
+  const std::vector names(differences.names_of_unknown_use.begin(), differences.names_of_unknown_use.end());
+  if (!names.empty()) {
+    warnings.push_back({"use-unknown",
+                        fmt::format("Workloads that would lose {} have connections to the outside on those "
+                                    "ports. Which names these are to is not known.",
+                                    inspect::some_of(names)),
+                        names});
+  }
+  if (answer.allowed_since > 0) {
+    warnings.push_back({"short-history", fmt::format("Connections that ended before {} may be missing.",
+                                                     inspect::local_time(answer.allowed_since))});
+  }
+  return answer.lacks_connections || !names.empty();
+}
+
 }  // namespace
 
 int run(const inspect::CommonOptions& common, const Options& options) {
@@ -52,10 +73,7 @@ int run(const inspect::CommonOptions& common, const Options& options) {
          fmt::format("More than {} pairs change, so those that are not in use are summed up by namespace.",
                      kMostEntries)});
   }
-  const bool is_unsure = usage.answer.lacks_connections && !differences.closed.empty();
-  if (is_unsure)
-    report.warnings.push_back(
-        {"use-unknown", "More may be in use than is marked. " + join(usage.answer.notes, " ")});
+  const bool is_unsure = warn_of_unknown_use(usage.answer, differences, report.warnings);
   inspect::print(common.output == "json"       ? report_json(report)
                  : common.output == "markdown" ? report_markdown(report)
                                                : report_text(report));

@@ -140,6 +140,10 @@ def test_a_wrong_mtu_is_named_with_its_path(node1, node2):
 def test_a_probe_that_stays_pending_says_why(node2, zone2):
     with zone2.paused("kubelet"):
         done = ovenbird("check")
+    # Only the kubelet can finish the deletion of its pods.
+    steps.wait_for(
+        "the namespace to go", lambda: "ovenbird-check-" not in kube.kubectl("get", "ns"), 300
+    )
     assert f"Pending: the kubelet on {node2} has not taken it up" in done.stdout + done.stderr
 
 

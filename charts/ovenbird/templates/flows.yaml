@@ -35,12 +35,14 @@ spec:
           properties:
             node: {type: string}
             nodes: {type: integer}
+            ready: {type: boolean}
             sequence: {type: string}
             flows: {type: string}
             more: {type: boolean}
             skipped: {type: integer}
             omitted: {type: integer}
-            completeSince: {type: integer}
+            dropsSince: {type: integer}
+            allowedSince: {type: integer}
             problem: {type: string}
             settings: {type: string}
           {{- end }}

@@ -103,7 +103,9 @@ void FlowQuery::read(const Document& report) {
     const Symbol service = std::exchange(flow.service, {});
     services_[flow] = service;
   }
-  if (!report["more"].flag()) answered_.insert(node);
+  const bool is_last = !report["more"].flag();
+  if (is_last) answered_.insert(node);
+  if (is_last && report["ready"].flag()) ready_answered_.insert(node);
   nodes_ = std::max<std::size_t>(nodes_, report["nodes"].number());
   if (report["settings"] && !settings_) settings_ = parse_document(report["settings"].text());
 
@@ -114,10 +116,14 @@ void FlowQuery::read(const Document& report) {
                        counted(skipped, "drop")));
   }
   if (report["omitted"].number() > 0) remark("there are too many different flows to tell all");
-  if (const std::int64_t since = report["completeSince"].number(); since > 0 && !report["more"].flag())
+  if (const std::int64_t since = report["dropsSince"].number(); since > 0 && is_last)
     remark(fmt::format("the history of drops is complete only since {}", local_time(since)));
+  if (const std::int64_t since = report["allowedSince"].number(); since > 0 && is_last) {
+    remark(fmt::format("the history of allowed connections is complete only since {}", local_time(since)));
+    news_.allowed_since = std::max<network::Second>(news_.allowed_since, since);
+  }
   const std::string problem = report["problem"].text();
-  if (!problem.empty() && !report["more"].flag()) remark(problem);
+  if (!problem.empty() && is_last) remark(problem);
   news_.lacks_connections |= report["omitted"].number() > 0 || problem.contains("connection table");
 }
 
@@ -153,12 +159,12 @@ std::string FlowQuery::who_is_missing() {
   }
   return !names.empty()      ? some_of(names)
          : answered_.empty() ? "any node"
-                             : counted(nodes_ - answered_.size(), "node");
+                             : counted(nodes_ - ready_answered_.size(), "node");
 }
 
 FlowAnswer FlowQuery::first() {
-  const bool is_complete = listen_until([this] { return has_any_answer() && answered_.size() >= nodes_; },
-                                        after(session_.timeout()));
+  const bool is_complete = listen_until(
+      [this] { return has_any_answer() && ready_answered_.size() >= nodes_; }, after(session_.timeout()));
   FlowAnswer answer = take();
   if (is_complete) return answer;
   answer.lacks_connections = true;

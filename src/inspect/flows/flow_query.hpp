@@ -17,6 +17,8 @@ struct FlowAnswer {
   std::vector<std::string> notes;
   // A node has not answered, or not told of all its connections.
   bool lacks_connections = false;
+  // Some node's history of allowed connections goes back only this far. 0 if all go back as far as was asked.
+  network::Second allowed_since = 0;
 };
 
 // A question to all agents, for as long as this lives.
@@ -58,6 +60,8 @@ class FlowQuery {
   std::int64_t renewals_ = 0;
 
   std::set<std::string> answered_;
+  // Only ready nodes are waited for.
+  std::set<std::string> ready_answered_;
   std::size_t nodes_ = 0;
   Document settings_;
   FlowAnswer news_;

@@ -4,21 +4,17 @@
 
 namespace ovenbird::network {
 
-// Each step overrules the earlier ones, since anyone can list an address as a Service's external IP.
 AddressNames::AddressNames(Zone& zone, std::vector<IpAddress> addresses) : addresses_(std::move(addresses)) {
   using enum FlowEnd::Kind;
   sort_unique(addresses_);
   ends_ = transformed(addresses_, [](const IpAddress& each) { return FlowEnd{.address = each}; });
-  const auto& services = zone.feature<Services>().all();
-  for (const auto& [key, each] : services) {
-    for (const IpAddress& own : each.external_ips) name(own, service, key);
-    for (const IpAddress& own : each.load_balancer_ips) name(own, service, key);
+  for (const auto& [key, each] : zone.feature<Services>().all()) {
+    for (const IpAddress& own : each.cluster_ips) name(own, service, key);
     for (const ServicePort& port : each.ports) {
       if (port.node_port != 0) node_ports_[{port.protocol, port.node_port}] = &key;
+      for (const IpAddress& own : each.external_ips) external_[{port.protocol, {own, port.port}}] = &key;
+      for (const IpAddress& own : each.load_balancer_ips) external_[{port.protocol, {own, port.port}}] = &key;
     }
-  }
-  for (const auto& [key, each] : services) {
-    for (const IpAddress& own : each.cluster_ips) name(own, service, key);
   }
   const AddressPlan& plan = zone.config.plan;
   for (const auto& [key, each] : zone.nodes.peek()) name_node(plan, each);
@@ -59,8 +55,11 @@ FlowEnd AddressNames::of(const IpAddress& address) const {
 
 FlowEnd AddressNames::of(const SocketAddress& address, std::uint8_t protocol) const {
   FlowEnd end = of(address.address);
-  const auto* service = lookup(node_ports_, std::pair(Protocol{protocol}, address.port));
-  if (end.kind != FlowEnd::Kind::node || service == nullptr) return end;
+  const bool is_node = end.kind == FlowEnd::Kind::node;
+  const auto* service = is_node ? lookup(node_ports_, std::pair(Protocol{protocol}, address.port)) : nullptr;
+  if (service == nullptr && (is_node || end.kind == FlowEnd::Kind::address))
+    service = lookup(external_, std::pair(Protocol{protocol}, address));
+  if (service == nullptr) return end;
   return {(*service)->name_space, (*service)->name, {}, FlowEnd::Kind::service, address.address};
 }
 

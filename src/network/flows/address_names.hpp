@@ -13,7 +13,8 @@ class AddressNames {
 
   // For one of those addresses.
   FlowEnd of(const IpAddress& address) const;
-  // The same, but a node's port is named after its Service.
+  // The same, but a Service's node ports and external ports are named after it. Anyone can list any address
+  // as an external IP, so the address alone does not make a flow that namespace's.
   FlowEnd of(const SocketAddress& address, std::uint8_t protocol) const;
 
  private:
@@ -23,6 +24,7 @@ class AddressNames {
   std::vector<IpAddress> addresses_;  // Sorted.
   std::vector<FlowEnd> ends_;
   std::map<std::pair<Protocol, std::uint16_t>, const kube::Key*> node_ports_;
+  std::map<std::pair<Protocol, SocketAddress>, const kube::Key*> external_;
 };
 
 }  // namespace ovenbird::network

@@ -54,8 +54,8 @@ struct ConnectionTally {
 
 void find_zones(const AgentContext& agent, ConnectionTally& tally) {
   const ovsdb::Row* bridge = agent.reconciler_.vswitch().replica().find(network::ovs::kBridge, "br-int");
-  if (bridge == nullptr) return;
   for (const auto& [attachment, sandbox] : agent.zone_.sandboxes.peek()) {
+    if (bridge == nullptr) fail("the bridge br-int is not known yet");
     const std::string_view text = (*bridge)["external_ids"].text_at("ct-zone-" + attachment.port_name());
     if (const auto number = parse_integer(text, 1, UINT16_MAX))
       tally.zones[*number] = {transformed(sandbox.allocation.assigned.addresses, &Subnet::address)};
@@ -90,8 +90,10 @@ void name_flows(network::Zone& zone, const ConnectionTally& tally, ConnectionSca
   const network::AddressNames names(zone, std::move(addresses));
   for (const auto& [key, counts] : tally.counts) {
     const network::FlowEnd first = names.of(key.sent.destination, key.sent.protocol);
-    network::Flow flow{.source = names.of(key.sent.source),
-                       .destination = names.of(key.taken_to, key.sent.protocol),
+    const bool is_hairpin =
+        key.sent.source == zone.config.plan.address(network::Masquerade::hairpin, key.sent.source.family());
+    network::Flow flow{.source = names.of(is_hairpin ? key.taken_to.address : key.sent.source),
+                       .destination = names.of(key.taken_to.address),
                        .protocol = key.sent.protocol,
                        .port = host::has_ports(key.sent.protocol) ? key.taken_to.port : std::uint16_t{0},
                        .is_hint = key.is_outgoing && zone.config.plan.is_pod_address(key.taken_to.address)};

@@ -86,6 +86,7 @@ Task<> FlowRecorder::keep_scanning() {
       co_await scan(Clock::now());
     } else {
       last_scan_ = {};
+      scan_began_ = Deadline::min();
       co_await scans_.wait();
     }
   }
@@ -122,18 +123,22 @@ Task<> FlowRecorder::scan_now() {
 
 FlowFindings FlowRecorder::find(const network::FlowFilter& filter, network::Second start) {
   FlowFindings found;
+  const auto complete_since = [&](const network::FlowHistory& history) {
+    const network::Second complete = std::max(started_, history.forgotten_until() + 1);
+    return complete > start ? complete : 0;
+  };
   if (filter.has_dropped) {
     explain_pending();
     drops_.collect(filter, start, found.flows);
     found.skipped = skipped_.since(start).count;
-    const network::Second complete = std::max(started_, drops_.forgotten_until() + 1);
-    found.complete_since = complete > start ? complete : 0;
+    if (tap_) found.drops_since = complete_since(drops_);
     found.problem = !tap_ ? "it does not record drops: the chart's flows.recordDrops is false"
                     : tap_->problem().empty() ? ""
                                               : "it cannot record drops: " + tap_->problem();
   }
   if (filter.has_allowed) {
     allowed_.collect(filter, start, found.flows);
+    if (options_.records_allowed) found.allowed_since = complete_since(allowed_);
     const network::Second now = current_second();
     for (const auto& [flow, counts] : last_scan_.flows) {
       if (!filter.matches(flow)) continue;

@@ -15,8 +15,9 @@ struct FlowFindings {
   std::uint64_t skipped = 0;
   // Flows that are too many to tell.
   std::uint64_t omitted = 0;
-  // The record of drops is not complete before this time. 0 if it covers all that was asked for.
-  network::Second complete_since = 0;
+  // A history is not complete before this time. 0 if it covers all that was asked for, or is not kept.
+  network::Second drops_since = 0;
+  network::Second allowed_since = 0;
   std::string problem;
 };
 

@@ -1,5 +1,7 @@
 #include "node/flows/flow_server.hpp"
 
+#include <ranges>
+
 #include "base/digest.hpp"
 #include "network/api/view_reading.hpp"
 #include "network/services/services.hpp"
@@ -7,9 +9,13 @@
 namespace ovenbird::node {
 namespace {
 
-// One namespace gets a burst of answers, and then one at this interval.
-constexpr auto kAnswerCost = 200ms;
-constexpr int kAnswerBurst = 50;
+// One namespace gets a burst of reports, and then one at this interval.
+constexpr Duration kReportCost = 200ms;
+constexpr Duration kLeastBurst = 10s;
+// Every node answers a query, so in a large cluster one costs more: the API server gets 200 writes a second.
+constexpr Duration kCostForEachNode = 5ms;
+constexpr int kQueriesInBurst = 5;
+constexpr std::size_t kMostQueries = 64;
 constexpr std::ptrdiff_t kMostFollowers = 4;
 constexpr auto kNewsInterval = 1s;
 // A report has to fit into etcd, so a long answer is several versions of it.
@@ -80,17 +86,23 @@ FlowServer::FlowServer(const AgentContext& context)
     if (before == nullptr && zone_.node() != nullptr)
       namespace_created_[key.name] = network::current_second();
   });
+  loop_.spawn(remove_abandoned());
 }
 
 void FlowServer::on_query(const Query* before, const Query* after) {
-  const Symbol& name_space = kube::key_of(before, after).name_space;
-  const auto [queue, is_new] = queues_.try_emplace(name_space);
-  if (is_new) loop_.spawn(serve(name_space));
+  const kube::Key& key = kube::key_of(before, after);
+  const auto [queue, is_new] = queues_.try_emplace(key.name_space);
+  if (is_new) loop_.spawn(serve(key.name_space));
   auto& all = queue->second.by_uid;
   if (before != nullptr && (after == nullptr || after->uid != before->uid)) all.erase(before->uid);
-  if (after != nullptr)
+  abandoned_.erase(key);
+  if (after != nullptr && all.size() >= kMostQueries && !all.contains(after->uid)) {
+    abandoned_[key] = after->uid;
+    has_abandoned_.notify();
+  } else if (after != nullptr) {
     all.try_emplace(after->uid, Asked{*after, Clock::now()}).first->second.expires =
         Clock::now() + kQueryLifetime;
+  }
   update_following();
   news_.notify();
 }
@@ -119,6 +131,29 @@ Deadline FlowServer::due_at(const Asked& asked) {
                                                              : asked.expires;
 }
 
+Duration FlowServer::cost_of_query() const {
+  return std::max<Duration>(kReportCost, std::ssize(zone_.nodes.peek()) * kCostForEachNode);
+}
+
+// Their reports go with them.
+Task<> FlowServer::remove_abandoned() {
+  for (;;) {
+    co_await has_abandoned_.until([this] { return !abandoned_.empty(); });
+    const auto [key, uid] = *abandoned_.begin();
+    const std::string path = flow_kinds(key.name_space.str()).queries.path(key.name_space.str(), key.name);
+    try {
+      if (zone_.is_reporter()) {
+        co_await reconciler_.client().remove(path, uid);
+        abandoned_.erase(key);
+        continue;
+      }
+    } catch (const Error& error) {
+      log::debug("an abandoned query for flows stays for now: {}", error.what());
+    }
+    co_await loop_.sleep(10s);
+  }
+}
+
 // It lasts for as long as the namespace has queries, or has yet to pay for them.
 Task<> FlowServer::serve(Symbol name_space) {
   Queue& queue = queues_.at(name_space);
@@ -127,14 +162,14 @@ Task<> FlowServer::serve(Symbol name_space) {
         std::ranges::min_element(queue.by_uid, {}, [](const auto& each) { return due_at(each.second); });
     const Deadline now = Clock::now();
     queue.paid_until = std::max(queue.paid_until, now);
+    const Duration burst = std::max(kLeastBurst, kQueriesInBurst * cost_of_query());
     const Deadline due = next == queue.by_uid.end()
                              ? queue.paid_until
-                             : std::max(due_at(next->second), queue.paid_until - kAnswerBurst * kAnswerCost);
+                             : std::max(due_at(next->second), queue.paid_until - burst);
     if (now < due || next == queue.by_uid.end()) {
       co_await news_.wait(due);
       continue;
     }
-    queue.paid_until += kAnswerCost;
     try {
       co_await answer(name_space, next->first);
     } catch (const Error& error) {
@@ -150,12 +185,13 @@ Task<> FlowServer::answer(Symbol name_space, std::string uid) {
   if (Clock::now() >= asked->expires) {
     queues_.at(name_space).by_uid.erase(uid);
     update_following();
-    // Its reports go with it.
-    if (zone_.is_reporter())
-      co_await reconciler_.client().remove(
-          flow_kinds(name_space.str()).queries.path(name_space.str(), query.key.name), uid);
+    abandoned_[query.key] = uid;
+    has_abandoned_.notify();
     co_return;
   }
+  // Until it has read the cluster, it knows neither names nor how many nodes there are.
+  if (zone_.node() == nullptr) co_return co_await loop_.sleep(kReportCost);
+  if (!asked->is_answered) queues_.at(name_space).paid_until += cost_of_query() - kReportCost;
   if (!asked->is_answered && query.filter.has_allowed) {
     co_await recorder_.scan(asked->arrived);
     asked = find(name_space, uid);
@@ -187,7 +223,9 @@ Task<> FlowServer::report(Query query, std::int64_t sequence, FlowFindings findi
   const std::string& name_space = query.key.name_space.str();
   const FlowKinds& kinds = flow_kinds(name_space);
   const std::string name = sha256_hex(query.uid + options_.config.name).substr(0, 32);
-  const auto is_running = [](const auto& each) { return each.second.ready && !each.second.chassis.empty(); };
+  const auto is_running = [](const network::Node& node) { return node.ready && !node.chassis.empty(); };
+  const network::Node* own = zone_.nodes.peek(zone_.node_key());
+  const bool is_ready = own != nullptr && is_running(*own);
   json::object metadata{{"name", name}};
   metadata["labels"] = json::object{{kQueryLabel, query.uid}};
   metadata["ownerReferences"].emplace_array().push_back({{"apiVersion", kinds.queries.api_version},
@@ -206,15 +244,18 @@ Task<> FlowServer::report(Query query, std::int64_t sequence, FlowFindings findi
                       {"kind", kinds.reports.kind},
                       {"metadata", metadata},
                       {"node", options_.config.name},
-                      {"nodes", std::ranges::count_if(zone_.nodes.peek(), is_running)},
+                      {"nodes", std::ranges::count_if(std::views::values(zone_.nodes.peek()), is_running)},
+                      {"ready", is_ready},
                       {"sequence", fmt::format("{}.{}", sequence, part)},
                       {"flows", flows},
                       {"more", !findings.flows.empty()},
                       {"skipped", std::exchange(findings.skipped, 0)},
                       {"omitted", std::exchange(findings.omitted, 0)},
-                      {"completeSince", findings.complete_since},
+                      {"dropsSince", findings.drops_since},
+                      {"allowedSince", findings.allowed_since},
                       {"problem", findings.problem}};
     if (name_space.empty()) body["settings"] = json::serialize(policy_settings(zone_));
+    queues_.at(query.key.name_space).paid_until += kReportCost;
     co_await reconciler_.client().apply(kinds.reports.path(name_space, name), std::move(body),
                                         "ovenbird-node");
   }

@@ -46,6 +46,8 @@ class FlowServer : AgentContext {
   void update_following();
   Task<> serve(Symbol name_space);
   static Deadline due_at(const Asked& asked);
+  Duration cost_of_query() const;
+  Task<> remove_abandoned();
   Task<> answer(Symbol name_space, std::string uid);
   FlowFindings begin(Asked& asked);
   Task<> report(Query query, std::int64_t sequence, FlowFindings findings);
@@ -54,6 +56,9 @@ class FlowServer : AgentContext {
   FlowRecorder recorder_;
   Signal news_{loop_};
   std::map<Symbol, Queue> queues_;
+  // Queries that have expired, or were one too many. With their UIDs.
+  std::map<kube::Key, std::string> abandoned_;
+  Signal has_abandoned_{loop_};
   // Whoever has a namespace now is not shown the flows of an earlier one of that name.
   std::map<Symbol, network::Second> namespace_created_;
   kube::Store<Query> of_namespaces_, of_cluster_;

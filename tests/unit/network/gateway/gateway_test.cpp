@@ -5,8 +5,8 @@
 namespace ovenbird::network {
 namespace {
 
-using testing::HasSubstr;
-using testing::Not;
+using ::testing::HasSubstr;
+using ::testing::Not;
 
 TEST(GatewayBridge, TheLongestOfTheHostsRoutesSaysWhoForwards) {
   host::Uplink uplink = test_uplink();
