@@ -43,6 +43,7 @@ def _answer_for_other_nodes(api: kube.Api, reports: dict[int, str]) -> None:
             "apiVersion": "ovenbird.io/v1alpha1",
             "kind": "ClusterFlowReport",
             "metadata": metadata,
+            "ready": True,
         }
         api.create(
             f"{_FLOWS}reports",

@@ -8,7 +8,7 @@ from harness import policies
 from harness.checks import eventually, open_flow
 from harness.cluster import NAMESPACE
 from harness.places import OTHER_PORT, PORT
-from harness.recording import expect_recorded
+from harness.recording import expect_recorded, flows
 from harness.services import ports
 from harness.tracing import answer_of, ovenbird
 from lab import images
@@ -124,3 +124,88 @@ def test_a_preview_fails_a_pipeline_only_for_what_is_in_use(make, cluster, clien
     make.create(policies.manifest(policies.NETWORK_POLICY, spec, name="far", namespace=NAMESPACE))
     expect_recorded(client, far.targets(PORT)[1], port=PORT)
     assert preview(OTHER_PORT, "--delete", "--fail-on-break") == (0, [(source, [f"udp/{PORT}"])])
+
+
+def test_probes_and_hairpins_are_not_in_use_since_no_policy_stops_them(make, cluster):
+    service = make.service(
+        selector={"name": "daemon"}, ports=[{"port": PORT}], internalTrafficPolicy="Local"
+    )
+    ask_itself = f"nc -w1 {service.name} {PORT} </dev/null"
+    container = {
+        "name": "main",
+        "image": images.BUSYBOX,
+        "command": [
+            "sh",
+            "-c",
+            f"httpd -p {PORT}; for _ in $(seq 300); do {ask_itself}; sleep 1; done",
+        ],
+        "readinessProbe": {"tcpSocket": {"port": PORT}, "periodSeconds": 1},
+    }
+    labels = {"name": "daemon"}
+    pod = {"containers": [container], "terminationGracePeriodSeconds": 0}
+    spec = {
+        "selector": {"matchLabels": labels},
+        "template": {"metadata": {"labels": labels}, "spec": pod},
+    }
+    folder = f"/apis/apps/v1/namespaces/{NAMESPACE}/daemonsets"
+    cluster.api.create(folder, {"metadata": {"name": "daemon"}, "spec": spec})
+    make.callback(cluster.api.delete, f"{folder}/daemon")
+
+    def has_both(_):
+        found = flows("--verdict=allowed", port=PORT)
+        found = [each for each in found if "/daemon-" in each["destination"]]
+        assert len({each["source"] for each in found if each["source"].startswith("node/")}) > 1
+        assert any(each["source"] == each["destination"] for each in found), found
+
+    eventually(has_both)
+    isolation = policies.manifest(policies.NETWORK_POLICY, only("daemon"), name="daemon")
+    words = "preview", "-n", NAMESPACE, "-f-", "--fail-on-break"
+    closed = answer_of(*words, stdin=json.dumps(isolation))["closed"]
+    workload = f"daemonset/{NAMESPACE}/daemon"
+    assert (workload, workload) in {(each["source"], each["destination"]) for each in closed}
+
+
+def test_a_pipeline_fails_where_a_connection_may_be_to_a_denied_name(
+    make, cluster, client, outside
+):
+    def preview(port):
+        rule = policies.deny([{"protocol": "TCP", "port": port}], dnsName="www.example.org")
+        text = json.dumps(policies.firewall(NAMESPACE, rule))
+        done = ovenbird("preview", "-f-", "-ojson", "--fail-on-break", stdin=text)
+        return done.returncode, [each["kind"] for each in json.loads(done.stdout)["warnings"]]
+
+    with open_flow(client, outside.world(cluster.families[0])[0], outside):
+        assert preview(PORT) == (1, ["use-unknown"])
+        assert preview(1) == (0, [])
+
+
+def test_the_role_for_inspecting_is_enough_for_a_preview(make, cluster, client):
+    folder, user = "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings", f"{NAMESPACE}-pipeline"
+    binding = {
+        "metadata": {"name": user},
+        "roleRef": {"kind": "ClusterRole", "name": "ovenbird-inspect"},
+        "subjects": [{"kind": "User", "name": user}],
+    }
+    cluster.api.create(folder, binding)
+    make.callback(cluster.api.delete, f"{folder}/{user}")
+    subject = policies.namespace(NAMESPACE)
+    egress = {"egressIPs": ["198.18.0.78"], "namespaceSelector": subject["namespaces"]}
+    items = [
+        policies.manifest(policies.NETWORK_POLICY, only("client"), name="client"),
+        policies.cnp(user, subject),
+        policies.anp(user, subject),
+        policies.banp(subject),
+        policies.firewall(NAMESPACE, *policies.DENY_ALL),
+        {
+            "apiVersion": "k8s.ovn.org/v1",
+            "kind": "EgressIP",
+            "metadata": {"name": user},
+            "spec": egress,
+        },
+        {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": NAMESPACE}},
+    ]
+    text = json.dumps({"apiVersion": "v1", "kind": "List", "items": items})
+    words = "preview", "-n", NAMESPACE, "-f-", "--as", user
+    answer = eventually(lambda _: answer_of(*words, stdin=text))
+    assert answer["closed"]
+    assert "use-unknown" not in [each["kind"] for each in answer["warnings"]]

@@ -104,6 +104,10 @@ def test_each_cause_is_named(make, cluster, client, near, far, outside, service_
         [f"EgressFirewall/{NAMESPACE}/default"],
     )
     expect_recorded(client, udp(far.node, 1006), port=1006, destination=f"node/{far.node}")
+    # Anyone can list an address in a Service, which then has only its own ports there.
+    listed = make.service(externalIPs=["198.18.0.77"]).spec["externalIPs"][0]
+    barrier.wait()
+    expect_recorded(client, Target(listed, 1014, "UDP"), port=1014, destination=listed)
 
     isolate(make, client, "Egress")
     service = service_of(far)
@@ -272,6 +276,26 @@ def test_a_flood_hides_no_other_drop(make, cluster, node1, client, near):
 
 
 @pytest.mark.long
+def test_queries_past_the_limit_are_deleted(make, cluster):
+    folder = f"/apis/ovenbird.io/v1alpha1/namespaces/{NAMESPACE}/flowqueries"
+    make.callback(cluster.api.delete, folder)
+    query = {
+        "apiVersion": "ovenbird.io/v1alpha1",
+        "kind": "FlowQuery",
+        "spec": {"verdict": "dropped"},
+    }
+    for number in range(80):
+        cluster.api.create(folder, query | {"metadata": {"name": f"q{number:02}"}})
+
+    def has_the_first(_):
+        names = [each["metadata"]["name"] for each in cluster.api.items(folder)]
+        assert names == [f"q{number:02}" for number in range(64)]
+
+    eventually(has_the_first)
+    assert answer_of("flows", "-n", "default")["flows"] == []
+
+
+@pytest.mark.long
 @pytest.mark.parametrize("program", ["ovn-controller", "ovs-vswitchd", "ovenbird node"])
 def test_drops_are_recorded_again_after_a_restart(make, client, near, zone1, program):
     isolate(make, near)
@@ -299,5 +323,10 @@ def test_the_chart_turns_each_history_on_and_off(cluster, make, client, near, fa
         eventually(lambda _: flows("--verdict=allowed", port=PORT)[0])
     client.node.run("ovs-appctl", "dpctl/flush-conntrack")
     assert flows("--verdict=allowed", source=named(client), destination=named(near))
-    assert "does not record drops" in ovenbird("flows", "-n", NAMESPACE).stderr
+    notes = ovenbird("flows", "-n", NAMESPACE, "--since=1h").stderr
+    assert "does not record drops" in notes
+    assert "the history of allowed connections is complete only since" in notes
+    isolation = policies.manifest(policies.NETWORK_POLICY, {"podSelector": {}}, name="all")
+    answer = answer_of("preview", "-n", NAMESPACE, "-f-", stdin=json.dumps(isolation))
+    assert "short-history" in [each["kind"] for each in answer["warnings"]]
     assert "controller" not in client.node.run("ovs-ofctl", "dump-flows", "br-int", "table=250")

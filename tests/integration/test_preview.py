@@ -111,14 +111,14 @@ class Cluster:
             "PATCH", f"{folder}/{pod['metadata']['name']}/status", {"status": pod["status"]}
         )
 
-    def kubectl(self, verb, items):
+    def kubectl(self, verb, items, *more):
         flags = (
             "--kubeconfig",
             self.api.kubeconfig("admin", "admin-token"),
             "--cache-dir",
             self.api.folder / "cache",
         )
-        run("kubectl", *flags, verb, "-f-", stdin=as_list(items))
+        run("kubectl", *flags, verb, "-f-", *more, stdin=as_list(items))
 
     def policies(self):
         return [
@@ -340,6 +340,21 @@ def test_dead_rules_are_called_out(cluster):
         in warnings(answer, "matches-nothing")[0]
     )
     assert (B, A) in pairs(answer["opened"])
+
+
+@pytest.mark.parametrize(("manager", "stays"), [("kubectl", False), ("mesh-controller", True)])
+def test_a_label_goes_only_if_a_manifest_had_set_it(cluster, manager, stays):
+    def apply(labels):
+        labelled = namespace | {"metadata": {"name": "e2e-y", "labels": labels}}
+        cluster.kubectl("apply", [labelled], "--server-side", f"--field-manager={manager}")
+
+    namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "e2e-y"}}
+    peer = {"namespaceSelector": {"matchLabels": {"mesh": "on"}}}
+    cluster.kubectl("apply", [policy(ONLY_A | {"ingress": [{"from": [peer]}]})])
+    apply({"mesh": "on"})
+    closed = cluster.preview(namespace)["closed"]
+    apply({})
+    assert (closed == []) == stays
 
 
 def test_an_apply_keeps_the_policy_types_that_the_server_filled_in(cluster):
