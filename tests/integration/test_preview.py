@@ -400,7 +400,7 @@ def test_an_egress_ip_closes_the_way_out_until_a_node_can_hold_it(cluster):
 
 def test_a_policy_past_the_limit_allows_nothing(cluster):
     blocks = [{"ipBlock": {"cidr": f"198.18.{n // 128}.{n % 128 * 2}/32"}} for n in range(400)]
-    rules = [{"from": blocks, "ports": [{"port": 2 * port + 1}]} for port in range(40)]
+    rules = [{"from": blocks, "ports": [{"port": 2 * port + 1}]} for port in range(70)]
     answer = cluster.preview(
         policy(ONLY_A | {"ingress": [{"from": [{"podSelector": {}}]}, *rules]})
     )

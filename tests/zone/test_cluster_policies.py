@@ -1,7 +1,6 @@
 """Cluster policies and firewalls while nodes lag, restart, or cannot carry them."""
 
 import itertools
-import re
 import threading
 from contextlib import closing
 
@@ -33,7 +32,9 @@ EVERYONE = {"namespaces": {}}
 
 
 def flow_count(node):
-    return int(re.search(r"flow_count=(\d+)", node.run("ovs-ofctl", "dump-aggregate", "br-int"))[1])
+    """Without the drop recorder's table, where a flood of drops gets a flow."""
+    listed = node.run("ovs-ofctl", "--no-stats", "dump-flows", "br-int").splitlines()
+    return sum("table=250," not in flow.partition("actions=")[0] for flow in listed)
 
 
 def tiers(node):
