@@ -2,6 +2,7 @@
 
 import socket
 import statistics
+import struct
 import time
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
@@ -34,13 +35,20 @@ def _listen(namespace: Path, address: str) -> socket.socket:
 
 def connection_rate(sender: Path, receiver: Path, address: str) -> float:
     """TCP connections a second, one after the other."""
-    with _listen(receiver, address) as listener:
+
+    def measure() -> float:
         started, count = time.monotonic(), 0
         while (elapsed := time.monotonic() - started) < SECONDS:
-            with netns.connect(sender, address, 5201, socket.SOCK_STREAM, 30):
-                listener.accept()[0].close()
+            with socket.create_connection((address, 5201), 30) as client:
+                # It ends with a reset: ports in TIME_WAIT would slow the kernel's search for one.
+                client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+                accepted = listener.accept()[0]
+            accepted.close()
             count += 1
-    return count / elapsed
+        return count / elapsed
+
+    with _listen(receiver, address) as listener:
+        return netns.call_in(sender, measure)
 
 
 def _edit_to_packet(

@@ -3,26 +3,32 @@
 import ctypes
 import os
 import socket
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from lab import steps
 from lab.cluster import hosts
 
+T = TypeVar("T")
 _CLONE_NEWNET = 0x40000000
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
-def open_socket(namespace: Path, family: int, kind: int, protocol: int = 0) -> socket.socket:
-    """A socket stays in the namespace that it was made in, whichever thread then uses it."""
-
-    def make() -> socket.socket:
+def call_in(namespace: Path, function: Callable[[], T]) -> T:
+    def call() -> T:
         with namespace.open("rb") as file:
             if _libc.setns(file.fileno(), _CLONE_NEWNET) != 0:
                 raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), str(namespace))
-        return socket.socket(family, kind, protocol)
+        return function()
 
     # setns moves only the calling thread, and this one ends straight afterwards.
-    return steps.Background(make).result()
+    return steps.Background(call).result()
+
+
+def open_socket(namespace: Path, family: int, kind: int, protocol: int = 0) -> socket.socket:
+    """A socket stays in the namespace that it was made in, whichever thread then uses it."""
+    return call_in(namespace, lambda: socket.socket(family, kind, protocol))
 
 
 def connect(

@@ -399,11 +399,9 @@ def test_an_egress_ip_closes_the_way_out_until_a_node_can_hold_it(cluster):
 
 
 def test_a_policy_past_the_limit_allows_nothing(cluster):
-    blocks = [{"ipBlock": {"cidr": f"198.18.{n // 128}.{n % 128 * 2}/32"}} for n in range(400)]
-    rules = [{"from": blocks, "ports": [{"port": 2 * port + 1}]} for port in range(70)]
-    answer = cluster.preview(
-        policy(ONLY_A | {"ingress": [{"from": [{"podSelector": {}}]}, *rules]})
-    )
+    holes = [f"{n % 200 + 11}.{n // 8}.{n % 251}.1/32" for n in range(2000)]
+    rule = {"from": [{"ipBlock": {"cidr": "0.0.0.0/0", "except": holes}}], "ports": [{"port": 1}]}
+    answer = cluster.preview(policy(ONLY_A | {"ingress": [{"from": [{"podSelector": {}}]}, rule]}))
     assert "isolates its pods and allows nothing" in warnings(answer, "not-enforced")[0]
     assert (B, A) in pairs(answer["closed"])
 
