@@ -101,7 +101,7 @@ def _memory(node: _Node) -> dict[str, object]:
 
 def _rates(node: _Node) -> dict[str, object]:
     """The settings take turns, since the machine's speed drifts."""
-    settings = {"off": [_OFF], "drops": [], "allowed": [_WITH_ALLOWED]}
+    settings: dict[str, list[str]] = {"off": [_OFF], "drops": [], "allowed": [_WITH_ALLOWED]}
     runs: dict[str, list[tuple[float, float]]] = {name: [] for name in settings}
     for number in range(ROUNDS):
         for name in list(settings)[:: 1 if number % 2 else -1]:

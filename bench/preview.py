@@ -70,7 +70,7 @@ def _preview(
     is_unsure = any(each["kind"] == "use-unknown" for each in answer["warnings"])
     if is_unsure or not (answer["opened"] or answer["closed"][0]["in_use"]):
         raise steps.Failure(f"the preview is not what it should be: {answer['warnings']}")
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def _changes(cluster: bare.Cluster, load: workload.Workload) -> dict[str, list[kube.Object]]:

@@ -120,7 +120,7 @@ class ChangePlanner {
       : session_(session), change_(change), deletes_(deletes), schemas_(session) {}
 
   void take(json::object object) {
-    const Document given(object);
+    const Document given(std::move(object));
     const kube::Resource* kind = kind_of(given);
     // A chart's tests and hooks come and go.
     if (kind == nullptr ||

@@ -1,16 +1,14 @@
 #include "preview/manifests.hpp"
 
 #include <unistd.h>
-#include <yaml-cpp/yaml.h>
 
-#include <charconv>
-#include <cmath>
 #include <filesystem>
 
 #include "base/containers.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "preview/yaml_documents.hpp"
 
 namespace ovenbird::preview {
 namespace {
@@ -18,68 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kLargestFile = 32 * kMebibyte;
-constexpr int kDeepestYaml = 200;
-
-// As kubectl reads it, which is by YAML 1.1.
-json::value read_scalar(const YAML::Node& node) {
-  const std::string& text = node.Scalar();
-  if (node.Tag() != "?") return json::string(text);
-  if (bool flag = false; YAML::convert<bool>::decode(node, flag)) return flag;
-  if (const auto number = parse_integer(text, INT64_MIN, INT64_MAX)) return *number;
-  double real = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, real);
-  if (error != std::errc() || stop != end || !std::isfinite(real)) return json::string(text);
-  return real;
-}
-
-class YamlReader {
- public:
-  // Aliases can make a short text stand for any amount.
-  explicit YamlReader(std::size_t text_size) : room_(kMebibyte + 10 * text_size) {}
-
-  json::value read(const YAML::Node& node, int depth = 0) {
-    spend(node, 8 + (node.IsScalar() ? node.Scalar().size() : 0));
-    if (depth > kDeepestYaml) throw YAML::Exception(node.Mark(), "it is nested too deeply");
-    if (node.IsScalar()) return read_scalar(node);
-    if (node.IsMap()) return read_map(node, depth);
-    if (!node.IsSequence()) return nullptr;
-    json::array items;
-    for (const YAML::Node& item : node) items.push_back(read(item, depth + 1));
-    return items;
-  }
-
- private:
-  void spend(const YAML::Node& node, std::size_t size) {
-    if (size > room_) throw YAML::Exception(node.Mark(), "its aliases stand for too much");
-    room_ -= size;
-  }
-
-  json::object read_map(const YAML::Node& node, int depth) {
-    json::object fields;
-    json::array merged;
-    for (const auto& field : node) {
-      if (field.first.IsMap() || field.first.IsSequence())
-        throw YAML::Exception(field.first.Mark(),
-                              "a key is not text; if this is a template, render it first");
-      const std::string& key = field.first.Scalar();
-      spend(node, key.size());
-      json::value value = read(field.second, depth + 1);
-      if (key != "<<") {
-        fields[key] = std::move(value);
-      } else {
-        merged = value.is_array() ? std::move(value.get_array()) : json::array(1, value);
-      }
-    }
-    for (const json::value& each : merged) {
-      if (!each.is_object()) throw YAML::Exception(node.Mark(), "<< takes a mapping");
-      fields.insert(each.get_object().begin(), each.get_object().end());
-    }
-    return fields;
-  }
-
-  std::size_t room_;
-};
 
 // The items of a list that the API server has sent have no kind of their own.
 void add_object(json::value value, const std::string& origin, Manifests& found) {
@@ -119,15 +55,9 @@ std::vector<std::string> files_below(const std::string& folder) {
 }  // namespace
 
 void parse_manifests(const std::string& text, const std::string& file, Manifests& found) {
-  YamlReader reader(text.size());
-  try {
-    for (const YAML::Node& document : YAML::LoadAll(text)) {
-      if (!document.IsNull())
-        add_object(reader.read(document), fmt::format("{}:{}", file, document.Mark().line + 1), found);
-    }
-  } catch (const YAML::Exception& error) {
-    fail("{}:{}: {}", file, error.mark.line + 1, error.msg);
-  }
+  visit_yaml_documents(text, file, [&](json::value document, const std::string& origin) {
+    add_object(std::move(document), origin, found);
+  });
 }
 
 Manifests read_manifests(const std::vector<std::string>& paths) {

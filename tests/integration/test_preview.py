@@ -250,6 +250,10 @@ REFUSED = {
     "standard input:7: ": POLICY.replace("    matchLabels: {name: b}", "\tmatchLabels: {name: b}"),
     "has the bad name": POLICY.replace("name: b\n", "name: ../b\n"),
     "its aliases stand for too much": BOMB,
+    "an alias stands for what it is part of": "a: &a [*a]",
+    "it is nested too deeply": "a0: &a0 []\n"
+    + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(300)),
+    "stray text between documents": ",\n".join([json.dumps(policy(ONLY_A))] * 2),
     "spec.priority is 1001, and the most is 1000": json.dumps(
         policies.cnp("p", {"namespaces": {}}, priority=1001)
     ),

@@ -105,7 +105,8 @@ Task<> FlowRecorder::scan(Deadline asked_at) {
 Task<> FlowRecorder::scan_now() {
   scan_began_ = Clock::now();
   try {
-    ConnectionScan found = co_await scan_connections(*this, std::exchange(last_scan_.seen, {}));
+    const AgentContext& context = *this;
+    ConnectionScan found = co_await scan_connections(context, std::exchange(last_scan_.seen, {}));
     last_scan_ = std::move(found);
     scan_problem_.clear();
   } catch (const Error& error) {
