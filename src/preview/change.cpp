@@ -44,6 +44,7 @@ const kube::Resource* kind_of(const Document& object) {
       fail("there is no kind {} in {}; did you mean {} in {}?", quote(name), quote(version), kind->kind,
            kind->api_version);
   }
+  if (!is_made_of(name, "-")) fail("the kind {} has characters that no kind can have", quote(name));
   return nullptr;
 }
 

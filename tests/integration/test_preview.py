@@ -248,6 +248,7 @@ REFUSED = {
         "name: b\n", "name: {{ .Release.Name }}\n"
     ),
     "standard input:7: ": POLICY.replace("    matchLabels: {name: b}", "\tmatchLabels: {name: b}"),
+    "characters that no kind can have": POLICY.replace("Network", "\uff2e\uff45\uff54work"),
     "has the bad name": POLICY.replace("name: b\n", "name: ../b\n"),
     "its aliases stand for too much": BOMB,
     "an alias stands for what it is part of": "a: &a [*a]",
