@@ -10,16 +10,17 @@ from collections.abc import Callable
 from bench import (
     failover,
     flows,
+    kernel,
     limits,
     operator,
     policies,
     preview,
     restart,
+    size,
     tracing,
     workload,
-    zone,
 )
-from lab import steps
+from lab import release, steps
 from lab.cluster import layout, lifecycle, state
 
 # Each has a measurement, and says whether its lab has OpenStack. With None it makes its own.
@@ -31,6 +32,7 @@ PARTS: dict[str, tuple[Callable[[], dict[str, object]], bool | None]] = {
     "policies": (policies.run, None),
     "flows": (flows.run, None),
     "preview": (preview.run, None),
+    "kernel": (kernel.run, None),
     "operator": (operator.run, True),
 }
 
@@ -44,28 +46,45 @@ def _options() -> layout.Options:
     return layout.Options()
 
 
+def _print(results: dict[str, object], other: dict[str, float], commit: str) -> None:
+    print(f"\n{'':34} {'this':>10} {commit:>10} {'ratio':>6}" if other else "")
+    for name, value in results.items():
+        line = f"{name:34} {value!s:>10}"
+        if name in other:
+            line += f" {other[name]:>10}"
+            if other[name] and isinstance(value, int | float):
+                line += f" {value / other[name]:6.2f}"
+        print(line)
+
+
 def _run(words: list[str]) -> bool:
     parser = argparse.ArgumentParser(prog="./dev bench", description="Measures speed and memory.")
     parser.add_argument(
-        "--size", choices=workload.SIZES, help="measure a zone in a cluster of that size"
+        "--size", choices=workload.SIZES, help="measure a node in a cluster of that size"
     )
+    parser.add_argument("--against", metavar="COMMIT", help="with --size: measure that commit too")
     parser.add_argument("--only", choices=PARTS, help="just this part")
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
     args = parser.parse_args(words)
-    only, size = args.only, args.size
+    if args.against and not args.size:
+        parser.error("--against needs --size")
+    commit = release.resolve(args.against) if args.against else ""
     results: dict[str, object] = {}
     with contextlib.redirect_stdout(sys.stderr):
-        if size:
-            results |= zone.run(size)
-        for name in [only] if only else [] if size else PARTS:
+        other = size.run(args.size, release.tree(commit)) if commit else {}
+        if args.size:
+            results |= {"size": args.size, **size.run(args.size)}
+        for name in [args.only] if args.only else [] if args.size else PARTS:
             measure, openstack = PARTS[name]
             if openstack is not None:
                 lifecycle.up(dataclasses.replace(_options(), openstack=openstack))
             results |= measure()
     if args.json:
+        if commit:
+            results["against"] = dict[str, object](other, commit=commit)
         print(json.dumps(results, indent=2))
     else:
-        print("", *(f"{name:28} {value}" for name, value in results.items()), sep="\n")
+        _print(results, other, commit)
     return True
 
 

@@ -69,9 +69,8 @@ class _Node:
         return (zone.cpu(pid) - before) / elapsed
 
     def rates(self) -> tuple[float, float]:
-        client, server = self._pods[:2]
-        ends = packets.namespace_of(client), packets.namespace_of(server), server.address
-        return packets.throughput(*ends), packets.connection_rate(*ends)
+        ends = self._pods[:2]
+        return packets.rate("throughput", *ends), packets.rate("connections", *ends)
 
 
 def _memory(node: _Node) -> dict[str, object]:

@@ -192,15 +192,12 @@ class _Bench:
         return round(controller, 2), round(agent, 2), round(elapsed, 2)
 
     def measure(self, make: Callable[[int], Objects], past: int) -> dict[str, float]:
-        def flows() -> int:
-            return int(zone.on_node("ovs-ofctl", "dump-aggregate", "br-int").rpartition("=")[2])
-
         with self._without_northd():
             size = self._largest(make, past)
         self._agent.settle()
-        objects, before = make(size), flows()
+        objects, before = make(size), zone.openflow_flows()
         controller, agent, elapsed = self._cost(lambda: self._create(objects))
-        added = flows() - before
+        added = zone.openflow_flows() - before
         removal = self._cost(lambda: self._delete(objects))
         return {
             "size": size,

@@ -67,12 +67,11 @@ def _measure(cluster: bare.Cluster, load: workload.Workload, suffix: str) -> dic
     add = statistics.median(zone.port_times(load)["add"])
     agent.stop()
     agent = zone.Agent(cluster)
-    flows = zone.on_node("ovs-ofctl", "dump-aggregate", "br-int").rpartition("=")[2]
     figures: dict[str, object] = {
         "agent_rss_mib": agent.mebibytes("VmRSS"),
         "agent_restart_cpu_s": round(zone.cpu(agent.pid), 2),
         "restart_nb_writes": agent.commits(),
-        "openflow_flows": int(flows),
+        "openflow_flows": zone.openflow_flows(),
         "cpu_per_remote_pod_ms": round(zone.cost_of_a_remote_pod(load, agent), 2),
     }
     costs, _ = zone.cost_of_changes(cluster, load, agent, "pod_added", "pod_removed")

@@ -1,4 +1,4 @@
-"""What one node's agent costs in a large cluster, beside the least that the same work can cost."""
+"""One real node in a large cluster, and the least that its agent's work can cost."""
 
 import json
 import os
@@ -12,8 +12,8 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from bench import packets, workload
-from lab import paths, steps
+from bench import workload
+from lab import build, paths, steps
 from lab.cluster import bare, chart, hosts, kube, layout, wiring
 
 CHANGES = 100  # of each kind
@@ -50,13 +50,25 @@ def _child_of(parent: int) -> int:
     return int(Path(f"/proc/{parent}/task/{parent}/children").read_text())
 
 
-def pid_of(program: str) -> int:
+def mebibytes(pid: int, field: str) -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return round(int(re.findall(rf"{field}:\s+(\d+)", status)[0]) / 1024, 1)
+
+
+def openflow_flows() -> int:
+    """Of br-int."""
+    return int(on_node("ovs-ofctl", "dump-aggregate", "br-int").rpartition("=")[2])
+
+
+def pid_of(program: str, last_argument: str = "") -> int:
     """Its pid on the machine."""
     own = Path(f"/proc/{hosts.require_pid(_HOST.name)}/ns/pid")
     for process in Path("/proc").glob("[0-9]*"):
         try:
-            if (process / "comm").read_text() == program + "\n" and (process / "ns/pid").samefile(
-                own
+            if (
+                (process / "comm").read_text() == program + "\n"
+                and (process / "cmdline").read_text().endswith(last_argument + "\0")
+                and (process / "ns/pid").samefile(own)
             ):
                 return int(process.name)
         except OSError:
@@ -68,9 +80,7 @@ class Agent:
     def __init__(self, cluster: bare.Cluster, *flags: str) -> None:
         """Returns once it is ready for pods, and settled."""
         command = cluster.agent_command(
-            _NAME,
-            *("--gateway-mode=shared", "--metrics-bind-address=127.0.0.1:9410"),
-            *("--cni-timeout=110", *flags),
+            _NAME, "--metrics-bind-address=127.0.0.1:9410", "--cni-timeout=110", *flags
         )
         self._process = cluster.spawn("agent", *hosts.command(_HOST.name, *command))
         log = paths.LOGS / "agent.log"
@@ -96,8 +106,7 @@ class Agent:
         _settle()
 
     def mebibytes(self, field: str) -> float:
-        status = Path(f"/proc/{self.pid}/status").read_text()
-        return round(int(re.findall(rf"{field}:\s+(\d+)", status)[0]) / 1024, 1)
+        return mebibytes(self.pid, field)
 
     def stop(self) -> None:
         os.kill(self.pid, signal.SIGTERM)
@@ -117,21 +126,6 @@ def watch_floor(load: workload.Workload) -> tuple[float, float]:
     if min(int(run[0]) for run in runs) < len(load.pods) + 2 * load.apps:
         raise steps.Failure(f"the floor has not read every object: {runs}")
     return statistics.median(float(run[1]) for run in runs), int(runs[0][2]) / 1024
-
-
-def _check_complete(load: workload.Workload) -> None:
-    def rows(table: str) -> int:
-        return len(on_node("ovn-nbctl", "--bare", "--columns=_uuid", "list", table).split())
-
-    least = {
-        "Load_Balancer": load.apps,
-        "Logical_Switch_Port": workload.PODS_PER_NODE + load.size.nodes,
-        "ACL": 10,
-        "NAT": 2,
-    }
-    for table, count in least.items():
-        if rows(table) < count:
-            raise steps.Failure(f"the table {table} has {rows(table)} rows, fewer than {count}")
 
 
 def cost_of_changes(
@@ -187,28 +181,6 @@ def cost_of_a_remote_pod(load: workload.Workload, agent: Agent) -> float:
     return (cpu(agent.pid) - before) / (2 * CHANGES) * 1000
 
 
-def _memory_through_churn(load: workload.Workload, agent: Agent) -> dict[str, float]:
-    """Resident MiB before 10,000 more pods, with them, and after them.
-
-    The agent gives free memory back once a minute.
-    """
-
-    def settled() -> float:
-        agent.settle()
-        return agent.mebibytes("VmRSS")
-
-    before = settled()
-    with load.visitors(10_000):
-        during = settled()
-    settled()
-    time.sleep(61)
-    return {
-        "rss_before_churn_mib": before,
-        "rss_in_churn_mib": during,
-        "rss_after_churn_mib": settled(),
-    }
-
-
 def port_times(load: workload.Workload) -> dict[str, list[float]]:
     local = [each for each in load.pods if each.node == 0]
     on_node(
@@ -223,68 +195,16 @@ def port_times(load: workload.Workload) -> dict[str, list[float]]:
     return dict(json.loads(on_node("port-times", _NAME, workload.pod_address(0, 250), *pods)))
 
 
-def _measure(cluster: bare.Cluster, load: workload.Workload) -> dict[str, object]:
-    with steps.step("Read the watches with nothing else"):
-        floor_cpu, floor_mib = watch_floor(load)
-    with steps.step("Start the agent cold"):
-        northd = steps.wait_for("ovn-northd", partial(pid_of, "ovn-northd"))
-        northd_cpu = -cpu(northd)
-        agent = Agent(cluster)
-        cold_cpu, cold_commits = cpu(agent.pid), agent.commits()
-        northd_cpu += cpu(northd)
-        _check_complete(load)
-        peak = agent.mebibytes("VmHWM")
-        agent.stop()
-    with steps.step("Start it warm"):
-        agent = Agent(cluster)
-        warm_cpu, warm_writes = cpu(agent.pid), agent.commits()
-    with steps.step("Change pods and slices"):
-        costs, change_floor = cost_of_changes(cluster, load, agent)
-        remote = cost_of_a_remote_pod(load, agent)
-    with steps.step("Plug in the node's pods"):
-        times = port_times(load)
-        add, floor = statistics.median(times["add"]), statistics.median(times["floor"])
-    peak = max(peak, agent.mebibytes("VmHWM"))
-    sent = packets.run(cluster, load)
-    with steps.step("Let pods come and go"):
-        churn = _memory_through_churn(load, agent)
-    return {
-        "floor_cpu_s": round(floor_cpu, 3),
-        "floor_rss_mib": round(floor_mib, 1),
-        "cold_cpu_s": round(cold_cpu, 3),
-        "warm_cpu_s": round(warm_cpu, 3),
-        "cold_cpu_over_floor": round(cold_cpu / floor_cpu, 2),
-        "warm_cpu_over_floor": round(warm_cpu / floor_cpu, 2),
-        "peak_rss_mib": peak,
-        "warm_nb_writes": warm_writes,
-        "cold_nb_commits": cold_commits,
-        "northd_cpu_s": round(northd_cpu, 2),
-        "cpu_per_change_ms": round(statistics.mean(costs.values()), 3),
-        "change_floor_ms": round(change_floor, 3),
-        **{f"cpu_per_{name}_ms": round(cost, 3) for name, cost in costs.items()},
-        "cpu_per_remote_pod_ms": round(remote, 3),
-        "cni_add_ms": round(add * 1000, 1),
-        "cni_floor_ms": round(floor * 1000, 1),
-        "cni_add_over_floor": round(add / floor, 2),
-        "cni_burst_p99_ms": round(sorted(times["burst"])[98] * 1000),
-        **sent,
-        **churn,
-    }
-
-
 @contextmanager
-def cluster_of_size(size: str) -> Iterator[tuple[bare.Cluster, workload.Workload]]:
+def cluster_of_size(
+    size: str, tree: build.Tree = build.SHIPPED
+) -> Iterator[tuple[bare.Cluster, workload.Workload]]:
     """With one node booted, whose agent has not been started."""
     with bare.Cluster(_OPTIONS, [f"{workload.POD_RANGE}/24"]) as cluster:
-        cluster.start(chart.datapath(), "watch-floor", "port-times")
+        cluster.start(chart.datapath(), "watch-floor", "port-times", "tcp-rate", tree=tree)
         load = workload.Workload(cluster, workload.SIZES[size])
         with steps.step(f"Make {len(load.pods)} pods and {load.apps} Services"):
             load.create()
         connect = partial(wiring.connect, _HOST, _OPTIONS)
         hosts.boot(_HOST.name, Path(":".join(cluster.layers)), "zone", connect)
         yield cluster, load
-
-
-def run(size: str) -> dict[str, object]:
-    with cluster_of_size(size) as (cluster, load):
-        return {"size": size, **_measure(cluster, load)}

@@ -28,7 +28,7 @@ class Cluster(ExitStack):
         apt.install("the lab", (*rootfs.PACKAGES, *wiring.PACKAGES))
         steps.parallel(
             lambda: build.build(*build.PROGRAMS, *more_programs),
-            lambda: build.build(*build.PROGRAMS, tree=tree),
+            lambda: build.build(*tree.programs, tree=tree),
             lambda: tools.need(*tools.FOR_LAB),
             *(rootfs.host, rootfs.image_base),
         )

@@ -144,6 +144,13 @@ class Machine:
         for name, text in files.items():
             self.run("sh", "-c", 'cat >"$0"', f"{folder}/{name}", stdin=text)
 
+    def network_of(self, pod_uid: str) -> str:
+        """The path of a running pod's network namespace."""
+        # The kubelet has systemd make a slice for each pod, and names it after the pod's UID.
+        search = "grep -ls $0 $(pgrep -f ^/pause | sed 's|.*|/proc/&/cgroup|')"
+        [found] = self.run("sh", "-c", search, pod_uid.replace("-", "_")).split()
+        return found.replace("cgroup", "ns/net")
+
     def reboot(self) -> None:
         earlier = self.call("boot_id")
         self.start("systemctl", "reboot")

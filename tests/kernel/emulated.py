@@ -74,10 +74,7 @@ class EmulatedPod(Emulated, Pod):
 
         addresses = steps.wait_for(f"the pod {self} to run", running, PATIENCE)
         self._addresses = [entry["ip"] for entry in addresses]
-        # The kubelet has systemd make a slice for each pod, and names it after the pod's UID.
-        search = "grep -ls $0 $(pgrep -f ^/pause | sed 's|.*|/proc/&/cgroup|')"
-        [found] = self.node.run("sh", "-c", search, self.metadata["uid"].replace("-", "_")).split()
-        self.netns = found.replace("cgroup", "ns/net")
+        self.netns = self.node.machine.network_of(self.metadata["uid"])
         return self
 
 
