@@ -34,6 +34,8 @@ class Symbol {
     return entry_ == other.entry_ ? std::strong_ordering::equal : str() <=> other.str();
   }
 
+  friend std::size_t hash_value(const Symbol& symbol) { return std::hash<const void*>()(symbol.entry_); }
+
   // How many distinct strings are held.
   static std::size_t table_size();
 

@@ -2,21 +2,16 @@
 
 #include <nftables/libnftables.h>
 
-#include <filesystem>
 #include <memory>
 #include <mutex>
 
-#include "base/digest.hpp"
 #include "base/error.hpp"
-#include "base/files.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 
 namespace ovenbird::host {
 namespace {
 
-// Adding the table first lets the delete succeed when there is none.
-constexpr const char* kDeleteTable = "add table inet ovenbird\ndelete table inet ovenbird\n";
 constexpr const char* kDeleteOutageTable =
     "add table inet ovenbird_outage\ndelete table inet ovenbird_outage\n";
 
@@ -37,11 +32,6 @@ Outcome run(const std::string& commands, unsigned output_flags = 0) {
   return {ok, ok ? nft_ctx_get_output_buffer(context.get()) : nft_ctx_get_error_buffer(context.get())};
 }
 
-std::string receipt_for(const std::string& body) {
-  const auto digest = sha256(body + run("list table inet ovenbird").text);
-  return {digest.begin(), digest.end()};
-}
-
 }  // namespace
 
 void check_link_name(const std::string& name) {
@@ -49,13 +39,10 @@ void check_link_name(const std::string& name) {
     fail("the uplink's name {} has a character that nftables cannot match", quote(name));
 }
 
-bool ensure_nftables(const std::string& body, const std::string& receipt_path) {
-  if (std::filesystem::exists(receipt_path) && read_file(receipt_path) == receipt_for(body)) return false;
-  const Outcome outcome = run(fmt::format("{}table inet ovenbird {{\n{}}}\n", kDeleteTable, body));
-  if (!outcome.ok)
-    fail("nftables refused our table: {}", join(split(outcome.text.substr(0, 400), '\n'), " "));
-  replace_file(receipt_path, receipt_for(body), 0600);
-  return true;
+std::string run_nftables(const std::string& commands) {
+  Outcome outcome = run(commands);
+  if (!outcome.ok) fail("{}", join(split(outcome.text.substr(0, 400), '\n'), " "));
+  return std::move(outcome.text);
 }
 
 // Resets that refuse or abort a connection carry ACK, and the host's own connections are assured.

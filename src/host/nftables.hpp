@@ -6,15 +6,14 @@
 
 namespace ovenbird::host {
 
+// Adding the table first lets the delete succeed when there is none.
+inline constexpr const char* kDeleteTable = "add table inet ovenbird\ndelete table inet ovenbird\n";
+
 // Fails unless the name can stand between quotes in a rule.
 void check_link_name(const std::string& name);
 
-// Makes the table `inet ovenbird` hold exactly `body`, in one transaction. Blocks.
-//
-// The kernel gives rules back in another spelling, so `receipt_path` records how the table read after the
-// last write. While it reads the same and `body` is the same, nothing is written, across restarts too.
-// True when it has written.
-bool ensure_nftables(const std::string& body, const std::string& receipt_path);
+// Runs the commands in one transaction, and returns what they print. A refusal is an Error. Blocks.
+std::string run_nftables(const std::string& commands);
 
 // While Open vSwitch has no flows or no conntrack state, packets for pods reach the host, which would answer
 // with TCP resets. This drops those resets on the uplink for kResetHold. Blocks.

@@ -51,10 +51,13 @@ json::object parse_reply(const std::string& body) {
 Client::Client(Loop& loop, Config config)
     : loop_(loop), config_(std::move(config)), credentials_(loop, config_), http_(loop, config_.server) {}
 
-Task<> Client::stream(Request request, std::function<void(std::string_view)> consume) {
+Task<> Client::stream(Request request, std::function<void(std::string_view)> consume,
+                      std::weak_ptr<Transfer>* in_progress) {
   const Identity identity = co_await credentials_.current();
   if (!closed_because_.empty()) fail("{}: {}", config_.server.url, closed_because_);
-  Transfer transfer(http_, request, identity, config_.user.impersonation_headers);
+  const auto owned = std::make_shared<Transfer>(http_, request, identity, config_.user.impersonation_headers);
+  if (in_progress != nullptr) *in_progress = owned;
+  Transfer& transfer = *owned;
   co_await transfer.start();
   const int status = transfer.status();
   if (status < 300) {

@@ -19,8 +19,9 @@ class Client {
   const Config& config() const { return config_; }
 
   // Hands the body of a successful response to `consume` as it arrives. The first piece is empty, and
-  // says that the server has accepted the request.
-  Task<> stream(Request request, std::function<void(std::string_view)> consume);
+  // says that the server has accepted the request. `in_progress` lets the caller cancel it.
+  Task<> stream(Request request, std::function<void(std::string_view)> consume,
+                std::weak_ptr<Transfer>* in_progress = nullptr);
 
   // The whole body. Waits and tries again, a few times, where the server says that it is busy.
   Task<std::string> send(Request request);

@@ -21,6 +21,8 @@ struct Server {
   std::string tls_name;
   std::string proxy;
   bool skip_verification = false;
+  // libcurl runs every request of a connection whenever one of them has data, so a busy client wants fewer.
+  long requests_per_connection = 100;
 };
 
 // A program that prints credentials: client.authentication.k8s.io's ExecCredential.

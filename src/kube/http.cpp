@@ -106,6 +106,7 @@ struct Transfer::State {
 void Http::State::open() {
   [[maybe_unused]] static const CURLcode once = curl_global_init(CURL_GLOBAL_DEFAULT);
   multi = curl_multi_init();
+  curl_multi_setopt(multi, CURLMOPT_MAX_CONCURRENT_STREAMS, server.requests_per_connection);
   curl_multi_setopt(multi, CURLMOPT_SOCKETFUNCTION, on_socket);
   curl_multi_setopt(multi, CURLMOPT_SOCKETDATA, this);
   curl_multi_setopt(multi, CURLMOPT_TIMERFUNCTION, on_timer);
@@ -276,6 +277,8 @@ Transfer::Transfer(Http& http, const Request& request, const Identity& identity,
 }
 
 Transfer::~Transfer() { state_->http->finish(*state_, {}); }
+
+void Transfer::cancel() { state_->http->finish(*state_, "cancelled"); }
 
 Task<> Transfer::State::wait(std::function<bool()> has_news) {
   const bool heard = co_await progress.until([&] { return finished || has_news(); }, after(timeout));

@@ -48,6 +48,9 @@ class Transfer {
   // Error, and so is a server that stays silent for longer than the request's patience.
   Task<std::string> read();
 
+  // Ends the request, so that start() and read() fail.
+  void cancel();
+
   // These are known once start() has returned.
   int status() const;
   Duration retry_after() const;

@@ -47,6 +47,35 @@ std::string text_of(const Requirement& requirement) {
   return fmt::format("{} {} ({})", key, requirement.test == Test::in ? "in" : "notin", values);
 }
 
+// `inside` are the characters that may stand between its first and its last, besides letters and digits.
+bool is_name(std::string_view text, std::string_view inside, std::size_t longest = 63) {
+  const auto is_alphanumeric = [](unsigned char c) { return std::isalnum(c) != 0; };
+  return !text.empty() && text.size() <= longest && is_alphanumeric(text.front()) &&
+         is_alphanumeric(text.back()) &&
+         std::ranges::all_of(text, [&](char c) { return is_alphanumeric(c) || inside.contains(c); });
+}
+
+bool is_key(std::string_view key) {
+  const std::size_t slash = key.find('/');
+  if (!is_name(key.substr(slash + 1), "-_.")) return false;
+  if (slash == std::string_view::npos) return true;
+  const std::string_view domain = key.substr(0, slash);
+  return is_name(domain, "-.", 253) &&
+         std::ranges::none_of(domain, [](char c) { return c >= 'A' && c <= 'Z'; }) &&
+         !domain.contains("..") && !domain.contains(".-") && !domain.contains("-.");
+}
+
+// The server's parser takes two words for operators wherever they stand.
+bool can_be_requested(const Requirement& requirement) {
+  const auto is_operator = [](const Symbol& word) { return word.str() == "in" || word.str() == "notin"; };
+  const auto is_value = [&](const Symbol& value) {
+    return is_name(value.str(), "-_.") && !is_operator(value);
+  };
+  const bool needs_values = requirement.test == Test::in || requirement.test == Test::not_in;
+  return is_key(requirement.key.str()) && !is_operator(requirement.key) &&
+         std::ranges::all_of(requirement.values, is_value) && needs_values != requirement.values.empty();
+}
+
 }  // namespace
 
 Labels read_labels(JsonValue object) {
@@ -82,6 +111,19 @@ Selector Selector::read(JsonValue object) {
 
 bool Selector::matches(const Labels& labels) const {
   return std::ranges::all_of(requirements, [&](const Requirement& each) { return holds(each, labels); });
+}
+
+Selector Selector::for_request() const {
+  // Proxies refuse long URLs.
+  constexpr std::size_t kLongestText = 1024;
+  Selector kept;
+  std::size_t length = 0;
+  for (const Requirement& each : requirements) {
+    if (!can_be_requested(each)) continue;
+    length += text_of(each).size();
+    if (length <= kLongestText) kept.requirements.push_back(each);
+  }
+  return kept;
 }
 
 std::string Selector::str() const { return join(requirements, ",", text_of); }

@@ -34,6 +34,8 @@ struct Selector {
   static Selector read(JsonValue object);
 
   bool matches(const Labels& labels) const;
+  // Without the requirements that the API server would refuse in a request, so it may match more.
+  Selector for_request() const;
   // As kubectl's --selector would take it.
   std::string str() const;
   auto operator<=>(const Selector&) const = default;

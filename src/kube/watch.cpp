@@ -19,6 +19,11 @@ Watch::Watch(Client& client, const Resource& resource, Sink& sink, WatchOptions 
   client_.loop().spawn(run());
 }
 
+void Watch::stop() {
+  stopping_ = true;
+  if (const auto transfer = transfer_.lock()) transfer->cancel();
+}
+
 std::string Watch::lag() const {
   const std::string_view path = std::string_view(url_).substr(0, url_.find('?'));
   if (!last_error().empty()) return fmt::format("{}: {}", path, last_error());
@@ -96,11 +101,15 @@ Task<> Watch::list() {
     const Request request{.path = fmt::format("{}limit={}&{}", url_, options_.page_size, from),
                           .timeout = options_.timeout};
     decoder_.begin_page(token.empty());
-    co_await client_.stream(request, [this](std::string_view bytes) {
-      if (stopping_) fail("stopped");
-      is_absent_ = false;
-      decoder_.feed_page(bytes);
-    });
+    co_await client_.stream(
+        request,
+        [this](std::string_view bytes) {
+          if (stopping_) fail("stopped");
+          is_absent_ = false;
+          decoder_.feed_page(bytes);
+        },
+        &transfer_);
+    if (stopping_) fail("stopped");
     token = decoder_.end_page();
   } while (!token.empty());
   options_.starts_from_cache = false;
@@ -116,15 +125,18 @@ Task<> Watch::follow() {
                                        : "resourceVersion=" + url_escape(position)),
       .timeout = options_.timeout};
   decoder_.begin_stream();
-  co_await client_.stream(request, [this](std::string_view bytes) {
-    if (stopping_) fail("stopped");
-    is_absent_ = false;
-    decoder_.feed(bytes);
-    // A resumed watch may be silent for a minute, so an accepted request counts as recovered.
-    if (decoder_.resource_version().empty()) return;
-    options_.starts_from_cache = false;
-    last_error_.clear();
-  });
+  co_await client_.stream(
+      request,
+      [this](std::string_view bytes) {
+        if (stopping_) fail("stopped");
+        is_absent_ = false;
+        decoder_.feed(bytes);
+        // A resumed watch may be silent for a minute, so an accepted request counts as recovered.
+        if (decoder_.resource_version().empty()) return;
+        options_.starts_from_cache = false;
+        last_error_.clear();
+      },
+      &transfer_);
 }
 
 }  // namespace ovenbird::kube

@@ -43,8 +43,11 @@ class Watch {
   // The last resourceVersion seen, or nothing while it lists.
   const std::string& position() const { return decoder_.resource_version(); }
 
-  // Stops delivery. The request ends at its next event or bookmark, and only then may the Watch be destroyed.
-  void stop() { stopping_ = true; }
+  // The collection's path with its selectors.
+  std::string_view path() const { return std::string_view(url_).substr(0, url_.size() - 1); }
+
+  // Stops delivery at once. The Watch may be destroyed only once it has stopped(), on a later turn.
+  void stop();
   bool stopped() const { return stopped_; }
 
  private:
@@ -63,6 +66,7 @@ class Watch {
   bool streams_initial_events_ = true;
   bool is_absent_ = false;
   Trigger ask_again_;
+  std::weak_ptr<Transfer> transfer_;
   bool stopping_ = false;
   bool stopped_ = false;
   Deadline current_until_ = Deadline::min();

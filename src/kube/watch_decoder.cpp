@@ -10,6 +10,12 @@ namespace {
 
 constexpr std::size_t kLongestEvent = 16 * kMebibyte;
 
+// One for all watches, since its buffers are several times as large as an object.
+JsonParser& parser() {
+  thread_local JsonParser shared;
+  return shared;
+}
+
 [[noreturn]] void throw_status(JsonValue status) {
   int code = 500;
   std::string message;
@@ -56,7 +62,7 @@ void WatchDecoder::read_event(std::string_view line) {
   if (trim(line).empty()) return;
   std::string type;
   std::string early_object;
-  parser_.parse(line, [&](JsonValue event) {
+  parser().parse(line, [&](JsonValue event) {
     event.fields([&](std::string_view field, JsonValue value) {
       if (field == "type") type = value.text();
       if (field != "object") return;
@@ -68,7 +74,7 @@ void WatchDecoder::read_event(std::string_view line) {
     });
   });
   if (!early_object.empty())
-    parser_.parse(early_object, [&](JsonValue object) { read_object(type, object); });
+    parser().parse(early_object, [&](JsonValue object) { read_object(type, object); });
 }
 
 void WatchDecoder::read_object(std::string_view type, JsonValue object) {
@@ -160,7 +166,7 @@ void WatchDecoder::feed_page(std::string_view bytes) {
       page_.open.pop_back();
       if (!ends_item) continue;
       keep(page_.item, at + 1);
-      parser_.parse(std::exchange(page_.item, {}), [&](JsonValue object) { upsert(object); });
+      parser().parse(std::exchange(page_.item, {}), [&](JsonValue object) { upsert(object); });
     }
   }
   keep(in_item() ? page_.item : page_.frame, bytes.size());
@@ -170,7 +176,7 @@ std::string WatchDecoder::end_page() {
   if (!page_.open.empty()) fail("a list breaks off");
   Head head;
   std::string next;
-  parser_.parse(page_.frame, [&](JsonValue list) {
+  parser().parse(page_.frame, [&](JsonValue list) {
     list.field("metadata", [&](JsonValue value) {
       value.fields([&](std::string_view name, JsonValue entry) {
         if (!head.read(name, entry) && name == "continue") next = entry.text();

@@ -42,7 +42,6 @@ class WatchDecoder {
 
   Sink& sink_;
   OnUnreadable on_unreadable_;
-  JsonParser parser_;
   std::string resource_version_;
   std::string partial_line_;
   bool listing_ = false;

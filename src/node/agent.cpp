@@ -71,6 +71,9 @@ class Agent {
   }
 
   HttpReply serve_metrics(std::string_view path) {
+    if (path == "/pod-watches")
+      return {.body = json::serialize(reconciler_.pod_watches().describe()),
+              .content_type = "application/json"};
     reconciler_.report_positions();
     Gauge("ovenbird_host_pending", "1 while the host's rules lack a change.", {})
         .set(host_.reached(reconciler_.zone().host.revision) ? 0 : 1);

@@ -41,6 +41,10 @@ void Database::allow_pruning() {
   mark_all();
 }
 
+void Database::hold(bool on) {
+  if (std::exchange(is_held_, on) && !on) work_.pull();
+}
+
 const std::string* Database::refusal(const std::string& owner) const {
   return lookup(refused_, Symbol(owner));
 }
@@ -138,7 +142,7 @@ Task<> Database::keep_up(Connection& connection) {
       mark_all();
     }
     co_await work_.wait(retry_refused_at_);
-    co_await commit(connection);
+    if (!is_held_) co_await commit(connection);
   }
   throw Error(connection.close_reason());
 }

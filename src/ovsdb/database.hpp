@@ -40,6 +40,8 @@ class Database {
   void set(Rows rows);
   // Until this is called nothing is removed, since the desired state is still incomplete.
   void allow_pruning();
+  // While this is on, nothing is committed, so that what is set meanwhile goes in together.
+  void hold(bool on);
 
   // True once the replica is complete, for as long as it is kept current.
   bool connected() const { return connected_; }
@@ -92,6 +94,7 @@ class Database {
   Backoff refusal_backoff_{1s, 30s};
   Deadline retry_refused_at_ = kNever;
   bool pruning_ = false;
+  bool is_held_ = false;
   bool connected_ = false;
   bool has_written_ = false;
   std::uint64_t revision_ = 0;

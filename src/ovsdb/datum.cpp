@@ -1,6 +1,7 @@
 #include "ovsdb/datum.hpp"
 
 #include <algorithm>
+#include <boost/container_hash/hash.hpp>
 #include <charconv>
 
 #include "base/containers.hpp"
@@ -180,6 +181,17 @@ void Datum::toggle(const Datum& difference) {
     }
   }
   if (keys_.empty()) *this = Datum();
+}
+
+// Of a sample, so that one more member in a large set costs little.
+std::size_t hash_value(const Datum& datum) {
+  constexpr std::size_t kSamples = 16;
+  std::size_t hash = datum.keys_.size();
+  for (const std::vector<Atom>* atoms : {&datum.keys_, &datum.values_}) {
+    for (std::size_t at = 0; at < atoms->size(); at += 1 + atoms->size() / kSamples)
+      boost::hash_combine(hash, (*atoms)[at]);
+  }
+  return hash;
 }
 
 void write_atom(std::string& out, const Atom& atom) {

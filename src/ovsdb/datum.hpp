@@ -38,7 +38,9 @@ struct UuidHash {
   }
 };
 
-// No column that we use holds reals. Each text is held at least twice: as it is wanted, and as it is there.
+inline std::size_t hash_value(const Uuid& uuid) { return UuidHash()(uuid); }
+
+// No column that we use holds reals.
 using Atom = std::variant<std::int64_t, bool, Symbol, Uuid>;
 
 using StringMap = std::map<std::string, std::string>;
@@ -74,6 +76,7 @@ class Datum {
   void toggle(const Datum& difference);
 
   bool operator==(const Datum&) const = default;
+  friend std::size_t hash_value(const Datum& datum);
 
  private:
   void insert(Atom key, std::optional<Atom> value);

@@ -33,9 +33,7 @@ class Desired {
 
  private:
   struct OwnerHash {
-    std::size_t operator()(const Symbol& owner) const noexcept {
-      return std::hash<const void*>()(&owner.str());
-    }
+    std::size_t operator()(const Symbol& owner) const noexcept { return hash_value(owner); }
   };
   // Both are sorted.
   struct Holdings {

@@ -86,7 +86,7 @@ void Replica::modify(const RowId& id, JsonValue columns, Dirty& dirty) {
     if (column.is_single()) {
       row->set(*index, std::move(difference));
     } else {
-      row->at(*index).toggle(difference);
+      row->toggle(*index, difference);
     }
   });
 }

@@ -49,19 +49,25 @@ Row& Row::set_map(std::string_view column, const StringMap& map) {
 }
 
 Row& Row::set_entry(std::string_view column, const Symbol& key, std::int64_t number) {
-  Datum& map = columns_[index_of(table(), column)];
-  if (const Atom* old = map.at(key); old == nullptr || *old != Atom(number)) map.toggle(Datum(key, number));
-  return *this;
+  const Atom* old = (*this)[column].at(key);
+  return old != nullptr && *old == Atom(number) ? *this
+                                                : toggle(index_of(table(), column), Datum(key, number));
 }
 
 Row& Row::add_entries(std::string_view column, const StringMap& more) {
-  columns_[index_of(table(), column)].toggle(Datum(more));
+  return toggle(index_of(table(), column), Datum(more));
+}
+
+Row& Row::toggle(std::size_t index, const Datum& difference) {
+  Datum datum = columns_[index].take();
+  datum.toggle(difference);
+  columns_[index] = std::move(datum);
   return *this;
 }
 
 Row& Row::set_true(std::string_view column) { return set(index_of(table(), column), Datum::of(true)); }
 
-const Datum& Row::operator[](std::string_view column) const { return columns_[index_of(table(), column)]; }
+const Datum& Row::operator[](std::string_view column) const { return at(index_of(table(), column)); }
 
 Row& Rows::add(const Table& table, const std::string& name) {
   Row& row = rows.emplace_back(RowId::of(owner, table, name));

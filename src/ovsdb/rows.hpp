@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/interned.hpp"
 #include "ovsdb/datum.hpp"
 #include "ovsdb/schema.hpp"
 
@@ -38,14 +39,16 @@ class Row {
   Row& set(std::size_t index, Datum datum);
 
   const Datum& operator[](std::string_view column) const;
-  const Datum& at(std::size_t index) const { return columns_[index]; }
-  Datum& at(std::size_t index) { return columns_[index]; }
+  const Datum& at(std::size_t index) const { return *columns_[index]; }
+  // As Datum::toggle().
+  Row& toggle(std::size_t index, const Datum& difference);
 
   bool operator==(const Row&) const = default;
 
  private:
   RowId id_;
-  std::vector<Datum> columns_;
+  // Most values are held twice, as wanted and as there, and many rows have the same options.
+  std::vector<Interned<Datum>> columns_;
 };
 
 // One reference or text in a `members` column.

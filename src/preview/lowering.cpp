@@ -86,11 +86,18 @@ class Lowerer {
     return found;
   }
 
-  network::RuleBudget budget(std::size_t limit) {
-    return {config_,
-            {std::bind_front(&Lowerer::count, this), std::bind_front(&Lowerer::node_addresses, this)},
-            limit};
+  std::size_t pod_capacity() const {
+    std::size_t sum = 0;
+    for (const auto& [key, node] : state_.nodes) sum += node.pod_capacity;
+    return network::PeerCounts::round_up(sum);
   }
+
+  network::PeerLookup peers() {
+    return {std::bind_front(&Lowerer::count, this), std::bind_front(&Lowerer::node_addresses, this),
+            std::bind_front(&Lowerer::pod_capacity, this)};
+  }
+
+  network::RuleBudget budget(std::size_t limit) { return {config_, peers(), limit}; }
 
   void add(AclRule rule, std::vector<std::size_t> classes) {
     rule.subjects.clear();
@@ -101,7 +108,7 @@ class Lowerer {
   std::set<const network::NetworkPolicy*> past_limit(
       const std::vector<const network::NetworkPolicy*>& policies, const std::vector<std::size_t>& classes) {
     const auto judge = [&](const std::vector<SelectedPod>& pods) {
-      return admit_policies(config_, policies, pods, std::bind_front(&Lowerer::count, this), false).reasons;
+      return admit_policies(config_, policies, pods, peers(), false).reasons;
     };
     std::vector<SelectedPod> all;
     for (const std::size_t number : classes)

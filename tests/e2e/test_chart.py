@@ -1,6 +1,7 @@
 """What the chart's values and rights do on a running cluster."""
 
 import json
+import re
 
 import pytest
 
@@ -23,13 +24,23 @@ NORTHBOUND = {
 }
 
 
+def nftables_of(node):
+    """Elements are listed in an order that depends on when each was added."""
+
+    def in_order(found):
+        return str(sorted(each.strip() for each in found[1].split(",")))
+
+    listing = node.run("nft", "list", "table", "inet", "ovenbird")
+    return re.sub(r"elements = \{([^}]*)\}", in_order, listing)
+
+
 def state_of(zone):
     node = zone.node
     flows = node.run("ovs-ofctl", "--names", "--no-stats", "dump-flows", zone.bridge)
     return {
         **{table: zone.column("nb", table, columns) for table, columns in NORTHBOUND.items()},
         "flows": sorted(flows.splitlines()),
-        "nftables": node.run("nft", "list", "table", "inet", "ovenbird"),
+        "nftables": nftables_of(node),
         "routes": sorted(
             (node.run("ip", "-4", "route") + node.run("ip", "-6", "route")).splitlines()
         ),
@@ -57,7 +68,7 @@ def test_a_change_of_gateway_mode_leaves_nothing_of_the_old_one(
     started = state_of(zone1)
     with values(cluster, f"gateway.mode={other}"):
         expect_mode(other)
-        assert zone1.node.run("nft", "list", "table", "inet", "ovenbird") != started["nftables"]
+        assert nftables_of(zone1.node) != started["nftables"]
     expect_mode(cluster.options.gateway_mode)
     assert state_of(zone1) == started
     # Its watch has ended with the old way, which it would be slow to notice.

@@ -1,5 +1,6 @@
 #include "inspect/on_node/causes.hpp"
 
+#include "network/policy/acl_rows.hpp"
 #include "network/policy/drop_label.hpp"
 #include "network/topology/zone_rows.hpp"
 
@@ -68,6 +69,29 @@ std::optional<Step> explain_qos(const LogicalFlow& flow) {
       "note",
       fmt::format("Marked with DSCP {} by the rule {}", flow.row["action"]["dscp"].number(), rule.text()),
       flow.object()};
+}
+
+// Of the pod's policies that have the rule, it names the first.
+std::optional<Step> explain_shared(NodeDatabases& databases, const Packet& packet, const Document& acl) {
+  // This one allows what the tier before has passed.
+  if (acl["priority"].number() == network::kHighestPriority) return std::nullopt;
+  const bool is_ingress = acl["direction"].text() == "to-lport";
+  const std::string start = acl["external_ids"]["ovenbird-shared"].text() + "=";
+  const std::string port =
+      databases.port_with((is_ingress ? packet.destination : packet.source).address)["logical_port"].text();
+  std::map<std::string, std::string> rules;
+  for (const Document& group : databases.groups_of(port)) {
+    const std::string notes = group["external_ids"]["ovenbird-shared-rules"].text();
+    for (const std::string_view note : split(notes, ';')) {
+      if (note.starts_with(start))
+        rules.emplace(group["external_ids"]["ovenbird-policy"].text(), note.substr(start.size()));
+    }
+  }
+  if (rules.empty()) return Step{"allow", "Allowed by a rule that several policies have"};
+  return Step{"allow",
+              fmt::format("Allowed {} by the rule {} in the NetworkPolicy tier", is_ingress ? "in" : "out",
+                          rules.begin()->second),
+              rules.begin()->first};
 }
 
 Drop explain_policies(NodeDatabases& databases, const Packet& packet, const DeadEnd& end,
@@ -189,7 +213,7 @@ std::optional<Drop> explain_logical(NodeDatabases& databases, const Packet& pack
 
 }  // namespace
 
-std::optional<Step> explain_step(const LogicalFlow& flow) {
+std::optional<Step> explain_step(NodeDatabases& databases, const Packet& packet, const LogicalFlow& flow) {
   if (flow.stage.ends_with("_qos")) return explain_qos(flow);
   const std::string action = flow.row["action"].text();
   const bool allows = flow.row["direction"] && action != "drop" && action != "reject";
@@ -207,7 +231,7 @@ std::optional<Step> explain_step(const LogicalFlow& flow) {
         flow.object()};
   }
   if (allows && flow.row["external_ids"]["ovenbird-shared"])
-    return Step{"allow", "Allowed by a rule that several policies of the namespace have"};
+    return explain_shared(databases, packet, flow.row);
   if (action == "reroute" && !flow.object().empty())
     return Step{"route", "Sent towards the egress IP", flow.object()};
   return std::nullopt;

@@ -7,7 +7,7 @@
 namespace ovenbird::inspect {
 
 // Nothing for a flow that every cluster has.
-std::optional<Step> explain_step(const LogicalFlow& flow);
+std::optional<Step> explain_step(NodeDatabases& databases, const Packet& packet, const LogicalFlow& flow);
 
 // Where a packet's way through a bridge has ended.
 struct DeadEnd {

@@ -3,6 +3,7 @@
 #include "base/containers.hpp"
 #include "host/control_socket.hpp"
 #include "network/model/network.hpp"
+#include "network/services/load_balancers.hpp"
 
 namespace ovenbird::inspect {
 namespace {
@@ -94,15 +95,18 @@ Document NodeDatabases::port_at(std::int64_t datapath, std::int64_t key) {
   });
 }
 
-std::optional<Mac> NodeDatabases::mac_of(const IpAddress& address) {
-  for (const Document& port : ports()) {
+Document NodeDatabases::port_with(const IpAddress& address) {
+  return find_row(ports(), [&](const Document& port) {
     const std::string line = port["mac"].text();
-    const std::vector<std::string_view> words = split(line, ' ');
-    for (const std::string_view word : words) {
-      if (IpAddress::parse(word.substr(0, word.find('/'))) == address) return Mac::parse(words[0]);
-    }
-  }
-  return std::nullopt;
+    return std::ranges::any_of(split(line, ' '), [&](std::string_view word) {
+      return IpAddress::parse(word.substr(0, word.find('/'))) == address;
+    });
+  });
+}
+
+std::optional<Mac> NodeDatabases::mac_of(const IpAddress& address) {
+  const std::string line = port_with(address)["mac"].text();
+  return Mac::parse(line.substr(0, line.find(' ')));
 }
 
 std::string NodeDatabases::node_at(const IpAddress& tunnel_end) {
@@ -154,24 +158,30 @@ std::optional<LogicalFlow> NodeDatabases::logical_flow(std::uint64_t cookie, int
 }
 
 std::string NodeDatabases::balancer_for(const Packet& packet) {
-  return object_of(
-      find_row(northbound_.select("Load_Balancer", {"external_ids", "vips"},
-                                  {"protocol", "==", packet.has_ports() ? packet.protocol : "tcp"}),
-               [&](const Document& row) {
-                 return row["vips"].value().is_object() &&
-                        row["vips"].value().get_object().contains(packet.destination.str());
-               }));
+  return object_of(find_row(
+      northbound_.select("Load_Balancer", {"external_ids", "vips"},
+                         {"protocol", "==", packet.has_ports() ? packet.protocol : "tcp"}),
+      [&](const Document& row) {
+        const json::object* vips = row["vips"].value().if_object();
+        const std::string address = packet.destination.str();
+        return vips != nullptr &&
+               (vips->contains(address) || vips->contains(address + std::string(network::kNoHairpin)));
+      }));
+}
+
+std::vector<Document> NodeDatabases::groups_of(const std::string& port) {
+  const auto& named = northbound_.select("Logical_Switch_Port", {"_uuid"}, {"name", "==", port});
+  if (named.empty()) return {};
+  return filtered(
+      northbound_.select("Port_Group", {"external_ids", "ports", "acls"}),
+      [&](const Document& group) { return contains(elements(group["ports"]), named[0]["_uuid"].text()); });
 }
 
 std::vector<std::string> NodeDatabases::groups_on(const std::string& port, const std::string& direction,
                                                   const char* mark) {
-  const auto& named = northbound_.select("Logical_Switch_Port", {"_uuid"}, {"name", "==", port});
   std::vector<std::string> policies;
-  for (const Document& group : northbound_.select("Port_Group", {"external_ids", "ports", "acls"})) {
-    if (named.empty() || !group["external_ids"][mark] ||
-        !contains(elements(group["ports"]), named[0]["_uuid"].text())) {
-      continue;
-    }
+  for (const Document& group : groups_of(port)) {
+    if (!group["external_ids"][mark]) continue;
     const std::vector<std::string> own = elements(group["acls"]);
     if (std::ranges::any_of(acls(), [&](const Document& acl) {
           return contains(own, acl["_uuid"].text()) && acl["direction"].text() == direction;

@@ -44,6 +44,7 @@ class NodeDatabases {
   Hop hop_for(std::int64_t datapath);
   // Rows of the table Port_Binding.
   Document port_at(std::int64_t datapath, std::int64_t key);
+  Document port_with(const IpAddress& address);
   std::optional<Mac> mac_of(const IpAddress& address);
   std::string node_at(const IpAddress& tunnel_end);
 
@@ -51,6 +52,8 @@ class NodeDatabases {
   std::optional<LogicalFlow> logical_flow(std::uint64_t cookie, int priority);
   // The object whose load balancer has the packet's destination.
   std::string balancer_for(const Packet& packet);
+  // Rows of the table Port_Group.
+  std::vector<Document> groups_of(const std::string& port);
   // What the port's groups with that mark are about, of those that have an ACL in the direction.
   std::vector<std::string> groups_on(const std::string& port, const std::string& direction, const char* mark);
 

@@ -143,7 +143,7 @@ class BridgeWalk {
     const std::optional<LogicalFlow> flow = databases_.logical_flow(hit.cookie, hit.priority);
     if (!flow) return true;
     last_flow_ = *flow;
-    if (const auto step = explain_step(*flow)) leg_.add(*step);
+    if (const auto step = explain_step(databases_, leg_.packet, *flow)) leg_.add(*step);
     const std::string verdict = flow->row["action"].text();
     if (flow->stage.ends_with("_eval") && (verdict == "drop" || verdict == "reject")) refusing_acl_ = flow;
     if (flow->stage == "lr_in_ip_input" && flow->actions.contains("<->") && !flow->actions.contains('{')) {

@@ -1,4 +1,5 @@
 #include "base/containers.hpp"
+#include "base/text.hpp"
 #include "network/api/annotations.hpp"
 #include "network/api/view_reading.hpp"
 
@@ -28,6 +29,12 @@ void read_address(JsonValue entry, Node& node) {
   if (address && type == "ExternalIP") node.external_addresses.push_back(*address);
 }
 
+// A quantity, which has a thousand as 1k. A node's own word counts only up to what is plausible.
+void read_pod_capacity(std::string_view text, Node& node) {
+  constexpr std::int64_t kMost = 1000;
+  node.pod_capacity = parse_integer(text, 0, kMost).value_or(kMost);
+}
+
 }  // namespace
 
 Node Node::read(JsonValue object, kube::Head& head) {
@@ -48,6 +55,8 @@ Node Node::read(JsonValue object, kube::Head& head) {
     } else if (section == "status") {
       if (field == "conditions")
         value.elements([&](JsonValue condition) { read_condition(condition, node); });
+      if (field == "capacity")
+        value.field("pods", [&](JsonValue count) { read_pod_capacity(count.text(), node); });
       if (field == "nodeInfo") value.field("bootID", [&](JsonValue id) { node.boot_id = id.text(); });
       if (field == "addresses") value.elements([&](JsonValue entry) { read_address(entry, node); });
     }

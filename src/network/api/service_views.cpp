@@ -74,10 +74,11 @@ void read_service_spec(std::string_view field, JsonValue value, Service& service
 void read_hints(JsonValue hints, Endpoint& endpoint) {
   hints.fields([&](std::string_view kind, JsonValue list) {
     if (kind != "forZones" && kind != "forNodes") return;
-    auto& names = kind == "forZones" ? endpoint.for_zones : endpoint.for_nodes;
+    std::vector<Symbol> names;
     list.elements([&](JsonValue hint) {
       hint.field("name", [&](JsonValue name) { names.emplace_back(name.text()); });
     });
+    (kind == "forZones" ? endpoint.for_zones : endpoint.for_nodes) = std::move(names);
   });
 }
 

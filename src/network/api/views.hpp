@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/interned.hpp"
 #include "base/transport.hpp"
 #include "kube/object.hpp"
 #include "kube/selector.hpp"
@@ -32,6 +33,8 @@ struct Node {
   std::vector<IpAddress> addresses;
   std::vector<IpAddress> external_addresses;
   kube::Labels labels;
+  // The kubelet's maxPods.
+  std::size_t pod_capacity = 110;
 
   // Written by the cluster manager.
   NodeAllocation allocation;
@@ -108,6 +111,7 @@ struct NamedPort {
   std::uint16_t number = 0;
 
   auto operator<=>(const NamedPort&) const = default;
+  friend std::size_t hash_value(const NamedPort& port) { return hash_value(port.name) + port.number; }
 };
 
 // A pod's labels and named ports.
@@ -118,6 +122,9 @@ struct PodTraits {
   // Containers may each use the same name. Sorted.
   std::vector<std::uint16_t> ports_named(const Symbol& name, Protocol protocol) const;
   auto operator<=>(const PodTraits&) const = default;
+  friend std::size_t hash_value(const PodTraits& traits) {
+    return boost::hash_value(std::tie(traits.labels, traits.ports));
+  }
 };
 
 // In kbit/s, or 0 for no limit.
@@ -212,8 +219,8 @@ struct Endpoint {
   bool serving = true;
   bool terminating = false;
   Symbol node;
-  std::vector<Symbol> for_zones;
-  std::vector<Symbol> for_nodes;
+  Interned<std::vector<Symbol>> for_zones;
+  Interned<std::vector<Symbol>> for_nodes;
 
   bool operator==(const Endpoint&) const = default;
 };

@@ -51,7 +51,7 @@ std::vector<FirstPriorities> number_rules(std::span<const ClusterPolicy* const> 
       };
       int left = 0;
       for (const std::size_t at : tier) left += length(at);
-      int next = kHighestPriority;
+      int next = is_baseline ? kHighestBaselinePriority : kHighestPriority;
       for (const std::size_t at : tier) {
         // Its own range, unless earlier policies reach into that, or the remaining ones would not fit.
         const int own = std::max(kHighestPriority - kRulesPerPriority * policies[at]->priority, left);

@@ -27,6 +27,10 @@ EgressIps::EgressIps(Model& model, ClusterPods& pods)
       }) {
   model.report_ignored(objects_, kEgressIps);
   model.engine.add(Phase::derive, std::bind_front(&EgressIps::derive, this)).for_each(objects_);
+  selectors_.observe([this](const kube::Key&, const Selector* before, const Selector* after) {
+    if (after != nullptr && after->claim) model_.remote_pods.need(after->pods, +1);
+    if (before != nullptr && before->claim) model_.remote_pods.need(before->pods, -1);
+  });
   claims_.observe([this](const kube::Key&, const IpAddress* before, auto) {
     if (before != nullptr) model_.sinks.flush_conntrack({{.seen_from = *before}, kSnatZone, std::nullopt});
   });
@@ -109,6 +113,7 @@ void EgressIps::translate_pod(const kube::Key& key, Inputs& in, Outputs& out) {
 void EgressIps::flush_rerouted(const SelectedPod& pod, const Memberships& before,
                                const Memberships& after) const {
   if (before == after) return;
+  Inputs untracked;
   for (const IpAddress& address : pod.addresses) {
     const auto in_family =
         std::views::filter([&](const auto& each) { return std::get<Family>(each) == address.family(); });
@@ -119,7 +124,7 @@ void EgressIps::flush_rerouted(const SelectedPod& pod, const Memberships& before
     if (!has_flows || std::ranges::equal(from, to)) continue;
     // Most pods had their egress IP before this process started, so only flows with the node's address go.
     const IpAddress seen_from =
-        model_.is_starting() ? model_.node()->node_address(address.family()) : IpAddress();
+        model_.is_first_translation() ? model_.node(untracked).node_address(address.family()) : IpAddress();
     model_.sinks.flush_conntrack({{.from = address, .seen_from = seen_from}, kSnatZone});
   }
 }

@@ -19,6 +19,10 @@ void Source::changed(const kube::Key& key) {
   }
   for (Stage* stage : read_whole_) stage->all_pending_ = true;
   if (const auto* topic = lookup(read_at_other_key_.entries, key)) topic->changed();
+  wake();
+}
+
+void Source::wake() const {
   if (!engine_.is_running_) engine_.wake_();
 }
 

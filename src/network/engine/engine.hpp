@@ -47,6 +47,8 @@ class Source {
   virtual ~Source() = default;
 
   void changed(const kube::Key& key = {});
+  // Asks for a run, although no key has changed.
+  void wake() const;
 
  private:
   friend class Inputs;

@@ -4,16 +4,17 @@
 
 namespace ovenbird::network {
 
-AddressNames::AddressNames(Zone& zone, std::vector<IpAddress> addresses) : addresses_(std::move(addresses)) {
+AddressNames::AddressNames(Zone& zone, std::vector<IpAddress> addresses, std::span<const FlowEnd> other_pods)
+    : addresses_(std::move(addresses)) {
   using enum FlowEnd::Kind;
   sort_unique(addresses_);
   ends_ = transformed(addresses_, [](const IpAddress& each) { return FlowEnd{.address = each}; });
   for (const auto& [key, each] : zone.feature<Services>().all()) {
     for (const IpAddress& own : each.cluster_ips) name(own, service, key);
     for (const ServicePort& port : each.ports) {
-      if (port.node_port != 0) node_ports_[{port.protocol, port.node_port}] = &key;
-      for (const IpAddress& own : each.external_ips) external_[{port.protocol, {own, port.port}}] = &key;
-      for (const IpAddress& own : each.load_balancer_ips) external_[{port.protocol, {own, port.port}}] = &key;
+      if (port.node_port != 0) node_ports_[{port.protocol, port.node_port}] = key;
+      for (const IpAddress& own : each.external_ips) external_[{port.protocol, {own, port.port}}] = key;
+      for (const IpAddress& own : each.load_balancer_ips) external_[{port.protocol, {own, port.port}}] = key;
     }
   }
   const AddressPlan& plan = zone.config.plan;
@@ -22,8 +23,10 @@ AddressNames::AddressNames(Zone& zone, std::vector<IpAddress> addresses) : addre
     for (const Masquerade role : {Masquerade::router, Masquerade::host, Masquerade::local_traffic})
       name(plan.address(role, family), node, zone.node_key());
   }
+  for (const FlowEnd& each : other_pods)
+    name(each.address, pod, {each.name_space, each.name.str()}, each.workload);
   for (const auto& [key, each] : zone.remote_pods.peek()) {
-    for (const IpAddress& own : each.is_only_annotated ? std::span<const IpAddress>() : each.addresses)
+    for (const IpAddress& own : each.is_only_annotated ? std::span<const IpAddress>() : each.addresses())
       name(own, pod, key, each.workload);
   }
   for (const auto& [attachment, allocation] : zone.allocations.peek()) {
@@ -60,7 +63,7 @@ FlowEnd AddressNames::of(const SocketAddress& address, std::uint8_t protocol) co
   if (service == nullptr && (is_node || end.kind == FlowEnd::Kind::address))
     service = lookup(external_, std::pair(Protocol{protocol}, address));
   if (service == nullptr) return end;
-  return {(*service)->name_space, (*service)->name, {}, FlowEnd::Kind::service, address.address};
+  return {service->name_space, service->name, {}, FlowEnd::Kind::service, address.address};
 }
 
 }  // namespace ovenbird::network

@@ -9,7 +9,9 @@ namespace ovenbird::network {
 // kept.
 class AddressNames {
  public:
-  AddressNames(Zone& zone, std::vector<IpAddress> addresses);
+  AddressNames() = default;
+  // `other_pods` are some that the zone does not watch.
+  AddressNames(Zone& zone, std::vector<IpAddress> addresses, std::span<const FlowEnd> other_pods);
 
   // For one of those addresses.
   FlowEnd of(const IpAddress& address) const;
@@ -23,8 +25,8 @@ class AddressNames {
 
   std::vector<IpAddress> addresses_;  // Sorted.
   std::vector<FlowEnd> ends_;
-  std::map<std::pair<Protocol, std::uint16_t>, const kube::Key*> node_ports_;
-  std::map<std::pair<Protocol, SocketAddress>, const kube::Key*> external_;
+  std::map<std::pair<Protocol, std::uint16_t>, kube::Key> node_ports_;
+  std::map<std::pair<Protocol, SocketAddress>, kube::Key> external_;
 };
 
 }  // namespace ovenbird::network

@@ -20,6 +20,8 @@ void add_uplink(const NodeConfig& config, const host::Uplink& uplink, const OvsS
                     {"ovn-encap-ip", config.encap_ip.str()},
                     {"ovn-is-interconn", "true"},
                     {"ovn-monitor-all", "true"},
+                    // The cache is a third of ovn-controller's memory, and helps only when it recomputes.
+                    {"ovn-enable-lflow-cache", "false"},
                     {"ovn-bridge-datapath-type", datapath},
                     {"ovn-bridge-mappings",
                      fmt::format("{}{}:{}", state.other_bridge_mappings, kPhysicalNetwork, uplink.bridge)}});

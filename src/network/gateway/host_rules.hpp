@@ -1,6 +1,7 @@
 #pragma once
 
 #include "host/link_config.hpp"
+#include "host/nftables_table.hpp"
 #include "network/model/host_needs.hpp"
 #include "network/model/local_node.hpp"
 
@@ -23,7 +24,7 @@ std::string bridge_flows(const LocalNode& node, const BridgePorts& ports, const 
                          const HostConfig& host);
 
 // The content of our nftables table. Frontends and pods add to its sets and maps, but never a rule.
-std::string nftables_table(const LocalNode& node, const HostConfig& host);
+host::NftContent nftables_table(const LocalNode& node, const HostConfig& host);
 
 // Addresses and routes into OVN: pods through the management port, and Services through the bridge.
 std::vector<host::LinkConfig> host_links(const LocalNode& node);

@@ -5,12 +5,13 @@
 
 #include "base/ip.hpp"
 #include "base/text.hpp"
+#include "host/nftables_table.hpp"
 
 namespace ovenbird::network {
 
 // Our nftables table while it is being written: its sets, and the rules of each chain.
 struct NftTable {
-  std::string sets;
+  std::vector<host::NftContent::Set> sets;
   // Ahead of DNAT, for what enters the host and what it sends.
   std::string guard;
   std::string prerouting;
@@ -26,10 +27,9 @@ struct NftTable {
   // Adds a set or a map, and returns how a rule names it.
   std::string declare(std::string_view kind, std::string_view name, Family family, std::string_view type,
                       const std::vector<std::string>& elements) {
-    sets += fmt::format("{} {}{} {{\n{}\n", kind, name, by_family(family, 4, 6), type);
-    if (!elements.empty()) sets += "elements = { " + join(elements, ",\n") + " }\n";
-    sets += "}\n";
-    return fmt::format("@{}{}", name, by_family(family, 4, 6));
+    sets.push_back(
+        {std::string(kind), fmt::format("{}{}", name, by_family(family, 4, 6)), std::string(type), elements});
+    return "@" + sets.back().name;
   }
 };
 

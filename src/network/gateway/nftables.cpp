@@ -191,7 +191,7 @@ std::string segment_size_chain(const LocalNode& node) {
 
 }  // namespace
 
-std::string nftables_table(const LocalNode& node, const HostConfig& host) {
+host::NftContent nftables_table(const LocalNode& node, const HostConfig& host) {
   PerFamily<Elements> elements;
   const HostEgress egress = host.egress();
   for (const ExternalFrontend* frontend : host.frontends())
@@ -222,15 +222,15 @@ std::string nftables_table(const LocalNode& node, const HostConfig& host) {
   const std::string loopback =
       chain("loopback", "type filter hook prerouting priority -290",
             fmt::format("iifname \"{}\" ip daddr 127.0.0.0/8 drop\n", kManagementPort));
-  return table.sets + datapath_chains(node) + segment_size_chain(node) + loopback +
-         chain("guard", "", table.guard) +
-         chain("prerouting", "type nat hook prerouting priority -100", table.prerouting) +
-         chain("output", "type nat hook output priority -100", table.output) +
-         chain("steer", "type filter hook prerouting priority -90", table.steer) +
-         chain("to_pods", "type filter hook forward priority -10",
-               table.to_pods + "ct status dnat accept\ndrop\n") +
-         chain("postrouting", "type nat hook postrouting priority 100", table.postrouting) +
-         chain("leaks", "type filter hook postrouting priority 200", table.leaks);
+  return {std::move(table.sets),
+          datapath_chains(node) + segment_size_chain(node) + loopback + chain("guard", "", table.guard) +
+              chain("prerouting", "type nat hook prerouting priority -100", table.prerouting) +
+              chain("output", "type nat hook output priority -100", table.output) +
+              chain("steer", "type filter hook prerouting priority -90", table.steer) +
+              chain("to_pods", "type filter hook forward priority -10",
+                    table.to_pods + "ct status dnat accept\ndrop\n") +
+              chain("postrouting", "type nat hook postrouting priority 100", table.postrouting) +
+              chain("leaks", "type filter hook postrouting priority 200", table.leaks)};
 }
 
 }  // namespace ovenbird::network

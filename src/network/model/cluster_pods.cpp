@@ -6,10 +6,15 @@ ClusterPods::ClusterPods(Model& model) : model_(model) {
   model.namespaces.observe(
       [this](const kube::Key& key, auto, auto) { namespace_labels_.changed({key.name}); });
 
-  model.remote_pods.observe([this](const kube::Key&, const RemotePod* before, const RemotePod* after) {
-    for (const auto& [pod, change] : {std::pair(before, -1), std::pair(after, +1)}) {
+  model.remote_pods.observe([this](const kube::Key&, const PeerPod* before, const PeerPod* after) {
+    for (const PeerPod* pod : {before, after}) {
       if (pod == nullptr || pod->is_only_annotated) continue;
-      for (const IpAddress& address : pod->addresses) add_count(running_, {pod->node, address}, change);
+      std::vector<IpAddress>& running = running_[pod->node];
+      for (const IpAddress& address : pod->addresses()) {
+        const auto at = std::ranges::lower_bound(running, address);
+        pod == after ? running.insert(at, address) : running.erase(at);
+      }
+      if (running.empty()) running_.erase(pod->node);
       running_by_node_.changed({.name = pod->node.str()});
     }
   });
@@ -67,25 +72,27 @@ std::vector<SelectedPod> ClusterPods::local(const PodVersions& selected) const {
 std::vector<SelectedPod> ClusterPods::named(Inputs& in, const kube::Key& key) const {
   std::vector<SelectedPod> pods;
   if (auto pod = local(in, key)) pods.push_back(std::move(*pod));
-  if (const RemotePod* pod = model_.remote_pods.find(in, key)) {
+  if (const PeerPod* pod = model_.remote_pods.find(in, key)) {
     const auto credible = [&](const IpAddress& address) { return is_credible(in, *pod, address); };
     pods.push_back(
-        {&pod->key, labels_of(in, key.name_space), &pod->traits, filtered(pod->addresses, credible)});
+        {&key, labels_of(in, key.name_space), &*pod->traits, filtered(pod->addresses(), credible)});
   }
   return pods;
 }
 
 // The kubelet writes a pod's status, but whoever creates a pod can write its annotation. So an annotated
-// address counts only if the pod's node could have given it out and no running pod has it.
-bool ClusterPods::is_credible(Inputs& in, const RemotePod& pod, const IpAddress& address) const {
+// address counts only if the pod's node could have given it out and no running pod that is known
+// here has it.
+bool ClusterPods::is_credible(Inputs& in, const PeerPod& pod, const IpAddress& address) const {
   if (!model_.config.plan.is_pod_address(address)) return false;
   if (!pod.is_only_annotated) return true;
   const kube::Key node_key{.name = pod.node.str()};
   const Node* node = model_.nodes.find(in, node_key);
   const Subnet* subnet = node != nullptr ? first_of(node->allocation.subnets, address.family()) : nullptr;
   in.read(running_by_node_, node_key);
+  const std::vector<IpAddress>* running = lookup(running_, pod.node);
   return subnet != nullptr && subnet->contains(address) && address >= subnet->at(kFirstPodOffset).address &&
-         !running_.contains({pod.node, address});
+         (running == nullptr || !std::ranges::binary_search(*running, address));
 }
 
 void ClusterPods::visit(const PodSelection& selection, FunctionRef<void(const kube::Key&)> visit) const {
@@ -96,7 +103,7 @@ void ClusterPods::visit(const PodSelection& selection, FunctionRef<void(const ku
   }
   const auto visit_remote = [&](const Symbol& name_space) {
     for (const auto& [key, pod] : model_.remote_pods.peek_namespace(name_space)) {
-      if (selection.pods.matches(pod.traits.labels)) visit(key);
+      if (selection.pods.matches(pod.traits->labels)) visit(key);
     }
   };
   if (!selection.name_space.empty()) return visit_remote(selection.name_space);

@@ -35,7 +35,8 @@ class ClusterPods {
  public:
   explicit ClusterPods(Model& model);
 
-  // A StatefulSet's pod that moves is on this node and on another for a moment, so there may be two.
+  // A StatefulSet's pod that moves is on this node and on another for a moment, so there may be two. They
+  // point to `key`.
   std::vector<SelectedPod> named(Inputs& in, const kube::Key& key) const;
   std::optional<SelectedPod> local(Inputs& in, const kube::Key& key) const;
   std::vector<SelectedPod> local_in(Inputs& in, const Symbol& name_space) const;
@@ -58,14 +59,14 @@ class ClusterPods {
   };
 
   const kube::Labels* labels_of(Inputs& in, const Symbol& name_space) const;
-  bool is_credible(Inputs& in, const RemotePod& pod, const IpAddress& address) const;
+  bool is_credible(Inputs& in, const PeerPod& pod, const IpAddress& address) const;
 
   Model& model_;
   Stored<LocalPod> local_{model_.engine};
   std::uint64_t versions_ = 0;
   Source namespace_labels_{model_.engine};
-  // How many pods of a node have an address in their status. Its changes are reported by node.
-  std::map<std::pair<Symbol, IpAddress>, int> running_;
+  // The addresses in the statuses of each node's pods, sorted, and once for each pod.
+  std::map<Symbol, std::vector<IpAddress>> running_;
   Source running_by_node_{model_.engine};
 };
 

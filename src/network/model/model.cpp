@@ -3,9 +3,6 @@
 namespace ovenbird::network {
 namespace {
 
-constexpr const char* kRunningElsewhere =
-    "spec.nodeName!=,spec.hostNetwork=false,status.phase!=Succeeded,status.phase!=Failed,spec.nodeName!=";
-
 std::string allocation_problem(const AddressPlan& plan, const Node& node) {
   if (!node.problem.empty()) return node.problem;
   for (const Family family : plan.families()) {
@@ -26,7 +23,6 @@ Model::Model(NodeConfig node_config, host::Uplink first_uplink, Sinks output_sin
     : config(std::move(node_config)),
       sinks(std::move(output_sinks)),
       pods(engine, {"local-pods", &kube::kPods, "", "spec.nodeName=" + config.name}),
-      remote_pods(engine, {"remote-pods", &kube::kPods, "", kRunningElsewhere + config.name}),
       nodes(engine, {"nodes", &kube::kNodes}),
       namespaces(engine, {.name = "namespaces", .resource = &kube::kNamespaces, .restricts_pods = true}),
       service_cidrs(engine, {"servicecidrs", &kServiceCidrs, "", "", std::chrono::minutes(10)}),
@@ -72,8 +68,8 @@ void Model::derive_node(Inputs& in) {
   const Node* self = nodes.find(in, node_key());
   const bool usable = self != nullptr && allocation_problem(config.plan, *self).empty();
   const ServiceRanges& ranges = *service_ranges.get(in);
-  const LocalNode* last = node();
-  if (!usable && last == nullptr) return;
+  const std::optional<LocalNode>& last = node_.peek();
+  if (!usable && !last) return;
   LocalNode now{&config,
                 usable ? self->allocation : last->allocation,
                 self != nullptr ? self->topology_zone : last->topology_zone,
@@ -87,7 +83,8 @@ void Model::derive_node(Inputs& in) {
 
 std::string Model::waiting_for() const {
   if (!ovs.peek()) return "the Open vSwitch database has not been read yet";
-  if (Inputs untracked; !engine.synced(untracked)) return "the API server has not been read yet";
+  if (Inputs untracked; !engine.synced(untracked) || remote_pods.missing() != nullptr)
+    return "the API server has not been read yet";
   const Node* self = nodes.peek(node_key());
   if (self == nullptr) return fmt::format("there is no Node named {}", config.name);
   const std::string problem = allocation_problem(config.plan, *self);
@@ -117,9 +114,11 @@ Owners& Model::owners(const OwnerKind& kind, const RowSink& sink, Phase phase) {
 void Model::compile() {
   if (!ovs.peek()) return;
   engine.run(Phase::setup);
-  if (node() == nullptr) return;
+  if (!node_.peek()) return;
   engine.run(Phase::translate);
-  is_starting_ = false;
+  is_first_translation_ = false;
+  remote_pods.derive_scopes();
+  if (remote_pods.missing() == nullptr) is_starting_ = false;
 }
 
 }  // namespace ovenbird::network

@@ -6,6 +6,7 @@
 #include "network/model/attachment.hpp"
 #include "network/model/host_needs.hpp"
 #include "network/model/ovs_state.hpp"
+#include "network/model/remote_pods.hpp"
 #include "network/model/service_ranges.hpp"
 
 namespace ovenbird::network {
@@ -80,10 +81,10 @@ class Model {
 
   // From the API server.
   Watched<Pod> pods;  // Of this node.
-  Watched<RemotePod> remote_pods;
   Watched<Node> nodes;
   Watched<Namespace> namespaces;
   Watched<ServiceCidr> service_cidrs;
+  RemotePods remote_pods{engine, namespaces};
 
   // From the agent.
   Value<host::Uplink> uplink;
@@ -98,9 +99,8 @@ class Model {
 
   // For stages after Phase::setup, which run only once it is known.
   const LocalNode& node(Inputs& in) const { return *node_.get(in); }
-  // Null until every watch has synced and the Node has its subnets. It outlasts the Node's deletion, so that
-  // running pods keep their network.
-  const LocalNode* node() const { return node_.peek() ? &*node_.peek() : nullptr; }
+  // Null while is_starting(). It outlasts the Node's deletion, so that running pods keep their network.
+  const LocalNode* node() const { return is_starting_ ? nullptr : &*node_.peek(); }
   // Why node() is null.
   std::string waiting_for() const;
   kube::Key node_key() const { return {.name = config.name}; }
@@ -139,8 +139,11 @@ class Model {
   // By kind and key.
   const auto& ignored() const { return ignored_; }
 
-  // During the first compile, whose outputs an earlier process has mostly written already.
+  // Until every watch has synced, the Node has its subnets, and the remote pods that the zone needs are
+  // known. The outputs are incomplete so far.
   bool is_starting() const { return is_starting_; }
+  // Its outputs are no changes: an earlier process has mostly written them already.
+  bool is_first_translation() const { return is_first_translation_; }
 
   Owners& northbound(const OwnerKind& kind) { return owners(kind, sinks.northbound, Phase::translate); }
   Owners& southbound(const OwnerKind& kind) { return owners(kind, sinks.southbound, Phase::translate); }
@@ -163,6 +166,7 @@ class Model {
   Source failures_source_{engine};
   std::map<std::pair<std::string_view, kube::Key>, Symbol> ignored_;
   bool is_starting_ = true;
+  bool is_first_translation_ = true;
 };
 
 }  // namespace ovenbird::network

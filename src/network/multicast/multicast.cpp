@@ -84,6 +84,7 @@ Multicast::Multicast(Model& model, ClusterPods& pods, Acls& acls) : model_(model
       .translate(std::bind_front(&Multicast::translate_namespace, this));
 }
 
+// The namespace's rules name all its pods, so these are watched.
 void Multicast::find_nodes(const kube::Key& key, Inputs& in) {
   std::vector<kube::Key> nodes;
   if (namespaces_.find(in, key) != nullptr && !pods_.local_in(in, key.name_space).empty()) {

@@ -13,12 +13,19 @@ namespace {
 // Set in the labels of cluster policies' rules, and clear in those of firewalls.
 constexpr std::uint32_t kClusterLabel = 1U << 31;
 
+// Below the policies' own, so it decides only if theirs are missing.
+constexpr int kSharedIsolationPriority = -2;
+
 struct PortGroup {
-  PortGroup(const AclRule::Origin& origin, ovsdb::Rows& rows)
+  PortGroup(const std::string& owner, const AclRule::Origin& origin)
       : name(set_name(origin.kind,
-                      rows.owner + "\n" + origin.name + (origin.part.empty() ? "" : "\n" + origin.part))),
-        external_ids{{"ovenbird-owner", rows.owner}, {"ovenbird-" + origin.kind, origin.name}},
-        id(rows.add(nb::kPortGroup, name).set_map("external_ids", external_ids).id()) {}
+                      owner + "\n" + origin.name + (origin.part.empty() ? "" : "\n" + origin.part))),
+        id(ovsdb::RowId::of(owner, nb::kPortGroup, name)) {}
+  // Adds its row.
+  PortGroup(const AclRule::Origin& origin, ovsdb::Rows& rows) : PortGroup(rows.owner, origin) {
+    external_ids = {{"ovenbird-owner", rows.owner}, {"ovenbird-" + origin.kind, origin.name}};
+    rows.add(nb::kPortGroup, name).set_map("external_ids", external_ids);
+  }
 
   void add(const Network& network, std::span<const SelectedPod* const> more, ovsdb::Rows& rows) {
     for (const SelectedPod* pod : more) {
@@ -33,6 +40,8 @@ struct PortGroup {
   ovsdb::StringMap external_ids;
   ovsdb::RowId id;
   std::set<const SelectedPod*> pods;
+  // For each shared ACL that stands for one of its origin's rules: its name, "=", and the rule's place.
+  std::vector<std::string> shared_rules;
 };
 
 class AclWriter {
@@ -44,7 +53,7 @@ class AclWriter {
     rule_ = &rule;
     group_ = &groups_.try_emplace(rule.origin, rule.origin, rows_).first->second;
     group_->add(plan_.pod_network, rule.subjects, rows_);
-    if (rule.action == Action::drop && rule.peers.any && rule.ports.any) return add_acl("ip");
+    if (rule.action == Action::drop && rule.peers.any && rule.ports.any) return void(add_acl("ip"));
 
     std::vector<Subnet> prefixes;
     for (const Family family : plan_.families()) append(prefixes, rule.peers.prefixes(family));
@@ -62,17 +71,34 @@ class AclWriter {
     }
   }
 
-  void add_shared_acls() {
-    for (const auto& [acl, users] : shared_) {
-      const auto& [rule, group] = users.front();
-      const std::string names = join(users, ", ", [](const auto& user) { return "@" + user.second->name; });
-      if (users.size() == 1) {
-        write(*rule, std::get<std::string>(acl), *group, names);
-      } else {
-        write(*rule, std::get<std::string>(acl), *group, "{" + names + "}")
-            .set_map("external_ids", {{"ovenbird-owner", rows_.owner}, {"ovenbird-shared", "true"}});
-      }
+  // `ovenbird trace` goes by these notes from a shared ACL to the policy.
+  void note_shared_rules() {
+    for (const auto& [origin, group] : groups_) {
+      if (origin.part != kSharingPart) continue;
+      rows_.added(nb::kPortGroup, group.name)
+          .add_entries("external_ids", {{"ovenbird-shared-rules", join(group.shared_rules, ";")}});
     }
+  }
+
+  // OVN makes two flows for each peer of an ACL that allows, and one if it passes. So the peers pass, and the
+  // next tier allows whatever gets there. Only a log needs the verdict in the same ACL.
+  void add(const SharedAcl& acl) {
+    AclRule rule = isolation(acl.direction, {}, {"shared", acl.name()}, kSharedIsolationPriority);
+    PortGroup group(rule.origin, rows_);
+    rule_ = &rule;
+    group_ = &group;
+    const bool passes = acl.log.severity.empty();
+    if (passes) {
+      add_acl("ip");
+      rule.action = Action::allow;
+      write("ip", context_.network_policy_tier + 1, kHighestPriority);
+    }
+    rule.priority = 1;
+    rule.action = passes ? Action::pass : Action::allow;
+    rule.log = acl.log;
+    add_acl(acl.match);
+    rule_ = nullptr;
+    group_ = nullptr;
   }
 
  private:
@@ -89,27 +115,43 @@ class AclWriter {
     return {3, rule.priority};
   }
 
-  void add_acl(const std::string& match) { write(*rule_, match, *group_, "@" + group_->name); }
+  ovsdb::Row& add_acl(const std::string& match) {
+    const auto [tier, priority] = position_of(*rule_);
+    return write(match, tier, priority);
+  }
 
-  ovsdb::Row& write(const AclRule& rule, const std::string& match, const PortGroup& holder,
-                    const std::string& ports) {
-    const auto [tier, priority] = position_of(rule);
+  // The first of a namespace's rules gives its name to the log.
+  void share_acl(const std::string& match) {
+    const SharedAcl& acl = shared_
+                               .try_emplace({rule_->direction, match}, rule_->direction, match,
+                                            rule_->log.severity.empty() ? AclRule::Log() : rule_->log)
+                               .first->second;
+    context_.use_shared(acl);
+    const std::string name = acl.name();
+    PortGroup(kSharedAclOwner.name({.name = name}), {"shared", name})
+        .add(plan_.pod_network, rule_->subjects, rows_);
+    group_->shared_rules.push_back(name + "=" + rule_->place);
+  }
+
+  ovsdb::Row& write(const std::string& match, std::int64_t tier, std::int64_t priority) {
+    const AclRule& rule = *rule_;
     const bool ingress = rule.direction == Direction::ingress;
     const char* verb = rule.action == Action::allow  ? "allow-related"
                        : rule.action == Action::drop ? "drop"
                                                      : "pass";
     const std::string whole =
-        rule.is_for_all_ports ? match
-                              : fmt::format("{} == {} && {}", ingress ? "outport" : "inport", ports, match);
+        rule.is_for_all_ports
+            ? match
+            : fmt::format("{} == @{} && {}", ingress ? "outport" : "inport", group_->name, match);
     // In another tier it is another row, so that it goes even if the database refuses the new one.
     const std::string name =
         fmt::format("{} {} {}{}", priority, verb, whole, tier != 0 ? fmt::format(" in {}", tier) : "");
     // Two rules of a NetworkPolicy may come to the same in one family.
     ovsdb::Row*& written = written_[name];
     if (written != nullptr) return *written;
-    ovsdb::StringMap external_ids = holder.external_ids;
+    ovsdb::StringMap external_ids = group_->external_ids;
     if (!rule.place.empty()) external_ids["ovenbird-rule"] = rule.place;
-    ovsdb::Row& row = rows_.add(holder.id, "acls", nb::kAcl, name)
+    ovsdb::Row& row = rows_.add(group_->id, "acls", nb::kAcl, name)
                           .set("direction", ingress ? "to-lport" : "from-lport")
                           .set("tier", tier)
                           .set("priority", priority)
@@ -132,15 +174,23 @@ class AclWriter {
   std::vector<std::string> peers_matches(const std::vector<Subnet>& prefixes, Family family) const {
     const PolicyPeers& peers = rule_->peers;
     if (peers.any || contains(prefixes, Subnet::everything(family))) return {ovn_ip(family)};
-    std::vector<std::string> items = transformed(peers.pods, [&](const PodSelection& selection) {
-      const PeerQuery query{selection};
-      context_.use_set(query);
-      return "$" + address_set(query.set_stem(), family);
-    });
-    append(items, transformed(of_family(prefixes, family), &Subnet::str));
     const std::string field =
         fmt::format("{}.{}", ovn_ip(family), rule_->direction == Direction::ingress ? "src" : "dst");
-    std::vector<std::string> matches = is_among(field, items);
+    std::vector<std::string> items;
+    std::vector<std::string> matches;
+    for (const PodSelection& selection : peers.pods) {
+      const PeerQuery query{selection};
+      context_.use_set(query);
+      const std::string set = "$" + address_set(query.set_stem(), family);
+      // Alone, it is the same in more rules.
+      if (rule_->is_shared && context_.is_large(selection)) {
+        append(matches, is_among(field, {set}));
+      } else {
+        items.push_back(set);
+      }
+    }
+    append(items, transformed(of_family(prefixes, family), &Subnet::str));
+    append(matches, is_among(field, items));
     if (peers.outside == family)
       matches.push_back(field + " == $" + plan_.pod_network.outside_set_name(family));
     for (const ClusterSubnet& subnet : of_family(plan_.pod_network.subnets, family)) {
@@ -172,7 +222,7 @@ class AclWriter {
     for (const std::string& ports : and_numbered_ports(family)) {
       for (const std::string& some : peers) {
         if (rule_->is_shared) {
-          shared_[{rule_->direction, some + ports}].emplace_back(rule_, group_);
+          share_acl(some + ports);
         } else {
           add_acl(some + ports);
         }
@@ -201,7 +251,7 @@ class AclWriter {
     }
     for (const std::string& ports : and_numbered_ports(family)) {
       for (const std::string& match : matches) {
-        ovsdb::Row& row = write(*rule_, match + ports, *group_, "@" + group_->name);
+        ovsdb::Row& row = add_acl(match + ports);
         if (label != 0) row.set("label", label);
       }
     }
@@ -251,8 +301,7 @@ class AclWriter {
   const AclContext& context_;
   std::map<AclRule::Origin, PortGroup> groups_;
   // By direction and match.
-  std::map<std::pair<Direction, std::string>, std::vector<std::pair<const AclRule*, const PortGroup*>>>
-      shared_;
+  std::map<std::pair<Direction, std::string>, SharedAcl> shared_;
   std::map<std::string, ovsdb::Row*> written_;
   const AclRule* rule_ = nullptr;
   PortGroup* group_ = nullptr;
@@ -264,7 +313,17 @@ void add_acls(const AddressPlan& plan, std::span<const AclRule> rules, ovsdb::Ro
               const AclContext& context) {
   AclWriter writer(plan, rows, context);
   for (const AclRule& rule : rules) writer.add(rule);
-  writer.add_shared_acls();
+  writer.note_shared_rules();
+}
+
+std::string SharedAcl::name() const {
+  return set_name(
+      "acl", fmt::format("{}\n{}\n{}\n{}", direction_name(direction), match, log.severity.str(), log.name));
+}
+
+void add_shared_acl(const AddressPlan& plan, const SharedAcl& acl, ovsdb::Rows& rows,
+                    const AclContext& context) {
+  AclWriter(plan, rows, context).add(acl);
 }
 
 std::string add_port_group(const Network& network, const AclRule::Origin& origin,

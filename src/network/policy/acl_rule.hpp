@@ -39,9 +39,12 @@ struct AclRule {
   // It changes nothing for other ports, so its ACL names none, and need not be expanded again for each new
   // pod.
   bool is_for_all_ports = false;
-  // It has so many peers that equal rules of different origins become one ACL.
+  // It has so many peers that it goes into a SharedAcl. Its origin's `part` has to be kSharingPart.
   bool is_shared = false;
 };
+
+// A policy has another port group while it shares rules, since a key of external_ids is never removed.
+inline constexpr const char* kSharingPart = "sharing";
 
 // In the tier `node`.
 inline constexpr int kClosedPriority = -1;

@@ -1,6 +1,7 @@
 #include "network/policy/acls.hpp"
 
 #include "network/model/ovn_tables.hpp"
+#include "network/policy/policy_cost.hpp"
 
 namespace ovenbird::network {
 namespace {
@@ -33,20 +34,37 @@ Acls::Acls(Model& model) : nodes(model), domains(model), model_(model) {
   });
 }
 
-void Acls::add_sets(const ClusterPods& pods) { sets_.emplace(model_, pods, nodes); }
+void Acls::add_sets(const ClusterPods& pods) {
+  sets_.emplace(model_, pods, nodes);
+  shared_users_.on_erase = [this](const kube::Key& key) { shared_.set(key, std::nullopt); };
+  model_.northbound(kSharedAclOwner)
+      .for_each(shared_)
+      .translate([this](const kube::Key& key, Inputs& in, Outputs& out) {
+        if (const SharedAcl* acl = shared_.find(in, key))
+          add_shared_acl(model_.config.plan, *acl, out.rows, {network_policy_tier(in)});
+      });
+}
 
 void Acls::write(Inputs& in, std::span<const AclRule> rules, ovsdb::Rows& rows) {
   for (const AclRule& rule : rules) {
     domains.use(in, rule.peers.domains, rule.subjects);
     if (!rule.log.severity.empty() && loggers_.read(in, {}).second) is_logging_.set(true);
   }
-  add_acls(model_.config.plan, rules, rows,
-           {network_policy_tier(in), [&](const PeerQuery& query) { return sets_->use(in, query); }});
+  const auto use_set = [&](const PeerQuery& query) { return sets_->use(in, query); };
+  const auto use_shared = [&](const SharedAcl& acl) {
+    const kube::Key key{.name = acl.name()};
+    if (shared_users_.read(in, key).second) shared_.set(key, acl);
+  };
+  const auto is_large = [&](const PodSelection& selection) {
+    return count(in, {selection}).pods >= kPeersWorthSharing;
+  };
+  add_acls(model_.config.plan, rules, rows, {network_policy_tier(in), use_set, use_shared, is_large});
 }
 
 PeerLookup Acls::peers(Inputs& in) {
   return {[this, &in](const PeerQuery& query) { return count(in, query); },
-          [this, &in](const kube::Selector& selector) { return nodes.addresses(in, selector); }};
+          [this, &in](const kube::Selector& selector) { return nodes.addresses(in, selector); },
+          [this, &in] { return counts_.pod_capacity(in); }};
 }
 
 PeerCounts::Count Acls::count(Inputs& in, const PeerQuery& query) {

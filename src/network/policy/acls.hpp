@@ -10,6 +10,8 @@ namespace ovenbird::network {
 struct PeerLookup {
   std::function<PeerCounts::Count(const PeerQuery&)> count;
   std::function<std::vector<IpAddress>(const kube::Selector&)> nodes;
+  // As PeerCounts has it.
+  std::function<std::size_t()> pod_capacity;
 };
 
 // What the features with policies share: the address sets, OVN's tiers and the meter for logs.
@@ -21,8 +23,6 @@ class Acls {
 
   // Adds the rules' rows to an owner's. What they refer to exists for as long as some owner needs it.
   void write(Inputs& in, std::span<const AclRule> rules, ovsdb::Rows& rows);
-  // How many peers a query has.
-  PeerCounts::Count count(Inputs& in, const PeerQuery& query);
   PeerLookup peers(Inputs& in);
 
   // OVN's tiers cost flows, so they are used only while such a table has an object.
@@ -40,11 +40,16 @@ class Acls {
   DomainSets domains;
 
  private:
+  PeerCounts::Count count(Inputs& in, const PeerQuery& query);
+
   Model& model_;
   PeerCounts counts_{model_};
   std::optional<PeerSets> sets_;
   int tiered_objects_ = 0;
   Value<bool> is_tiered_{model_.engine};
+  // By name.
+  Topics<kube::Key> shared_users_;
+  Stored<SharedAcl> shared_{model_.engine};
   Topics<std::monostate> loggers_;
   Value<bool> is_logging_{model_.engine};
 };

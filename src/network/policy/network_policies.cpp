@@ -22,7 +22,8 @@ void isolate_only(const LocalPolicy& local, std::vector<AclRule>& rules) {
 
 void lower(const LocalPolicy& local, std::vector<AclRule>& rules, const AclLogging& logging) {
   const kube::Key& key = local.policy->key;
-  const AclRule::Origin origin{"policy", "NetworkPolicy/" + key.str()};
+  const AclRule::Origin origin{"policy", "NetworkPolicy/" + key.str(),
+                               local.shared_rules.empty() ? "" : kSharingPart};
   for (const Direction direction : kDirections) {
     if (local.policy->isolates(direction)) rules.push_back(isolation(direction, local.pods, origin));
     for (const PolicyRule& rule : local.policy->rules(direction)) {
@@ -85,9 +86,8 @@ void NetworkPolicies::translate(const kube::Key& key, Inputs& in, Outputs& out) 
   if (policies.empty()) return;
   const std::vector<SelectedPod> pods = pods_.local_in(in, key.name_space);
   const bool is_reporter = model_.is_reporter(in);
-  const PolicyAdmission admission = admit_policies(
-      model_.config, policies, pods, [&](const PeerQuery& query) { return acls_.count(in, query); },
-      is_reporter);
+  const PolicyAdmission admission =
+      admit_policies(model_.config, policies, pods, acls_.peers(in), is_reporter);
 
   const AclLogging logging = pods.empty() ? AclLogging() : model_.logging_of(in, key.name_space);
   std::vector<AclRule> rules;

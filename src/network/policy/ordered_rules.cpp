@@ -74,7 +74,7 @@ bool RuleBudget::spend_on(const AclRule& rule) {
 }
 
 std::size_t peer_allowance(const NodeConfig& config, const PeerLookup& peers) {
-  return PolicyCost::allowance(config.plan.families().size(), peers.count({{.only_pods = true}}).pods);
+  return PolicyCost::allowance(config.plan.families().size(), peers.pod_capacity());
 }
 
 }  // namespace ovenbird::network

@@ -9,8 +9,8 @@ const PodTraits* counted(const Pod* pod) {
   return pod != nullptr && pod->needs_port ? &pod->traits : nullptr;
 }
 
-const PodTraits* counted(const RemotePod* pod) {
-  return pod != nullptr && !pod->addresses.empty() ? &pod->traits : nullptr;
+const PodTraits* counted(const PeerPod* pod) {
+  return pod != nullptr && !pod->addresses().empty() ? &*pod->traits : nullptr;
 }
 
 bool is_in_scope(const PodSelection& selection, const Symbol& name, const Namespace* name_space) {
@@ -47,6 +47,12 @@ PeerCounts::PeerCounts(Model& model) : model_(model) {
   const auto on_change = [this](const kube::Key& key, const auto* before, const auto* after) {
     on_pod(key.name_space, counted(before), counted(after));
   };
+  tallies_.on_erase = [this](const PeerQuery& query) { model_.remote_pods.need(query.selection, -1); };
+  model.nodes.observe([this](const kube::Key&, const Node* before, const Node* after) {
+    pod_capacity_ += after != nullptr ? after->pod_capacity : 0;
+    pod_capacity_ -= before != nullptr ? before->pod_capacity : 0;
+    rounded_capacity_.set(round_up(pod_capacity_));
+  });
   model.pods.observe(on_change);
   model.remote_pods.observe(on_change);
   model.namespaces.observe(
@@ -55,6 +61,7 @@ PeerCounts::PeerCounts(Model& model) : model_(model) {
 
 PeerCounts::Count PeerCounts::of(Inputs& in, const PeerQuery& query) {
   const auto [tally, is_new] = tallies_.read(in, query);
+  if (is_new) model_.remote_pods.need(query.selection, +1);
   if (is_new && !query.selection.name_space.empty()) {
     add_namespace(query.selection.name_space, query, tally, +1);
   } else if (is_new) {

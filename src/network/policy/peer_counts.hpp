@@ -25,6 +25,9 @@ class PeerCounts {
 
   // The count is kept up to date for as long as some owner reads it. It ignores the query's `within`.
   Count of(Inputs& in, const PeerQuery& query);
+  // How many pods the cluster's nodes have room for. To count those that run, it would have to watch them
+  // all.
+  std::size_t pod_capacity(Inputs& in) const { return rounded_capacity_.get(in); }
 
  private:
   struct Tally {
@@ -41,7 +44,9 @@ class PeerCounts {
   void on_namespace(const Symbol& name, const Namespace* before, const Namespace* after);
   void add_namespace(const Symbol& name, const PeerQuery& query, Tally& tally, int change) const;
 
-  const Model& model_;
+  Model& model_;
+  std::size_t pod_capacity_ = 0;
+  Value<std::size_t> rounded_capacity_{model_.engine};
   Topics<PeerQuery, Tally> tallies_;
 };
 

@@ -41,6 +41,11 @@ PeerSets::PeerSets(Model& model, const ClusterPods& pods, const NodePeers& nodes
       numbers_source_(model.engine) {
   users_.on_erase = [this](const kube::Key& key) { sets_.set(key, std::nullopt); };
 
+  sets_.observe([&model](const kube::Key&, const Set* before, const Set* after) {
+    if (after != nullptr) model.remote_pods.need(after->selection(), +1);
+    if (before != nullptr) model.remote_pods.need(before->selection(), -1);
+  });
+
   named_ports_.observe([this](const kube::Key& pod, const NamedPorts* before, const NamedPorts* after) {
     for (const auto& [ports, change] : {std::pair(after, +1), std::pair(before, -1)}) {
       if (ports == nullptr) continue;

@@ -1,5 +1,7 @@
 #include "network/policy/policy_cost.hpp"
 
+#include "network/model/matches.hpp"
+
 namespace ovenbird::network {
 namespace {
 
@@ -9,8 +11,7 @@ constexpr std::size_t kFlowsPerMatch = 2;
 constexpr std::size_t kRowFlows = 10;
 // A flow costs twice as much where this many ACLs may share it.
 constexpr std::size_t kAclsThatDouble = 200;
-constexpr std::size_t kPeersWorthSharing = 1000;
-// All pods of the cluster, this many times.
+// All the pods that the cluster has room for, this many times.
 constexpr std::size_t kFreeMentions = 4;
 
 std::size_t lists_for(std::size_t items) { return (items + kMaxListLength - 1) / kMaxListLength; }
@@ -165,8 +166,8 @@ PolicyCost PolicyCost::of(const std::vector<Family>& families, const AclRule& ru
   return cost;
 }
 
-std::size_t PolicyCost::allowance(std::size_t families, std::size_t cluster_pods) {
-  return kFreeMentions * kFlowsPerMatch * families * cluster_pods;
+std::size_t PolicyCost::allowance(std::size_t families, std::size_t pod_capacity) {
+  return kFreeMentions * kFlowsPerMatch * families * pod_capacity;
 }
 
 PolicyCost& PolicyCost::operator+=(const PolicyCost& other) {

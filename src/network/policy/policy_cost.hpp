@@ -10,11 +10,13 @@
 
 namespace ovenbird::network {
 
+inline constexpr std::size_t kPeersWorthSharing = 256;
+
 // A policy, with those of the node's pods that it selects.
 struct LocalPolicy {
   const NetworkPolicy* policy;
   std::vector<const SelectedPod*> pods;
-  // Rules with so many peers that the namespace's policies share one ACL for equal ones.
+  // Rules with so many peers that they go into a SharedAcl.
   std::set<const PolicyRule*> shared_rules;
 
   static LocalPolicy of(const NetworkPolicy& policy, const std::vector<SelectedPod>& candidates) {
@@ -44,7 +46,7 @@ class PolicyCost {
   PolicyCost& operator+=(const PolicyCost& other);
 
   // Pods may be selected as peers this often for free, so that limits do not depend on the cluster's size.
-  static std::size_t allowance(std::size_t families, std::size_t cluster_pods);
+  static std::size_t allowance(std::size_t families, std::size_t pod_capacity);
   // The flows for peers' addresses are free up to `allowance`.
   std::size_t total(std::size_t allowance) const;
 

@@ -60,11 +60,11 @@ std::string judge_alone(const NodeConfig& config, LocalPolicy local) {
 
 class Budget {
  public:
-  Budget(const NodeConfig& config, PeerCounts::Lookup count, std::size_t cluster_pods)
+  Budget(const NodeConfig& config, PeerCounts::Lookup count, std::size_t pod_capacity)
       : limits_(config.limits),
         families_(config.plan.families()),
         count_(count),
-        allowance_(PolicyCost::allowance(families_.size(), cluster_pods)) {}
+        allowance_(PolicyCost::allowance(families_.size(), pod_capacity)) {}
 
   // Why the policy does not fit, or nothing.
   std::string spend_on(LocalPolicy& local) {
@@ -97,7 +97,7 @@ class Budget {
 }  // namespace
 
 PolicyAdmission admit_policies(const NodeConfig& config, std::vector<const NetworkPolicy*> policies,
-                               const std::vector<SelectedPod>& pods, PeerCounts::Lookup count,
+                               const std::vector<SelectedPod>& pods, const PeerLookup& peers,
                                bool judges_all) {
   const FlowLimits& limits = config.limits;
   std::ranges::stable_sort(policies, {}, &NetworkPolicy::created);
@@ -120,7 +120,7 @@ PolicyAdmission admit_policies(const NodeConfig& config, std::vector<const Netwo
       verdicts.emplace_back(local, judge_alone(config, local));
     }
   }
-  Budget budget(config, count, queries.empty() ? 0 : count(PeerQuery()).pods);
+  Budget budget(config, peers.count, queries.empty() ? 0 : peers.pod_capacity());
   PolicyAdmission admission;
   for (auto& [local, reason] : verdicts) {
     if (reason.empty() && !local.pods.empty()) reason = budget.spend_on(local);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "network/policy/acls.hpp"
 #include "network/policy/policy_cost.hpp"
 
 namespace ovenbird::network {
@@ -15,7 +16,7 @@ struct PolicyAdmission {
 
 // With `judges_all`, a policy that selects no local pod is checked too, for its Event.
 PolicyAdmission admit_policies(const NodeConfig& config, std::vector<const NetworkPolicy*> policies,
-                               const std::vector<SelectedPod>& pods, PeerCounts::Lookup count,
+                               const std::vector<SelectedPod>& pods, const PeerLookup& peers,
                                bool judges_all);
 
 }  // namespace ovenbird::network

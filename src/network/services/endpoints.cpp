@@ -27,12 +27,13 @@ Candidates usable(const Candidates& candidates) {
 }
 
 // Those hinted for `here`. Hints count only when every endpoint has them, and only for ready ones.
-Candidates hinted(const Candidates& candidates, std::vector<Symbol> Endpoint::* hints, const Symbol& here) {
+Candidates hinted(const Candidates& candidates, Interned<std::vector<Symbol>> Endpoint::* hints,
+                  const Symbol& here) {
   const auto is_hinted = [&](const Candidate& candidate) {
-    return candidate.endpoint->ready && !(candidate.endpoint->*hints).empty();
+    return candidate.endpoint->ready && !(candidate.endpoint->*hints)->empty();
   };
   if (!std::ranges::all_of(candidates, is_hinted)) return {};
-  return where(candidates, [&](const Endpoint& endpoint) { return contains(endpoint.*hints, here); });
+  return where(candidates, [&](const Endpoint& endpoint) { return contains(*(endpoint.*hints), here); });
 }
 
 std::vector<SocketAddress> addresses(const Candidates& candidates) {

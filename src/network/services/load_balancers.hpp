@@ -10,6 +10,10 @@
 
 namespace ovenbird::network {
 
+// Follows the address in a row's `vips`. ovn-northd copies a template's key into the logical flows, where
+// this is a comment. ovn-controller cannot parse the key, and so makes none of its hairpin flows.
+inline constexpr std::string_view kNoHairpin = " /* no hairpin */";
+
 // One address that OVN balances.
 struct Vip {
   enum class Place {

@@ -23,7 +23,7 @@ Services::Services(Model& model, ClusterPods& /*pods*/)
   model.engine.add(Phase::derive, ask_for_pod).for_each(model.allocations);
 
   model.northbound(kPodOwner).translate(std::bind_front(&Services::translate_host_ports, this));
-  model.northbound({"Service/"})
+  model.northbound(kServiceOwner)
       .for_each(services_)
       .translate(std::bind_front(&Services::translate_service, this));
 
@@ -100,7 +100,7 @@ void Services::balance(const std::string& name, const std::vector<Vip>& vips, in
   const LocalNode& node = model_.node(in);
   udp_paths_.set(node, out.rows.owner, add_load_balancers(node, name, vips, affinity_seconds, out.rows),
                  [this](const host::FlowPattern& stale) {
-                   if (!model_.is_starting()) model_.sinks.flush_conntrack(stale);
+                   if (!model_.is_first_translation()) model_.sinks.flush_conntrack(stale);
                  });
 }
 

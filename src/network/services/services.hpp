@@ -5,6 +5,8 @@
 
 namespace ovenbird::network {
 
+inline constexpr OwnerKind kServiceOwner{"Service/"};
+
 // Services and pods' host ports, as load balancers in OVN and frontends on the host.
 class Services : public Feature {
  public:

@@ -43,7 +43,7 @@ std::set<UdpPath> UdpPaths::read(const ovsdb::Replica& northbound) {
     for (const ovsdb::Atom& key : row["vips"].keys()) {
       if (!std::holds_alternative<Symbol>(key)) continue;
       const std::string& text = std::get<Symbol>(key).str();
-      const auto vip = SocketAddress::parse(text);
+      const auto vip = SocketAddress::parse(text.substr(0, text.find(' ')));
       for (const std::string_view each : split(row["vips"].text_at(text), ',')) {
         if (const auto backend = SocketAddress::parse(each); vip && backend)
           paths.insert({*vip, backend, keeps_source});

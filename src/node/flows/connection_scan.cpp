@@ -82,12 +82,9 @@ Task<> read_userspace_zones(const AgentContext& agent, ConnectionTally& tally) {
 }
 
 // Only the server's zone shows that its policies have allowed a connection from another pod.
-void name_flows(network::Zone& zone, const ConnectionTally& tally, ConnectionScan& scan) {
+void name_flows(const network::Zone& zone, const network::AddressNames& names, const ConnectionTally& tally,
+                ConnectionScan& scan) {
   using Kind = network::FlowEnd::Kind;
-  std::vector<IpAddress> addresses;
-  for (const auto& [key, counts] : tally.counts)
-    append(addresses, std::array{key.sent.source, key.sent.destination.address, key.taken_to.address});
-  const network::AddressNames names(zone, std::move(addresses));
   for (const auto& [key, counts] : tally.counts) {
     const network::FlowEnd first = names.of(key.sent.destination, key.sent.protocol);
     const bool is_hairpin =
@@ -108,7 +105,8 @@ void name_flows(network::Zone& zone, const ConnectionTally& tally, ConnectionSca
 
 }  // namespace
 
-Task<ConnectionScan> scan_connections(AgentContext agent, std::vector<std::uint64_t> earlier) {
+Task<ConnectionScan> scan_connections(AgentContext agent, PodFinder& pods,
+                                      std::vector<std::uint64_t> earlier) {
   ConnectionTally tally{std::move(earlier)};
   find_zones(agent, tally);
   if (tally.zones.empty()) co_return ConnectionScan();
@@ -122,7 +120,11 @@ Task<ConnectionScan> scan_connections(AgentContext agent, std::vector<std::uint6
   }
   ConnectionScan scan{.omitted = tally.omitted, .seen = std::move(tally.seen)};
   std::ranges::sort(scan.seen);
-  name_flows(agent.zone_, tally, scan);
+  std::vector<IpAddress> addresses;
+  for (const auto& [key, counts] : tally.counts)
+    append(addresses, std::array{key.sent.source, key.sent.destination.address, key.taken_to.address});
+  const network::AddressNames names = co_await pods.names_of(std::move(addresses), PodFinder::Purpose::scan);
+  name_flows(agent.zone_, names, tally, scan);
   co_return scan;
 }
 

@@ -2,7 +2,7 @@
 
 #include "host/connection_table.hpp"
 #include "network/flows/flow.hpp"
-#include "node/sync/reconciler.hpp"
+#include "node/flows/pod_finder.hpp"
 
 namespace ovenbird::node {
 
@@ -22,6 +22,7 @@ struct ConnectionScan {
 };
 
 // `earlier` is the `seen` of the last scan.
-Task<ConnectionScan> scan_connections(AgentContext agent, std::vector<std::uint64_t> earlier);
+Task<ConnectionScan> scan_connections(AgentContext agent, PodFinder& pods,
+                                      std::vector<std::uint64_t> earlier);
 
 }  // namespace ovenbird::node

@@ -19,6 +19,7 @@ constexpr int kScanPace = 10;
 
 FlowRecorder::FlowRecorder(const AgentContext& context)
     : AgentContext(context),
+      pods_(context),
       causes_(zone_, reconciler_.northbound(), reconciler_.vswitch().replica()),
       drops_(kDropsKept),
       skipped_metric_("ovenbird_drops_skipped_total", "Dropped packets that came too fast to be recorded.",
@@ -33,19 +34,23 @@ FlowRecorder::FlowRecorder(const AgentContext& context)
                  std::bind_front(&FlowRecorder::skip, this));
     loop_.spawn(record_drops());
   }
+  // Any pod may be an end of a connection, so a watch costs less than to keep asking.
+  if (options_.records_allowed) zone_.remote_pods.need({}, +1);
   loop_.spawn(keep_scanning());
 }
 
 Task<> FlowRecorder::record_drops() {
   for (;;) {
     co_await has_pending_.wait();
-    explain_pending();
+    co_await explain_pending();
     co_await loop_.sleep(kBatchTime);
   }
 }
 
-void FlowRecorder::explain_pending() {
-  if (pending_.empty()) return;
+Task<> FlowRecorder::explain_pending() {
+  co_await explained_.until([this] { return !is_explaining_; });
+  if (pending_.empty()) co_return;
+  is_explaining_ = true;
   std::map<DroppedPacket, std::uint32_t> packets;
   std::vector<IpAddress> addresses;
   for (const auto& [copy, count] : std::exchange(pending_, {})) {
@@ -54,7 +59,8 @@ void FlowRecorder::explain_pending() {
     append(addresses,
            std::array{packet.seen.source, packet.seen.destination.address, packet.sent_to.address});
   }
-  const network::AddressNames names(zone_, std::move(addresses));
+  const network::AddressNames names =
+      co_await pods_.names_of(std::move(addresses), PodFinder::Purpose::drops);
   const network::Second now = current_second();
   causes_.refresh();
   for (const auto& [packet, count] : packets) {
@@ -64,6 +70,8 @@ void FlowRecorder::explain_pending() {
     metrics_.add(drop->name_space, drop->flow.cause, count, now);
     on_flow(drop->flow, {now, now, count});
   }
+  is_explaining_ = false;
+  explained_.notify();
 }
 
 void FlowRecorder::skip(std::uint64_t count) {
@@ -106,7 +114,7 @@ Task<> FlowRecorder::scan_now() {
   scan_began_ = Clock::now();
   try {
     const AgentContext& context = *this;
-    ConnectionScan found = co_await scan_connections(context, std::exchange(last_scan_.seen, {}));
+    ConnectionScan found = co_await scan_connections(context, pods_, std::exchange(last_scan_.seen, {}));
     last_scan_ = std::move(found);
     scan_problem_.clear();
   } catch (const Error& error) {
@@ -129,7 +137,6 @@ FlowFindings FlowRecorder::find(const network::FlowFilter& filter, network::Seco
     return complete > start ? complete : 0;
   };
   if (filter.has_dropped) {
-    explain_pending();
     drops_.collect(filter, start, found.flows);
     found.skipped = skipped_.since(start).count;
     if (tap_) found.drops_since = complete_since(drops_);

@@ -28,6 +28,8 @@ class FlowRecorder : AgentContext {
 
   // Looks at the connection table, unless a look that began after `asked_at` will do.
   Task<> scan(Deadline asked_at);
+  // Puts the drops so far into the history.
+  Task<> explain_pending();
   // Since that time. Allowed flows are those of the last scan(), and of the history if there is one.
   FlowFindings find(const network::FlowFilter& filter, network::Second start);
   // While this is on, the connection table is read every few seconds.
@@ -39,13 +41,15 @@ class FlowRecorder : AgentContext {
 
  private:
   Task<> record_drops();
-  void explain_pending();
   void skip(std::uint64_t count);
   Task<> keep_scanning();
   Task<> scan_now();
 
   const network::Second started_ = network::current_second();
+  PodFinder pods_;
   Trigger has_pending_{loop_};
+  bool is_explaining_ = false;
+  Signal explained_{loop_};
   std::map<DroppedPacket, std::uint32_t> pending_;
   DropCauses causes_;
   network::FlowHistory drops_;

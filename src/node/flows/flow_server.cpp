@@ -192,8 +192,9 @@ Task<> FlowServer::answer(Symbol name_space, std::string uid) {
   // Until it has read the cluster, it knows neither names nor how many nodes there are.
   if (zone_.node() == nullptr) co_return co_await loop_.sleep(kReportCost);
   if (!asked->is_answered) queues_.at(name_space).paid_until += cost_of_query() - kReportCost;
-  if (!asked->is_answered && query.filter.has_allowed) {
-    co_await recorder_.scan(asked->arrived);
+  if (!asked->is_answered) {
+    if (query.filter.has_allowed) co_await recorder_.scan(asked->arrived);
+    if (query.filter.has_dropped) co_await recorder_.explain_pending();
     asked = find(name_space, uid);
     if (asked == nullptr) co_return;
   }

@@ -15,6 +15,8 @@ namespace {
 constexpr auto kCheckInterval = 60s;
 // Another program may write to nftables all the time.
 constexpr auto kShortestRecheck = 1s;
+// After this long without a change, the nftables table is listed for its receipt.
+constexpr auto kQuietBeforeListing = 10s;
 
 std::int64_t port_number(const ovsdb::Database& vswitch, const std::string& name) {
   const ovsdb::Row* interface =
@@ -33,13 +35,21 @@ auto udp_targets_of(const std::vector<const network::ExternalFrontend*>& fronten
   return all;
 }
 
+// The pods whose flows the host would now translate differently. One that comes or goes has none, unless it
+// runs here.
 template <class Map>
-std::set<IpAddress> changed_keys(const Map& before, const Map& after) {
+std::set<IpAddress> rerouted_pods(const Map& before, const Map& after, const network::Zone& zone) {
   std::vector<typename Map::value_type> changed;
   std::ranges::set_symmetric_difference(before, after, std::back_inserter(changed));
-  std::set<IpAddress> keys;
-  for (const auto& [key, value] : changed) keys.insert(key);
-  return keys;
+  std::set<IpAddress> pods;
+  for (const auto& [pod, through] : changed) {
+    const auto runs_it = [&, &address = pod](const auto& each) {
+      return contains(each.second.allocation.assigned.addresses, address, &Subnet::address);
+    };
+    if ((before.contains(pod) && after.contains(pod)) || std::ranges::any_of(zone.sandboxes.peek(), runs_it))
+      pods.insert(pod);
+  }
+  return pods;
 }
 
 }  // namespace
@@ -88,7 +98,8 @@ Task<> HostController::run() {
   Deadline check_at = after(kCheckInterval);
   Deadline recheck_at = Clock::now();
   for (;;) {
-    co_await work_.wait(flows_may_differ_ || table_may_differ_ ? std::min(check_at, recheck_at) : check_at);
+    const bool may_differ = flows_may_differ_ || table_may_differ_;
+    co_await work_.wait(std::min(std::min(check_at, list_table_at_), may_differ ? recheck_at : kNever));
     if (Clock::now() >= check_at) {
       check_at = after(kCheckInterval);
       host_changed_ = flows_may_differ_ = table_may_differ_ = true;
@@ -98,9 +109,13 @@ Task<> HostController::run() {
     if ((flows_may_differ_ || table_may_differ_) && Clock::now() >= recheck_at) {
       recheck_at = after(kShortestRecheck);
       if (std::exchange(flows_may_differ_, false)) applied_flows_.clear();
-      if (std::exchange(table_may_differ_, false)) applied_table_.clear();
+      if (std::exchange(table_may_differ_, false)) applied_table_.reset();
     }
     try {
+      if (Clock::now() >= list_table_at_) {
+        list_table_at_ = kNever;
+        co_await loop_.offload([this] { table_.note_listing(); });
+      }
       state_ = co_await pass();
       last_error_.clear();
       backoff.reset();
@@ -149,7 +164,7 @@ Task<std::string> HostController::pass() {
     if (needs.health_check) checks.push_back(*needs.health_check);
     if (needs.tunnel_endpoint) peers.insert(*needs.tunnel_endpoint);
   }
-  std::string table = network::nftables_table(node, zone_.host);
+  host::NftContent table = network::nftables_table(node, zone_.host);
   UdpTargets udp_targets = udp_targets_of(frontends);
   const bool routes_loopback = std::ranges::any_of(frontends, [](const network::ExternalFrontend* frontend) {
     return frontend->address.family() == Family::v4 && frontend->address.address.is_loopback();
@@ -206,15 +221,16 @@ void HostController::configure_links(const network::LocalNode& node) {
   configured_node_ = node;
 }
 
-Task<> HostController::apply_firewall(std::string table, UdpTargets udp_targets, EgressPods egress_pods) {
+Task<> HostController::apply_firewall(host::NftContent table, UdpTargets udp_targets,
+                                      EgressPods egress_pods) {
+  using enum host::NftablesTable::Outcome;
   if (table == applied_table_) co_return;
-  const std::string receipt = options_.run_dir + "/nftables.receipt";
-  const bool may_have_been_lost = applied_table_.empty();
   const UdpTargets before = udp_targets_;
-  const std::set<IpAddress> rerouted = changed_keys(egress_pods_, egress_pods);
+  const std::set<IpAddress> rerouted = rerouted_pods(egress_pods_, egress_pods, zone_);
+  auto outcome = unchanged;
   co_await loop_.offload([&] {
-    if (!host::ensure_nftables(table, receipt)) return;
-    if (!may_have_been_lost && udp_targets == before && rerouted.empty()) return;
+    outcome = table_.ensure(table);
+    if (outcome == unchanged || (outcome == changed && udp_targets == before && rerouted.empty())) return;
     // A UDP flow keeps the NAT of its first packet, or the lack of one, for as long as packets keep coming.
     host::flush_udp_conntrack([&](const host::TrackedFlow& flow) {
       if (rerouted.contains(flow.from)) return true;
@@ -222,6 +238,7 @@ Task<> HostController::apply_firewall(std::string table, UdpTargets udp_targets,
       return targets != nullptr ? !targets->contains(flow.taken_to) : before.contains(flow.sent_to);
     });
   });
+  if (outcome != unchanged) list_table_at_ = after(kQuietBeforeListing);
   applied_table_ = std::move(table);
   udp_targets_ = std::move(udp_targets);
   egress_pods_ = std::move(egress_pods);

@@ -46,7 +46,7 @@ class HostController : AgentContext {
   // What it has to wait for, or nothing when it is through.
   Task<std::string> pass();
   void configure_links(const network::LocalNode& node);
-  Task<> apply_firewall(std::string table, UdpTargets udp_targets, EgressPods egress_pods);
+  Task<> apply_firewall(host::NftContent table, UdpTargets udp_targets, EgressPods egress_pods);
 
   host::Routing routing_;
   Trigger work_;
@@ -65,7 +65,9 @@ class HostController : AgentContext {
   std::uint64_t applied_session_ = 0;
   std::optional<network::LocalNode> configured_node_;
   std::string applied_flows_;
-  std::string applied_table_;
+  std::optional<host::NftContent> applied_table_;
+  host::NftablesTable table_{options_.run_dir + "/nftables.receipt"};
+  Deadline list_table_at_ = kNever;
   std::optional<bool> routes_loopback_;
   UdpTargets udp_targets_;
   EgressPods egress_pods_;

@@ -131,6 +131,7 @@ ResolvedConfig preflight(const Options& options) {
   // A mistake in what the user gave is reported ahead of a default that does not work.
   if (!options.gateway_interface.empty()) host::choose_uplink(routing, options.gateway_interface, {}, 0);
   ResolvedConfig resolved{.config = options.config, .kube = kube::load_config(options.kube)};
+  resolved.kube.server.requests_per_connection = 8;
 
   const Gateway gateway = choose_gateway(routing, options);
   resolved.config.gateway_mode = gateway.mode;

@@ -73,11 +73,11 @@ void UplinkController::reset_tunnels() {
 Task<> UplinkController::prepare_tunnels(network::LocalNode node, std::set<IpAddress> peers) {
   if (!node.is_routed()) resolve_peers(node, std::exchange(peers, {}));
   // In the other modes this removes what the routed mode has left.
-  const host::TunnelRoutes routes{
-      std::move(peers), node.plan().address(network::Masquerade::router, node.config->encap_ip.family()),
-      network::routed_mac(node.plan(), network::Masquerade::router)};
+  const TunnelRoutes routes{std::move(peers),
+                            node.plan().address(network::Masquerade::router, node.config->encap_ip.family()),
+                            network::routed_mac(node.plan(), network::Masquerade::router)};
   if (routes == tunnel_routes_ && (routes.peers.empty() || Clock::now() < route_again_at_)) co_return;
-  co_await loop_.offload([&] { host::configure_tunnel_routes(options_.ovs_run_dir, routes); });
+  co_await configure_tunnel_routes(loop_, options_.ovs_run_dir, routes);
   tunnel_routes_ = routes;
   route_again_at_ = after(kResolveInterval);
 }

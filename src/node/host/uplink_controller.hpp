@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "host/tunnel_routes.hpp"
+#include "node/host/tunnel_routes.hpp"
 #include "node/sync/reconciler.hpp"
 
 namespace ovenbird::node {
@@ -35,7 +35,7 @@ class UplinkController : AgentContext {
   const Deadline first_session_due_ = after(2s);
   // From an outage of Open vSwitch until the bridge has its flows again.
   std::optional<Deadline> hold_again_at_;
-  std::optional<host::TunnelRoutes> tunnel_routes_;
+  std::optional<TunnelRoutes> tunnel_routes_;
   Deadline route_again_at_ = Deadline::min();
   std::map<IpAddress, Deadline> resolve_again_at_;
 };

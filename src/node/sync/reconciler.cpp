@@ -17,7 +17,8 @@ Reconciler::Reconciler(Loop& loop, const Options& options, const ResolvedConfig&
                   database_options("Southbound", {})),
       vswitch_(loop, network::ovs::kSchema, options.ovs_run_dir + "/db.sock",
                database_options("Open vSwitch", [this] { read_vswitch(); })),
-      flusher_(loop, options.bridge_socket(resolved.uplink.bridge), northbound_, barrier_, progress_) {
+      flusher_(loop, options.bridge_socket(resolved.uplink.bridge), northbound_, barrier_, progress_),
+      pod_watches_(client_, zone_, watch_options({.resource = &kube::kPods}), [this] { dirty_.pull(); }) {
   for (const network::WatchSpec& spec : zone_.engine.watches) watches_.emplace_back(*this, spec);
   zone_.pods.observe([this](const kube::Key& pod, const network::Pod* before, const network::Pod* after) {
     if (before != nullptr && after != nullptr && before->uid == after->uid) return;
@@ -40,7 +41,7 @@ network::Model::Sinks Reconciler::sinks() {
                 pending_writes_.on_event();
                 dirty_.pull();
               },
-          .northbound = [this](ovsdb::Rows rows) { northbound_.set(std::move(rows)); },
+          .northbound = [this](ovsdb::Rows rows) { cold_fill_.set(std::move(rows)); },
           .southbound = [this](ovsdb::Rows rows) { southbound_.set(std::move(rows)); },
           .vswitch = [this](ovsdb::Rows rows) { vswitch_.set(std::move(rows)); },
           .annotate = std::bind_front(&kube::Annotator::set, &annotator_),
@@ -93,6 +94,7 @@ kube::WatchOptions Reconciler::watch_options(const network::WatchSpec& spec) {
 
 void Reconciler::read_northbound() {
   barrier_.follow();
+  if (!cold_fill_.is_done()) dirty_.pull();
   if (!northbound_.connected() || std::exchange(has_read_northbound_, true)) return;
   zone_.feature<network::Services>().set_earlier_udp_paths(network::UdpPaths::read(northbound_.replica()));
   on_first_northbound(northbound_.replica());
@@ -120,8 +122,11 @@ void Reconciler::warn_on_node(std::string_view reason, std::string_view message)
 
 void Reconciler::compile() {
   zone_.compile();
+  pod_watches_.follow();
+  northbound_.hold(zone_.is_starting() || pod_watches_.is_listing());
   if (zone_.node() != nullptr) {
-    northbound_.allow_pruning();
+    if (northbound_.connected()) cold_fill_.advance();
+    if (cold_fill_.is_done()) northbound_.allow_pruning();
     southbound_.allow_pruning();
     if (!defers_ovs_pruning_) vswitch_.allow_pruning();
     count_addresses();
@@ -141,11 +146,13 @@ void Reconciler::count_addresses() {
 }
 
 void Reconciler::report_positions() const {
-  for (const FeatureWatch& each : watches_) {
-    Gauge("ovenbird_watch_resource_version", "How far the agent has read.",
-          {{"watch", std::string(each.spec.name)}})
-        .set(parse_integer(each.watch.position(), 0, INT64_MAX).value_or(0));
-  }
+  const auto report = [](std::string_view watch, std::int64_t position) {
+    Gauge("ovenbird_watch_resource_version", "How far the agent has read.", {{"watch", std::string(watch)}})
+        .set(position);
+  };
+  for (const FeatureWatch& each : watches_)
+    report(each.spec.name, parse_integer(each.watch.position(), 0, INT64_MAX).value_or(0));
+  report("remote-pods", pod_watches_.position());
 }
 
 std::string Reconciler::watch_error(bool only_policies) const {
@@ -153,7 +160,7 @@ std::string Reconciler::watch_error(bool only_policies) const {
     if (!each.watch.last_error().empty() && (each.spec.restricts_pods || !only_policies))
       return &each == &watches_.front() ? each.watch.last_error() : each.watch.lag();
   }
-  return {};
+  return only_policies ? "" : pod_watches_.last_error();
 }
 
 Task<> Reconciler::run() {
@@ -167,6 +174,8 @@ std::string Reconciler::not_ready() const {
   for (const ovsdb::Database* database : {&vswitch_, &northbound_, &southbound_}) {
     if (!database->connected()) return database->last_error();
   }
+  if (zone_.node() != nullptr && !cold_fill_.is_done())
+    return "OVN has not installed the Services yet; see that ovn-northd and ovn-controller run";
   if (zone_.node() != nullptr)
     return defers_ovs_pruning_ ? "ovn-controller has not caught up with the pods that have gone" : "";
   const std::string cause = watch_error(false);
@@ -196,7 +205,8 @@ std::string Reconciler::policy_watch_lag(const kube::Key& pod) const {
       return fmt::format("the API server has not said whether it has the kind {} by now",
                          spec.resource->kind);
   }
-  return {};
+  const std::string cause = pod_watches_.lag(arrival != nullptr ? *arrival : kNever);
+  return !cause.empty() && zone_.requirements(pod).is_restricted ? cause : "";
 }
 
 std::string Reconciler::policy_watch_error() const {

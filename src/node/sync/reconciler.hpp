@@ -10,8 +10,10 @@
 #include "kube/watch.hpp"
 #include "network/zone.hpp"
 #include "node/host/preflight.hpp"
+#include "node/sync/cold_fill.hpp"
 #include "node/sync/conntrack_flusher.hpp"
 #include "node/sync/pending_writes.hpp"
+#include "node/sync/pod_watches.hpp"
 #include "node/workarounds/veth_name_reuse.hpp"
 #include "ovsdb/database.hpp"
 
@@ -26,6 +28,7 @@ class Reconciler {
   kube::Client& client() { return client_; }
   Barrier& barrier() { return barrier_; }
   VethNameReuse& name_reuse() { return name_reuse_; }
+  const PodWatches& pod_watches() const { return pod_watches_; }
   const ovsdb::Database& northbound() const { return northbound_; }
   const ovsdb::Database& vswitch() const { return vswitch_; }
 
@@ -49,7 +52,7 @@ class Reconciler {
   std::string not_ready() const;
   // Why the databases may be behind the API server, or nothing.
   std::string lag() const;
-  // Why the policies and EgressIPs that are known may be older than the pod, or nothing.
+  // Why the policies and EgressIPs that are known may be older than the pod or lack their peers, or nothing.
   std::string policy_watch_lag(const kube::Key& pod) const;
   // Why no new pod can start although the API server is there, or nothing.
   std::string policy_watch_error() const;
@@ -89,10 +92,12 @@ class Reconciler {
   ovsdb::Database vswitch_;
   PendingWrites pending_writes_{{&northbound_, &southbound_, &vswitch_}};
   Barrier barrier_{northbound_, vswitch_};
+  ColdFill cold_fill_{northbound_, barrier_};
   VethNameReuse name_reuse_{zone_, vswitch_};
   ConntrackFlusher flusher_;
   PerFamily<std::optional<Gauge>> free_addresses_;
   std::list<FeatureWatch> watches_;
+  PodWatches pod_watches_;
 };
 
 // What every part of the agent works with.

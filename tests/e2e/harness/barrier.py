@@ -2,6 +2,7 @@
 
 import functools
 import http.client
+import json
 import re
 import socket
 import uuid
@@ -39,33 +40,53 @@ def _items(api: kube.Api, folder: str) -> list[kube.Object]:
 
 def _marks(node: str, touched: dict[str, kube.Object]) -> dict[str, int]:
     """By watch, a resourceVersion that comes after every earlier write that the watch gets."""
-    marks = {}
-    for name, item in touched.items():
-        if name in ("client", "server"):
-            name = "local-pods" if item["spec"]["nodeName"] == node else "remote-pods"
-        marks[name] = int(item["metadata"]["resourceVersion"])
-    return marks
+    return {
+        "local-pods" if item["kind"] == "Pod" else name: int(item["metadata"]["resourceVersion"])
+        for name, item in touched.items()
+        if item["kind"] != "Pod" or item["spec"]["nodeName"] == node
+    }
 
 
-def _metrics(node: str) -> dict[str, float]:
+def _page(node: str, path: str) -> str:
     with closing(http.client.HTTPConnection("127.0.0.1")) as connection:
         connection.sock = netns.connect(
             hosts.network(node), "127.0.0.1", 9410, socket.SOCK_STREAM, 10
         )
-        connection.request("GET", "/metrics")
-        text = connection.getresponse().read().decode()
+        connection.request("GET", path)
+        return connection.getresponse().read().decode()
+
+
+def pod_watches(node: str) -> list[kube.Object]:
+    """Its agent's, on the pods of other nodes."""
+    return list(json.loads(_page(node, "/pod-watches")))
+
+
+def _metrics(node: str) -> dict[str, float]:
+    text = _page(node, "/metrics")
     found = re.findall(r'^ovenbird_(\w+)(?:\{watch="(.*)"\})? (\S+)$', text, re.M)
     return {watch or name: float(value) for name, watch, value in found}
 
 
-def _wait_on(node: str, marks: dict[str, int]) -> None:
+def _has_read_remote_pods(api: kube.Api, node: str) -> bool:
+    """No write is sure to reach these watches, so each is compared with a list."""
+    for watch in pod_watches(node):
+        versions = [int(pod["metadata"]["resourceVersion"]) for pod in api.items(watch["path"])]
+        position = int(watch["resourceVersion"] or -1)
+        if position < max(versions, default=0) or watch["pods"] != len(versions):
+            raise steps.Failure(f"it is behind on {watch['path']}")
+    return True
+
+
+def _wait_on(api: kube.Api, node: str, marks: dict[str, int]) -> None:
     def has_committed() -> bool:
         now = _metrics(node)
         if late := [watch for watch, mark in marks.items() if now[watch] < mark]:
             raise steps.Failure(f"it is behind on {', '.join(late)}")
         return not now["queue_depth"] and not now["host_pending"]
 
-    steps.wait_for(f"the agent on {node} to catch up", has_committed, 60)
+    # What it has read decides which pods it watches, and those may need a commit of their own.
+    for condition in (has_committed, lambda: _has_read_remote_pods(api, node), has_committed):
+        steps.wait_for(f"the agent on {node} to catch up", condition, 60)
     steps.output(*hosts.command(node, "ovn-nbctl", "--timeout=60", "--wait=hv", "sync"))
 
 
@@ -102,4 +123,6 @@ def wait(lagging: Container[str] = ()) -> None:
                 touched[plural] = _touch(api, f"{folder}/{item['metadata']['name']}")
                 break
     nodes = [node.name for node in options.workers if node.name not in lagging]
-    steps.parallel(*(functools.partial(_wait_on, node, _marks(node, touched)) for node in nodes))
+    steps.parallel(
+        *(functools.partial(_wait_on, api, node, _marks(node, touched)) for node in nodes)
+    )

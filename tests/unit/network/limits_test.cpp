@@ -48,7 +48,9 @@ class Limits : public ::testing::Test {
     live = std::make_unique<TestZone>(config);
     for (const char* name_space : {"shop", "bank"}) live->put(Namespace{{.name = name_space}});
     live->put(test_pod("web"));
-    live->sync(test_node(name, 2));
+    Node self = test_node(name, 2);
+    self.pod_capacity = 0;
+    live->sync(self);
   }
 
   void add_policy(const std::string& name, json::object spec, const char* name_space = "shop") {
@@ -58,7 +60,9 @@ class Limits : public ::testing::Test {
         json::serialize(json::object{{"metadata", metadata}, {"spec", std::move(spec)}})));
   }
 
+  // On a node that they fill.
   void add_remote_pods(int count) {
+    live->put(Node{.key = {.name = "full"}, .pod_capacity = static_cast<std::size_t>(count)});
     for (int i = 0; i < count; ++i) {
       const PodTraits traits{{{"lot", std::to_string(i % 3)}},
                              {{"web", Protocol::tcp, static_cast<std::uint16_t>(1 + i % 40)}}};
@@ -227,7 +231,9 @@ TEST_F(Limits, PoliciesThatAllNameEveryPodFitInAClusterOfAnySize) {
   const json::array dns{{{"port", 53}}, {{"port", 53}, {"protocol", "UDP"}}};
   const json::object to_all{{"to", one(only("namespaceSelector", json::object()))}, {"ports", dns}};
   for (int i = 0; i < 6; ++i) add_policy(std::to_string(i), only("egress", one(to_all)));
-  EXPECT_EQ(footprint("Policies/").allowed.size(), 4);
+  EXPECT_THAT(footprint("Policies/").allowed, IsEmpty());
+  // For each protocol and family, one that passes and one that allows.
+  EXPECT_EQ(footprint("shared ACL ").allowed.size(), 8);
   EXPECT_THAT(live->warnings, IsEmpty());
 }
 

@@ -49,12 +49,8 @@ class RandomViews {
     for (int i = 0; i < 4; ++i) slice.ports.push_back({name("port", 2), protocol(), port(8080)});
     const char* first = std::array{"10.244.2.3", "fd00:244:0:2::3", "192.0.2.2"}[pick(3)];
     for (int i = pick(4); i > 0; --i) {
-      slice.endpoints.push_back({IpAddress::from(first).plus(pick(3)),
-                                 pick(4) != 0,
-                                 pick(4) != 0,
-                                 chance(),
-                                 chance() ? "here" : "peer0",
-                                 {name("zone", 2)}});
+      slice.endpoints.push_back({IpAddress::from(first).plus(pick(3)), pick(4) != 0, pick(4) != 0, chance(),
+                                 chance() ? "here" : "peer0", std::vector<Symbol>{name("zone", 2)}});
     }
     return slice;
   }

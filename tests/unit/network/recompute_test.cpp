@@ -101,7 +101,7 @@ class World : RandomViews {
     const LocalNode* node = live_->zone.node();
     if (node == nullptr) return {};
     const std::unique_ptr<TestZone> fresh = start_zone();
-    copy_stores<Node, Namespace, Pod, RemotePod, ServiceCidr, Service, EndpointSlice, NetworkPolicy, EgressIp,
+    copy_stores<Node, Namespace, Pod, ServiceCidr, Service, EndpointSlice, NetworkPolicy, EgressIp,
                 ClusterNetworkPolicy, AdminNetworkPolicy, BaselineAdminNetworkPolicy, EgressFirewall,
                 EgressQos>(*fresh);
     // Two things depend on the history by design: which free addresses pods got, and a deleted Node's
@@ -117,6 +117,7 @@ class World : RandomViews {
       fresh->store<Node>().erase({.name = "here"});
     }
     fresh->zone.compile();
+    const std::list<PodFeed> feeds = feed_what_it_needs(*fresh);
 
     std::string found;
     for (const auto database : {&TestZone::northbound, &TestZone::southbound, &TestZone::vswitch}) {
@@ -135,6 +136,30 @@ class World : RandomViews {
   template <class... Views>
   void copy_stores(TestZone& to) {
     (list_into(to.store<Views>(), live_->store<Views>().all()), ...);
+  }
+
+  // The live zone has every remote pod, so a need that is not declared shows as a difference.
+  std::list<PodFeed> feed_what_it_needs(TestZone& to) const {
+    const auto& pods = live_->remote_pods.all();
+    // Which addresses are in use decides whether annotations are believed.
+    for (RemotePod pod : pods | std::views::values) {
+      pod.key = {"unselectable", pod.key.str()};
+      if (!pod.is_only_annotated) to.put(pod);
+    }
+    std::list<PodFeed> feeds;
+    for (std::size_t before = SIZE_MAX; std::exchange(before, feeds.size()) != feeds.size();) {
+      for (const PodScope& scope : to.zone.remote_pods.scopes()) {
+        if (contains(feeds, scope, &PodFeed::scope)) continue;
+        const auto is_in_scope = [&](const RemotePod& pod) {
+          return PodScope{scope.name_space}.covers({pod.key.name_space}) &&
+                 scope.labels.matches(pod.traits.labels);
+        };
+        TestZone::list(feeds.emplace_back(to.zone.remote_pods, scope),
+                       filtered(pods | std::views::values, is_in_scope));
+      }
+      to.zone.compile();
+    }
+    return feeds;
   }
 
   // With the inputs that come from the agent.

@@ -122,11 +122,19 @@ struct TestZone {
                   },
               .flush_conntrack = [this](const auto& pattern) { flushed.push_back(pattern); }}) {
     zone.ovs.set(OvsState{.chassis = "here-chassis", .integration_bridge = {{&ovs::kBridge, {{1}}}}});
+    list(all_pods);
+  }
+
+  static void list(PodFeed& feed, const std::vector<RemotePod>& pods = {}) {
+    feed.begin_list();
+    for (const RemotePod& pod : pods) feed.put(pod);
+    feed.end_list();
   }
 
   // Where the watch of that kind delivers.
   template <class View>
   kube::Store<View>& store() {
+    if constexpr (std::is_same_v<View, RemotePod>) return remote_pods;
     for (const WatchSpec& watch : zone.engine.watches) {
       if (auto* found = dynamic_cast<kube::Store<View>*>(watch.sink)) return *found;
     }
@@ -142,7 +150,7 @@ struct TestZone {
   void sync(const Node& self = test_node("here", 2)) {
     put(self);
     for (const WatchSpec& watch : zone.engine.watches) watch.sink->begin_list();
-    keep_all<Pod, RemotePod, Node, Namespace, ServiceCidr, Service, EndpointSlice, NetworkPolicy, EgressIp,
+    keep_all<Pod, Node, Namespace, ServiceCidr, Service, EndpointSlice, NetworkPolicy, EgressIp,
              ClusterNetworkPolicy, AdminNetworkPolicy, BaselineAdminNetworkPolicy, EgressFirewall,
              EgressQos>();
     for (const WatchSpec& watch : zone.engine.watches) watch.sink->end_list();
@@ -200,7 +208,7 @@ struct TestZone {
   std::string flows() const {
     return bridge_flows(*zone.node(), {1, 2}, zone.uplink.peek().routes, zone.host);
   }
-  std::string nftables() const { return nftables_table(*zone.node(), zone.host); }
+  std::string nftables() const { return nftables_table(*zone.node(), zone.host).text(); }
 
   const ovsdb::Row* row(const std::string& owner, const ovsdb::Table& table, const std::string& name) const {
     const auto* found =
@@ -217,6 +225,11 @@ struct TestZone {
   std::set<std::string> owners_run;
   std::vector<host::FlowPattern> flushed;
   Zone zone;
+  // The zone gets every remote pod, whichever it needs, unless a test closes this.
+  PodFeed all_pods{zone.remote_pods, {}};
+  kube::Store<RemotePod> remote_pods{[this](const RemotePod* before, const RemotePod* after) {
+    after != nullptr ? all_pods.put(*after) : all_pods.erase(before->key);
+  }};
 };
 
 }  // namespace ovenbird::network

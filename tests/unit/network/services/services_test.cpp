@@ -39,7 +39,7 @@ class ServicesTest : public testing::Test, protected TestZone {
   std::string backends_for(std::vector<Endpoint> endpoints) {
     put(test_service(1));
     put(test_slice(1, std::move(endpoints)));
-    return std::string(balancer("tcp_cluster")["vips"].text_at("10.96.0.1:80"));
+    return std::get<Symbol>(balancer("tcp_cluster")["vips"].values().front()).str();
   }
 };
 
@@ -55,6 +55,17 @@ TEST_F(ServicesTest, AnEndpointChangeRewritesOneRowAndLeavesTheHostAlone) {
   EXPECT_THAT(dirty.rows, testing::ElementsAre(balancer("tcp_cluster").id().uuid));
   EXPECT_TRUE(dirty.members.empty());
   EXPECT_EQ(zone.host.revision, host_revision);
+}
+
+TEST_F(ServicesTest, OnlyAnAddressWithABackendHereGetsHairpinFlows) {
+  const auto key_and_template = [&](std::vector<Endpoint> endpoints) {
+    backends_for(std::move(endpoints));
+    const ovsdb::Row& row = balancer("tcp_cluster");
+    return std::get<Symbol>(row["vips"].keys().front()).str() +
+           std::string(row["options"].text_at("template"));
+  };
+  EXPECT_EQ(key_and_template({at("10.244.3.3")}), "10.96.0.1:80 /* no hairpin */true");
+  EXPECT_EQ(key_and_template({at("10.244.3.3"), at("10.244.2.3", "here")}), "10.96.0.1:80");
 }
 
 TEST_F(ServicesTest, HostRulesDoNotGrowWithServices) {
@@ -78,13 +89,13 @@ TEST_F(ServicesTest, HostRulesDoNotGrowWithServices) {
 TEST_F(ServicesTest, HintsCountOnlyWhenEveryEndpointHasThem) {
   Endpoint near = at("10.244.3.3");
   Endpoint far = at("10.244.4.3");
-  near.for_zones = {"a"};
+  near.for_zones = std::vector<Symbol>{"a"};
   EXPECT_EQ(backends_for({near, far}), "10.244.3.3:8080,10.244.4.3:8080");
-  far.for_zones = {"b"};
+  far.for_zones = std::vector<Symbol>{"b"};
   EXPECT_EQ(backends_for({near, far}), "10.244.3.3:8080");
   EXPECT_EQ(backends_for({far}), "10.244.4.3:8080");
-  near.for_nodes = {"there"};
-  far.for_nodes = {"here"};
+  near.for_nodes = std::vector<Symbol>{"there"};
+  far.for_nodes = std::vector<Symbol>{"here"};
   EXPECT_EQ(backends_for({near, far}), "10.244.4.3:8080");
 }
 
