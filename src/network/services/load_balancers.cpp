@@ -70,7 +70,8 @@ std::set<UdpPath> add_load_balancers(const LocalNode& node, const std::string& n
   std::set<UdpPath> udp_paths;
   for (const Vip& vip : vips) {
     // The router would also rewrite the source of its own refusal, which the client then ignores.
-    const bool router_refuses = vip.backends.empty() && vip.place == Vip::Place::gateway_router;
+    const bool router_refuses =
+        !node.is_routed() && vip.backends.empty() && vip.place == Vip::Place::gateway_router;
     const Group group{vip.protocol, vip.silent && vip.backends.empty(),
                       router_refuses ? Vip::Place::gateway_router_keeping_source : vip.place,
                       skips_hairpins(node, vip, affinity_seconds)};

@@ -17,8 +17,10 @@ inline constexpr std::string_view kNoHairpin = " /* no hairpin */";
 // One address that OVN balances.
 struct Vip {
   enum class Place {
-    node_switch,     // For pods.
-    gateway_router,  // For the host and the outside, which backends see under the router's address.
+    node_switch,  // For pods.
+    // For the host and the outside, which backends see under the router's address. In routed mode the
+    // external switch balances these.
+    gateway_router,
     gateway_router_keeping_source,
   };
 

@@ -16,9 +16,9 @@ struct Patch {
   Row& switch_port;
 };
 
-Row& add_switch_acl(const Network& network, Rows& rows, const std::string& name, const char* direction,
+Row& add_switch_acl(const RowId& on_switch, Rows& rows, const std::string& name, const char* direction,
                     std::string match, const char* action) {
-  return rows.add(network.node_switch, "acls", nb::kAcl, name)
+  return rows.add(on_switch, "acls", nb::kAcl, name)
       .set("direction", direction)
       .set("priority", kZonePriority)
       .set("match", std::move(match))
@@ -73,11 +73,16 @@ class TopologyBuilder {
     rows_.add(id, "ports", nb::kSwitchPort, management_port_name(name_))
         .set("addresses", port_addresses(mac_for(management), management));
 
-    // What no load balancer took is dropped before it is tracked. A UDP client that starts ahead of its
-    // Service would otherwise stay stuck in a flow without NAT.
+    drop_unbalanced(id, "");
+  }
+
+  // What no load balancer took is dropped before it is tracked. A UDP client that starts ahead of its Service
+  // would otherwise stay stuck in a flow without NAT.
+  void drop_unbalanced(const RowId& on_switch, const std::string& prefix) {
     for (const Subnet& services : node_.service_ranges) {
-      add_drop(network_, rows_, services.str(), "no-service",
-               fmt::format("{}.dst == {}", ovn_ip(services.family()), services))
+      const std::string match = fmt::format("{}.dst == {}", ovn_ip(services.family()), services);
+      label_drop(add_switch_acl(on_switch, rows_, prefix + services.str(), "from-lport", match, "drop"),
+                 "no-service")
           .set_map("options", {{"apply-after-lb", "true"}});
     }
   }
@@ -88,7 +93,7 @@ class TopologyBuilder {
       rows_.attach(all, "addresses", address.str());
 
     const auto allow_in = [&](const char* name, std::string match) {
-      add_switch_acl(network_, rows_, fmt::format("{} {}", name, family_name(family)), "to-lport",
+      add_switch_acl(network_.node_switch, rows_, fmt::format("{} {}", name, family_name(family)), "to-lport",
                      std::move(match), "allow-related");
     };
     // A pod's own node can always reach it. This also has OVN track connections before there is any policy.
@@ -123,16 +128,16 @@ class TopologyBuilder {
   void add_gateway_router() {
     ovsdb::StringMap options = {
         {"chassis", node_.chassis},
-        // Replies from a backend on any node have to come back through this router.
-        {"lb_force_snat_ip", "router_ip"},
         {"always_learn_from_arp_request", "false"},
         {"mac_binding_age_threshold", "300"},
     };
-    // Where it shares the node's address with the host, the two pick source ports from one table.
-    if (!node_.is_routed()) options["snat-ct-zone"] = "0";
+    if (!node_.is_routed()) {
+      // Replies from a backend on any node have to come back through this router.
+      options["lb_force_snat_ip"] = "router_ip";
+      // It shares the node's address with the host, so the two pick source ports from one table.
+      options["snat-ct-zone"] = "0";
+    }
     gateway_ = rows_.add(nb::kRouter, gateway_name_).set_map("options", options).id();
-    rows_.add(gateway_, "load_balancer_group", nb::kLoadBalancerGroup,
-              network_.row_name(kRouterLoadBalancers));
 
     const RowId join = rows_.add(nb::kSwitch, network_.row_name("join")).id();
     connect(network_.cluster_router, join, "j", network_.row_name(kClusterRouter),
@@ -142,6 +147,11 @@ class TopologyBuilder {
     })).router_port.set_map("options", {{"gateway_mtu", std::to_string(node_.config->mtu)}});
 
     const RowId external = rows_.add(nb::kSwitch, "ext_" + name_).id();
+    // A second switch shares the node switch's logical flows and groups, where a router needs its own. But it
+    // would track all that passes, so it balances only where nothing but Services' traffic does.
+    rows_.add(node_.is_routed() ? external : gateway_, "load_balancer_group", nb::kLoadBalancerGroup,
+              network_.row_name(kRouterLoadBalancers));
+    if (node_.is_routed()) drop_unbalanced(external, "ext ");
     connect(gateway_, external, "e", gateway_name_, node_.per_family([&](Family family) {
       return node_.is_routed() ? plan_.masquerade[family].at(static_cast<int>(Masquerade::router))
                                : *node_.uplink.address[family];
@@ -227,12 +237,25 @@ class TopologyBuilder {
     route_out(Subnet::everything(family), node_.uplink.next_hop[family].value_or(stand_in));
   }
 
+  void translate_host(const std::string& port_prefix, const IpAddress& source) {
+    rows_.add(gateway_, "nat", nb::kNat, "host as " + source.str())
+        .set("type", "snat")
+        .set("logical_ip", plan_.address(Masquerade::host, source.family()).str())
+        .set("external_ip", source.str())
+        .set("match", fmt::format(R"(outport == "{}{}")", port_prefix, gateway_name_));
+  }
+
   void add_gateway_routes(Family family) {
     add_routes_out(family);
     for (const Subnet& pods : network_.ranges(family))
       add_route(rows_, gateway_, pods, plan_.join[family].at(1).address.str());
     for (const Subnet& services : of_family(node_.service_ranges, family))
       add_route(rows_, gateway_, services, "discard");
+    if (node_.is_routed()) {
+      // Replies from a backend on any node, or on a host, have to come back through this router.
+      translate_host("rtoj-", node_.join_address(family).address);
+      translate_host("rtoe-", plan_.address(Masquerade::router, family));
+    }
     if (!node_.is_shared_gateway()) return;
     rows_.add(gateway_, "nat", nb::kNat, family_name(family))
         .set("type", "snat")
@@ -290,7 +313,8 @@ Row& add_routing_policy(Rows& rows, const RowId& router, RoutingPriority priorit
 
 Row& add_drop(const Network& network, Rows& rows, const std::string& name, const char* reason,
               std::string match) {
-  return label_drop(add_switch_acl(network, rows, name, "from-lport", std::move(match), "drop"), reason);
+  return label_drop(add_switch_acl(network.node_switch, rows, name, "from-lport", std::move(match), "drop"),
+                    reason);
 }
 
 }  // namespace ovenbird::network
