@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 
 from bench import (
+    api_server,
     failover,
     flows,
     kernel,
@@ -32,6 +33,7 @@ PARTS: dict[str, tuple[Callable[[], dict[str, object]], bool | None]] = {
     "policies": (policies.run, None),
     "flows": (flows.run, None),
     "preview": (preview.run, None),
+    "api": (api_server.run, None),
     "kernel": (kernel.run, None),
     "operator": (operator.run, True),
 }

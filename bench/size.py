@@ -1,11 +1,10 @@
 """What a whole node costs in a large cluster: its agent, OVN and Open vSwitch."""
 
-import re
 import statistics
 import time
 from functools import partial
 
-from bench import packets, workload, zone
+from bench import api_server, packets, workload, zone
 from lab import build, steps
 from lab.cluster import bare
 
@@ -71,21 +70,6 @@ def _start_cold(
     return figures
 
 
-def _watchers_of_remote_pods(cluster: bare.Cluster, load: workload.Workload) -> float:
-    """To how many watches the API server sends a pod that comes to another node or goes."""
-
-    def sent() -> int:
-        metrics = cluster.api.request("GET", "/metrics").decode()
-        pattern = r'^apiserver_watch_events_total.*resource="pods".* (\S+)$'
-        return sum(int(float(count)) for count in re.findall(pattern, metrics, re.M))
-
-    before = sent()
-    with load.visitors(500):
-        pass
-    time.sleep(1)
-    return (sent() - before) / 1000
-
-
 def _change(cluster: bare.Cluster, load: workload.Workload, agent: zone.Agent) -> dict[str, float]:
     costs, floor = zone.cost_of_changes(cluster, load, agent)
     mean = statistics.mean(costs.values())
@@ -141,7 +125,7 @@ def _measure(cluster: bare.Cluster, load: workload.Workload) -> dict[str, float]
         }
         figures = _start_cold(cluster, load, daemons)
     with steps.step("Start it warm"):
-        others = _watchers_of_remote_pods(cluster, load)
+        others = api_server.watchers_of_remote_pods(cluster, load)
         agent = zone.Agent(cluster)
         warm_cpu = zone.cpu(agent.pid)
         figures |= {
@@ -154,7 +138,7 @@ def _measure(cluster: bare.Cluster, load: workload.Workload) -> dict[str, float]
         }
     with steps.step("Change pods and slices"):
         figures |= _change(cluster, load, agent)
-        share = _watchers_of_remote_pods(cluster, load) - others
+        share = api_server.watchers_of_remote_pods(cluster, load) - others
         figures["remote_pod_events_share"] = round(share, 2)
     with steps.step("Plug in the node's pods"):
         figures |= _plug_in(load)

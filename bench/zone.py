@@ -60,9 +60,9 @@ def openflow_flows() -> int:
     return int(on_node("ovs-ofctl", "dump-aggregate", "br-int").rpartition("=")[2])
 
 
-def pid_of(program: str, last_argument: str = "") -> int:
+def pid_of(program: str, last_argument: str = "", host: str = _HOST.name) -> int:
     """Its pid on the machine."""
-    own = Path(f"/proc/{hosts.require_pid(_HOST.name)}/ns/pid")
+    own = Path(f"/proc/{hosts.require_pid(host)}/ns/pid")
     for process in Path("/proc").glob("[0-9]*"):
         try:
             if (
