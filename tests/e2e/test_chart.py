@@ -47,6 +47,7 @@ def state_of(zone):
     }
 
 
+@pytest.mark.long
 def test_a_change_of_gateway_mode_leaves_nothing_of_the_old_one(
     cluster, make, zone1, client, near, outside
 ):

@@ -111,6 +111,7 @@ def test_a_node_that_returns_never_answers_for_what_has_moved(held_by, cluster, 
 
 
 @pytest.mark.once
+@pytest.mark.long
 def test_a_holder_that_misses_the_news_yields_to_the_announcement(held_by, cluster, node1, node2):
     """It still reaches the other nodes, so nothing else tells it that it is out of date."""
     objects = held_by(node2)
