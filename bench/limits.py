@@ -84,7 +84,9 @@ def _idle_selectors(count: int) -> Objects:
 def _service(ports: int, backends: int, **spec: object) -> Objects:
     name = next(_names)
     listed = [{"name": f"p{n}", "protocol": "UDP", "port": 1 + n} for n in range(ports)]
-    endpoints = [{"addresses": [workload.pod_address(200, 3 + n)]} for n in range(backends)]
+    # The first is on the node, which makes OVN add a hairpin flow for each of them.
+    addresses = [workload.pod_address(200 if n else 0, 3 + n) for n in range(backends)]
+    endpoints = [{"addresses": [address]} for address in addresses]
     metadata = {"name": name, "labels": {"kubernetes.io/service-name": name}}
     content = {"addressType": "IPv4", "ports": listed, "endpoints": endpoints}
     return [
