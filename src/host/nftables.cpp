@@ -40,7 +40,8 @@ void check_link_name(const std::string& name) {
 }
 
 std::string run_nftables(const std::string& commands) {
-  Outcome outcome = run(commands);
+  // To name protocols, it would read /etc/protocols for each element that it lists.
+  Outcome outcome = run(commands, NFT_CTX_OUTPUT_NUMERIC_PROTO);
   if (!outcome.ok) fail("{}", join(split(outcome.text.substr(0, 400), '\n'), " "));
   return std::move(outcome.text);
 }

@@ -74,7 +74,7 @@ class Agent {
     if (path == "/pod-watches")
       return {.body = json::serialize(reconciler_.pod_watches().describe()),
               .content_type = "application/json"};
-    reconciler_.report_positions();
+    reconciler_.update_gauges();
     Gauge("ovenbird_host_pending", "1 while the host's rules lack a change.", {})
         .set(host_.reached(reconciler_.zone().host.revision) ? 0 : 1);
     return health_handler([this] {

@@ -1,5 +1,7 @@
 #include "network/model/pod_scopes.hpp"
 
+#include <unordered_set>
+
 namespace ovenbird::network {
 namespace {
 
@@ -33,6 +35,20 @@ bool overlap_too_much(const std::set<PodScope>& scopes) {
   return copies > kMostCopies;
 }
 
+// No widening makes fewer of these. This finds that out quickly, as each pod that comes to a node may ask.
+bool need_too_many_whole(const std::vector<const PodSelection*>& selections,
+                         const std::map<kube::Key, Namespace>& namespaces) {
+  std::unordered_set<const Namespace*> whole;
+  for (const PodSelection* selection : selections) {
+    if (!selection->name_space.empty() || !selection->pods.requirements.empty()) continue;
+    for (const auto& [key, each] : namespaces) {
+      if (selection->namespaces.matches(each.labels)) whole.insert(&each);
+      if (whole.size() > kMaxPodScopes) return true;
+    }
+  }
+  return false;
+}
+
 // Gives up once there are far too many, since selections and namespaces multiply.
 template <class Widen>
 std::optional<std::set<PodScope>> try_scopes(const std::vector<const PodSelection*>& selections,
@@ -58,6 +74,7 @@ std::optional<std::set<PodScope>> try_scopes(const std::vector<const PodSelectio
 
 PodScopes scopes_for(const std::vector<const PodSelection*>& selections,
                      const std::map<kube::Key, Namespace>& namespaces) {
+  if (need_too_many_whole(selections, namespaces)) return {{PodScope()}, true};
   const auto whole_namespace = [](const PodScope& scope) {
     return scope.name_space.empty() ? scope : PodScope{scope.name_space};
   };

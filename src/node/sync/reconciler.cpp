@@ -129,23 +129,18 @@ void Reconciler::compile() {
     if (cold_fill_.is_done()) northbound_.allow_pruning();
     southbound_.allow_pruning();
     if (!defers_ovs_pruning_) vswitch_.allow_pruning();
-    count_addresses();
   }
   pending_writes_.on_compiled();
   progress_.notify();
 }
 
-void Reconciler::count_addresses() {
-  for (const Subnet& subnet : zone_.node()->allocation.subnets) {
-    std::optional<Gauge>& gauge = free_addresses_[subnet.family()];
-    if (!gauge)
-      gauge = Gauge("ovenbird_free_addresses", "Of the node's subnet.",
-                    {{"family", family_name(subnet.family())}});
-    gauge->set(zone_.ipam.free_in(subnet));
+void Reconciler::update_gauges() const {
+  if (const network::LocalNode* node = zone_.node()) {
+    for (const Subnet& subnet : node->allocation.subnets) {
+      Gauge("ovenbird_free_addresses", "Of the node's subnet.", {{"family", family_name(subnet.family())}})
+          .set(zone_.ipam.free_in(subnet));
+    }
   }
-}
-
-void Reconciler::report_positions() const {
   const auto report = [](std::string_view watch, std::int64_t position) {
     Gauge("ovenbird_watch_resource_version", "How far the agent has read.", {{"watch", std::string(watch)}})
         .set(position);

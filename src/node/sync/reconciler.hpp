@@ -39,8 +39,8 @@ class Reconciler {
 
   void warn_on_node(std::string_view reason, std::string_view message);
 
-  // Brings the gauges of how far each watch has come up to date.
-  void report_positions() const;
+  // Brings the gauges of free addresses, and of how far each watch has come, up to date.
+  void update_gauges() const;
 
   // Notified after each compile, each commit, and each change to Open vSwitch's database.
   Signal& progress() { return progress_; }
@@ -74,7 +74,6 @@ class Reconciler {
   void read_northbound();
   void read_vswitch();
   void report_refusal(std::string_view database, const std::string& owner, const std::string& reason);
-  void count_addresses();
   Task<> run();
 
   kube::Client client_;
@@ -95,7 +94,6 @@ class Reconciler {
   ColdFill cold_fill_{northbound_, barrier_};
   VethNameReuse name_reuse_{zone_, vswitch_};
   ConntrackFlusher flusher_;
-  PerFamily<std::optional<Gauge>> free_addresses_;
   std::list<FeatureWatch> watches_;
   PodWatches pod_watches_;
 };

@@ -88,6 +88,16 @@ TEST_F(RemotePodsTest, TooManyScopesBecomeWiderOnes) {
   EXPECT_THAT(scopes(), ElementsAre(":"));
 }
 
+TEST_F(RemotePodsTest, OneWholeNamespaceTooManyNeedsAllPods) {
+  for (std::size_t at = 1; at < kMaxPodScopes; ++at)
+    put(Namespace{{.name = fmt::format("branch-{}", at)}, {{"team", "b"}}});
+  sync();
+  admit(R"({"namespaceSelector":{"matchLabels":{"team":"b"}}})");
+  EXPECT_EQ(scopes().size(), kMaxPodScopes);
+  put(Namespace{{.name = "last"}, {{"team", "b"}}});
+  EXPECT_THAT(scopes(), ElementsAre(":"));
+}
+
 TEST_F(RemotePodsTest, ScopesThatMayHaveTheSamePodsBecomeOne) {
   sync();
   const auto admit_each = [&](int count, const char* test) {
