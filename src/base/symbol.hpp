@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17,7 +18,7 @@ class Symbol {
   Symbol(const char* text) : Symbol(std::string_view(text)) {}
   Symbol(const std::string& text) : Symbol(std::string_view(text)) {}
   Symbol(const Symbol& other) : entry_(other.entry_) {
-    if (entry_ != nullptr) ++entry_->second;
+    if (entry_ != nullptr) ++entry_->holders;
   }
   Symbol(Symbol&& other) noexcept : entry_(std::exchange(other.entry_, nullptr)) {}
   Symbol& operator=(Symbol other) noexcept {
@@ -26,12 +27,14 @@ class Symbol {
   }
   ~Symbol();
 
-  const std::string& str() const;
+  // Valid for as long as some Symbol has this text.
+  std::string_view view() const { return entry_ != nullptr ? entry_->text() : ""; }
+  std::string str() const { return std::string(view()); }
   bool empty() const { return entry_ == nullptr; }
 
   bool operator==(const Symbol& other) const { return entry_ == other.entry_; }
   std::strong_ordering operator<=>(const Symbol& other) const {
-    return entry_ == other.entry_ ? std::strong_ordering::equal : str() <=> other.str();
+    return entry_ == other.entry_ ? std::strong_ordering::equal : view() <=> other.view();
   }
 
   friend std::size_t hash_value(const Symbol& symbol) { return std::hash<const void*>()(symbol.entry_); }
@@ -40,7 +43,16 @@ class Symbol {
   static std::size_t table_size();
 
  private:
-  std::pair<const std::string, std::size_t>* entry_ = nullptr;
+  // The text follows it in the same allocation. A large cluster has hundreds of thousands of these.
+  struct Entry {
+    std::uint32_t holders;
+    std::uint32_t size;
+
+    std::string_view text() const { return {reinterpret_cast<const char*>(this + 1), size}; }
+  };
+  static auto& table();
+
+  Entry* entry_ = nullptr;
 };
 
 }  // namespace ovenbird

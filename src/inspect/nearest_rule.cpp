@@ -38,7 +38,7 @@ Misses label_misses(const Document& selector, const Document& object, std::strin
   for (const auto& requirement : read_selector(selector).requirements) {
     const kube::Selector alone{{requirement}};
     if (alone.matches(labels)) continue;
-    const std::string& key = requirement.key.str();
+    const std::string key = requirement.key.str();
     const auto like = std::ranges::find_if(own, [&](const auto& each) {
       return own.contains(key) ? each.first == key : is_typo(each.first, key);
     });

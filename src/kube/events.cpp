@@ -34,7 +34,7 @@ void EventRecorder::record(const Reference& about, const char* type, std::string
   if (queue_.size() >= kLongestQueue) return;
 
   const std::string now = format_timestamp(std::chrono::system_clock::now());
-  const std::string& name_space = about.key.name_space.str();
+  const std::string name_space = about.key.name_space.str();
   queue_.push_back({{"metadata",
                      {{"generateName",
                        about.key.name.substr(0, std::min<std::size_t>(about.key.name.find('.'), 50)) + "-"},

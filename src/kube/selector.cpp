@@ -39,7 +39,7 @@ bool holds(const Requirement& requirement, const Labels& labels) {
 }
 
 std::string text_of(const Requirement& requirement) {
-  const std::string& key = requirement.key.str();
+  std::string key = requirement.key.str();
   if (requirement.test == Test::exists) return key;
   if (requirement.test == Test::does_not_exist) return "!" + key;
   const std::string values = join(requirement.values, ",");

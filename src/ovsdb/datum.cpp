@@ -50,10 +50,10 @@ Atom read_atom(JsonValue value) {
 
 std::string_view text_of(const Atom* atom) {
   const auto* text = std::get_if<Symbol>(atom);
-  return text != nullptr ? std::string_view(text->str()) : std::string_view();
+  return text != nullptr ? text->view() : std::string_view();
 }
 
-void write_string(std::string& out, const std::string& text) {
+void write_string(std::string& out, std::string_view text) {
   out += '"';
   for (const char c : text) {
     if (c == '"' || c == '\\') out += '\\';
@@ -196,7 +196,7 @@ std::size_t hash_value(const Datum& datum) {
 
 void write_atom(std::string& out, const Atom& atom) {
   if (const auto* text = std::get_if<Symbol>(&atom)) {
-    write_string(out, text->str());
+    write_string(out, text->view());
   } else if (const auto* uuid = std::get_if<Uuid>(&atom)) {
     out.append(R"(["uuid",")").append(uuid->str()).append("\"]");
   } else if (const auto* flag = std::get_if<bool>(&atom)) {

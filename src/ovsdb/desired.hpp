@@ -1,6 +1,6 @@
 #pragma once
 
-#include <unordered_map>
+#include <memory>
 
 #include "base/function_ref.hpp"
 #include "base/symbol.hpp"
@@ -18,6 +18,10 @@ class Desired {
     bool operator==(const OwnedRow&) const = default;
   };
 
+  Desired();
+  Desired(const Desired& other);
+  ~Desired();
+
   // Replaces the owner's earlier output, and marks only what that changes. False when nothing does.
   bool set(Rows output, Dirty& dirty);
 
@@ -29,22 +33,12 @@ class Desired {
   // Once for each of its owners.
   void visit_members(MemberVisitor visit) const;
 
-  bool operator==(const Desired&) const = default;
+  bool operator==(const Desired& other) const;
 
  private:
-  struct OwnerHash {
-    std::size_t operator()(const Symbol& owner) const noexcept { return hash_value(owner); }
-  };
-  // Both are sorted.
-  struct Holdings {
-    std::vector<Uuid> rows;
-    std::vector<Member> members;
-    bool operator==(const Holdings&) const = default;
-  };
-
-  std::unordered_map<Symbol, Holdings, OwnerHash> owners_;
-  std::unordered_map<Uuid, OwnedRow, UuidHash> rows_;
-  std::set<std::pair<Member, Symbol>> members_;
+  // Out of this header, since their templates are slow to compile.
+  struct Tables;
+  std::unique_ptr<Tables> tables_;
 };
 
 }  // namespace ovenbird::ovsdb

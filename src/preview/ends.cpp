@@ -4,7 +4,7 @@ namespace ovenbird::preview {
 namespace {
 
 std::string name_for(const network::DomainPattern& pattern) {
-  const std::string& text = pattern.str();
+  std::string text = pattern.str();
   if (!pattern.is_wildcard()) return text;
   return (text.starts_with("**") ? "any-label.any-label" : "any-label") + text.substr(text.find('.'));
 }
@@ -183,7 +183,7 @@ void Ends::add_outside() {
     if (end.parent != End::kNoParent) continue;
     // Where a name leads is not known, so it is taken to be where no rule has a range.
     for (const network::DomainPattern& pattern : domains_) {
-      const std::string& text = pattern.str();
+      const std::string text = pattern.str();
       names.push_back(all.size());
       add({.kind = End::Kind::name,
            .address = end.address,

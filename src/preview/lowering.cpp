@@ -49,12 +49,12 @@ class Lowerer {
   }
 
   std::vector<SelectedPod> on_busiest_node(const std::vector<std::size_t>& classes) const {
-    std::unordered_map<const std::string*, std::vector<std::size_t>> on_nodes;
+    std::unordered_map<Symbol, std::vector<std::size_t>, boost::hash<Symbol>> on_nodes;
     const std::vector<std::size_t>* most = &classes;
     for (const std::size_t number : classes) {
       for (const PodState* member : ends_.classes[number].members) {
         if (member->node.empty()) continue;
-        std::vector<std::size_t>& own = on_nodes[&member->node.str()];
+        std::vector<std::size_t>& own = on_nodes[member->node];
         own.push_back(number);
         if (most == &classes || own.size() > most->size()) most = &own;
       }

@@ -58,7 +58,7 @@ json::object flow_json(const Flow& flow, const FlowCount& count) {
   out["verdict"] = flow.is_dropped() ? "dropped" : "allowed";
   out["cause"] = cause_text(flow.cause);
   operators::set_text(out, "reason", flow.cause.reason.str());
-  for (const std::string_view object : split(flow.cause.objects.str(), ','))
+  for (const std::string_view object : split(flow.cause.objects.view(), ','))
     operators::array_at(out, "objects").emplace_back(object);
   operators::set_text(out, "rule", flow.cause.rule.str());
   out["count"] = count.count;
@@ -75,7 +75,7 @@ std::string port_text(const Flow& flow) {
 std::string cause_text(const network::DropCause& cause) {
   if (cause.reason.empty()) return {};
   std::string objects =
-      join(split(cause.objects.str(), ','), " and ", [](auto each) { return spoken(std::string(each)); });
+      join(split(cause.objects.view(), ','), " and ", [](auto each) { return spoken(std::string(each)); });
   if (objects.empty())
     objects = cause.reason == "policy"         ? "a NetworkPolicy"
               : cause.reason == "no-egress-ip" ? "its EgressIP"

@@ -19,8 +19,8 @@ struct DomainPattern {
   // All that a name in a DNS message matches.
   static std::vector<DomainPattern> matching(std::string_view name);
 
-  bool is_wildcard() const { return text.str().starts_with('*'); }
-  const std::string& str() const { return text.str(); }
+  bool is_wildcard() const { return text.view().starts_with('*'); }
+  std::string str() const { return text.str(); }
   auto operator<=>(const DomainPattern&) const = default;
 };
 

@@ -62,10 +62,10 @@ FlowCount& FlowCount::operator+=(const FlowCount& other) {
 
 bool FlowFilter::matches(const Flow& flow) const {
   const auto is_wanted = [&](const FlowEnd& end) {
-    const std::string_view workload = end.workload.str();
+    const std::string_view workload = end.workload.view();
     return (name_space.empty() || end.name_space == name_space) &&
            (pod.empty() || (end.kind == FlowEnd::Kind::pod &&
-                            (end.name.str() == pod || workload.substr(workload.find('/') + 1) == pod)));
+                            (end.name.view() == pod || workload.substr(workload.find('/') + 1) == pod)));
   };
   return (flow.is_dropped() ? has_dropped : has_allowed) &&
          (is_wanted(flow.source) || is_wanted(flow.destination));

@@ -38,7 +38,7 @@ void annotate_pod(Model& model, const kube::Key& key, Inputs& in) {
   Pod wanted = *pod;
   kube::Annotations missing;
   for (const auto& [attachment, allocation] : model.allocations.of_object(in, key)) {
-    const std::string& network = attachment.network.str();
+    const std::string network = attachment.network.str();
     if (wanted.annotated[network] == allocation.assigned) continue;
     missing = pod_annotations(wanted, network, allocation.assigned,
                               pod_routes(model.node(in), allocation.assigned));

@@ -42,7 +42,7 @@ std::set<UdpPath> UdpPaths::read(const ovsdb::Replica& northbound) {
     const bool keeps_source = row["options"].text_at("skip_snat") == "true";
     for (const ovsdb::Atom& key : row["vips"].keys()) {
       if (!std::holds_alternative<Symbol>(key)) continue;
-      const std::string& text = std::get<Symbol>(key).str();
+      const std::string text = std::get<Symbol>(key).str();
       const auto vip = SocketAddress::parse(text.substr(0, text.find(' ')));
       for (const std::string_view each : split(row["vips"].text_at(text), ',')) {
         if (const auto backend = SocketAddress::parse(each); vip && backend)

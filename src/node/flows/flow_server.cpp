@@ -221,7 +221,7 @@ FlowFindings FlowServer::begin(Asked& asked) {
 }
 
 Task<> FlowServer::report(Query query, std::int64_t sequence, FlowFindings findings) {
-  const std::string& name_space = query.key.name_space.str();
+  const std::string name_space = query.key.name_space.str();
   const FlowKinds& kinds = flow_kinds(name_space);
   const std::string name = sha256_hex(query.uid + options_.config.name).substr(0, 32);
   const auto is_running = [](const network::Node& node) { return node.ready && !node.chassis.empty(); };

@@ -234,7 +234,7 @@ std::vector<Document> Cache::Reader::children(const Resource& kind, const std::s
                                 children_of(owner.name_space, owner.name));
   std::vector<Document> out;
   for (const auto& [key, object] : kube::in_namespace(from.store.all(), owner.name_space)) {
-    if (object.instance.str() == owner.name && object.manager.str() == manager)
+    if (object.instance.view() == owner.name && object.manager.view() == manager)
       out.push_back(object.document());
   }
   return out;

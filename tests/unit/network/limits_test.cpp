@@ -93,7 +93,7 @@ class Limits : public ::testing::Test {
     const ovsdb::Row* row =
         live->row("Service/" + name, nb::kLoadBalancer, "Service_" + name + "_udp_cluster");
     if (row == nullptr) return {};
-    const auto listed = split(std::get<Symbol>((*row)["vips"].values().front()).str(), ',');
+    const auto listed = split(std::get<Symbol>((*row)["vips"].values().front()).view(), ',');
     return {listed.begin(), listed.end()};
   }
 
@@ -117,7 +117,7 @@ class Limits : public ::testing::Test {
       if (&row.table() == &nb::kAcl) add_acl(row, sizes, found);
       if (&row.table() != &nb::kLoadBalancer) return;
       for (const ovsdb::Atom& backends : row["vips"].values()) {
-        const std::size_t count = split(std::get<Symbol>(backends).str(), ',').size();
+        const std::size_t count = split(std::get<Symbol>(backends).view(), ',').size();
         found.flows += 4 + count * (row["options"].text_at("affinity_timeout").empty() ? 1 : 5);
         found.largest_group = std::max(found.largest_group, count);
       }
