@@ -115,6 +115,22 @@ def add_crowd(make, api, node, **labels):
         api.patch(f"{folder}/crowd-{number}/status", {"status": status})
 
 
+def test_a_restarted_agent_is_ready_once_a_slow_list_of_peers_has_come(cluster, make, node):
+    add_crowd(make, cluster.api, "elsewhere", team="blue")
+    node.start_agent()
+    start_pod(make, "pod", node)
+    make.policy(admit("pod", pods_with(team="blue")))
+    barrier.wait()
+    node.stop_agent()
+    node.run(
+        "nft",
+        "table inet slow { chain input { type filter hook input priority 0; "
+        "tcp sport 6443 limit rate over 100 kbytes/second drop; }; }",
+    )
+    node.start_agent()
+    assert [watch["pods"] for watch in barrier.pod_watches(node.name)] == [MANY]
+
+
 def test_policies_with_many_peers_share_their_flows(cluster, make, node, far):
     cluster.nodes[0].lab.add_namespace("second", {})
     others = make.enter_context(Factory(cluster, "second"))

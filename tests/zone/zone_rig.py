@@ -61,7 +61,8 @@ class Node(Host):
             assert self._agent.poll() is None, self.log()
             return "ready for pods" in self.log()
 
-        steps.wait_for(f"the agent on {self}", is_ready, 60)
+        # After a minute it checks the host anyway, which would hide a missed wake-up.
+        steps.wait_for(f"the agent on {self}", is_ready, 45)
 
     def refusal(self, mode, *flags):
         """What an agent says that does not start."""

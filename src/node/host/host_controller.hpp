@@ -34,6 +34,8 @@ class HostController : AgentContext {
     std::uint64_t bridge_session = 0;
     network::BridgePorts ports;
     std::uint64_t revision = 0;
+    // The last thing that the zone waits for may change nothing on the host.
+    bool has_node = false;
     bool operator==(const Inputs&) const = default;
   };
   using UdpTargets = std::map<SocketAddress, std::set<SocketAddress>>;
