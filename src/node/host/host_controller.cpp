@@ -82,7 +82,8 @@ HostController::Inputs HostController::inputs() const {
   return {bridge_.number(),
           {uplink.is_bridged() ? port_number(reconciler_.vswitch(), uplink.name) : 0,
            port_number(reconciler_.vswitch(), network::patch_port_name(zone_.config.name, uplink.bridge))},
-          zone_.host.revision, zone_.node() != nullptr};
+          zone_.host.revision,
+          zone_.node() != nullptr};
 }
 
 Task<> HostController::follow_inputs() {
