@@ -74,6 +74,14 @@ policy:
   # Whose answers count for rules with DNS names. When empty, the ClusterIPs of kube-system's Services on UDP port 53.
   clusterDNS: []
 
+networks:
+  # Installs the CRDs of secondary networks, except those that the cluster has from elsewhere, such as Multus. As with
+  # policy.installCRDs, `helm template` cannot see those.
+  installCRDs: true
+  # Lets everyone who has Kubernetes's role edit or admin in a namespace write its UserDefinedNetworks, NeutronNetworks,
+  # IPAMClaims and MultiNetworkPolicies.
+  aggregateToEdit: true
+
 flows:
   # Each agent keeps a bounded history of dropped packets, for `ovenbird flows` and the metric ovenbird_drops_total.
   recordDrops: true
@@ -204,6 +212,9 @@ neutronOperator:
   enabled: false
   # One leads, and the others stand by.
   replicas: 1
+  # The Neutron in which NeutronNetworks make their ports, as NAMESPACE/NAME, or as a namespace that has only one. It
+  # receives tenants' credentials, so only administrators may be able to write there. Empty turns NeutronNetworks off.
+  podPortsFrom: openstack
   # More flags for `ovenbird neutron-operator`.
   extraArgs: []
   nodeSelector:

@@ -41,7 +41,8 @@ class Cluster(ExitStack):
             images.install(self._tree, *more, built=tree.folder)
             self.api = kube.Api(self.options)
             steps.wait_for("the API server", lambda: self.api.request("GET", "/readyz"))
-            files = "egress*-crd", "*networkpolicy-crd", "inquiries", "flows"
+            files = ["egress*-crd", "*network*-crd", "ipamclaim-crd", "secondary-networks"]
+            files += ["inquiries", "flows"]
             kinds = [f"--show-only=templates/{name}.yaml" for name in files]
             kube.apply(kube.helm("template", paths.CHART, "--set=apiServer=https://unused", *kinds))
             kubeconfig = f"--kubeconfig={paths.KUBECONFIG}"

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from lab import apt, build, cache, images, openstack, paths, release, steps, tools
 from lab.cluster import cgroups, chart, config, demo, hosts, kube, layout, reference, state, wiring
+from lab.openstack import demo as guest_demo
 from lab.images import oci, rootfs
 
 _BOOT_ID = "/proc/sys/kernel/random/boot_id"
@@ -127,6 +128,9 @@ def up(options: layout.Options) -> None:
         if options.openstack:
             _route_api_server_to_pods(options)
             lines += openstack.install(options)
+            if options.cni == "ovenbird":
+                with steps.step("Put a pod beside a guest"):
+                    lines += guest_demo.run(options)
     print("", *lines, "", sep="\n")
     print(f"The lab is up after {time.monotonic() - started:.0f} s ({options}).")
     print("Try ./dev kubectl get pods -A -o wide, and end it with ./dev down.", flush=True)

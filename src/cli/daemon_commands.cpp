@@ -234,6 +234,13 @@ void add_daemon_commands(Commands& commands) {
   neutron.first.add("--operator-namespace", "NAME", own_namespace,
                     "Where this operator runs, which NetworkPolicies let in",
                     [&own_namespace](Text text) { own_namespace = read_object_name(text); });
+  neutron.first.add("--pod-ports-from", "NAMESPACE[/NAME]", "openstack",
+                    "The Neutron in which NeutronNetworks make their ports; empty for none",
+                    [&from = neutron.second.second.pod_ports_from](Text text) {
+                      const std::size_t slash = text.find('/');
+                      from = {text.empty() ? "" : read_object_name(text.substr(0, slash)),
+                              slash == Text::npos ? "" : read_object_name(text.substr(slash + 1))};
+                    });
   add_operator_flags(neutron.first, neutron.second.first);
 
   commands.add<std::monostate>(

@@ -48,7 +48,7 @@ void add_trace_command(Commands& commands) {
       [](const auto& all) { inspect::run_trace(all.common, all.own); });
   Flags& flags = trace.first;
   inspect::TraceOptions& options = trace.second.own;
-  flags.add("FROM", "", "", "pod/NAME, deploy/NAME, svc/NAME, node/NAME or an address",
+  flags.add("FROM", "", "", "pod/NAME, deploy/NAME, svc/NAME, node/NAME, Neutron's port/NAME or an address",
             [&](Text text) { options.from = text; });
   flags.add("TO", "", "",
             "The same or a DNS name, with :PORT. pod/NAMESPACE/NAME is a pod of another namespace.",
@@ -64,6 +64,8 @@ void add_trace_command(Commands& commands) {
   flags.add("--backend", "POD", "",
             "The backend to follow where a Service has several: pod/NAME or an address",
             [&](Text text) { options.backend = text; });
+  flags.add("--network", "NAME", "", "The secondary network or the interface that a pod is to take",
+            [&](Text text) { options.network = text; });
   add_common_flags(flags, trace.second.common, "Of the pods and Services; by default the context's",
                    "text|json|mermaid|html");
   flags.command().footer(

@@ -8,10 +8,7 @@ namespace ovenbird::cluster {
 
 IgnoredKinds::Object IgnoredKinds::Object::read(JsonValue object, kube::Head& head) {
   Object view;
-  network::read_sections(object, head,
-                         [&](std::string_view section, std::string_view field, JsonValue value) {
-                           if (section == "spec" && field == "config") view.config = value.source();
-                         });
+  network::read_sections(object, head, [](std::string_view, std::string_view, JsonValue) {});
   view.uid = head.uid;
   return view;
 }
@@ -34,7 +31,6 @@ void IgnoredKinds::review() {
 }
 
 void IgnoredKinds::report(const kube::Resource& kind, const Object& object) {
-  if (network::is_for_ovn_kubernetes(kind, object.config))
     events_.warn({&kind, object.key, object.uid}, "Unsupported",
                  network::ignored_message(fmt::format("the kind {}", kind.kind)));
 }

@@ -20,7 +20,6 @@ class IgnoredKinds {
   struct Object {
     kube::Key key;
     std::string uid;
-    std::string config;
 
     static Object read(JsonValue object, kube::Head& head);
     bool operator==(const Object&) const = default;

@@ -4,11 +4,12 @@
 #include "cluster/allocator.hpp"
 #include "cluster/egress_assigner.hpp"
 #include "cluster/ignored_kinds.hpp"
+#include "cluster/networks/network_controller.hpp"
 #include "cluster/node_controller.hpp"
 #include "cluster/policy_status_writer.hpp"
-#include "kube/annotator.hpp"
 #include "kube/events.hpp"
 #include "kube/watch.hpp"
+#include "kube/writer.hpp"
 #include "network/api/annotations.hpp"
 
 namespace ovenbird::cluster {
@@ -26,7 +27,8 @@ class Manager {
       : client_(leader.client),
         lease_(leader.lease),
         events_(client_, kName, host_name()),
-        annotator_(client_, [this] { return lease_.held(); }),
+        plan_(options.plan),
+        writer_(client_, {.subject = "writing annotations", .may_write = [this] { return lease_.held(); }}),
         egress_(client_, events_, lease_, options.plan, options.probes),
         work_(leader.loop),
         allocator_(options.plan),
@@ -46,6 +48,7 @@ class Manager {
     watch_.emplace(client_, kube::kNodes, nodes_);
     statuses_.emplace(client_, events_, lease_, nodes_);
     ignored_.emplace(client_, events_);
+    networks_.emplace(client_, events_, lease_, plan_, nodes_);
     client_.loop().spawn(allocate());
   }
 
@@ -53,8 +56,9 @@ class Manager {
   void on_node(const Node* before, const Node* after) {
     if (before != nullptr && (after == nullptr || after->uid != before->uid)) {
       allocator_.release(before->key.name);
-      annotator_.set(before->reference(), {});
+      writer_.annotate(before->reference(), {});
     }
+    networks_->on_node(kube::key_of(before, after), after);
     if (after != nullptr) dirty_.insert(after->key);
     const auto failures = [](const Node* node) { return node != nullptr ? node->policy_failures : Symbol(); };
     if (failures(before) != failures(after)) statuses_->review();
@@ -69,6 +73,7 @@ class Manager {
     egress_.review();
     statuses_->review();
     ignored_->review();
+    networks_->review();
     node_controller_.on_change();
     work_.pull();
   }
@@ -94,7 +99,7 @@ class Manager {
   void carry_out(const Allocator::Decision& decision) {
     const kube::Reference node = decision.node->reference();
     const auto& allocation = decision.to_write;
-    annotator_.set(node, allocation ? network::allocation_annotations(*decision.node, *allocation)
+    writer_.annotate(node, allocation ? network::allocation_annotations(*decision.node, *allocation)
                                     : kube::Annotations());
     if (allocation)
       log::info("Node {} gets the id {} and {}", node.key.name, allocation->id,
@@ -106,7 +111,8 @@ class Manager {
   kube::Client& client_;
   const kube::Lease& lease_;
   kube::EventRecorder events_;
-  kube::Annotator annotator_;
+  const network::AddressPlan& plan_;
+  kube::Writer writer_;
   EgressAssigner egress_;
   Trigger work_;
   Allocator allocator_;
@@ -115,6 +121,7 @@ class Manager {
   std::optional<kube::Watch> watch_;
   std::optional<PolicyStatusWriter> statuses_;
   std::optional<IgnoredKinds> ignored_;
+  std::optional<NetworkController> networks_;
   std::set<kube::Key> dirty_;
   std::set<kube::Key> waiting_;
   Gauge waiting_nodes_{"ovenbird_nodes_waiting", "Nodes for which no subnet or id is left.", {}};

@@ -39,9 +39,12 @@ void read_config(const json::object& config, Request& request) {
   if ((request.verb == Verb::gc || request.verb == Verb::status) && request.version < "1.1.0") {
     refuse(Code::incompatible_version, "GC and STATUS need cniVersion 1.1.0, not {}", request.version);
   }
+  if (request.verb == Verb::check && request.version < "0.4.0")
+    refuse(Code::incompatible_version, "CHECK needs cniVersion 0.4.0, not {}", request.version);
   request.network = find_text(config, {"name"});
   if (!is_identifier(request.network))
     fail("the network's name {} is missing or not valid", quote(request.network));
+  request.definition = find_text(config, {"netAttachDefName"});
   request.socket = find_text(config, {"agentSocket"});
   if (request.socket.empty()) request.socket = kDefaultSocket;
 

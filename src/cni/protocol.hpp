@@ -15,7 +15,7 @@
 // object: a CNI error (it has "code"), a result, or {} for success without output.
 namespace ovenbird::cni {
 
-inline constexpr std::array<std::string_view, 3> kVersions = {"0.4.0", "1.0.0", "1.1.0"};
+inline constexpr std::array<std::string_view, 5> kVersions = {"0.3.0", "0.3.1", "0.4.0", "1.0.0", "1.1.0"};
 inline constexpr std::array kVariables = {"CNI_COMMAND", "CNI_CONTAINERID", "CNI_NETNS", "CNI_IFNAME",
                                           "CNI_ARGS"};
 inline constexpr std::string_view kDefaultSocket = "/run/ovenbird/cni.sock";
@@ -52,6 +52,8 @@ struct Request {
   Verb verb = Verb::status;
   std::string version;
   std::string network;
+  // Set where Multus calls for one of the pod's NetworkAttachmentDefinitions: its namespace and name.
+  std::string definition;
   std::string socket;
 
   std::string container_id;

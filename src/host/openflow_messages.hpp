@@ -34,6 +34,7 @@ std::string property(int type, const std::string& content);
 // A field's class and number, as they stand in the top 23 bits of its header.
 enum class Field : std::uint32_t {
   in_port = 0x8000 << 7,
+  metadata = in_port + 2,
   eth_dst = in_port + 3,
   eth_type = in_port + 5,
   ip_proto = in_port + 10,

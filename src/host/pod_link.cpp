@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/ethtool.h>
 #include <linux/nsfs.h>
+#include <linux/rtnetlink.h>
 #include <linux/sockios.h>
 #include <net/if.h>
 #include <sched.h>
@@ -54,6 +55,23 @@ void isolate_host_end(const std::string& name) {
   ensure_sysctl(link_sysctl(Family::v6, name, "disable_ipv6"), 1);
 }
 
+// With its index added, the table of a link's source routes.
+constexpr std::uint32_t kFirstLinkTable = 1000;
+
+Route route_for(const PodLink& link, const PodLink::Path& path, int index, std::uint32_t table) {
+  Route route{.destination = path.destination, .link = index, .table = table, .metric = path.metric};
+  if (path.gateway.is_unspecified()) {
+    route.scope = RT_SCOPE_LINK;
+    return route;
+  }
+  route.gateway = path.gateway;
+  const auto& missing = table == RT_TABLE_MAIN ? link.unrouted : std::vector<Subnet>();
+  if (!path.gateway.is_link_local() &&
+      (!any_contains(link.addresses, path.gateway) || any_contains(missing, path.gateway)))
+    route.flags = RTNH_F_ONLINK;
+  return route;
+}
+
 void configure_pod_end(const PodLink& wanted) {
   Routing routing;
   const Link link = require_link(routing, wanted.pod_name);
@@ -66,10 +84,14 @@ void configure_pod_end(const PodLink& wanted) {
   // This sysctl applies to IPv6 too.
   if (wanted.probes_path_mtu) ensure_sysctl("/proc/sys/net/ipv4/tcp_mtu_probing", 1);
   routing.set_up(link);
-  for (const Subnet& address : wanted.addresses) routing.add(Address{.link = link.index, .subnet = address});
-  for (const PodLink::Path& path : wanted.routes) {
-    routing.add(Route{.destination = path.destination, .link = link.index, .gateway = path.gateway});
+  const std::uint32_t table = kFirstLinkTable + link.index;
+  for (const Subnet& address : wanted.addresses) {
+    const std::uint32_t flags = contains(wanted.unrouted, address) ? IFA_F_NOPREFIXROUTE : 0;
+    routing.add(Address{.link = link.index, .subnet = address, .flags = flags});
+    if (!wanted.source_routes.empty()) routing.add(SourceRule{address.address, table});
   }
+  for (const PodLink::Path& path : wanted.source_routes) routing.add(route_for(wanted, path, link.index, table));
+  for (const PodLink::Path& path : wanted.routes) routing.add(route_for(wanted, path, link.index, RT_TABLE_MAIN));
 }
 
 }  // namespace
@@ -98,7 +120,7 @@ bool has_link(const Fd& pod_namespace, const std::string& name) {
   return Routing().link(name).has_value();
 }
 
-Mac create_pod_link(const Fd& pod_namespace, const PodLink& link) {
+void create_pod_link(const Fd& pod_namespace, const PodLink& link) {
   Routing routing;
   routing.add_veth({.name = link.host_name, .mtu = link.mtu},
                    {.name = link.pod_name, .mac = link.mac, .mtu = link.mtu}, pod_namespace.get());
@@ -107,7 +129,6 @@ Mac create_pod_link(const Fd& pod_namespace, const PodLink& link) {
   routing.set_up(host_end);
   const ScopedNetns in_pod(pod_namespace);
   configure_pod_end(link);
-  return host_end.mac;
 }
 
 void verify_pod_link(const Fd& pod_namespace, const PodLink& link) {
@@ -129,7 +150,8 @@ void verify_pod_link(const Fd& pod_namespace, const PodLink& link) {
   const std::vector<Route> routes = routing.routes();
   for (const PodLink::Path& wanted : link.routes) {
     const auto matches = [&](const Route& route) {
-      return route.destination == wanted.destination && route.gateway_on(pod_end.index) == wanted.gateway;
+      return route.destination == wanted.destination && 
+             route.gateway_on(pod_end.index).value_or(IpAddress(wanted.gateway.family())) == wanted.gateway;
     };
     if (std::ranges::none_of(routes, matches))
       fail("{} has lost the route to {}", pod_end.name, wanted.destination);

@@ -12,7 +12,10 @@ namespace ovenbird::host {
 struct PodLink {
   struct Path {
     Subnet destination;
-    IpAddress gateway;
+    IpAddress gateway;  // Unspecified for a destination on the link.
+    std::uint32_t metric = 0;
+
+    bool operator==(const Path&) const = default;
   };
 
   std::string host_name;
@@ -21,6 +24,10 @@ struct PodLink {
   int mtu = 0;
   std::vector<Subnet> addresses;
   std::vector<Path> routes;
+  // For packets from one of its addresses, ahead of the pod's other routes.
+  std::vector<Path> source_routes;
+  // Those of its addresses whose subnet gets no route in the main table.
+  std::vector<Subnet> unrouted;
   // The user-space datapath reads frames before an offloaded checksum has been filled in.
   bool software_checksums = false;
   // Sets tcp_mtu_probing, for paths that lose large packets without an ICMP error.
@@ -32,9 +39,8 @@ void check_pod_namespace(const Fd& pod_namespace);
 
 bool has_link(const Fd& pod_namespace, const std::string& name);
 
-// Returns the MAC address of the host's end. After an Error the caller removes that end, and with it the
-// pair.
-Mac create_pod_link(const Fd& pod_namespace, const PodLink& link);
+// After an Error the caller removes the host's end, and with it the pair.
+void create_pod_link(const Fd& pod_namespace, const PodLink& link);
 
 // An Error that says what differs.
 void verify_pod_link(const Fd& pod_namespace, const PodLink& link);

@@ -385,6 +385,18 @@ void Routing::remove(const MarkRule& rule) {
   check(socket_->request(message), "remove a routing rule", {ENOENT});
 }
 
+void Routing::add(const SourceRule& rule) {
+  const Family family = rule.source.family();
+  Message message(RTM_NEWRULE, NLM_F_CREATE | NLM_F_EXCL);
+  message.header<fib_rule_hdr>() = {.family = netlink::address_family(family),
+                                    .src_len = static_cast<std::uint8_t>(address_bits(family)),
+                                    .action = FR_ACT_TO_TBL};
+  message.put(FRA_PRIORITY, rule.table);
+  message.put(FRA_SRC, rule.source);
+  message.put(FRA_TABLE, rule.table);
+  check(socket_->request(message), "add a routing rule", {EEXIST});
+}
+
 std::vector<Neighbor> Routing::permanent_neighbors() {
   return dump<ndmsg>(*socket_, RTM_GETNEIGH, read_permanent_neighbor);
 }

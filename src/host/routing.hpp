@@ -94,6 +94,12 @@ struct MarkRule {
   auto operator<=>(const MarkRule&) const = default;
 };
 
+// Packets from the address are routed by the table, if that has a route for them.
+struct SourceRule {
+  IpAddress source;
+  std::uint32_t table = 0;
+};
+
 struct Neighbor {
   int link = 0;
   IpAddress address;
@@ -138,6 +144,7 @@ class Routing {
   std::vector<MarkRule> rules();
   void add(const MarkRule& rule);
   void remove(const MarkRule& rule);
+  void add(const SourceRule& rule);
 
   std::vector<Neighbor> permanent_neighbors();
   void add(const Neighbor& neighbor);

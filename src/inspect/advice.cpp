@@ -67,6 +67,21 @@ std::string why_no_egress_ip(Session& session, const std::string& object) {
   return text;
 }
 
+// OVN has only their ids. The node has given that of the port first.
+void name_security_groups(Session& session, Drop& drop) {
+  if (drop.objects.empty()) return;
+  const std::string port = drop.objects.front().substr(drop.objects.front().find('/') + 1);
+  drop.objects.erase(drop.objects.begin());
+  try {
+    for (const auto& [id, name] : find_neutron_port(session, port).security_groups) {
+      std::ranges::replace(drop.objects, "SecurityGroup/" + id, "SecurityGroup/" + name);
+      if (const auto at = drop.message.find(id); at != std::string::npos) drop.message.replace(at, id.size(), name);
+    }
+  } catch (const Error& error) {
+    drop.message += fmt::format(" The groups' names are not known: {}.", error.what());
+  }
+}
+
 }  // namespace
 
 void advise(Session& session, const TraceStart& start, Trace& trace) {
@@ -80,8 +95,9 @@ void advise(Session& session, const TraceStart& start, Trace& trace) {
   trace.wrong_port = if_allowed([&] { return undeclared_port(session, start, trace.last); });
   if (!trace.drop) return;
   Drop& drop = *trace.drop;
+  if (drop.cause == "security-group") name_security_groups(session, drop);
   drop.message += if_allowed([&]() -> std::string {
-    if (drop.cause == "policy") return nearest_rule(session, trace.last, drop.direction);
+    if (drop.cause == "policy") return start.arrival.port ? "" : nearest_rule(session, trace.last, drop.direction);
     if (drop.objects.empty()) return {};
     if (drop.cause == "no-egress-ip") return why_no_egress_ip(session, drop.objects.front());
     return drop.cause == "no-endpoints"

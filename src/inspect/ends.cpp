@@ -2,6 +2,7 @@
 
 #include "base/containers.hpp"
 #include "host/dns_message.hpp"
+#include "inspect/secondary_ends.hpp"
 
 namespace ovenbird::inspect {
 namespace {
@@ -24,7 +25,7 @@ End as_source(Session& session, End end) {
 
 // The agent asks the cluster's DNS, so that the answer is the one that a pod gets.
 void look_up(Session& session, const End& from, End& to) {
-  if (from.kind == nullptr)
+  if (from.kind == nullptr || from.kind == &kNeutronPorts)
     fail("{} is no Service, and from the outside a trace has to go to an address", to.name);
   const Document node = from.kind == &kube::kNodes
                             ? from.object
@@ -138,20 +139,22 @@ void find_start(Session& session, const TraceOptions& options, const End& from, 
     start.node = entry_node(session, options, to);
   } else if (!options.via.empty()) {
     fail("--via is for a packet from the outside, and the {} is inside", from.words());
+  } else if (from.secondary) {
+    start_at_port(session, from, to, !options.network.empty(), start);
   } else if (from.kind == &kube::kNodes) {
     start.node = from.object;
   } else {
     start.node = session.get(kube::kNodes, {}, from.object["spec"]["nodeName"].text());
     if (!from.object["spec"]["hostNetwork"].flag()) start.arrival.way = Arrival::Way::pod;
-    start.arrival.pod = kube::Key{from.object.name_space(), from.object.name()}.str();
   }
+  if (from.kind == &kube::kPods) start.arrival.pod = kube::Key{from.object.name_space(), from.object.name()}.str();
 }
 
 }  // namespace
 
 std::vector<TraceStart> resolve_ends(Session& session, const TraceOptions& options) {
   const End given = read_end(session, options.from, session.name_space());
-  const End from = as_source(session, given);
+  End from = as_source(session, given);
   const std::string home = from.kind == &kube::kPods ? from.object.name_space() : session.name_space();
   End to = read_end(session, options.to, home);
   TraceStart common{.from = from.words(), .to = to.words(), .name = to.name};
@@ -169,6 +172,7 @@ std::vector<TraceStart> resolve_ends(Session& session, const TraceOptions& optio
     common.to = fmt::format("{}, by the headless {}", to.words(), common.to);
   }
   if (to.kind == nullptr && to.addresses.empty()) look_up(session, from, to);
+  choose_interfaces(session, options.network, from, to);
   common.is_to_service = to.kind == &kube::kServices;
 
   const Family family = common_family(from, to, options.family);

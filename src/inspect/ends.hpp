@@ -11,6 +11,8 @@ struct TraceOptions {
   std::optional<Family> family;
   std::string via;      // The node where a packet from the outside enters.
   std::string backend;  // A pod, or an address.
+  // As the pod's annotation has it, or the name of its interface.
+  std::string network;
 };
 
 // The packet that the user's two ends stand for, and where it sets out.
@@ -25,6 +27,10 @@ struct TraceStart {
   Document service;
   // To one of the Service's own addresses, which a headless one lacks.
   bool is_to_service = false;
+  // Where it goes on from a physical network.
+  std::optional<SecondaryPort> target_port;
+  // Set if the sender has no route for it.
+  std::optional<Drop> drop;
 };
 
 // One for each protocol. An end that is mistyped, is not there or has no address is an Error that says so.

@@ -63,8 +63,9 @@ class Picture {
     for (const Hop& hop : trace.hops) {
       const bool is_bar = contains(kBars, hop.role, &Spot::part);
       if (!hop.node.empty() && !contains(nodes_, hop.node)) nodes_.push_back(hop.node);
-      Place place{is_bar ? "" : hop.node, hop.role};
-      if (hop.role == "pod" && visits_.contains(place) && visits_[place].name != hop.name)
+      // Neutron's parts take the places of the pod network's.
+      Place place{is_bar ? "" : hop.node, hop.role == "port" ? "pod" : hop.role == "router" ? "cluster-router" : hop.role};
+      if (place.second == "pod" && visits_.contains(place) && visits_[place].name != hop.name)
         place.second = "other-pod";
       Visits& visits = visits_[place];
       visits.name = hop.role == "underlay" ? "" : hop.name;

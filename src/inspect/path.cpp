@@ -108,6 +108,10 @@ json::object to_json(const Arrival& arrival) {
   if (arrival.link) out["link"] = arrival.link->str();
   if (arrival.tunnel) out["tunnel"] = tunnel_json(*arrival.tunnel);
   if (arrival.backend) out["backend"] = arrival.backend->str();
+  if (const std::optional<LogicalPort>& port = arrival.port) {
+    out["port"] = {{"name", port->name}, {"mac", port->mac.str()}, {"neutron", port->is_neutrons}};
+    if (port->next_hop) operators::object_at(out, "port")["nextHop"] = port->next_hop->str();
+  }
   return out;
 }
 
@@ -130,6 +134,10 @@ Arrival read_arrival(const Document& text) {
                   read_optional_address(text["backend"])};
   if ((arrival.way == Arrival::Way::tunnel) != arrival.tunnel.has_value())
     fail("the tunnel is not described");
+  if (const Document port = text["port"]) {
+    arrival.port = {port["name"].text(), Mac::parse(port["mac"].text()).value_or(Mac()), port["neutron"].flag(),
+                    read_optional_address(port["nextHop"])};
+  }
   return arrival;
 }
 

@@ -64,6 +64,14 @@ struct Tunnel {
   std::string fields;
 };
 
+// A logical port that is not on the default network: the one that a packet comes from or, on the wire, is for.
+struct LogicalPort {
+  std::string name;
+  Mac mac;
+  bool is_neutrons = false;
+  std::optional<IpAddress> next_hop;
+};
+
 // Where a packet comes onto a node.
 struct Arrival {
   enum class Way { pod, host, wire, tunnel };
@@ -74,6 +82,7 @@ struct Arrival {
   std::optional<IpAddress> link;  // From the wire: the node's address on the link, if not the uplink's.
   std::optional<Tunnel> tunnel;
   std::optional<IpAddress> backend;  // The one to take where a Service has it.
+  std::optional<LogicalPort> port;
 };
 
 struct Leg {

@@ -59,13 +59,26 @@ End named_end(Session& session, const std::string& name, const std::string& home
              : End();
 }
 
+// A port's name may have any character.
+End neutron_end(Session& session, std::string name) {
+  End end{&kNeutronPorts};
+  if (const auto colon = name.rfind(':'); colon != std::string::npos && parse_integer(name.substr(colon + 1), 0, 99999)) {
+    end.port = name.substr(colon + 1);
+    name.erase(colon);
+  }
+  end.secondary = find_neutron_port(session, name);
+  end.addresses = end.secondary->addresses();
+  if (end.addresses.empty()) fail("the {} has no address", end.words());
+  return end;
+}
+
 End object_end(Session& session, const std::string& text, const std::vector<std::string_view>& parts) {
   const kube::Resource* kind = parts.empty() ? nullptr : kind_named(lower_case(parts[0]));
   const bool is_node = kind == &kube::kNodes;
   if (kind == nullptr || parts.size() < 2 || parts.size() > (is_node ? 2U : 3U) ||
       !std::ranges::all_of(parts, [](auto part) { return network::is_plain_name(part) && part[0] != '.'; })) {
     fail(
-        "{} is none of pod/NAME, deploy/NAME, svc/NAME, node/NAME, a DNS name and an IP address, each with or without :PORT",
+        "{} is none of pod/NAME, deploy/NAME, svc/NAME, node/NAME, port/NAME, a DNS name and an IP address, each with or without :PORT",
         quote(text));
   }
   const std::string name_space = is_node             ? ""
@@ -80,6 +93,7 @@ End object_end(Session& session, const std::string& text, const std::vector<std:
 }  // namespace
 
 std::string End::words() const {
+  if (kind == &kNeutronPorts) return "port " + secondary.value_or(SecondaryPort()).title;
   if (kind == nullptr) return name.empty() ? addresses.front().str() : name;
   return fmt::format("{} {}", kind == &kube::kServices ? "Service" : lower_case(kind->kind),
                      kube::Key{object.name_space(), object.name()}.str());
@@ -90,6 +104,7 @@ End read_end(Session& session, const std::string& text, const std::string& home)
     return {nullptr, {}, {address->address}, std::to_string(address->port)};
   if (const auto address = IpAddress::parse(text)) return {nullptr, {}, {*address}};
 
+  if (text.starts_with("port/")) return neutron_end(session, text.substr(text.find('/') + 1));
   const auto colon = text.find(':');
   const std::string stem = lower_case(text.substr(0, colon));
   const bool is_name = is_made_of(stem, "-.") && std::ranges::any_of(stem, ::isalpha) &&

@@ -1,10 +1,13 @@
 #pragma once
 
-#include "inspect/session.hpp"
+#include "inspect/secondary_ports.hpp"
 #include "kube/selector.hpp"
 
 // What a user may name as an end of a trace.
 namespace ovenbird::inspect {
+
+// It is no kind of Kubernetes's.
+inline constexpr kube::Resource kNeutronPorts{"", "ports", "Port"};
 
 struct End {
   const kube::Resource* kind = nullptr;  // None for a bare address, and for a name.
@@ -13,6 +16,8 @@ struct End {
   std::string port;  // A number or a name.
   // A DNS name, which the client would have to look up. Outside the cluster, it has no addresses yet.
   std::string name;
+  // For port/NAME, and for a pod that is not traced by its primary interface.
+  std::optional<SecondaryPort> secondary;
 
   std::string words() const;
 };

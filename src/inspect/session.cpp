@@ -3,7 +3,8 @@
 #include <numeric>
 
 #include "base/containers.hpp"
-#include "node/inquiry.hpp"
+#include "kube/inquiries.hpp"
+#include "kube/node_label.hpp"
 
 namespace ovenbird::inspect {
 namespace {
@@ -142,19 +143,32 @@ Task<> Session::inquire_in_turn(Round& round) {
   --round.running;
 }
 
-Task<Document> Session::inquire(Document node, json::object question) {
-  json::object metadata{{"generateName", "inquiry-"}};
-  metadata["labels"] = json::object{{node::kInquiryLabel, node::inquiry_label(node.name())}};
-  // The agent deletes the Inquiry. If none answers, it goes with its Node.
-  operators::array_at(metadata, "ownerReferences")
-      .push_back({{"apiVersion", "v1"}, {"kind", "Node"}, {"name", node.name()}, {"uid", node.uid()}});
-  json::object object{{"apiVersion", node::kInquiries.api_version},
-                      {"kind", node::kInquiries.kind},
+Task<Document> Session::create_inquiry(std::string recipient, json::array owners, json::object question) {
+  json::object metadata{{"generateName", "inquiry-"}, {"ownerReferences", std::move(owners)}};
+  metadata["labels"] = json::object{{kube::kNodeLabel, kube::node_label(recipient)}};
+  json::object object{{"apiVersion", kube::kInquiries.api_version},
+                      {"kind", kube::kInquiries.kind},
                       {"metadata", std::move(metadata)}};
   question["timeoutSeconds"] = timeout_.count();
-  object["spec"] = {{"node", node.name()}, {"question", std::move(question)}};
-  json::object created = co_await client_.create(node::kInquiries.path(), std::move(object));
-  const Document inquiry(std::move(created));
+  object["spec"] = {{"node", recipient}, {"question", std::move(question)}};
+  json::object created = co_await client_.create(kube::kInquiries.path(), std::move(object));
+  co_return Document(std::move(created));
+}
+
+Document Session::ask_neutron_operator(const json::object& question) {
+  const Document inquiry = finish(loop_, create_inquiry(kube::kNeutronOperatorRecipient, {}, question));
+  const Document answer = finish(loop_, await_answer(inquiry, timeout_));
+  if (answer["error"]) fail("{}", answer["error"].text());
+  if (answer) return answer;
+  remove(kube::kInquiries, inquiry);
+  fail("the Neutron operator does not answer within {} s; see that it runs", timeout_.count());
+}
+
+Task<Document> Session::inquire(Document node, json::object question) {
+  // The agent deletes the Inquiry. If none answers, it goes with its Node.
+  json::array owners;
+  owners.push_back({{"apiVersion", "v1"}, {"kind", "Node"}, {"name", node.name()}, {"uid", node.uid()}});
+  const Document inquiry = co_await create_inquiry(node.name(), std::move(owners), std::move(question));
 
   const std::chrono::seconds first_wait = std::min<std::chrono::seconds>(timeout_, 2s);
   Document answer = co_await await_answer(inquiry, first_wait);
@@ -164,7 +178,7 @@ Task<Document> Session::inquire(Document node, json::object question) {
     answer = co_await await_answer(inquiry, timeout_ - first_wait);
   if (answer["error"]) fail("the agent on {} cannot answer: {}", node.name(), answer["error"].text());
   if (answer) co_return answer;
-  co_await client_.remove(node::kInquiries.path({}, inquiry.name()), inquiry.uid());
+  co_await client_.remove(kube::kInquiries.path({}, inquiry.name()), inquiry.uid());
   if (cause.empty())
     cause = node.is("Ready")
                 ? fmt::format("does not answer within {} s; it may be busy, so try a longer --timeout",
@@ -179,7 +193,7 @@ Task<Document> Session::await_answer(Document inquiry, std::chrono::seconds time
     answer = object["status"];
     return !answer;
   };
-  co_await watch(list_path(node::kInquiries, {}, {}, "metadata.name=" + inquiry.name()),
+  co_await watch(list_path(kube::kInquiries, {}, {}, "metadata.name=" + inquiry.name()),
                  inquiry.resource_version(), time, read);
   co_return answer;
 }

@@ -51,9 +51,11 @@ class Session {
   Document ask(const Document& node, const json::object& question);
   // Side by side. Where ask() would fail, the answer has only "error"; but a denial is still an Error.
   std::vector<Document> ask_all(const std::vector<Document>& nodes, const json::object& question);
+  Document ask_neutron_operator(const json::object& question);
 
  private:
   struct Round;
+  Task<Document> create_inquiry(std::string recipient, json::array owners, json::object question);
   Task<> inquire_in_turn(Round& round);
   Task<Document> inquire(Document node, json::object question);
   Task<Document> await_answer(Document inquiry, std::chrono::seconds time);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "inspect/egress_problems.hpp"
+#include "inspect/network_status.hpp"
 #include "inspect/terminal.hpp"
 #include "network/api/cluster_policy.hpp"
 #include "network/api/egress_firewall.hpp"
@@ -84,10 +85,8 @@ void add_failed_policies(Session& session, json::object& status) {
 // The agents know of the annotations.
 void add_ignored(Session& session, const std::vector<Document>& answers, json::object& status) {
   for (const kube::Resource& kind : network::kIgnoredKinds) {
-    for (const Document& object : list_if_allowed(session, kind, status)) {
-      if (network::is_for_ovn_kubernetes(kind, object["spec"]["config"].text()))
-        array_at(status, "ignored").push_back(naming(kind, object));
-    }
+    for (const Document& object : list_if_allowed(session, kind, status)) 
+      array_at(status, "ignored").push_back(naming(kind, object));
   }
   std::set<std::string> seen;
   for (const Document& answer : answers) {
@@ -155,6 +154,12 @@ std::string status_screen(const Document& status) {
     return std::vector{each["name"].text(), each["address"].text(),
                        each["problem"] ? "no node: " + each["problem"].text() : each["node"].text("no node")};
   });
+  add("networks", {"NETWORK", "TOPOLOGY", "SUBNETS", "PODS", "WAITING", "NODES", "PROBLEM"}, [](const Document& each) {
+    const auto count = [&](const char* key) { return std::to_string(each[key].number()); };
+    const std::string subnets = join(each["subnets"].texts(), ",");
+    return std::vector{each["name"].text(), each["topology"].text("-"), subnets.empty() ? "-" : subnets,
+                       count("pods"), count("waiting"), count("nodes"), each["problem"].text()};
+  });
   add("failedPolicies", {"KIND", "POLICY", "PROBLEM"}, [](const Document& each) {
     return std::vector{each["kind"].text(), full_name(each), each["problem"].text()};
   });
@@ -177,6 +182,7 @@ void run_status(const CommonOptions& options) {
   Session session(options);
   json::object status{{"nodes", json::array()},
                       {"egressIPs", egress_status(session)},
+                      {"networks", json::array()},
                       {"failedPolicies", json::array()},
                       {"ignored", json::array()},
                       {"resources", json::array()}};
@@ -189,6 +195,8 @@ void run_status(const CommonOptions& options) {
     const std::vector<Document> answers = session.ask_all(nodes, {});
     for (std::size_t at = 0; at < nodes.size(); ++at)
       array_at(status, "nodes").push_back(node_status(nodes[at], answers[at]));
+    json::array networks = network_status([&](const kube::Resource& kind) { return list_if_allowed(session, kind, status); });
+    status["networks"] = std::move(networks);
     add_failed_policies(session, status);
     add_ignored(session, answers, status);
   }

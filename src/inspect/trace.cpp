@@ -94,6 +94,12 @@ Trace trace(Session& session, const TraceStart& start) {
   Trace result{start.from, start.to, arrival.packet};
   if (arrival.way == Arrival::Way::wire)
     result.hops.push_back({"external", arrival.packet.source.address.str()});
+  if (start.drop) {
+    result.hops.push_back({arrival.pod.empty() ? "port" : "pod", start.from.substr(start.from.find(' ') + 1), node.name()});
+    result.last = arrival.packet;
+    result.drop = start.drop;
+    return result;
+  }
   for (int count = 0;; ++count) {
     Leg leg = read_leg(session.ask(node, {{"trace", to_json(arrival)}})["leg"]);
     if (leg.hops.empty()) fail("the agent on {} has told of no hop", node.name());
@@ -107,7 +113,17 @@ Trace trace(Session& session, const TraceStart& start) {
     }
     const IpAddress destination = leg.packet.destination.address;
     if (leg.tunnel && leg.tunnel->to_node.empty()) fail("the tunnel to {} leads to no node", leg.tunnel->to);
-    node = leg.tunnel ? session.get(kube::kNodes, {}, leg.tunnel->to_node) : node_with(session, destination);
+    std::optional<LogicalPort> port = arrival.port;
+    if (leg.tunnel) {
+      node = session.get(kube::kNodes, {}, leg.tunnel->to_node);
+    } else if (!port) {
+      node = node_with(session, destination);
+    } else if (const auto& target = start.target_port; target && arrival.way != Arrival::Way::wire) {
+      node = target->node.empty() ? Document() : session.find(kube::kNodes, {}, target->node);
+      port = {target->name, target->grant.assigned.mac, target->is_on_neutron()};
+    } else {
+      node = {};
+    }
     // A node that does not run this pod network is part of the outside.
     if (!leg.tunnel && !ovn_annotation(node, "host-cidrs")) {
       result.hops.push_back({"external", destination.str()});
@@ -119,10 +135,11 @@ Trace trace(Session& session, const TraceStart& start) {
                {},
                destination,
                leg.tunnel,
-               arrival.backend};
+               arrival.backend,
+               port};
   }
 
-  if (start.is_to_service && !result.drop && result.last.destination == result.sent.destination) {
+  if (start.is_to_service && !arrival.port && !result.drop && result.last.destination == result.sent.destination) {
     if (result.hops.back().role == "external") result.hops.pop_back();
     result.drop = no_service(result.sent);
   }

@@ -303,6 +303,11 @@ int Transfer::status() const {
   return static_cast<int>(status);
 }
 
+std::string Transfer::header(const char* name) const {
+  curl_header* found = nullptr;
+  return curl_easy_header(state_->easy.get(), name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK ? found->value : "";
+}
+
 Duration Transfer::retry_after() const {
   curl_off_t seconds = 0;
   curl_easy_getinfo(state_->easy.get(), CURLINFO_RETRY_AFTER, &seconds);

@@ -54,6 +54,7 @@ class Transfer {
   // These are known once start() has returned.
   int status() const;
   Duration retry_after() const;
+  std::string header(const char* name) const;
 
   struct State;
 

@@ -9,6 +9,8 @@
 #include "network/policy/network_policies.hpp"
 #include "network/policy/quarantine.hpp"
 #include "network/qos/qos.hpp"
+#include "network/secondary/multi_network_policies.hpp"
+#include "network/secondary/secondary_networks.hpp"
 #include "network/services/services.hpp"
 #include "network/topology/topology.hpp"
 
@@ -20,7 +22,9 @@ Zone::Zone(NodeConfig node_config, host::Uplink first_uplink, Sinks output_sinks
   add<Topology>();
   add<PodPorts>();
   add<Services>();
+  add<SecondaryNetworks>();
   add<NetworkPolicies>(acls);
+  add<MultiNetworkPolicies>(acls);
   add<ClusterPolicies>(acls);
   add<EgressFirewalls>(acls);
   add<Multicast>(acls);
@@ -50,7 +54,8 @@ int Zone::rank_of(const std::string& owner) {
   static const std::string topology = Network().owner;
   // They would skip NetworkPolicies that have not left the first tier yet.
   if (owner.starts_with(kFirewallOwner.prefix) || owner == kUnknownPodsOwner.prefix) return 2;
-  return owner == topology ? 0 : owner.starts_with(kPodOwner.prefix) ? 3 : 1;
+  if (owner == topology || owner.starts_with(kNetworkOwner.prefix)) return 0;
+  return owner.starts_with(kPodOwner.prefix) || owner.starts_with(kInterfaceOwner.prefix) ? 3 : 1;
 }
 
 }  // namespace ovenbird::network

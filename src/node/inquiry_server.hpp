@@ -1,14 +1,12 @@
 #pragma once
 
-#include <deque>
-
-#include "base/json.hpp"
+#include "kube/inquiries.hpp"
 #include "node/dns/name_resolver.hpp"
 #include "node/host/host_controller.hpp"
 
 namespace ovenbird::node {
 
-// Answers this node's Inquiries, one at a time, and deletes them. The work is done by a process of its own,
+// Answers this node's Inquiries. The work is done by a process of its own,
 // so that no question can hold the agent up, bring it down or leave it larger.
 class InquiryServer : AgentContext {
  public:
@@ -20,27 +18,13 @@ class InquiryServer : AgentContext {
   Task<json::object> ask(json::object question);
 
  private:
-  struct Inquiry {
-    kube::Key key;
-    std::string uid;
-    std::string question;
-
-    static Inquiry read(JsonValue object, kube::Head& head);
-    bool operator==(const Inquiry&) const = default;
-  };
-
-  Task<> run();
-  Task<> answer(Inquiry inquiry);
   // Waits a few seconds for what the agent knows now to reach the datapath. "pending" names what has not.
   Task<json::object> await_applied();
 
   const HostController& host_;
   NameResolver& resolver_;
   std::function<json::object()> describe_;
-  Trigger work_;
-  std::deque<kube::Key> waiting_;
-  kube::Store<Inquiry> inquiries_;
-  kube::Watch watch_;
+  kube::InquiryWatch watch_;
 };
 
 }  // namespace ovenbird::node

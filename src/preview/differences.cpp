@@ -254,7 +254,9 @@ class Finder {
 Differences find_differences(const Ends& ends, Access& access, const network::FlowCounts& flows,
                              std::size_t most_entries) {
   Finder finder(ends, access, most_entries);
-  for (const auto& [flow, count] : flows) finder.note_use(flow);
+  for (const auto& [flow, count] : flows) {
+    if (flow.network.empty()) finder.note_use(flow);
+  }
   return finder.run();
 }
 

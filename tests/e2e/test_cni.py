@@ -112,7 +112,7 @@ def test_bad_calls_get_the_specifications_errors_and_change_nothing(sandbox, zon
     running, box = sandbox().add(), sandbox()
     before = zone1.footprint()
     for code, reply in [
-        (1, box.call("ADD", network("0.3.1"))),
+        (1, box.call("ADD", network("0.2.0"))),
         (6, box.call("ADD", "{")),
         (6, box.call("ADD", json.dumps(network(padding="x" * 2**20)))),
         (7, box.call("ADD", network(name=""))),

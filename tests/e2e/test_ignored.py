@@ -35,12 +35,12 @@ def test_status_and_events_name_it(cluster, make, idle_pod):
     make.annotate(
         own, {"k8s.ovn.org/routing-external-gws": "192.0.2.9", "k8s.ovn.org/acl-logging": "{}"}
     )
-    pod = idle_pod(annotations={"k8s.v1.cni.cncf.io/networks": "storage"})
+    pod = idle_pod(annotations={"k8s.ovn.org/open-default-ports": "[]"})
     make.create(firewall(NAMESPACE, allow(cidrSelector="nonsense")))
     wanted = {
         service["metadata"]["uid"]: "the kind EgressService",
         api.get(own)["metadata"]["uid"]: "k8s.ovn.org/routing-external-gws;",
-        pod.metadata["uid"]: "k8s.v1.cni.cncf.io/networks",
+        pod.metadata["uid"]: "k8s.ovn.org/open-default-ports",
     }
 
     def have_events():
@@ -57,7 +57,7 @@ def test_status_and_events_name_it(cluster, make, idle_pod):
     assert {each["kind"]: each.get("settings") for each in ours("ignored")} == {
         "EgressService": None,
         "Namespace": "k8s.ovn.org/routing-external-gws",
-        "Pod": "k8s.v1.cni.cncf.io/networks",
+        "Pod": "k8s.ovn.org/open-default-ports",
     }
     [failed] = steps.wait_for("the firewall's status", lambda: ours("failedPolicies"), 30)
     assert "nonsense" in failed["problem"]

@@ -196,7 +196,8 @@ bool annotation(std::string_view input) {
   read_pod_annotation(name, value, pod);
   for (const auto& [network, assigned] : pod.problem.empty() ? pod.annotated : decltype(pod.annotated)()) {
     Pod pod_again;
-    for (const auto& [key, text] : pod_annotations(pod, network, assigned, {}))
+    const AnnotatedInterface interface{network, "eth0", assigned};
+    for (const auto& [key, text] : pod_annotations({.pod_networks = pod.pod_networks}, {&interface, 1}))
       read_pod_annotation(key, text, pod_again);
     promise(pod_again.annotated == pod.annotated, "what is read of a Pod can be written again");
   }

@@ -56,7 +56,7 @@ def test_the_agent_starts_and_installs_a_plugin_that_needs_no_library(prefix, el
     with elsewhere.started(program=prefix / "bin/ovenbird"):
         alone = ("chroot", elsewhere.disk / "cni-bin-dir", "/ovenbird-cni")
         reply = elsewhere.run(*alone, env={"CNI_COMMAND": "VERSION"})
-    assert json.loads(reply)["supportedVersions"] == ["0.4.0", "1.0.0", "1.1.0"]
+    assert json.loads(reply)["supportedVersions"] == ["0.3.0", "0.3.1", "0.4.0", "1.0.0", "1.1.0"]
 
 
 def test_the_raft_members_program_needs_no_library_either(prefix):

@@ -1,7 +1,8 @@
-{{/* Not empty if the chart is to install that CRD. It takes (list $ NAME). */}}
+{{/* Not empty if the chart is to install that CRD. It takes (list $ NAME), or (list $ VALUES_BLOCK NAME) if that is not `policy`. */}}
 {{- define "ovenbird.installsCRD" -}}
 {{- $root := first . }}
-{{- if and (include "ovenbird.podNetwork" $root) (dig "installCRDs" true ($root.Values.policy | default dict)) }}
+{{- $block := get $root.Values (ternary (index . 1) "policy" (eq (len .) 3)) | default dict }}
+{{- if and (include "ovenbird.podNetwork" $root) (dig "installCRDs" true $block) }}
   {{- $found := lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" (last .) }}
   {{- $release := dig "metadata" "annotations" "meta.helm.sh/release-name" "" $found }}
   {{- $namespace := dig "metadata" "annotations" "meta.helm.sh/release-namespace" "" $found }}
@@ -33,6 +34,10 @@ properties:
 
 {{- define "ovenbird.policy.conditions" -}}
 description: Ready, and Ready-In-Zone-NODE for nodes that report a failure.
+{{ include "ovenbird.conditionList" . }}
+{{- end }}
+
+{{- define "ovenbird.conditionList" -}}
 type: array
 x-kubernetes-list-type: map
 x-kubernetes-list-map-keys: [type]

@@ -58,12 +58,7 @@ subjects:
 {{/* Rules for the kinds that are read only to say that they have no effect. It takes the verbs. */}}
 {{- define "ovenbird.ignoredKinds" -}}
 - apiGroups: [k8s.ovn.org]
-  resources:
-    [adminpolicybasedexternalroutes, clusternetworkconnects, clusteruserdefinednetworks, egressservices, networkqoses,
-     routeadvertisements, userdefinednetworks, vteps]
-  verbs: {{ . }}
-- apiGroups: [k8s.cni.cncf.io]
-  resources: [ipamclaims, multi-networkpolicies, network-attachment-definitions]
+  resources: [adminpolicybasedexternalroutes, clusternetworkconnects, egressservices, networkqoses, routeadvertisements, vteps]
   verbs: {{ . }}
 - {apiGroups: [network.openshift.io], resources: [dnsnameresolvers], verbs: {{ . }}}
 {{- end }}

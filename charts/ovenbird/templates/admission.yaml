@@ -25,7 +25,7 @@ spec:
       expression: >-
         ['pod-networks', 'node-chassis-id', 'node-encap-ips', 'node-primary-ifaddr', 'host-cidrs',
          'node-masquerade-subnet', 'l3-gateway-config', 'zone-name'].map(name, 'k8s.ovn.org/' + name) +
-        ['ovenbird.io/unreachable-networks', 'ovenbird.io/policy-failures']
+        ['ovenbird.io/unreachable-networks', 'ovenbird.io/policy-failures', 'k8s.v1.cni.cncf.io/network-status']
   validations:
     - message: an Ovenbird agent may write only to its own Node and to that node's pods
       expression: >-
@@ -80,5 +80,39 @@ metadata:
     {{- include "ovenbird.labels" (list . "node") | nindent 4 }}
 spec:
   policyName: ovenbird-node-inquiries
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: ovenbird-node-interfaces
+  labels:
+    {{- include "ovenbird.labels" (list . "node") | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [ovenbird.io], apiVersions: ["*"], operations: [CREATE, DELETE], resources: [podinterfaces]}
+  matchConditions:
+    - name: from-the-agent
+      expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:ovenbird-node'
+  validations:
+    - message: an Ovenbird agent may create and delete only its own node's PodInterfaces
+      expression: >-
+        [dyn(object), dyn(oldObject)].all(each, each == null ||
+          each.spec.node in request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([]))
+    - message: an Ovenbird agent may not answer its own PodInterface
+      expression: >-
+        object == null || (!has(dyn(object).status) && !has(object.metadata.finalizers) &&
+                           object.metadata.?labels.orValue({}).all(name, name == 'ovenbird.io/node-hash'))
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: ovenbird-node-interfaces
+  labels:
+    {{- include "ovenbird.labels" (list . "node") | nindent 4 }}
+spec:
+  policyName: ovenbird-node-interfaces
   validationActions: [Deny]
 {{- end }}

@@ -48,6 +48,9 @@ rules:
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list]}
   - {apiGroups: [k8s.ovn.org], resources: [egressips, egressfirewalls, egressqoses], verbs: [get, list]}
   - {apiGroups: [policy.networking.k8s.io], resources: {{ include "ovenbird.clusterPolicies" $ }}, verbs: [get, list]}
+  - {apiGroups: [k8s.ovn.org], resources: [userdefinednetworks, clusteruserdefinednetworks], verbs: [get, list]}
+  - {apiGroups: [k8s.cni.cncf.io], resources: [multi-networkpolicies, network-attachment-definitions], verbs: [get, list]}
+  - {apiGroups: [ovenbird.io], resources: [neutronnetworks, podinterfaces], verbs: [list]}
   {{- include "ovenbird.ignoredKinds" "[list]" | nindent 2 }}
   - {apiGroups: [ovn.openstack.c5c3.io], resources: [ovncentrals, ovnchassis], verbs: [list]}
   - {apiGroups: [neutron.openstack.c5c3.io], resources: [neutrons, neutronmetadataagents], verbs: [list]}
@@ -58,6 +61,8 @@ rules:
   - {apiGroups: [k8s.ovn.org], resources: [egressips, egressfirewalls, egressqoses], verbs: [create, delete]}
   - {apiGroups: [policy.networking.k8s.io], resources: {{ include "ovenbird.clusterPolicies" $ }}, verbs: [create, delete]}
   - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [create, delete]}
+  - {apiGroups: [k8s.ovn.org], resources: [userdefinednetworks], verbs: [create, delete]}
+  - {apiGroups: [k8s.cni.cncf.io], resources: [multi-networkpolicies], verbs: [create, delete]}
   {{- end }}
 {{- end }}
 {{- end }}

@@ -19,6 +19,10 @@
 - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [get, list, watch, create, patch, delete]}
 - {apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [get, list, watch, create, patch, delete]}
 - {apiGroups: [k8s.mariadb.com], resources: [databases, users, grants], verbs: [get, list, watch, create, patch, delete]}
+- {apiGroups: [ovenbird.io], resources: [podinterfaces], verbs: [get, list, watch, patch]}
+- {apiGroups: [ovenbird.io], resources: [neutronnetworks], verbs: [list, watch]}
+- {apiGroups: [ovenbird.io], resources: [neutronnetworks/status, inquiries/status], verbs: [patch]}
+- {apiGroups: [ovenbird.io], resources: [inquiries], verbs: [list, watch, delete]}
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]
   resourceNames:
@@ -38,6 +42,7 @@
 {{- end }}
 {{- if (.Values.neutronOperator).enabled }}
 {{- $args := list (printf "--operator-namespace=%s" .Release.Namespace) }}
+{{- $args = append $args (printf "--pod-ports-from=%s" (dig "podPortsFrom" "openstack" .Values.neutronOperator)) }}
 {{- $rules := include "ovenbird.neutronOperatorRules" . }}
 {{ include "ovenbird.operator" (dict
       "root" . "component" "neutron-operator" "values" .Values.neutronOperator "port" 9413 "args" $args "rules" $rules

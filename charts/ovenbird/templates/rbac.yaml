@@ -1,4 +1,4 @@
-{{- /* Annotations are written through the status subresource, so neither role can change a spec. */}}
+{{- /* Annotations are written through the status subresource, so neither role can change the spec of a Node or a Pod. */}}
 {{- define "ovenbird.podNetworkRules" -}}
 - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
 - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
@@ -14,7 +14,19 @@
 - {apiGroups: [ovenbird.io], resources: [inquiries, flowqueries, clusterflowqueries], verbs: [list, watch, delete]}
 - {apiGroups: [ovenbird.io], resources: [flowreports, clusterflowreports], verbs: [create, patch]}
 - {apiGroups: [ovenbird.io], resources: [inquiries/status], verbs: [patch]}
+- {apiGroups: [ovenbird.io], resources: [podinterfaces], verbs: [list, watch, create, delete]}
+- {apiGroups: [k8s.cni.cncf.io], resources: [multi-networkpolicies, network-attachment-definitions], verbs: [list, watch]}
 {{- else }}
+- {apiGroups: [""], resources: [namespaces, pods], verbs: [list, watch]}
+- {apiGroups: [ovenbird.io], resources: [podinterfaces], verbs: [list, watch, patch, delete]}
+- {apiGroups: [k8s.cni.cncf.io], resources: [network-attachment-definitions], verbs: [list, watch, create, patch, delete]}
+- {apiGroups: [k8s.cni.cncf.io], resources: [ipamclaims], verbs: [list, watch]}
+- {apiGroups: [k8s.cni.cncf.io], resources: [ipamclaims/status], verbs: [patch]}
+# These are patched to add and remove finalizers.
+- apiGroups: [k8s.ovn.org]
+  resources: [userdefinednetworks, userdefinednetworks/status, clusteruserdefinednetworks, clusteruserdefinednetworks/status]
+  verbs: [list, watch, patch]
+- {apiGroups: [ovenbird.io], resources: [neutronnetworks, neutronnetworks/status], verbs: [list, watch, patch]}
 - {apiGroups: [k8s.ovn.org], resources: [egressips/status, egressfirewalls/status, egressqoses/status], verbs: [patch]}
 - apiGroups: [policy.networking.k8s.io]
   resources: [clusternetworkpolicies/status, adminnetworkpolicies/status, baselineadminnetworkpolicies/status]

@@ -23,7 +23,7 @@ struct TestNode {
 };
 
 // What a probe pod is there for. Objects select it by that.
-enum class Role { plain, egress_ip, policies, limited, host };
+enum class Role { plain, egress_ip, policies, limited, host, networks };
 
 struct Case {
   std::string flow;

@@ -4,6 +4,7 @@
 
 #include "base/containers.hpp"
 #include "inspect/check/fixtures.hpp"
+#include "inspect/check/network_cases.hpp"
 #include "inspect/check/policy_cases.hpp"
 #include "inspect/check/report.hpp"
 #include "inspect/terminal.hpp"
@@ -83,13 +84,16 @@ class SelfTest {
     add_services();
     PolicyCases policies(session_, fixtures_, setup_, has_multicast);
     policies.create();
+    NetworkCases networks(session_, fixtures_, setup_);
+    networks.create();
     std::vector<Case> policy_cases = policies.plan();
     await_services();
     find_own_addresses();
     cases_ = plan_cases(setup_);
     std::ranges::move(policy_cases, std::back_inserter(cases_));
+    for (Case& each : networks.plan()) (each.has_failed() ? failed_pods_ : cases_).push_back(std::move(each));
     // One after the other, so that a slow node does not lose packets to the probes' own load.
-    try_cases({Role::plain, Role::egress_ip});
+    try_cases({Role::plain, Role::egress_ip, Role::networks});
     try_cases({Role::policies, Role::limited, Role::host});
     policies.read_log(cases_);
     trace_failures();
@@ -104,9 +108,9 @@ class SelfTest {
 
   Document add_client(const Client& client, std::size_t number, std::vector<Attempt> attempts) {
     const auto& [node, role] = client;
-    const char* part = std::array{"client", "egress", "policies", "limited", "host-client"}.at(
+    const char* part = std::array{"client", "egress", "policies", "limited", "host-client", "networks"}.at(
         static_cast<std::size_t>(role));
-    json::object annotations;
+    json::object annotations = role == Role::networks ? NetworkCases::annotations(fixtures_) : json::object();
     if (role == Role::limited)
       annotations["kubernetes.io/egress-bandwidth"] = fmt::format("{}k", PolicyCases::kLimitKbit);
     return fixtures_.add_pod({fmt::format("{}-{}", part, number),
@@ -283,6 +287,7 @@ class SelfTest {
       progress(fmt::format("Trying {} ways from {}{}", cases.size(),
                            client.first.empty() ? "this machine" : client.first,
                            has_egress_ip                  ? " with the egress IP"
+                           : client.second == Role::networks ? " on secondary networks"
                            : client.second != Role::plain ? " under policies and limits"
                                                           : ""));
       if (!client.first.empty()) clients_[client] = *pod++;

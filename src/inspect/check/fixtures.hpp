@@ -32,6 +32,8 @@ class Fixtures {
     std::string part;
     std::vector<IpAddress> groups;
     json::object annotations;
+    // It answers on every IPv4 address, and not only on those in its status.
+    bool is_on_any_address = false;
   };
   Document add_pod(const Probe& probe);
   json::object selector(std::string_view part) const;

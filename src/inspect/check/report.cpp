@@ -42,7 +42,7 @@ std::string conclusion(const Case& each) {
 }
 
 std::pair<std::size_t, std::string> order_of(const Case& each) {
-  const auto group = std::string_view("NHPEGIMDC").find(each.flow[0]);
+  const auto group = std::string_view("NHPEGIMDCS").find(each.flow[0]);
   return {group * 100 + parse_integer(each.flow.substr(1), 0, 99).value_or(0), each.title};
 }
 

@@ -53,6 +53,7 @@ json::object flow_json(const Flow& flow, const FlowCount& count) {
   add_end(out, "source", flow.source);
   add_end(out, "destination", flow.destination);
   if (!flow.service.empty()) out["service"] = "svc/" + flow.service.str();
+  operators::set_text(out, "network", flow.network.view());
   out["protocol"] = network::ip_protocol_name(flow.protocol);
   out["port"] = flow.port;
   out["verdict"] = flow.is_dropped() ? "dropped" : "allowed";
@@ -87,7 +88,8 @@ std::string cause_text(const network::DropCause& cause) {
 std::vector<std::string> flow_cells(const Flow& flow, const FlowCount& count) {
   return {local_time(count.last),
           flow.source.str(),
-          flow.destination.str() + (flow.service.empty() ? "" : " via svc/" + flow.service.str()),
+          flow.destination.str() + (flow.service.empty() ? "" : " via svc/" + flow.service.str()) +
+              (flow.network.empty() ? "" : " on " + flow.network.str()),
           port_text(flow),
           flow.is_dropped() ? "dropped" : "allowed",
           std::to_string(count.count),

@@ -39,12 +39,12 @@ std::string answer(std::string_view request) {
   const Document given = parse_document(request);
   const Document node = given["node"];
   const NodeInfo node_info{node["name"].text(),      node["uplink"].text(),     node["bridge"].text(),
-                           node["ovsRunDir"].text(), node["northbound"].text(), node["southbound"].text()};
+                           node["ovsRunDir"].text(), node["northbound"].text(), node["southbound"].text(), node["runDir"].text()};
   Loop loop;
   json::object reply;
   try {
     if (const Document arrival = given["question"]["trace"]) {
-      NodeDatabases databases(loop, node_info);
+      NodeDatabases databases(loop, node_info, arrival["port"]["neutron"].flag());
       reply["leg"] = to_json(follow_on_node(databases, read_arrival(arrival)));
     } else {
       if (!given["question"]["findings"]) reply["daemons"] = daemon_health(loop, node_info);

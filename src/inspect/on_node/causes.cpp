@@ -26,11 +26,6 @@ Drop foreign_row(const Document& row) {
           row["_uuid"].text()};
 }
 
-Document port_in(NodeDatabases& databases, const Fields& fields, const char* reg) {
-  return databases.port_at(static_cast<std::int64_t>(fields.number("metadata")),
-                           static_cast<std::int64_t>(fields.number(reg)));
-}
-
 // Such as "the rule egress[2] in the Admin tier". Nothing for an ACL that stands for no written rule.
 std::string rule_of(const Document& acl) {
   const Document marks = acl["external_ids"];
@@ -40,13 +35,6 @@ std::string rule_of(const Document& acl) {
                      : acl["tier"].number() == 1 ? "Admin"
                                                  : "Baseline";
   return fmt::format("rule {} in the {} tier", marks["ovenbird-rule"].text(), tier);
-}
-
-std::string traffic_of(const Packet& packet, bool is_ingress) {
-  const std::string traffic =
-      packet.has_ports() ? fmt::format("{} port {}", packet.protocol, packet.destination.port) : "icmp";
-  return fmt::format("{} {} {}", traffic, is_ingress ? "from" : "to",
-                     (is_ingress ? packet.source : packet.destination).address);
 }
 
 Drop explain_denial(const Packet& packet, const LogicalFlow& acl) {
@@ -176,9 +164,11 @@ Drop explain_output(NodeDatabases& databases, const DeadEnd& end) {
   const Document port = port_in(databases, end.fields, "reg15");
   const std::string name = port["logical_port"].text();
   const std::string type = port["type"].text();
+  if (type == "remote" && !name.contains("tstor-"))
+    return {"tunnel", fmt::format("There is no tunnel to the node of the pod {}.", pod_of_port(name))};
   if (type == "remote")
     return {"tunnel", fmt::format("There is no tunnel to the node {}.", name.substr(name.find('-') + 1))};
-  if (type.empty() && name.contains('_')) return unbound_pod(pod_of_port(name), databases.node_info().node);
+  if (type.empty() && name.contains('_')) return unbound_port(databases.hop_for_port(name));
   return {"port-not-bound", fmt::format("The port {} is not bound. See ovenbird status.", name)};
 }
 
@@ -259,13 +249,24 @@ Drop explain_drop(NodeDatabases& databases, const Packet& packet, const DeadEnd&
   return *drop;
 }
 
-Drop unbound_pod(const std::string& pod, const std::string& node) {
-  return {
-      "port-not-bound",
-      fmt::format(
-          "The port of the pod {} is not bound on {}: the pod is not plugged in, or ovn-controller is down.",
-          pod, node),
-      {"Pod/" + pod}};
+Document port_in(NodeDatabases& databases, const Fields& fields, const char* reg) {
+  return databases.port_at(static_cast<std::int64_t>(fields.number("metadata")),
+                           static_cast<std::int64_t>(fields.number(reg)));
+}
+
+std::string traffic_of(const Packet& packet, bool is_ingress) {
+  const std::string traffic =
+      packet.has_ports() ? fmt::format("{} port {}", packet.protocol, packet.destination.port) : "icmp";
+  return fmt::format("{} {} {}", traffic, is_ingress ? "from" : "to",
+                     (is_ingress ? packet.source : packet.destination).address);
+}
+
+Drop unbound_port(const Hop& owner) {
+  const bool is_pod = owner.role == "pod";
+  return {"port-not-bound",
+          fmt::format("The port {}{} is not bound on {}: {} is not plugged in, or ovn-controller is down.",
+                      is_pod ? "of the pod " : "", owner.name, owner.node, is_pod ? "the pod" : "it"),
+          {(is_pod ? "Pod/" : "Port/") + owner.name}};
 }
 
 }  // namespace ovenbird::inspect

@@ -19,6 +19,12 @@ struct DeadEnd {
 };
 Drop explain_drop(NodeDatabases& databases, const Packet& packet, const DeadEnd& end);
 
-Drop unbound_pod(const std::string& pod, const std::string& node);
+// The port in that register.
+Document port_in(NodeDatabases& databases, const Fields& fields, const char* reg);
+// Such as "tcp port 80 from 192.0.2.1".
+std::string traffic_of(const Packet& packet, bool is_ingress);
+
+// `owner` is the pod or the guest.
+Drop unbound_port(const Hop& owner);
 
 }  // namespace ovenbird::inspect

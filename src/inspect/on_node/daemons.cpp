@@ -1,5 +1,9 @@
 #include "inspect/on_node/daemons.hpp"
 
+#include <filesystem>
+
+#include "base/files.hpp"
+#include "base/process.hpp"
 #include "inspect/blocking.hpp"
 
 namespace ovenbird::inspect {
@@ -55,8 +59,8 @@ const std::vector<Document>& Tables::select(const std::string& table, const std:
   if (!condition.empty()) operation["where"].as_array().push_back(condition);
   const auto [at, is_new] = selected_.try_emplace(json::serialize(operation));
   if (!is_new) return at->second;
-  for (const Document& result : server_.call("transact", {json::string(database_), operation}).items()) {
-    if (result["error"]) fail("{}: {}", server_.name(), result["details"].text(result["error"].text()));
+  for (const Document& result : transact_({json::string(database_), operation}).items()) {
+    if (result["error"]) fail("{}: {}", database_, result["details"].text(result["error"].text()));
     for (const Document& row : result["rows"].items()) {
       json::object plain;
       for (const auto& [name, column] : row.fields()) plain[name] = plain_column(column);
@@ -64,6 +68,21 @@ const std::vector<Document>& Tables::select(const std::string& table, const std:
     }
   }
   return at->second;
+}
+
+Tables::Transact transact_on(Daemon& server) {
+  return [&server](const json::array& parameters) { return server.call("transact", parameters); };
+}
+
+Tables::Transact transact_as_chassis(std::string folder) {
+  return [folder = std::move(folder)](const json::array& parameters) {
+    if (!std::filesystem::exists(folder + "/remote")) fail("no ovn-controller of an OVNChassis runs on it");
+    return parse_document(run_command({.arguments = {"ovsdb-client", "-vsyslog:off", "--no-leader-only", "--timeout=20",
+                                                     "--private-key=" + folder + "/tls.key",
+                                                     "--certificate=" + folder + "/tls.crt",
+                                                     "--ca-cert=" + folder + "/ca.crt", "transact", "--",
+                                                     read_file(folder + "/remote"), json::serialize(parameters)}}));
+  };
 }
 
 std::vector<std::string> elements(const Document& column) {

@@ -14,7 +14,6 @@ class Daemon {
  public:
   Daemon(Loop& loop, std::string name, ovsdb::Remote remote, Duration timeout = 5s);
 
-  const std::string& name() const { return name_; }
   Document call(std::string_view method, const json::array& parameters);
 
  private:
@@ -27,17 +26,24 @@ class Daemon {
 
 class Tables {
  public:
-  Tables(Daemon& server, std::string database) : server_(server), database_(std::move(database)) {}
+  // Takes the parameters of the method `transact`.
+  using Transact = std::function<Document(const json::array&)>;
+
+  Tables(Transact transact, std::string database) : transact_(std::move(transact)), database_(std::move(database)) {}
 
   // The rows, with a map as an object, a UUID as text, and a set of one as its element. They are read once.
   const std::vector<Document>& select(const std::string& table, const std::vector<std::string>& columns,
                                       const json::array& condition = {});
 
  private:
-  Daemon& server_;
+  Transact transact_;
   std::string database_;
   std::map<std::string, std::vector<Document>> selected_;
 };
+
+Tables::Transact transact_on(Daemon& server);
+// On the Southbound database of this node's OVNChassis, which leaves its address and its certificate in that folder.
+Tables::Transact transact_as_chassis(std::string folder);
 
 // The elements of a set.
 std::vector<std::string> elements(const Document& column);

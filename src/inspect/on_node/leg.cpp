@@ -26,9 +26,10 @@ class NodeWalk {
 
   Leg run() && {
     switch (arrival_.way) {
-      case Arrival::Way::pod: from_pod(); break;
+      case Arrival::Way::pod: arrival_.port ? from_port(*arrival_.port) : from_pod(); break;
       case Arrival::Way::host: through_host({}); break;
-      case Arrival::Way::wire: from_wire(arrival_.link ? link_with(*arrival_.link) : ""); break;
+      case Arrival::Way::wire:
+        arrival_.port ? from_physical_network(*arrival_.port) : from_wire(arrival_.link ? link_with(*arrival_.link) : ""); break;
       case Arrival::Way::tunnel: from_tunnel(arrival_.tunnel.value_or(Tunnel())); break;
     }
     return std::move(leg_);
@@ -50,12 +51,13 @@ class NodeWalk {
 
   void from_pod() {
     leg_.hops.push_back({"pod", arrival_.pod, node_});
+    std::string port = arrival_.pod;
+    std::ranges::replace(port, '/', '_');
     const Document interface = interface_where([&](const Document& row) {
-      return pod_of_port(row["external_ids"]["iface-id"].text()) == arrival_.pod &&
-             row["external_ids"]["ovn-installed"];
+      return row["external_ids"]["iface-id"].text() == port && row["external_ids"]["ovn-installed"];
     });
     if (!interface || interface["link_state"].text() == "down") {
-      leg_.drop = unbound_pod(arrival_.pod, node_);
+      leg_.drop = unbound_port(leg_.hops.back());
       return;
     }
     const IpAddress& destination = leg_.packet.destination.address;
@@ -67,6 +69,41 @@ class NodeWalk {
       if (own.family() == destination.family() && !own.contains(destination)) next_hop = own.at(1).address;
     }
     through_switch(interface, frame(interface["external_ids"]["attached_mac"].text(), mac_for(next_hop)));
+  }
+
+  void from_port(const LogicalPort& port) {
+    leg_.hops.push_back(databases_.hop_for_port(port.name));
+    const Document interface = interface_where([&](const Document& row) {
+      return row["external_ids"]["iface-id"].text() == port.name && row["external_ids"]["ovn-installed"];
+    });
+    if (!interface || interface["link_state"].text() == "down") {
+      leg_.drop = unbound_port(leg_.hops.back());
+      return;
+    }
+    const IpAddress& destination = leg_.packet.destination.address;
+    if (destination == leg_.packet.source.address) return;
+    const std::optional<Mac> neighbor = databases_.mac_beside(port.name, port.next_hop.value_or(destination));
+    if (!neighbor && !databases_.localnet_beside(port.name)) {
+      leg_.drop = {"no-route", fmt::format("No port on its network has the address {}{}.", port.next_hop.value_or(destination),
+                                           port.next_hop == destination ? "" : ", its gateway: no router is there")};
+      return;
+    }
+    through_switch(interface, frame(port.mac.str(), neighbor ? neighbor->str() : kAnySender));
+  }
+
+  void from_physical_network(const LogicalPort& port) {
+    const Document localnet = databases_.localnet_beside(port.name);
+    const Document patch = databases_.interface_named(
+        fmt::format("patch-{}-to-{}", databases_.integration_bridge(), localnet["logical_port"].text()));
+    const Document peer = databases_.interface_named(patch["options"]["peer"].text());
+    leg_.hops.push_back({"bridge", peer ? databases_.bridge_of(peer) : "none", node_});
+    if (!peer) {
+      leg_.drop = {"port-not-bound", fmt::format("{} has no bridge that joins the port to that physical network.", node_)};
+      return;
+    }
+    Fields fields = frame(kAnySender, port.mac.str());
+    if (localnet["tag"]) fields.set("dl_vlan", std::to_string(localnet["tag"].number()));
+    through_switch(patch, fields);
   }
 
   void from_wire(const std::string& link) {
@@ -84,16 +121,16 @@ class NodeWalk {
   void from_tunnel(const Tunnel& tunnel) {
     const Document interface = interface_where([&](const Document& row) {
       return IpAddress::parse(row["options"]["remote_ip"].text()) == tunnel.from &&
-             databases_.bridge_of(row) == "br-int";
+             databases_.bridge_of(row) == databases_.integration_bridge();
     });
-    leg_.hops.push_back({"transit-switch", "transit_switch", node_});
+    // Each field is parsed and written again, since the text comes from the requester.
+    const Fields given(tunnel.fields);
+    leg_.hops.push_back(databases_.hop_for(static_cast<std::int64_t>(given.number("tun_id"))));
     if (!interface) {
       leg_.drop = {"tunnel", fmt::format("{} has no tunnel from {}.", node_, tunnel.from)};
       return;
     }
     if (!carries(tunnel, Arrival::Way::wire)) return;
-    // Each field is parsed and written again, since the text comes from the requester.
-    const Fields given(tunnel.fields);
     const auto mac = [&](const char* name) { return Mac::parse(given.text(name)).value_or(Mac()).str(); };
     Fields fields = frame(mac("dl_src"), mac("dl_dst"));
     fields.set("tun_id", std::to_string(given.number("tun_id")));
@@ -156,9 +193,9 @@ class NodeWalk {
     } else if (port.empty()) {
       leg_.is_on_wire = true;
     } else if (exit["link_state"].text() == "down") {
-      leg_.drop = unbound_pod(pod_of_port(port), node_);
+      leg_.drop = unbound_port(databases_.hop_for_port(port));
     } else {
-      leg_.hops.push_back({"pod", pod_of_port(port), node_});
+      leg_.hops.push_back(databases_.hop_for_port(port));
     }
   }
 

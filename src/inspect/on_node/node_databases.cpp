@@ -2,13 +2,23 @@
 
 #include "base/containers.hpp"
 #include "host/control_socket.hpp"
-#include "network/model/network.hpp"
+#include "network/api/pod_interface.hpp"
 #include "network/services/load_balancers.hpp"
 
 namespace ovenbird::inspect {
 namespace {
 
 constexpr std::int64_t kLocalPort = 65534;
+
+// From a row of the table Port_Binding that has the address.
+std::optional<Mac> mac_at(const Document& port, const IpAddress& address) {
+  for (const std::string& line : elements(port["mac"])) {
+    const std::vector<std::string_view> words = split(line, ' ');
+    const auto is_it = [&](std::string_view word) { return IpAddress::parse(word.substr(0, word.find('/'))) == address; };
+    if (std::ranges::any_of(words, is_it)) return Mac::parse(words.front());
+  }
+  return std::nullopt;
+}
 
 std::string object_of(const Document& row) {
   const Document marks = row["external_ids"];
@@ -24,15 +34,18 @@ std::string LogicalFlow::object() const { return object_of(row); }
 
 std::string pod_of_port(std::string port) {
   if (const auto bar = port.find('_'); bar != std::string::npos) port[bar] = '/';
-  return port;
+  return port.substr(0, port.find('_'));
 }
 
-NodeDatabases::NodeDatabases(Loop& loop, NodeInfo node_info)
+NodeDatabases::NodeDatabases(Loop& loop, NodeInfo node_info, bool is_neutrons)
     : node_info_(std::move(node_info)),
       vswitchd_(loop, "ovs-vswitchd", host::control_socket(node_info_.ovs_run_dir, "ovs-vswitchd")),
       servers_{{{loop, "Open vSwitch's database", node_info_.ovs_run_dir + "/db.sock"},
                 {loop, "the Northbound database", ovsdb::parse_remote(node_info_.northbound)},
-                {loop, "the Southbound database", ovsdb::parse_remote(node_info_.southbound)}}} {}
+                {loop, "the Southbound database", ovsdb::parse_remote(node_info_.southbound)}}},
+      is_neutrons_(is_neutrons) {}
+
+std::string NodeDatabases::integration_bridge() const { return is_neutrons_ ? network::kGuestBridge : "br-int"; }
 
 bool NodeDatabases::is_userspace() {
   const auto& rows = vswitch_.select("Bridge", {"datapath_type"}, {"name", "==", "br-int"});
@@ -72,11 +85,14 @@ Document NodeDatabases::datapath_row(std::int64_t key) {
 Hop NodeDatabases::hop_for(std::int64_t datapath) {
   const Document marks = datapath_row(datapath)["external_ids"];
   Hop hop{"switch", marks["name"].text(fmt::format("number {}", datapath)), node_info_.node};
-  if (marks["logical-router"]) {
-    hop.role = hop.name == "ovn_cluster_router" ? "cluster-router" : "gateway-router";
+  if (is_neutrons_) {
+    if (!marks["name2"].text().empty()) hop.name = marks["name2"].text();
+    if (marks["logical-router"]) hop.role = "router";
+  } else if (marks["logical-router"]) {
+    hop.role = hop.name.ends_with(network::kClusterRouter) ? "cluster-router" : "gateway-router";
   } else if (marks["interconn-ts"]) {
     hop.role = "transit-switch";
-  } else if (marks["logical-switch"].text() != network::Network().node_switch.uuid.str()) {
+  } else if (network::Network::id_for_key(datapath) == 0 && marks["logical-switch"].text() != network::Network().node_switch.uuid.str()) {
     if (hop.name == "join") hop.role = "join-switch";
     if (hop.name.starts_with("ext_")) hop.role = "external-switch";
   }
@@ -85,7 +101,7 @@ Hop NodeDatabases::hop_for(std::int64_t datapath) {
 
 const std::vector<Document>& NodeDatabases::ports() {
   return southbound_.select("Port_Binding",
-                            {"logical_port", "datapath", "tunnel_key", "type", "mac", "chassis"});
+                            {"logical_port", "datapath", "tunnel_key", "type", "mac", "chassis", "options", "external_ids", "tag"});
 }
 
 Document NodeDatabases::port_at(std::int64_t datapath, std::int64_t key) {
@@ -96,17 +112,42 @@ Document NodeDatabases::port_at(std::int64_t datapath, std::int64_t key) {
 }
 
 Document NodeDatabases::port_with(const IpAddress& address) {
+  // A port on a secondary network may have any address.
   return find_row(ports(), [&](const Document& port) {
-    const std::string line = port["mac"].text();
-    return std::ranges::any_of(split(line, ' '), [&](std::string_view word) {
-      return IpAddress::parse(word.substr(0, word.find('/'))) == address;
-    });
+    return mac_at(port, address) && std::ranges::count(port["logical_port"].text(), '_') < 2;
+  }).otherwise(find_row(ports(), [&](const Document& port) { return mac_at(port, address).has_value(); }));
+}
+
+Document NodeDatabases::port_named(const std::string& name) {
+  return find_row(ports(), [&](const Document& port) { return port["logical_port"].text() == name; });
+}
+
+std::optional<Mac> NodeDatabases::mac_of(const IpAddress& address) { return mac_at(port_with(address), address); }
+
+std::optional<Mac> NodeDatabases::mac_beside(const std::string& port, const IpAddress& address) {
+  const std::string datapath = port_named(port)["datapath"].text();
+  for (const Document& each : ports()) {
+    if (each["datapath"].text() != datapath) continue;
+    const Document peer = each["options"]["peer"];
+    if (const auto mac = mac_at(peer ? port_named(peer.text()) : each, address)) return mac;
+  }
+  return std::nullopt;
+}
+
+Document NodeDatabases::localnet_beside(const std::string& port) {
+  const std::string datapath = port_named(port)["datapath"].text();
+  return find_row(ports(), [&](const Document& each) {
+    return each["type"].text() == "localnet" && each["datapath"].text() == datapath;
   });
 }
 
-std::optional<Mac> NodeDatabases::mac_of(const IpAddress& address) {
-  const std::string line = port_with(address)["mac"].text();
-  return Mac::parse(line.substr(0, line.find(' ')));
+Hop NodeDatabases::hop_for_port(const std::string& port) {
+  if (!is_neutrons_) return {"pod", pod_of_port(port), node_info_.node};
+  const Document marks = port_named(port)["external_ids"];
+  const std::string name = marks["neutron:port_name"].text();
+  if (marks["neutron:device_owner"].text() == network::kPodDeviceOwner)
+    return {"pod", name.substr(0, name.rfind('/')), node_info_.node};
+  return {"port", name.empty() ? port : name, node_info_.node};
 }
 
 std::string NodeDatabases::node_at(const IpAddress& tunnel_end) {
@@ -154,10 +195,11 @@ std::optional<LogicalFlow> NodeDatabases::logical_flow(std::uint64_t cookie, int
   const std::string stage = row["external_ids"]["stage-name"].text();
   const std::string hint = row["external_ids"]["stage-hint"].text();
   return LogicalFlow{stage, row["match"].text(), row["actions"].text(),
-                     hint.empty() ? Document() : hinted_row(stage, hint)};
+                     hint.empty() || is_neutrons_ ? Document() : hinted_row(stage, hint)};
 }
 
 std::string NodeDatabases::balancer_for(const Packet& packet) {
+  if (is_neutrons_) return {};
   return object_of(find_row(
       northbound_.select("Load_Balancer", {"external_ids", "vips"},
                          {"protocol", "==", packet.has_ports() ? packet.protocol : "tcp"}),

@@ -12,6 +12,7 @@ struct NodeInfo {
   std::string ovs_run_dir;
   std::string northbound;
   std::string southbound;
+  std::string run_dir;
 };
 
 // A flow of the Southbound database, and the Northbound row that it comes from.
@@ -29,7 +30,11 @@ struct LogicalFlow {
 // What the numbers in a node's flows stand for, as its three databases have it.
 class NodeDatabases {
  public:
-  NodeDatabases(Loop& loop, NodeInfo node_info);
+  // With `is_neutrons`, they are the flows of the node's OVNChassis, and there are no Northbound rows.
+  NodeDatabases(Loop& loop, NodeInfo node_info, bool is_neutrons);
+
+  bool is_neutrons() const { return is_neutrons_; }
+  std::string integration_bridge() const;
 
   const NodeInfo& node_info() const { return node_info_; }
   Daemon& vswitchd() { return vswitchd_; }
@@ -45,7 +50,13 @@ class NodeDatabases {
   // Rows of the table Port_Binding.
   Document port_at(std::int64_t datapath, std::int64_t key);
   Document port_with(const IpAddress& address);
+  Document port_named(const std::string& name);
   std::optional<Mac> mac_of(const IpAddress& address);
+  // The same, on the switch of that port.
+  std::optional<Mac> mac_beside(const std::string& port, const IpAddress& address);
+  Document localnet_beside(const std::string& port);
+  // The pod or the guest that has the port.
+  Hop hop_for_port(const std::string& port);
   std::string node_at(const IpAddress& tunnel_end);
 
   // OVN puts the start of a logical flow's UUID in the cookie.
@@ -66,9 +77,11 @@ class NodeDatabases {
   NodeInfo node_info_;
   Daemon vswitchd_;
   std::array<Daemon, 3> servers_;
-  Tables vswitch_{servers_[0], "Open_vSwitch"};
-  Tables northbound_{servers_[1], "OVN_Northbound"};
-  Tables southbound_{servers_[2], "OVN_Southbound"};
+  bool is_neutrons_;
+  Tables vswitch_{transact_on(servers_[0]), "Open_vSwitch"};
+  Tables northbound_{transact_on(servers_[1]), "OVN_Northbound"};
+  Tables southbound_{is_neutrons_ ? transact_as_chassis(node_info_.run_dir + "/chassis") : transact_on(servers_[2]),
+                     "OVN_Southbound"};
 };
 
 // From the name of its port.

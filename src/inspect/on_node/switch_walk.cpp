@@ -1,6 +1,7 @@
 #include "inspect/on_node/switch_walk.hpp"
 
 #include "inspect/on_node/causes.hpp"
+#include "inspect/on_node/neutron_causes.hpp"
 #include "node/flows/drop_flows.hpp"
 
 // Open vSwitch's tracer follows a packet as far as the next look at the connection table. What that table
@@ -14,8 +15,8 @@ constexpr const char* kAnyNextHop = "02:00:00:00:00:01";
 
 bool changes_fields(std::string_view action) {
   if (action.contains("->ct_") || action.contains("->NXM_NX_CT_")) return false;  // Part of a ct().
-  // The tracer does not take its own spelling of this, and no flow depends on it.
-  if (action.contains("->ip_dscp")) return false;
+  // The tracer does not take its own spelling of these, and no flow depends on them.
+  if (action.contains("->ip_dscp") || action.contains("vlan")) return false;
   return std::ranges::any_of(std::array{"set_field:", "load:", "move:", "push:", "pop:", "mod_", "ct_clear"},
                              [&](const char* start) { return action.starts_with(start); });
 }
@@ -29,13 +30,14 @@ class BridgeWalk {
         in_port_(interface["ofport"].number()),
         fields_(fields),
         backend_(backend),
-        leg_(leg) {
+        leg_(leg),
+        is_from_tunnel_(static_cast<bool>(interface["options"]["remote_ip"])) {
     // The tracer takes a tunnel's option only as an action.
     if (const std::string option = fields_.text("tun_metadata0"); !option.empty())
       next_ = fmt::format("set_field:{}->tun_metadata0,{}", option, next_);
     fields_ = fields_.only({"dl_", "pkt_mark", "tun_id", "tun_dst", "tun_ipv6_dst"});
     fields_.set("in_port", std::to_string(in_port_));
-    if (bridge_ != "br-int") leg_.hops.push_back({"bridge", bridge_, databases.node_info().node});
+    if (bridge_ != databases.integration_bridge()) leg_.hops.push_back({"bridge", bridge_, databases.node_info().node});
   }
 
   // Returns the interface that the packet leaves this bridge by.
@@ -106,8 +108,8 @@ class BridgeWalk {
       }
     }
     catch_up();
-    leg_.drop =
-        explain_drop(databases_, leg_.packet, {bridge_, last_hit_, last_flow_, refusing_acl_, fields_});
+    const DeadEnd end{bridge_, last_hit_, last_flow_, refusing_acl_, fields_};
+    leg_.drop = (databases_.is_neutrons() ? explain_neutron_drop : explain_drop)(databases_, leg_.packet, end);
   }
 
   // The last line of the actions with which the agent copies a dropped packet, if they begin here.
@@ -138,24 +140,33 @@ class BridgeWalk {
     const auto datapath = static_cast<std::int64_t>(Fields(hit.match).number("metadata"));
     if (datapath != 0 && datapath != std::exchange(datapath_, datapath)) {
       if (!translations_.empty()) return resume_at(hit.table, true);
-      leg_.hops.push_back(databases_.hop_for(datapath));
+      // The far end of a tunnel has named its switch already.
+      if (Hop hop = databases_.hop_for(datapath); !std::exchange(is_from_tunnel_, false)) leg_.hops.push_back(std::move(hop));
     }
     const std::optional<LogicalFlow> flow = databases_.logical_flow(hit.cookie, hit.priority);
     if (!flow) return true;
     last_flow_ = *flow;
-    if (const auto step = explain_step(databases_, leg_.packet, *flow)) leg_.add(*step);
+    const auto step = databases_.is_neutrons() ? explain_neutron_step(*flow) : explain_step(databases_, leg_.packet, *flow);
+    if (step) leg_.add(*step);
     const std::string verdict = flow->row["action"].text();
-    if (flow->stage.ends_with("_eval") && (verdict == "drop" || verdict == "reject")) refusing_acl_ = flow;
+    const bool refuses = databases_.is_neutrons() ? is_refusal(*flow) : verdict == "drop" || verdict == "reject";
+    if (flow->stage.ends_with("_eval") && refuses) refusing_acl_ = flow;
     if (flow->stage == "lr_in_ip_input" && flow->actions.contains("<->") && !flow->actions.contains('{')) {
       leg_.add({"note", "The router answers for this address itself"});
       return false;
     }
-    if (flow->stage != "lr_in_arp_request" || !flow->actions.contains('{') ||
-        leg_.hops.back().role != "gateway-router")
+    if (flow->stage != "lr_in_arp_request" || !flow->actions.contains('{') || !leaves_by_gateway())
       return true;
     leg_.add({"note", "The router has yet to ask for its next hop's MAC address, which is taken to answer"});
     changes_.push_back(fmt::format("set_field:{}->eth_dst", kAnyNextHop));
     return resume_at(hit.table);
+  }
+
+  bool leaves_by_gateway() {
+    if (!databases_.is_neutrons()) return leg_.hops.back().role == "gateway-router";
+    catch_up();
+    const Document port = databases_.port_at(datapath_, static_cast<std::int64_t>(fields_.number("reg15")));
+    return static_cast<bool>(databases_.localnet_beside(port["options"]["peer"].text()));
   }
 
   bool resume_at(int table, bool is_new_hop = false) {
@@ -213,6 +224,7 @@ class BridgeWalk {
   Fields& fields_;
   std::optional<IpAddress> backend_;
   Leg& leg_;
+  bool is_from_tunnel_;
 
   std::string next_ = "resubmit(,0)";
   Document exit_;
@@ -237,6 +249,12 @@ Document cross_switch(NodeDatabases& databases, Document interface, Fields& fiel
     if (!interface) {
       leg.drop = {"port-not-bound", fmt::format("The patch port {} leads nowhere.", exit["name"].text())};
       return {};
+    }
+    // A physical network's bridge is its administrator's, and is taken to pass the packet on.
+    if (const std::string bridge = databases.bridge_of(interface);
+        bridge != databases.integration_bridge() && bridge != databases.node_info().bridge) {
+      leg.hops.push_back({"bridge", bridge, databases.node_info().node});
+      return interface;
     }
   }
   leg.drop = {"loop", "The packet goes round in a circle."};

@@ -127,11 +127,13 @@ void read_chassis(std::string_view name, std::string_view value, Node& node) {
   if (name == kHostCidrs) node.networks = read_list_or_nothing<Subnet>(value);
 }
 
-PodAddresses read_pod_network(const json::object& entry) {
+// On a secondary network, a pod may have any number of addresses.
+PodAddresses read_pod_network(const json::object& entry, bool is_default) {
   const json::value* several = find_value(entry, {"ip_addresses"});
   std::vector<Subnet> addresses =
-      read_subnets(several != nullptr ? several : find_value(entry, {"ip_address"}));
-  if (addresses.empty()) fail("it has no address");
+      is_default ? read_subnets(several != nullptr ? several : find_value(entry, {"ip_address"}))
+                 : transformed(transformed(find_array(entry, {"ip_addresses"}), as_text), Subnet::from);
+  if (is_default && addresses.empty()) fail("it has no address");
   const std::string text = find_text(entry, {"mac_address"});
   const auto mac = Mac::parse(text);
   if (!mac || !mac->is_unicast()) fail("{} is not a unicast MAC address", quote(text));
@@ -151,6 +153,55 @@ std::int64_t read_rate(std::string_view name, std::string_view value, std::strin
 void put_list(json::object& object, const char* plural, const char* singular, json::array values) {
   if (values.size() == 1) object[singular] = values.front();
   object[plural] = std::move(values);
+}
+
+json::object pod_networks_entry(const AnnotatedInterface& interface) {
+  std::vector<IpAddress> gateways;
+  json::array others;
+  for (const host::PodLink::Path& route : interface.routes) {
+    if (route.destination.length == 0) {
+      gateways.push_back(route.gateway);
+    } else {
+      others.push_back({{"dest", route.destination.str()}, {"nextHop", route.gateway.str()}});
+    }
+  }
+  json::object entry{{"mac_address", interface.assigned.mac.str()},
+                     {"routes", std::move(others)},
+                     {"role", interface.network == kDefaultNetwork ? "primary" : "secondary"}};
+  put_list(entry, "ip_addresses", "ip_address", text_array(interface.assigned.addresses));
+  put_list(entry, "gateway_ips", "gateway_ip", text_array(gateways));
+  if (interface.tunnel_key != 0) entry["tunnel_id"] = interface.tunnel_key;
+  return entry;
+}
+
+// Nothing if it has these interfaces already, as it does once Multus has written it.
+std::optional<std::string> network_status(const std::string& present,
+                                          std::span<const AnnotatedInterface> interfaces) {
+  json::array entries;
+  try {
+    if (const json::value parsed = parse_value(present); parsed.is_array()) entries = parsed.get_array();
+  } catch (const Error&) {
+    entries.clear();
+  }
+  bool has_changed = false;
+  for (const AnnotatedInterface& each : interfaces) {
+    const bool is_default = each.network == kDefaultNetwork;
+    json::object wanted{{"name", is_default ? "ovenbird" : each.network}, {"interface", each.interface}};
+    if (!each.assigned.addresses.empty())
+      wanted["ips"] = text_array(transformed(each.assigned.addresses, &Subnet::address));
+    wanted["mac"] = each.assigned.mac.str();
+    if (is_default) wanted["default"] = true;
+    wanted["dns"] = json::object();
+    const auto agrees = [&](const json::value& entry, std::string_view key) {
+      json::object own = entry.is_object() ? entry.get_object() : json::object();
+      return own[key] == (wanted.contains(key) ? wanted.at(key) : nullptr);
+    };
+    auto* const found = std::ranges::find_if(entries, [&](auto& entry) { return agrees(entry, "interface"); });
+    if (found != entries.end() && agrees(*found, "ips") && agrees(*found, "mac")) continue;
+    (found != entries.end() ? *found : entries.emplace_back(nullptr)) = std::move(wanted);
+    has_changed = true;
+  }
+  return has_changed ? std::optional(json::serialize(entries)) : std::nullopt;
 }
 
 }  // namespace
@@ -177,14 +228,14 @@ void read_pod_annotation(std::string_view name, std::string_view value, Pod& pod
     pod.bandwidth.ingress = read_rate(name, value, pod.bandwidth.problem);
   if (name == "kubernetes.io/egress-bandwidth")
     pod.bandwidth.egress = read_rate(name, value, pod.bandwidth.problem);
+  if (name == kNetworkStatus) pod.network_status = value;
   if (name != kPodNetworks) return note_ignored(name, pod.ignored);
   pod.pod_networks = value;
   try {
     for (const auto& [network, entry] : parse_object(value)) {
       try {
-        if (!entry.is_null()) pod.annotated[network] = read_pod_network(as_object(entry));
+        if (!entry.is_null()) pod.annotated[network] = read_pod_network(as_object(entry), network == kDefaultNetwork);
       } catch (const Error&) {
-        // Another network may have no addresses at all.
         if (network == kDefaultNetwork) throw;
       }
     }
@@ -252,21 +303,20 @@ std::size_t digest(const kube::Annotations& annotations) {
   return sum;
 }
 
-kube::Annotations pod_annotations(const Pod& pod, const std::string& network, const PodAddresses& assigned,
-                                  const std::vector<host::PodLink::Path>& routes) {
-  std::vector<IpAddress> gateways;
-  json::array others;
-  for (const host::PodLink::Path& route : routes) {
-    if (route.destination.length == 0) {
-      gateways.push_back(route.gateway);
-    } else {
-      others.push_back({{"dest", route.destination.str()}, {"nextHop", route.gateway.str()}});
-    }
+kube::Annotations pod_annotations(const Pod& pod, std::span<const AnnotatedInterface> interfaces) {
+  kube::Annotations missing;
+  std::map<std::string, int> repeats;
+  for (const AnnotatedInterface& each : interfaces) {
+    const int repeat = repeats[each.network]++;
+    const std::string key = repeat == 0 ? each.network : fmt::format("{}/{}", each.network, repeat);
+    if (const PodAddresses* present = lookup(pod.annotated, key); present != nullptr && *present == each.assigned)
+      continue;
+    std::string& text = missing.try_emplace(kPodNetworks, pod.pod_networks).first->second;
+    text = with_entry(text, key, pod_networks_entry(each));
   }
-  json::object entry{{"mac_address", assigned.mac.str()}, {"routes", std::move(others)}, {"role", "primary"}};
-  put_list(entry, "ip_addresses", "ip_address", text_array(assigned.addresses));
-  put_list(entry, "gateway_ips", "gateway_ip", text_array(gateways));
-  return {{kPodNetworks, with_entry(pod.pod_networks, network, std::move(entry))}};
+  if (interfaces.size() < 2) return missing;
+  if (auto status = network_status(pod.network_status, interfaces)) missing[kNetworkStatus] = std::move(*status);
+  return missing;
 }
 
 }  // namespace ovenbird::network

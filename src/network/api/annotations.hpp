@@ -9,6 +9,8 @@
 namespace ovenbird::network {
 
 inline constexpr const char* kPodNetworks = "k8s.ovn.org/pod-networks";
+inline constexpr const char* kNetworkStatus = "k8s.v1.cni.cncf.io/network-status";
+inline constexpr const char* kPrimaryNetworkLabel = "k8s.ovn.org/primary-user-defined-network";
 inline constexpr const char* kMulticastEnabled = "k8s.ovn.org/multicast-enabled";
 
 // Why a node does not enforce policies as they are written, by Kind/name or Kind/namespace/name.
@@ -33,7 +35,17 @@ kube::Annotations agent_annotations(const Node& node, const NodeConfig& config, 
 // Equal to Node::agent_annotations_digest when the Node has exactly these.
 std::size_t digest(const kube::Annotations& annotations);
 
-kube::Annotations pod_annotations(const Pod& pod, const std::string& network, const PodAddresses& assigned,
-                                  const std::vector<host::PodLink::Path>& routes);
+// One of a pod's interfaces, as its annotations show it.
+struct AnnotatedInterface {
+  // kDefaultNetwork, or the namespace and name of a definition.
+  std::string network;
+  std::string interface;
+  PodAddresses assigned;
+  std::vector<host::PodLink::Path> routes;
+  int tunnel_key = 0;
+};
+
+// Those that the pod lacks, with other programs' entries kept.
+kube::Annotations pod_annotations(const Pod& pod, std::span<const AnnotatedInterface> interfaces);
 
 }  // namespace ovenbird::network

@@ -37,8 +37,7 @@ Namespace Namespace::read(JsonValue object, kube::Head& head) {
       value.fields(
           [&](std::string_view name, JsonValue text) { read_namespace_annotation(name, text, view); });
   });
-  constexpr const char* kPrimaryNetwork = "k8s.ovn.org/primary-user-defined-network";
-  if (kube::find_label(view.labels, kPrimaryNetwork) != nullptr) note_ignored(kPrimaryNetwork, view.ignored);
+  view.wants_primary_network = kube::find_label(view.labels, kPrimaryNetworkLabel) != nullptr;
   if (!view.problem.empty() || !view.ignored.empty()) view.uid = head.uid;
   return view;
 }
@@ -46,16 +45,23 @@ Namespace Namespace::read(JsonValue object, kube::Head& head) {
 Pod Pod::read(JsonValue object, kube::Head& head) {
   Pod pod;
   ContainerPorts ports;
+  std::string_view networks;
   std::string controller;
   read_sections(object, head, [&](std::string_view section, std::string_view field, JsonValue value) {
     if (section == "metadata") {
       if (field == "labels") pod.traits.labels = kube::read_labels(value);
       if (field == "ownerReferences") controller = read_controller(value);
       if (field == "annotations") {
-        value.fields(
-            [&](std::string_view name, JsonValue text) { read_pod_annotation(name, text.text(), pod); });
+        value.fields([&](std::string_view name, JsonValue text) {
+          if (name == kNetworksAnnotation) {
+            networks = text.text();
+          } else {
+            read_pod_annotation(name, text.text(), pod);
+          }
+        });
       }
     } else if (section == "spec") {
+      if (field == "nodeName") pod.node = value.text();
       if (field == "hostNetwork") pod.needs_port &= !value.boolean();
       ports.read(field, value);
     } else if (section == "status" && field == "phase") {
@@ -68,6 +74,11 @@ Pod Pod::read(JsonValue object, kube::Head& head) {
   pod.host_ports = std::move(ports.on_host);
   pod.traits.ports = std::move(ports.named);
   if (pod.runtime_uid.empty()) pod.runtime_uid = pod.uid;
+  try {
+    if (!networks.empty()) pod.interfaces = parse_interface_requests(networks, head.key.name_space);
+  } catch (const Error& error) {
+    pod.interfaces_problem = fmt::format("the annotation {} is malformed: {}", kNetworksAnnotation, error.what());
+  }
   return pod;
 }
 

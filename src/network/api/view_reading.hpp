@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/error.hpp"
+#include "base/json.hpp"
 #include "base/transport.hpp"
 #include "kube/object.hpp"
 
@@ -26,10 +27,21 @@ inline void read_sections(JsonValue object, kube::Head& head,
   });
 }
 
+// As a tree, for kinds that have few objects.
+inline json::object read_whole(JsonValue object, kube::Head& head) {
+  json::object whole = parse_object(object.source(), kDeepestJson);
+  head.key = {find_text(whole, {"metadata", "namespace"}), find_text(whole, {"metadata", "name"})};
+  head.resource_version = find_text(whole, {"metadata", "resourceVersion"});
+  head.uid = find_text(whole, {"metadata", "uid"});
+  if (head.key.name.empty()) fail("it has no name");
+  whole["metadata"].as_object().erase("managedFields");
+  return whole;
+}
+
 // Adds the name of an annotation or a label to the list, if it is one of OVN-Kubernetes's. Call it only for
 // those that are not read.
 inline void note_ignored(std::string_view name, Symbol& ignored) {
-  if (name.starts_with("k8s.ovn.org/") || name == "k8s.v1.cni.cncf.io/networks")
+  if (name.starts_with("k8s.ovn.org/"))
     ignored = fmt::format("{}{}{}", ignored.str(), ignored.empty() ? "" : ", ", name);
 }
 

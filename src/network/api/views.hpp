@@ -10,6 +10,7 @@
 #include "kube/object.hpp"
 #include "kube/selector.hpp"
 #include "network/api/acl_logging.hpp"
+#include "network/api/interface_request.hpp"
 #include "network/model/local_node.hpp"
 
 // The fields of Kubernetes objects that we use. A value that makes no sense is left out and noted in
@@ -63,6 +64,8 @@ struct Namespace {
   kube::Labels labels;
   AclLogging logging;
   bool has_multicast = false;
+  // It is labelled for a primary network of its own, so its pods must not join the default one.
+  bool wants_primary_network = false;
   Symbol problem;
   // Here and in other views: the names of OVN-Kubernetes's annotations and labels that have no effect.
   Symbol ignored;
@@ -142,11 +145,16 @@ struct Pod {
   std::string uid;
   // The UID that the kubelet gives CNI. For a static pod it is not that of its mirror in the API.
   std::string runtime_uid;
+  Symbol node;
   // Neither on the host's network nor finished.
   bool needs_port = true;
   // From the annotation pod-networks: the addresses by network, and the text that a write has to keep.
   std::map<std::string, PodAddresses> annotated;
   std::string pod_networks;
+  // From the annotation networks, or else why that is malformed. And the text of network-status.
+  std::vector<InterfaceRequest> interfaces;
+  std::string interfaces_problem;
+  std::string network_status;
   std::vector<HostPort> host_ports;
   PodTraits traits;
   Symbol workload;  // As workload_of() gives it.

@@ -104,6 +104,10 @@ void Engine::run(Phase last) {
   is_running_ = false;
 }
 
+bool Engine::has_listed_demands() const {
+  return std::ranges::all_of(demanded, [](const auto& watch) { return watch->is_listed; });
+}
+
 bool Engine::synced(Inputs& in) const {
   return std::ranges::all_of(watches, [&](const WatchSpec& watch) { return watch.synced(in); });
 }

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <functional>
 #include <map>
+#include <memory>
 #include <set>
 #include <variant>
 
@@ -130,6 +131,13 @@ struct WatchSpec {
   std::function<bool(Inputs&)> synced;
 };
 
+// A watch that is open only while some stage needs it.
+struct DemandedWatch {
+  WatchSpec spec;
+  Symbol name_space;
+  bool is_listed = false;
+};
+
 class Engine {
  public:
   // `wake` is called when a source changes outside run().
@@ -144,6 +152,11 @@ class Engine {
   std::vector<WatchSpec> watches;
   // Whether every watch has delivered a whole list.
   bool synced(Inputs& in) const;
+
+  std::set<std::shared_ptr<DemandedWatch>> demanded;
+  // Rises when that set changes.
+  std::uint64_t demand_revision = 0;
+  bool has_listed_demands() const;
 
  private:
   friend class Source;

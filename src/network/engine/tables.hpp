@@ -104,6 +104,31 @@ class Stored : public Table<V, K> {
   std::map<K, V> values_;
 };
 
+// What the values of another table have in common, such as their network. It has a key for as long as one of
+// them gives it.
+template <class V>
+class Grouped : public Stored<V> {
+ public:
+  using Group = std::optional<std::pair<kube::Key, V>>;
+
+  template <class Item, class GroupOf>
+  Grouped(Engine& engine, Table<Item>& table, GroupOf group_of) : Stored<V>(engine) {
+    table.observe([this, group_of](const kube::Key&, const Item* before, const Item* after) {
+      if (Group group = after != nullptr ? group_of(*after) : std::nullopt) {
+        ++counts_[group->first];
+        this->set(group->first, std::move(group->second));
+      }
+      if (const Group group = before != nullptr ? group_of(*before) : std::nullopt) {
+        add_count(counts_, group->first, -1);
+        if (!counts_.contains(group->first)) this->set(group->first, std::nullopt);
+      }
+    });
+  }
+
+ private:
+  std::map<kube::Key, int> counts_;
+};
+
 template <class Container>
 std::optional<Container> unless_empty(Container items) {
   return items.empty() ? std::nullopt : std::optional(std::move(items));

@@ -34,6 +34,33 @@ AddressNames::AddressNames(Zone& zone, std::vector<IpAddress> addresses, std::sp
     for (const Subnet& each : allocation.assigned.addresses)
       name(each.address, pod, attachment.pod, own != nullptr ? own->workload : Symbol());
   }
+  name_interfaces(zone);
+}
+
+void AddressNames::name_interfaces(Zone& zone) {
+  for (const auto& [key, each] : zone.interfaces.on_networks.peek()) {
+    if (!each.grant) continue;
+    const SecondaryNetwork& network = each.grant->network;
+    networks_.emplace(network.id, network.name);
+    for (const Subnet& own : each.grant->assigned.addresses) {
+      if (!std::ranges::binary_search(addresses_, own.address)) continue;
+      const Pod* local = zone.pods.peek(each.pod);
+      const PeerPod* remote = zone.remote_pods.peek(each.pod);
+      const Symbol workload = local != nullptr ? local->workload : remote != nullptr ? remote->workload : Symbol();
+      on_networks_[{network.id, own.address}] = {each.pod.name_space, each.pod.name, workload, FlowEnd::Kind::pod,
+                                                 own.address};
+    }
+  }
+}
+
+std::optional<Flow> AddressNames::on_network(int id, const IpAddress& source, const IpAddress& destination) const {
+  const Symbol* network = lookup(networks_, id);
+  if (network == nullptr) return std::nullopt;
+  const auto end_at = [&](const IpAddress& address) {
+    const FlowEnd* found = lookup(on_networks_, std::pair(id, address));
+    return found != nullptr ? *found : FlowEnd{.address = address};
+  };
+  return Flow{.source = end_at(source), .destination = end_at(destination), .network = *network};
 }
 
 void AddressNames::name_node(const AddressPlan& plan, const Node& node) {

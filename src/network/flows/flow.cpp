@@ -82,7 +82,7 @@ json::array encode_flow(const Flow& flow, const FlowCount& count) {
           int{flow.port},           flow.is_hint ? 1 : 0,
           flow.cause.reason.str(),  flow.cause.objects.str(),
           flow.cause.rule.str(),    std::int64_t{count.first},
-          std::int64_t{count.last}, std::int64_t{count.count}};
+          std::int64_t{count.last}, std::int64_t{count.count}, flow.network.view()};
 }
 
 std::pair<Flow, FlowCount> decode_flow(const json::value& encoded) {
@@ -94,7 +94,9 @@ std::pair<Flow, FlowCount> decode_flow(const json::value& encoded) {
            number_up_to<std::uint8_t>(parts[3]),
            number_up_to<std::uint16_t>(parts[4]),
            number(5) != 0,
-           {as_text(parts[6]), as_text(parts[7]), as_text(parts[8])}},
+           {as_text(parts[6]), as_text(parts[7]), as_text(parts[8])},
+           // An agent of an earlier release sends none.
+           parts.size() > 12 ? as_text(parts[12]) : ""},
           {number(9), number(10), number(11)}};
 }
 

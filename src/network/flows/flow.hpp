@@ -49,6 +49,7 @@ struct Flow {
   // Only the client's side has let it pass so far. It counts for nothing, and serves to name the Service.
   bool is_hint = false;
   DropCause cause;  // Empty if it is allowed.
+  Symbol network;   // The name of a secondary one.
 
   bool is_dropped() const { return !cause.reason.empty(); }
   auto operator<=>(const Flow&) const = default;

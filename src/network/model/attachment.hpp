@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "network/api/views.hpp"
+#include "network/api/pod_interface.hpp"
 
 namespace ovenbird::network {
 
@@ -14,11 +14,10 @@ struct Attachment {
   Symbol interface;
 
   static Attachment primary(const kube::Key& pod) { return {pod, kDefaultNetwork}; }
-  // Of its logical switch port.
-  std::string port_name() const {
-    return row_name(network.str(),
-                    pod.name_space.str() + "_" + pod.name + (interface.empty() ? "" : "_") + interface.str());
-  }
+  bool is_primary() const { return interface.empty(); }
+  // Of the primary interface's logical switch port.
+  std::string port_name() const { return row_name(network.str(), pod.name_space.str() + "_" + pod.name); }
+
   auto operator<=>(const Attachment&) const = default;
 };
 
@@ -41,6 +40,12 @@ struct Sandbox {
   PodAllocation allocation;
   // False before its veth pair is made and after it is gone. It keeps its addresses meanwhile.
   bool has_veth = true;
+  // For a secondary interface, as PodInterface::port_name().
+  std::string port;
+
+  std::string port_name() const { return port.empty() ? attachment.port_name() : port; }
+  bool is_on_neutron() const { return attachment.network.view() == kNeutronLabelValue; }
+  const char* bridge() const { return is_on_neutron() ? kGuestBridge : "br-int"; }
 
   bool operator==(const Sandbox&) const = default;
 };

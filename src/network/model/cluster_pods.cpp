@@ -71,11 +71,12 @@ std::vector<SelectedPod> ClusterPods::local(const PodVersions& selected) const {
 
 std::vector<SelectedPod> ClusterPods::named(Inputs& in, const kube::Key& key) const {
   std::vector<SelectedPod> pods;
-  if (auto pod = local(in, key)) pods.push_back(std::move(*pod));
+  if (auto pod = local(in, key)) pods.emplace_back(std::move(*pod)).node = node_name_;
   if (const PeerPod* pod = model_.remote_pods.find(in, key)) {
     const auto credible = [&](const IpAddress& address) { return is_credible(in, *pod, address); };
     pods.push_back(
         {&key, labels_of(in, key.name_space), &*pod->traits, filtered(pod->addresses(), credible)});
+    pods.back().node = pod->node;
   }
   return pods;
 }

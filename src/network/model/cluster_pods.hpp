@@ -13,6 +13,10 @@ struct SelectedPod {
   const PodTraits* traits;
   std::vector<IpAddress> addresses;
   bool is_local = false;
+  // Set where it stands for an interface on a secondary network.
+  std::optional<ovsdb::RowId> port;
+  // Only from ClusterPods::named().
+  Symbol node;
 
   bool is_orphan() const { return traits == nullptr; }
   bool is_in(const PodSelection& selection) const {
@@ -62,6 +66,7 @@ class ClusterPods {
   bool is_credible(Inputs& in, const PeerPod& pod, const IpAddress& address) const;
 
   Model& model_;
+  Symbol node_name_{model_.config.name};
   Stored<LocalPod> local_{model_.engine};
   std::uint64_t versions_ = 0;
   Source namespace_labels_{model_.engine};

@@ -8,9 +8,6 @@
 namespace ovenbird::network {
 namespace {
 
-// A node's id is also its port's key on the transit switch, where GENEVE has 15 bits for it.
-constexpr std::uint64_t kLargestTunnelKey = 32767;
-
 struct NamedRange {
   Subnet subnet;
   std::string flag;
@@ -83,6 +80,15 @@ void AddressPlan::validate() const {
       fail("--k8s-service-cidrs has {}, but --cluster-subnets has no {} range", subnet,
            family_name(subnet.family()));
     }
+  }
+}
+
+void AddressPlan::check_secondary(const Subnet& subnet) const {
+  std::vector<NamedRange> all = ranges(*this);
+  // A layer3 network uses it even in a family that the pods lack.
+  all.push_back({transit[subnet.family()], "", "transit"});
+  for (const NamedRange& range : all) {
+    if (range.subnet.overlaps(subnet)) fail("its subnet {} overlaps the cluster's own range {}", subnet, range.subnet);
   }
 }
 

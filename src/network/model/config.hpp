@@ -46,6 +46,9 @@ struct AddressPlan {
   void validate() const;
   // An Error if a range would take addresses away from a network that the host is on.
   void check_clear_of(const Subnet& network, std::string_view link) const;
+
+  // An Error if a secondary network may not have this subnet.
+  void check_secondary(const Subnet& subnet) const;
 };
 
 enum class GatewayMode { routed, shared, local };

@@ -29,7 +29,8 @@ Ipam::Ipam(Model& model) : model_(model) {
         count(before, -1);
         count(after, +1);
       });
-  model.sandboxes.observe([this](const Attachment&, const Sandbox* before, const Sandbox* after) {
+  model.sandboxes.observe([this](const Attachment& attachment, const Sandbox* before, const Sandbox* after) {
+    if (attachment.network != model_.config.plan.pod_network.name) return;
     if (before != nullptr) count(&before->allocation, -1);
     if (after != nullptr) count(&after->allocation, +1);
   });

@@ -11,6 +11,8 @@ namespace ovenbird::network {
 
 inline constexpr const char* kManagementPort = "ovn-k8s-mp0";
 inline constexpr const char* kPhysicalNetwork = "physnet";
+// The integration bridge of an OVNChassis on this node.
+inline constexpr const char* kGuestBridge = "br-guest";
 
 // What the cluster manager gives a node.
 struct NodeAllocation {

@@ -1,10 +1,12 @@
 #pragma once
 
 #include "host/conntrack.hpp"
+#include "kube/write.hpp"
 #include "network/api/annotations.hpp"
 #include "network/engine/tables.hpp"
 #include "network/model/attachment.hpp"
 #include "network/model/host_needs.hpp"
+#include "network/model/interface_tables.hpp"
 #include "network/model/ovs_state.hpp"
 #include "network/model/remote_pods.hpp"
 #include "network/model/service_ranges.hpp"
@@ -28,6 +30,9 @@ inline constexpr OwnerKind kPodOwner{"Pod/"};
 inline constexpr OwnerKind kSelectedOwner{"Selected/"};
 inline constexpr OwnerKind kPoliciesOwner{"Policies/", Scope::name_space};
 inline constexpr OwnerKind kRefusedOwner{"Refused/", Scope::name_space};
+// A secondary network's switches and router, and a port on it.
+inline constexpr OwnerKind kNetworkOwner{"Network/"};
+inline constexpr OwnerKind kInterfaceOwner{"PodInterface/"};
 // These have `pass` in OVN's first tier.
 inline constexpr OwnerKind kFirewallOwner{"EgressFirewall/", Scope::name_space};
 inline constexpr OwnerKind kUnknownPodsOwner{"unknown pods"};
@@ -71,6 +76,7 @@ class Model {
     std::function<void(const kube::Reference&, std::string_view reason, std::string_view message)> warn;
     // Matching connections are stale once the rows so far are in force.
     std::function<void(const host::FlowPattern&)> flush_conntrack;
+    kube::WriteSink write;
   };
 
   Model(NodeConfig node_config, host::Uplink first_uplink, Sinks output_sinks);
@@ -85,6 +91,7 @@ class Model {
   Watched<Namespace> namespaces;
   Watched<ServiceCidr> service_cidrs;
   RemotePods remote_pods{engine, namespaces};
+  InterfaceTables interfaces{engine, config.name};
 
   // From the agent.
   Value<host::Uplink> uplink;
@@ -139,7 +146,7 @@ class Model {
   // By kind and key.
   const auto& ignored() const { return ignored_; }
 
-  // Until every watch has synced, the Node has its subnets, and the remote pods that the zone needs are
+  // Until every watch has synced, the Node has its subnets, and the other objects that the zone needs are
   // known. The outputs are incomplete so far.
   bool is_starting() const { return is_starting_; }
   // Its outputs are no changes: an earlier process has mostly written them already.

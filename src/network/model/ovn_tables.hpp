@@ -23,7 +23,8 @@ inline constexpr auto kSwitch = std::to_array<Column>({
     kName, kExternalIds, {"other_config", map}, {"ports", members}, {"acls", members}, {"qos_rules", members},
     {"load_balancer_group", members}});
 inline constexpr auto kSwitchPort = std::to_array<Column>({
-    kName, kExternalIds, kOptions, {"type", string}, {"addresses", set}, {"port_security", set}});
+    kName, kExternalIds, kOptions, {"type", string}, {"addresses", set}, {"port_security", set},
+    {"tag_request", optional}});
 inline constexpr auto kAcl = std::to_array<Column>({
     kExternalIds, kOptions, {"direction", string}, {"priority", integer}, {"match", string}, {"action", string},
     {"tier", integer}, {"label", integer}, {"log", boolean}, {"name", optional}, {"severity", optional},

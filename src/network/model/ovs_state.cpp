@@ -21,6 +21,7 @@ std::optional<OvsState> OvsState::read(const ovsdb::Replica& replica, const Node
       state.other_bridge_mappings.append(mapping).append(",");
   }
   if (const Row* bridge = replica.find(ovs::kBridge, "br-int")) state.integration_bridge = bridge->id();
+  if (const Row* bridge = replica.find(ovs::kBridge, kGuestBridge)) state.guest_bridge = bridge->id();
   if (const Row* bridge = replica.find(ovs::kBridge, uplink.bridge);
       bridge != nullptr && !bridge->id().uuid.is_ours()) {
     state.foreign_bridge = bridge->id().uuid;
@@ -31,6 +32,14 @@ std::optional<OvsState> OvsState::read(const ovsdb::Replica& replica, const Node
       state.foreign_interfaces[name] = interface->id().uuid;
   }
   return state;
+}
+
+std::string OvsState::bridge_for(std::string_view physical_network) const {
+  for (const std::string_view mapping : split(other_bridge_mappings, ',')) {
+    const std::vector<std::string_view> sides = split(mapping, ':');
+    if (sides.size() == 2 && sides[0] == physical_network) return std::string(sides[1]);
+  }
+  return {};
 }
 
 Row& OvsState::add_port(ovsdb::Rows& rows, const ovsdb::RowId& bridge, const std::string& name,

@@ -18,6 +18,7 @@ struct OvsState {
   std::string other_bridge_mappings;
   // ovn-controller makes this one.
   std::optional<ovsdb::RowId> integration_bridge;
+  std::optional<ovsdb::RowId> guest_bridge;
   // What an earlier network plugin, or an administrator, made under names that we need.
   std::optional<ovsdb::Uuid> foreign_bridge;
   std::map<std::string, ovsdb::Uuid> foreign_interfaces;
@@ -25,6 +26,9 @@ struct OvsState {
   // Nothing while the database is not initialised.
   static std::optional<OvsState> read(const ovsdb::Replica& replica, const NodeConfig& config,
                                       const host::Uplink& uplink);
+  // The bridge that an administrator has mapped a physical network to, or nothing.
+  std::string bridge_for(std::string_view physical_network) const;
+
   // Adds a port, or amends the one that another program made. Returns its interface.
   ovsdb::Row& add_port(ovsdb::Rows& rows, const ovsdb::RowId& bridge, const std::string& name,
                        const ovsdb::StringMap& other_config = {}) const;

@@ -8,24 +8,11 @@
 namespace ovenbird::network {
 namespace {
 
-void add_switch_port(const NodeConfig& config, const Attachment& attachment, const PodAllocation& allocation,
-                     ovsdb::Rows& rows) {
-  // An earlier pod of the same name may still have its interface. It must not get this port.
-  ovsdb::StringMap options{{"iface-id-ver", allocation.pod_uid}};
-  // In user space the zone only counts, and needs room for what arrives until the drop ACL is in force.
-  const int limit = config.pod_connection_limit * (config.datapath == Datapath::userspace ? 2 : 1);
-  if (limit > 0 && !contains(config.unlimited_namespaces, attachment.pod.name_space.str()))
-    options["ct-zone-limit"] = std::to_string(limit);
-  const std::string addresses = port_addresses(allocation.assigned.mac, allocation.assigned.addresses);
-  rows.add(config.plan.pod_network.node_switch, "ports", nb::kSwitchPort, attachment.port_name())
-      .set("addresses", addresses)
-      .set("port_security", addresses)
-      .set_map("options", options);
-}
-
 void add_veth_port(const Sandbox& sandbox, const OvsState& ovs, ovsdb::Rows& rows) {
-  ovs.add_port(rows, *ovs.integration_bridge, sandbox.veth)
-      .set_map("external_ids", {{"iface-id", sandbox.attachment.port_name()},
+  const std::optional<ovsdb::RowId>& bridge = sandbox.is_on_neutron() ? ovs.guest_bridge : ovs.integration_bridge;
+  if (!bridge || !sandbox.has_veth) return;
+  ovs.add_port(rows, *bridge, sandbox.veth)
+      .set_map("external_ids", {{"iface-id", sandbox.port_name()},
                                 {"iface-id-ver", sandbox.allocation.pod_uid},
                                 {"attached_mac", sandbox.allocation.assigned.mac.str()},
                                 {"ip_addresses", join(sandbox.allocation.assigned.addresses, ",")},
@@ -35,23 +22,30 @@ void add_veth_port(const Sandbox& sandbox, const OvsState& ovs, ovsdb::Rows& row
 void annotate_pod(Model& model, const kube::Key& key, Inputs& in) {
   const Pod* pod = model.pods.synced(in) ? model.pods.find(in, key) : nullptr;
   if (pod == nullptr || !pod->needs_port) return model.sinks.annotate({&kube::kPods, key}, {});
-  Pod wanted = *pod;
-  kube::Annotations missing;
+  std::vector<AnnotatedInterface> interfaces;
   for (const auto& [attachment, allocation] : model.allocations.of_object(in, key)) {
-    const std::string network = attachment.network.str();
-    if (wanted.annotated[network] == allocation.assigned) continue;
-    missing = pod_annotations(wanted, network, allocation.assigned,
-                              pod_routes(model.node(in), allocation.assigned));
-    wanted.pod_networks = missing.at(kPodNetworks);
-    if (!pod->problem.empty())
-      model.sinks.warn(pod->reference(), "MalformedAnnotation", pod->problem + "; it is written anew");
+    interfaces.push_back(
+        {attachment.network.str(), "eth0", allocation.assigned, pod_routes(model.node(in), allocation.assigned)});
   }
+  const std::vector<const PodInterface*> more = model.interfaces.of_pod(in, key, pod->runtime_uid);
+  const auto is_settled = [](const PodInterface* each) { return each->grant || each->is_foreign; };
+  if (!interfaces.empty() && more.size() >= pod->interfaces.size() && std::ranges::all_of(more, is_settled)) {
+    for (const PodInterface* each : more) {
+      if (const std::optional<InterfaceGrant>& grant = each->grant)
+        interfaces.push_back({each->request.definition.str(), each->request.interface, grant->assigned,
+                              grant->routes, grant->tunnel_key});
+    }
+  }
+  const kube::Annotations missing = pod_annotations(*pod, interfaces);
+  if (missing.contains(kPodNetworks) && !pod->problem.empty())
+    model.sinks.warn(pod->reference(), "MalformedAnnotation", pod->problem + "; it is written anew");
   model.sinks.annotate(pod->reference(), missing);
 }
 
 // Whether all that has changed is that the annotation now has the pod's addresses.
 bool confirms_annotation(const Model& model, Pod before, const Pod& after) {
   Inputs untracked;
+  if (!model.interfaces.local_by_pod.find(untracked, after.key).empty()) return false;
   const auto allocations = model.allocations.of_object(untracked, after.key);
   for (const auto& [attachment, allocation] : allocations)
     before.annotated[attachment.network.str()] = allocation.assigned;
@@ -66,7 +60,8 @@ PodPorts::PodPorts(Model& model, ClusterPods& /*pods*/) : at_connection_limit(mo
       .for_each(model.allocations)
       .translate([&](const kube::Key& key, Inputs& in, Outputs& out) {
         for (const auto& [attachment, allocation] : model.allocations.of_object(in, key)) {
-          add_switch_port(model.config, attachment, allocation, out.rows);
+          add_pod_port(model.config, model.config.plan.pod_network.node_switch, attachment.port_name(),
+                       key.name_space, allocation, out.rows);
           if (at_connection_limit.find(in, attachment) == nullptr) continue;
           add_drop(model.config.plan.pod_network, out.rows, "connection limit", "connection-limit",
                    fmt::format(R"(inport == "{}" && ct.new)", attachment.port_name()));
@@ -77,9 +72,7 @@ PodPorts::PodPorts(Model& model, ClusterPods& /*pods*/) : at_connection_limit(mo
       .for_each(model.sandboxes)
       .translate([&](const kube::Key& key, Inputs& in, Outputs& out) {
         const OvsState& ovs = *model.ovs.get(in);
-        for (const auto& [attachment, sandbox] : model.sandboxes.of_object(in, key)) {
-          if (ovs.integration_bridge && sandbox.has_veth) add_veth_port(sandbox, ovs, out.rows);
-        }
+        for (const auto& [attachment, sandbox] : model.sandboxes.of_object(in, key)) add_veth_port(sandbox, ovs, out.rows);
       });
 
   model.engine.add(Phase::translate, std::bind_front(annotate_pod, std::ref(model))).for_each(model.pods);
@@ -88,6 +81,21 @@ PodPorts::PodPorts(Model& model, ClusterPods& /*pods*/) : at_connection_limit(mo
     model.sinks.annotate(after.reference(), {});
     return true;
   };
+}
+
+ovsdb::Row& add_pod_port(const NodeConfig& config, const ovsdb::RowId& on_switch, const std::string& name,
+                         const Symbol& name_space, const PodAllocation& allocation, ovsdb::Rows& rows) {
+  // An earlier pod of the same name may still have its interface. It must not get this port.
+  ovsdb::StringMap options{{"iface-id-ver", allocation.pod_uid}};
+  // In user space the zone only counts, and needs room for what arrives until the drop ACL is in force.
+  const int limit = config.pod_connection_limit * (config.datapath == Datapath::userspace ? 2 : 1);
+  if (limit > 0 && !contains(config.unlimited_namespaces, name_space.str()))
+    options["ct-zone-limit"] = std::to_string(limit);
+  const std::string addresses = port_addresses(allocation.assigned.mac, allocation.assigned.addresses);
+  return rows.add(on_switch, "ports", nb::kSwitchPort, name)
+      .set("addresses", addresses)
+      .set("port_security", addresses)
+      .set_map("options", options);
 }
 
 std::vector<host::PodLink::Path> pod_routes(const LocalNode& node, const PodAddresses& pod) {

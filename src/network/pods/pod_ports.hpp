@@ -14,6 +14,10 @@ class PodPorts : public Feature {
   Stored<bool, Attachment> at_connection_limit;
 };
 
+// A local pod's logical switch port.
+ovsdb::Row& add_pod_port(const NodeConfig& config, const ovsdb::RowId& on_switch, const std::string& name,
+                         const Symbol& name_space, const PodAllocation& allocation, ovsdb::Rows& rows);
+
 // The default route, and routes to the cluster's own ranges in case another plugin replaces that.
 std::vector<host::PodLink::Path> pod_routes(const LocalNode& node, const PodAddresses& pod);
 host::PodLink pod_link(const LocalNode& node, const Sandbox& sandbox);

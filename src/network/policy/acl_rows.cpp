@@ -19,7 +19,8 @@ constexpr int kSharedIsolationPriority = -2;
 struct PortGroup {
   PortGroup(const std::string& owner, const AclRule::Origin& origin)
       : name(set_name(origin.kind,
-                      owner + "\n" + origin.name + (origin.part.empty() ? "" : "\n" + origin.part))),
+                      owner + "\n" + origin.name + (origin.part.empty() ? "" : "\n" + origin.part) +
+                          (origin.network.empty() ? "" : "\non " + origin.network.str()))),
         id(ovsdb::RowId::of(owner, nb::kPortGroup, name)) {}
   // Adds its row.
   PortGroup(const AclRule::Origin& origin, ovsdb::Rows& rows) : PortGroup(rows.owner, origin) {
@@ -32,7 +33,7 @@ struct PortGroup {
       if (!pods.insert(pod).second) continue;
       const Attachment attachment{*pod->key, network.name};
       rows.attach(id, "ports",
-                  ovsdb::RowId::of(kPodOwner.name(*pod->key), nb::kSwitchPort, attachment.port_name()));
+                  pod->port ? *pod->port : ovsdb::RowId::of(kPodOwner.name(*pod->key), nb::kSwitchPort, attachment.port_name()));
     }
   }
 
@@ -56,13 +57,13 @@ class AclWriter {
     if (rule.action == Action::drop && rule.peers.any && rule.ports.any) return void(add_acl("ip"));
 
     std::vector<Subnet> prefixes;
-    for (const Family family : plan_.families()) append(prefixes, rule.peers.prefixes(family));
+    for (const Family family : families()) append(prefixes, rule.peers.prefixes(family));
     std::ranges::sort(prefixes);
     if (rule.direction == Direction::egress) {
       for (const PortName& port : rule.ports.names) add_peers_named_port(prefixes, port);
       if (!rule.ports.any && rule.ports.ranges.empty()) return;
     }
-    for (const Family family : plan_.families()) {
+    for (const Family family : families()) {
       const std::vector<std::string> peers = peers_matches(prefixes, family);
       add_numbered_ports(peers, family);
       add_domains(family);
@@ -102,6 +103,8 @@ class AclWriter {
   }
 
  private:
+  std::vector<Family> families() const { return families_on(plan_, rule_->origin.network); }
+
   // OVN's tier and priority.
   std::pair<std::int64_t, std::int64_t> position_of(const AclRule& rule) const {
     switch (rule.tier) {
@@ -179,7 +182,7 @@ class AclWriter {
     std::vector<std::string> items;
     std::vector<std::string> matches;
     for (const PodSelection& selection : peers.pods) {
-      const PeerQuery query{selection};
+      const PeerQuery query{.selection = selection, .network = rule_->origin.network};
       context_.use_set(query);
       const std::string set = "$" + address_set(query.set_stem(), family);
       // Alone, it is the same in more rules.
@@ -282,10 +285,11 @@ class AclWriter {
     if (rule_->peers.any) queries.push_back({.port = port});
     if (!rule_->peers.blocks.empty()) queries.push_back({.port = port, .within = prefixes});
     for (const PodSelection& selection : rule_->peers.pods) queries.push_back({selection, port});
-    for (const PeerQuery& query : queries) {
+    for (PeerQuery& query : queries) {
+      query.network = rule_->origin.network;
       const std::string stem = query.set_stem();
       for (const std::uint16_t number : context_.use_set(query)) {
-        for (const Family family : plan_.families())
+        for (const Family family : families())
           add_acl(fmt::format("{}.dst == ${}{}", ovn_ip(family), address_set(stem, family, number),
                               and_port(port, number)));
       }

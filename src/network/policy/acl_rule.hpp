@@ -14,6 +14,8 @@ struct AclRule {
     std::string name;
     // Tells apart groups of one origin.
     std::string part;
+    // The key of the secondary network that its subjects and peers are on. Empty for the default network.
+    Symbol network;
     auto operator<=>(const Origin&) const = default;
   };
   struct Log {

@@ -8,10 +8,10 @@ namespace {
 
 // OVN readmits a connection that a policy has cut as soon as one tier has no rule for it, and not only the
 // last.
-void keep_cut_connections_cut(const Network& network, ovsdb::Rows& rows) {
+void keep_cut_connections_cut(const ovsdb::RowId& on_switch, const std::string& prefix, ovsdb::Rows& rows) {
   constexpr std::int64_t kLastTier = 3;
   for (std::int64_t tier = 0; tier <= kLastTier; ++tier) {
-    rows.add(network.node_switch, "acls", nb::kAcl, std::to_string(tier))
+    rows.add(on_switch, "acls", nb::kAcl, prefix + std::to_string(tier))
         .set("direction", "to-lport")
         .set("tier", tier)
         .set("match", "ct.est && ct_mark.blocked == 1")
@@ -29,7 +29,7 @@ void add_log_meter(std::int64_t rate, ovsdb::Rows& rows) {
 Acls::Acls(Model& model) : nodes(model), domains(model), model_(model) {
   loggers_.on_erase = [this](std::monostate) { is_logging_.set(false); };
   model.northbound({"ACLs"}).translate([this](const kube::Key&, Inputs& in, Outputs& out) {
-    if (is_tiered_.get(in)) keep_cut_connections_cut(model_.config.plan.pod_network, out.rows);
+    if (is_tiered_.get(in)) keep_cut_connections_cut(model_.config.plan.pod_network.node_switch, "", out.rows);
     if (is_logging_.get(in)) add_log_meter(model_.config.acl_logging_rate_limit, out.rows);
   });
 }
@@ -59,6 +59,10 @@ void Acls::write(Inputs& in, std::span<const AclRule> rules, ovsdb::Rows& rows) 
     return count(in, {selection}).pods >= kPeersWorthSharing;
   };
   add_acls(model_.config.plan, rules, rows, {network_policy_tier(in), use_set, use_shared, is_large});
+}
+
+void Acls::prepare_switch(Inputs& in, const ovsdb::RowId& on_switch, ovsdb::Rows& rows) const {
+  if (is_tiered_.get(in)) keep_cut_connections_cut(on_switch, on_switch.uuid.str(), rows);
 }
 
 PeerLookup Acls::peers(Inputs& in) {

@@ -23,6 +23,8 @@ class Acls {
 
   // Adds the rules' rows to an owner's. What they refer to exists for as long as some owner needs it.
   void write(Inputs& in, std::span<const AclRule> rules, ovsdb::Rows& rows);
+  // What a secondary network's switch needs while rules apply to its ports.
+  void prepare_switch(Inputs& in, const ovsdb::RowId& on_switch, ovsdb::Rows& rows) const;
   PeerLookup peers(Inputs& in);
 
   // OVN's tiers cost flows, so they are used only while such a table has an object.

@@ -62,6 +62,24 @@ void lower(const PolicyAdmission& admission, std::vector<AclRule>& rules, const 
   for (const LocalPolicy& local : admission.admitted) lower(local, rules, logging);
 }
 
+std::vector<AclRule> lower_namespace(const PolicyAdmission& admission, const Symbol& name_space,
+                                     const AclLogging& logging) {
+  std::vector<AclRule> rules;
+  lower(admission, rules, logging);
+  for (AclRule& rule : rules) {
+    if (rule.action == Action::drop)
+      rule.log = {logging.deny, fmt::format("NP:{}:{}", name_space.view(), direction_title(rule.direction))};
+  }
+  return rules;
+}
+
+void report_limits(const Model& model, const kube::Resource& kind, const PolicyAdmission& admission) {
+  for (const auto& [policy, reason] : admission.reasons | std::views::reverse | std::views::take(kMaxReported)) {
+    model.sinks.warn({&kind, policy->key, policy->uid}, "LimitExceeded",
+                     reason + ", so it isolates its pods and allows nothing; see docs/reference/limits.md");
+  }
+}
+
 NetworkPolicies::NetworkPolicies(Model& model, ClusterPods& pods, Acls& acls)
     : model_(model),
       pods_(pods),
@@ -87,23 +105,11 @@ void NetworkPolicies::translate(const kube::Key& key, Inputs& in, Outputs& out) 
   const std::vector<SelectedPod> pods = pods_.local_in(in, key.name_space);
   const bool is_reporter = model_.is_reporter(in);
   const PolicyAdmission admission =
-      admit_policies(model_.config, policies, pods, acls_.peers(in), is_reporter);
+      admit_policies({model_.config.limits, model_.config.plan.families()}, policies, pods, acls_.peers(in), is_reporter);
 
   const AclLogging logging = pods.empty() ? AclLogging() : model_.logging_of(in, key.name_space);
-  std::vector<AclRule> rules;
-  lower(admission, rules, logging);
-  for (AclRule& rule : rules) {
-    if (rule.action == Action::drop && rule.tier == AclRule::Tier::network_policy)
-      rule.log = {logging.deny,
-                  fmt::format("NP:{}:{}", key.name_space.str(), direction_title(rule.direction))};
-  }
-  acls_.write(in, rules, out.rows);
-
-  for (const auto& [policy, reason] :
-       admission.reasons | std::views::reverse | std::views::take(kMaxReported)) {
-    model_.sinks.warn(policy->reference(), "LimitExceeded",
-                      reason + ", so it isolates its pods and allows nothing; see docs/reference/limits.md");
-  }
+  acls_.write(in, lower_namespace(admission, key.name_space, logging), out.rows);
+  report_limits(model_, kube::kNetworkPolicies, admission);
   for (const NetworkPolicy* policy : policies) {
     if (is_reporter && !policy->problem.empty())
       model_.sinks.warn(policy->reference(), "Unreadable", policy->problem);

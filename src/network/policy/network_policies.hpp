@@ -12,6 +12,11 @@ void lower(const LocalPolicy& local, std::vector<AclRule>& rules, const AclLoggi
 // Those past a limit isolate their pods and allow nothing.
 void lower(const PolicyAdmission& admission, std::vector<AclRule>& rules, const AclLogging& logging = {});
 
+// The same, with drops logged too.
+std::vector<AclRule> lower_namespace(const PolicyAdmission& admission, const Symbol& name_space,
+                                     const AclLogging& logging);
+void report_limits(const Model& model, const kube::Resource& kind, const PolicyAdmission& admission);
+
 // NetworkPolicy. A namespace owns the ACLs of its policies, and has them only for pods on this node.
 class NetworkPolicies : public Feature {
  public:

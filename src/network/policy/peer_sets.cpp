@@ -20,6 +20,7 @@ std::string PeerQuery::str() const {
   if (selection.only_pods && selection.pods.requirements.empty()) text = "only " + text;
   if (port) text += fmt::format(" with the {} port {}", protocol_name(port->protocol), port->name.str());
   if (within) text += " within " + join(*within, ",");
+  if (!network.empty()) text += " on " + network.str();
   return text.size() <= kLongestQueryText ? text : set_name(text.substr(0, kLongestQueryText) + "...", text);
 }
 
@@ -35,7 +36,8 @@ ovsdb::RowId PeerSets::Set::row(Family family, std::uint16_t number) const {
 }
 
 PeerSets::PeerSets(Model& model, const ClusterPods& pods, const NodePeers& nodes)
-    : sets_(model.engine),
+    : interfaces_(model.interfaces),
+      sets_(model.engine),
       sets_by_pod_(model.engine, sets_, pods),
       named_ports_(model.engine),
       numbers_source_(model.engine) {
@@ -70,10 +72,10 @@ PeerSets::PeerSets(Model& model, const ClusterPods& pods, const NodePeers& nodes
         if (set == nullptr) return;
         for (const std::uint16_t number :
              set->query.port ? numbers(in, *set) : std::vector<std::uint16_t>{0}) {
-          for (const Family family : model.config.plan.families())
+          for (const Family family : families_on(model.config.plan, set->query.network))
             out.rows.add(nb::kAddressSet, address_set(set->stem, family, number));
         }
-        if (set->query.port) return;
+        if (set->query.port || !set->query.network.empty()) return;
         for (const IpAddress& address : nodes.host_network(in, set->selection()))
           out.rows.attach(set->rows[address.family()], "addresses", address.str());
       });
@@ -93,7 +95,8 @@ void PeerSets::add_pod(const SelectedPod& pod, Inputs& in, ovsdb::Rows& rows, Na
   if (pod.is_orphan()) return;
   for (const Set* set : sets_by_pod_.selecting(in, pod)) {
     const PeerQuery& query = set->query;
-    for (const IpAddress& address : pod.addresses) {
+    const std::vector<IpAddress> secondary = addresses_on(in, pod, query.network);
+    for (const IpAddress& address : query.network.empty() ? pod.addresses : secondary) {
       if (query.within && !covers(*query.within, address)) continue;
       if (!query.port) {
         rows.attach(set->rows[address.family()], "addresses", address.str());
@@ -105,6 +108,17 @@ void PeerSets::add_pod(const SelectedPod& pod, Inputs& in, ovsdb::Rows& rows, Na
       }
     }
   }
+}
+
+std::vector<IpAddress> PeerSets::addresses_on(Inputs& in, const SelectedPod& pod, const Symbol& network) const {
+  if (network.empty()) return {};
+  std::vector<IpAddress> found;
+  for (const PodInterface* each : interfaces_.on_networks_by_pod.find(in, *pod.key)) {
+    // An earlier pod of that name may have left one behind on a node that is down.
+    if (each->grant && each->grant->network.key == network && each->node == pod.node)
+      append(found, transformed(each->grant->assigned.addresses, &Subnet::address));
+  }
+  return found;
 }
 
 std::vector<std::uint16_t> PeerSets::numbers(Inputs& in, const Set& set) const {

@@ -13,6 +13,8 @@ struct PeerQuery {
   std::optional<PortName> port;
   // When set, only these of their addresses. Merged.
   std::optional<std::vector<Subnet>> within;
+  // The key of a secondary network, for their addresses there.
+  Symbol network;
 
   // A long one is cut short, and ends in a hash.
   std::string str() const;
@@ -20,6 +22,11 @@ struct PeerQuery {
   std::string set_stem() const;
   auto operator<=>(const PeerQuery&) const = default;
 };
+
+// Those that rules on a network are written for. Any secondary one may have both.
+inline std::vector<Family> families_on(const AddressPlan& plan, const Symbol& network) {
+  return network.empty() ? plan.families() : std::vector{Family::v4, Family::v6};
+}
 
 // The number is 0 for a query without a port.
 std::string address_set(const std::string& stem, Family family, std::uint16_t number = 0);
@@ -49,8 +56,10 @@ class PeerSets {
   using NamedPorts = std::set<std::pair<Symbol, std::uint16_t>>;
 
   void add_pod(const SelectedPod& pod, Inputs& in, ovsdb::Rows& rows, NamedPorts& ports) const;
+  std::vector<IpAddress> addresses_on(Inputs& in, const SelectedPod& pod, const Symbol& network) const;
   std::vector<std::uint16_t> numbers(Inputs& in, const Set& set) const;
 
+  const InterfaceTables& interfaces_;
   // Each is keyed by the query's text, except `named_ports_`, which is by pod.
   Topics<kube::Key> users_;
   Stored<Set> sets_;

@@ -46,7 +46,7 @@ std::string past_selector_limit(const FlowLimits& limits) {
 }
 
 // Why a policy could not be admitted on any node, or nothing.
-std::string judge_alone(const NodeConfig& config, LocalPolicy local) {
+std::string judge_alone(const PolicyLimits& config, LocalPolicy local) {
   const FlowLimits& limits = config.limits;
   std::set<PeerQuery> queries;
   std::size_t terms = 0;
@@ -54,15 +54,15 @@ std::string judge_alone(const NodeConfig& config, LocalPolicy local) {
     return past_selector_limit(limits);
   PolicyCost cost;
   cost.add(
-      config.plan.families(), local, [](const PeerQuery&) { return PeerCounts::Count(); }, {}, limits.object);
+      config.families, local, [](const PeerQuery&) { return PeerCounts::Count(); }, {}, limits.object);
   return cost.total(0) > limits.object ? past_own_limit(limits) : "";
 }
 
 class Budget {
  public:
-  Budget(const NodeConfig& config, PeerCounts::Lookup count, std::size_t pod_capacity)
+  Budget(const PolicyLimits& config, PeerCounts::Lookup count, std::size_t pod_capacity)
       : limits_(config.limits),
-        families_(config.plan.families()),
+        families_(config.families),
         count_(count),
         allowance_(PolicyCost::allowance(families_.size(), pod_capacity)) {}
 
@@ -96,7 +96,7 @@ class Budget {
 
 }  // namespace
 
-PolicyAdmission admit_policies(const NodeConfig& config, std::vector<const NetworkPolicy*> policies,
+PolicyAdmission admit_policies(const PolicyLimits& config, std::vector<const NetworkPolicy*> policies,
                                const std::vector<SelectedPod>& pods, const PeerLookup& peers,
                                bool judges_all) {
   const FlowLimits& limits = config.limits;

@@ -5,6 +5,12 @@
 
 namespace ovenbird::network {
 
+struct PolicyLimits {
+  FlowLimits limits;
+  // Those that rules are written for.
+  std::vector<Family> families;
+};
+
 // Which of a namespace's policies fit the limits. Older ones come first, so a new one never disables another.
 struct PolicyAdmission {
   // Both have only policies that select a pod here.
@@ -15,7 +21,7 @@ struct PolicyAdmission {
 };
 
 // With `judges_all`, a policy that selects no local pod is checked too, for its Event.
-PolicyAdmission admit_policies(const NodeConfig& config, std::vector<const NetworkPolicy*> policies,
+PolicyAdmission admit_policies(const PolicyLimits& config, std::vector<const NetworkPolicy*> policies,
                                const std::vector<SelectedPod>& pods, const PeerLookup& peers,
                                bool judges_all);
 

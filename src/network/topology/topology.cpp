@@ -13,13 +13,9 @@ void add_remote_node(const LocalNode& node, const Node& remote, ovsdb::Rows& nor
   const NodeAllocation& allocation = remote.allocation;
   const auto transit =
       node.per_family([&](Family family) { return allocation.transit_address(plan, family); });
-  northbound
-      .add(node.network().transit_switch, "ports", nb::kSwitchPort,
-           transit_port_name(node.network().row_name(remote.key.name)))
-      .set("type", "remote")
-      .set("addresses", port_addresses(mac_for(transit), transit))
-      .set_map("options",
-               {{"requested-chassis", remote.chassis}, {"requested-tnl-key", std::to_string(allocation.id)}});
+  add_remote_port(northbound, node.network().transit_switch,
+                  transit_port_name(node.network().row_name(remote.key.name)), mac_for(transit), transit,
+                  remote.chassis, allocation.id);
   for (const Subnet& pods : allocation.subnets) {
     if (!plan.has(pods.family())) continue;
     const std::string next_hop = first_of(transit, pods.family())->address.str();

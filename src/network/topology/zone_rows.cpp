@@ -11,11 +11,6 @@ using ovsdb::Row;
 using ovsdb::RowId;
 using ovsdb::Rows;
 
-struct Patch {
-  Row& router_port;
-  Row& switch_port;
-};
-
 Row& add_switch_acl(const RowId& on_switch, Rows& rows, const std::string& name, const char* direction,
                     std::string match, const char* action) {
   return rows.add(on_switch, "acls", nb::kAcl, name)
@@ -38,7 +33,7 @@ class TopologyBuilder {
   void build() {
     rows_.add(nb::kRouter, network_.row_name(kClusterRouter));
     add_node_switch();
-    add_transit_switch();
+    add_transit_switch(node_, network_, node_.per_family([&](Family family) { return node_.allocation.transit_address(plan_, family); }), rows_);
     add_gateway_router();
     for (const Family family : plan_.families()) {
       add_node_addresses(family);
@@ -49,23 +44,10 @@ class TopologyBuilder {
   }
 
  private:
-  // Joins a router to a switch. The two ports are named rto<letter>-<name> and <letter>tor-<name>.
-  Patch connect(const RowId& router, const RowId& to_switch, const std::string& letter,
-                const std::string& name, const std::vector<Subnet>& addresses) {
-    const std::string router_port = fmt::format("rto{}-{}", letter, name);
-    return {rows_.add(router, "ports", nb::kRouterPort, router_port)
-                .set("mac", mac_for(addresses).str())
-                .set_all("networks", transformed(addresses, &Subnet::str)),
-            rows_.add(to_switch, "ports", nb::kSwitchPort, fmt::format("{}tor-{}", letter, name))
-                .set("type", "router")
-                .set("addresses", "router")
-                .set_map("options", {{"router-port", router_port}})};
-  }
-
   void add_node_switch() {
     const RowId id = rows_.add(nb::kSwitch, network_.row_name(kNodeSwitch)).set("name", name_).id();
     rows_.add(id, "load_balancer_group", nb::kLoadBalancerGroup, network_.row_name(kSwitchLoadBalancers));
-    connect(network_.cluster_router, id, "s", name_,
+    connect_router(rows_, network_.cluster_router, id, "s", name_,
             node_.per_family([&](Family family) { return node_.router_address(family); }));
 
     // The host sends from all of its addresses and for others, so this port has no port security.
@@ -114,17 +96,6 @@ class TopologyBuilder {
         .set_map("options", {{"apply-after-lb", "true"}});
   }
 
-  void add_transit_switch() {
-    rows_.add(nb::kSwitch, network_.row_name(kTransitSwitch))
-        .set_map("other_config", {{"interconn-ts", network_.row_name(kTransitSwitch)},
-                                  {"requested-tnl-key", std::to_string(network_.transit_key())}});
-    const Patch patch = connect(
-        network_.cluster_router, network_.transit_switch, "ts", name_,
-        node_.per_family([&](Family family) { return node_.allocation.transit_address(plan_, family); }));
-    patch.switch_port.set_map("options", {{"router-port", "rtots-" + name_},
-                                          {"requested-tnl-key", std::to_string(node_.allocation.id)}});
-  }
-
   void add_gateway_router() {
     ovsdb::StringMap options = {
         {"chassis", node_.chassis},
@@ -140,9 +111,9 @@ class TopologyBuilder {
     gateway_ = rows_.add(nb::kRouter, gateway_name_).set_map("options", options).id();
 
     const RowId join = rows_.add(nb::kSwitch, network_.row_name("join")).id();
-    connect(network_.cluster_router, join, "j", network_.row_name(kClusterRouter),
+    connect_router(rows_, network_.cluster_router, join, "j", network_.row_name(kClusterRouter),
             node_.per_family([&](Family family) { return plan_.join[family].at(1); }));
-    connect(gateway_, join, "j", gateway_name_, node_.per_family([&](Family family) {
+    connect_router(rows_, gateway_, join, "j", gateway_name_, node_.per_family([&](Family family) {
       return node_.join_address(family);
     })).router_port.set_map("options", {{"gateway_mtu", std::to_string(node_.config->mtu)}});
 
@@ -152,7 +123,7 @@ class TopologyBuilder {
     rows_.add(node_.is_routed() ? external : gateway_, "load_balancer_group", nb::kLoadBalancerGroup,
               network_.row_name(kRouterLoadBalancers));
     if (node_.is_routed()) drop_unbalanced(external, "ext ");
-    connect(gateway_, external, "e", gateway_name_, node_.per_family([&](Family family) {
+    connect_router(rows_, gateway_, external, "e", gateway_name_, node_.per_family([&](Family family) {
       return node_.is_routed() ? plan_.masquerade[family].at(static_cast<int>(Masquerade::router))
                                : *node_.uplink.address[family];
     }))
@@ -276,6 +247,35 @@ class TopologyBuilder {
 
 void add_zone_rows(const LocalNode& node, Rows& rows) { TopologyBuilder(node, rows).build(); }
 
+Patch connect_router(Rows& rows, const RowId& router, const RowId& to_switch, const std::string& letter,
+                     const std::string& name, const std::vector<Subnet>& addresses) {
+  const std::string router_port = fmt::format("rto{}-{}", letter, name);
+  return {rows.add(router, "ports", nb::kRouterPort, router_port)
+              .set("mac", mac_for(addresses).str())
+              .set_all("networks", transformed(addresses, &Subnet::str)),
+          rows.add(to_switch, "ports", nb::kSwitchPort, fmt::format("{}tor-{}", letter, name))
+              .set("type", "router")
+              .set("addresses", "router")
+              .set_map("options", {{"router-port", router_port}})};
+}
+
+void add_transit_switch(const LocalNode& node, const Network& network, const std::vector<Subnet>& addresses,
+                        Rows& rows) {
+  rows.add(nb::kSwitch, network.row_name(kTransitSwitch))
+      .set_map("other_config", {{"interconn-ts", network.row_name(kTransitSwitch)},
+                                {"requested-tnl-key", std::to_string(network.transit_key())}});
+  connect_router(rows, network.cluster_router, network.transit_switch, "ts", network.row_name(node.name()), addresses)
+      .switch_port.add_entries("options", {{"requested-tnl-key", std::to_string(node.allocation.id)}});
+}
+
+Row& add_remote_port(Rows& rows, const RowId& on_switch, const std::string& name, const Mac& mac,
+                     const std::vector<Subnet>& addresses, const std::string& chassis, int tunnel_key) {
+  return rows.add(on_switch, "ports", nb::kSwitchPort, name)
+      .set("type", "remote")
+      .set("addresses", port_addresses(mac, addresses))
+      .set_map("options", {{"requested-chassis", chassis}, {"requested-tnl-key", std::to_string(tunnel_key)}});
+}
+
 std::string management_port_name(const std::string& node_name) { return "k8s-" + node_name; }
 
 std::string localnet_port_name(const std::string& node_name, const std::string& bridge) {
@@ -289,7 +289,7 @@ std::string patch_port_name(const std::string& node_name, const std::string& bri
 }
 
 std::string port_addresses(const Mac& mac, const std::vector<Subnet>& addresses) {
-  return mac.str() + " " + join(addresses, " ", [](const Subnet& subnet) { return subnet.address.str(); });
+  return mac.str() + join(addresses, "", [](const Subnet& subnet) { return " " + subnet.address.str(); });
 }
 
 Row& add_route(Rows& rows, const RowId& router, const Subnet& prefix, const std::string& next_hop) {

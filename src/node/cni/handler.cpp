@@ -1,8 +1,9 @@
 #include "node/cni/handler.hpp"
 
 #include "base/text.hpp"
-#include "network/gateway/gateway.hpp"
 #include "network/pods/pod_ports.hpp"
+#include "network/secondary/secondary_link.hpp"
+#include "node/cni/install.hpp"
 #include "node/cni/result.hpp"
 
 namespace ovenbird::node {
@@ -21,7 +22,7 @@ Deadline end_stage(const char* stage, Deadline start) {
 
 }  // namespace
 
-// A lock on a pod or a veth. Requests for others run concurrently.
+// A lock on a pod or a container. Requests for others run concurrently.
 class CniHandler::Turn {
  public:
   Turn(CniHandler& owner, std::vector<std::string> names) : owner_(owner), names_(std::move(names)) {
@@ -42,18 +43,23 @@ CniHandler::CniHandler(const AgentContext& context, HostController& host, const 
                        std::function<std::string()> not_ready)
     : AgentContext(context),
       host_(host),
-      domain_names_(domain_names),
-      not_ready_(std::move(not_ready)),
+      stages_(context, domain_names, std::move(not_ready)),
       files_(options_.run_dir + "/sandboxes"),
       port_removals_(loop_, reconciler_, [this](const std::string& veth) { remove_sandbox(veth); }),
       turn_ended_(loop_) {
-  std::vector<network::Attachment> gone;
-  for (const Sandbox& sandbox : files_.load()) {
+  std::vector<Sandbox> gone;
+  const std::vector<Sandbox> recorded = files_.load();
+  for (const Sandbox& sandbox : recorded) {
+    const auto is_its_primary = [&](const Sandbox& each) {
+      return each.attachment.is_primary() && each.container_id == sandbox.container_id && routing_.link(each.veth);
+    };
+    if (!sandbox.attachment.is_primary() && std::ranges::none_of(recorded, is_its_primary))
+      routing_.remove_link(sandbox.veth);
     if (routing_.link(sandbox.veth)) {
       zone_.sandboxes.set(sandbox.attachment, sandbox);
     } else {
       files_.remove(sandbox.veth);
-      gone.push_back(sandbox.attachment);
+      gone.push_back(sandbox);
     }
   }
   port_removals_.catch_up(std::move(gone));
@@ -67,7 +73,7 @@ Task<CniHandler::Turn> CniHandler::take_turn(std::vector<std::string> names) {
 
 Task<json::object> CniHandler::handle(const cni::Request& request, const Fd& pod_namespace) {
   if (request.verb == cni::Verb::status) {
-    if (const std::string reason = not_ready_(); !reason.empty()) refuse(Code::not_available, "{}", reason);
+    if (const std::string reason = stages_.node(); !reason.empty()) refuse(Code::not_available, "{}", reason);
     co_return json::object();
   }
   if (request.verb == cni::Verb::gc) {
@@ -75,13 +81,12 @@ Task<json::object> CniHandler::handle(const cni::Request& request, const Fd& pod
     co_return json::object();
   }
 
-  const std::string veth = cni::veth_name(request.container_id, request.interface);
-  std::vector<std::string> names = {veth};
+  std::vector<std::string> names = {request.container_id};
   if (request.verb == cni::Verb::add) names.push_back(request.pod_namespace + "/" + request.pod_name);
   const Turn turn = co_await take_turn(std::move(names));
   if (request.verb == cni::Verb::del) {
     // It goes by the container's id alone, so it cannot reach a later sandbox of the same pod.
-    co_await detach(veth);
+    co_await detach(with_secondaries(cni::veth_name(request.container_id, request.interface)));
     co_return json::object();
   }
 
@@ -90,7 +95,8 @@ Task<json::object> CniHandler::handle(const cni::Request& request, const Fd& pod
   } catch (const Error& error) {
     refuse(Code::invalid_environment, "CNI_NETNS {}: {}", quote(request.netns), error.what());
   }
-  if (request.verb == cni::Verb::add) co_return co_await add(request, pod_namespace);
+  if (request.verb == cni::Verb::add && request.definition.empty()) co_return co_await add(request, pod_namespace);
+  if (request.verb == cni::Verb::add) co_return co_await add_for_multus(request, pod_namespace);
   co_await check(request, pod_namespace);
   co_return json::object();
 }
@@ -98,78 +104,185 @@ Task<json::object> CniHandler::handle(const cni::Request& request, const Fd& pod
 Task<json::object> CniHandler::add(const cni::Request& request, const Fd& pod_namespace) {
   const Deadline start = Clock::now();
   const Deadline deadline = start + options_.cni_timeout;
-  Sandbox sandbox{.veth = cni::veth_name(request.container_id, request.interface),
-                  .cni_network = request.network,
-                  .container_id = request.container_id,
-                  .interface = request.interface,
-                  .attachment = network::Attachment::primary({request.pod_namespace, request.pod_name}),
-                  .has_veth = false};
-  if (port_removals_.is_pending(sandbox.veth)) remove_sandbox(sandbox.veth);
+  const kube::Key key{request.pod_namespace, request.pod_name};
+  const std::string veth = cni::veth_name(request.container_id, request.interface);
+  if (port_removals_.is_pending(veth)) remove_sandbox(veth);
   bool name_taken = false;
   co_await loop_.offload_pooled([&] { name_taken = host::has_link(pod_namespace, request.interface); });
-  if (name_taken || find(sandbox.veth) != nullptr) {
+  if (name_taken || find(veth) != nullptr) {
     refuse(Code::invalid_environment, "CNI_IFNAME {} already exists in the container", request.interface);
   }
-  co_await wait_for([&] { return awaiting_address(sandbox.attachment, request.pod_uid); }, deadline);
+  co_await wait_for([&] { return stages_.address(key, request.pod_uid); }, deadline);
+  admit(*zone_.pods.peek(key));
 
   // The pod's addresses pass to this sandbox, so its last one must lose them first.
-  if (const Sandbox* earlier = zone_.sandboxes.peek(sandbox.attachment)) {
-    if (earlier->container_id == request.container_id && !port_removals_.is_pending(earlier->veth)) {
+  std::vector<std::string> earlier;
+  network::Inputs untracked;
+  for (const auto& [attachment, sandbox] : zone_.sandboxes.of_object(untracked, key)) {
+    if (attachment.is_primary() && sandbox.container_id == request.container_id &&
+        !port_removals_.is_pending(sandbox.veth)) {
       refuse(Code::invalid_environment, "CNI_IFNAME {}: the container already has its one interface, {}",
-             request.interface, earlier->interface);
+             request.interface, sandbox.interface);
     }
-    const std::string earlier_veth = earlier->veth;
-    co_await detach(earlier_veth);
-    remove_sandbox(earlier_veth);
+    earlier.push_back(sandbox.veth);
   }
-  const std::int64_t reuse = reconciler_.name_reuse().claim(sandbox.veth);
-  co_await wait_for([&] { return awaiting_name(reuse); }, deadline);
-  co_await wait_for([&] { return awaiting_address(sandbox.attachment, request.pod_uid); }, deadline);
-  if (const std::string& problem = zone_.pods.peek(sandbox.attachment.pod)->bandwidth.problem;
-      !problem.empty())
-    refuse(Code::invalid_config, "{}", problem);
-  sandbox.allocation = *zone_.allocations.peek(sandbox.attachment);
-  end_stage("address", start);
+  const std::vector<network::InterfaceRequest> requests = zone_.pods.peek(key)->interfaces;
+  if (!earlier.empty()) co_await detach(earlier);
+  for (const std::string& each : earlier) remove_sandbox(each);
+  for (const network::InterfaceRequest& each : requests)
+    reconciler_.name_reuse().claim(cni::veth_name(request.container_id, each.interface));
+  const std::int64_t reuse = reconciler_.name_reuse().claim(veth);
+  co_await wait_for([&] { return stages_.name(reuse); }, deadline);
 
+  const std::function<std::string()> awaiting = [&] {
+    const std::string stage = stages_.address(key, request.pod_uid);
+    return stage.empty() ? stages_.networks(*zone_.pods.peek(key)) : stage;
+  };
+  co_await wait_for(awaiting, deadline);
+  admit(*zone_.pods.peek(key));
+  end_stage("address", start);
+  co_return co_await attach(request, pod_namespace, plugs_for(request, *zone_.pods.peek(key)), deadline);
+}
+
+// The primary interface's ADD has made this one too, unless a DEL has removed it since.
+Task<json::object> CniHandler::add_for_multus(const cni::Request& request, const Fd& pod_namespace) {
+  const Deadline deadline = after(options_.cni_timeout);
+  const kube::Key key{request.pod_namespace, request.pod_name};
+  co_await wait_for([&] { return stages_.address(key, request.pod_uid); }, deadline);
+  const std::string veth = cni::veth_name(request.container_id, request.interface);
+  if (port_removals_.is_pending(veth)) remove_sandbox(veth);
+  const std::int64_t reuse = reconciler_.name_reuse().claim(veth);
+  co_await wait_for([&] { return stages_.name(reuse); }, deadline);
+
+  const Sandbox* primary = zone_.sandboxes.peek(network::Attachment::primary(key));
+  if (primary == nullptr || primary->container_id != request.container_id)
+    refuse(Code::unknown_container, "the container {} is not on the default network", request.container_id);
+  const network::PodInterface* interface = find_interface(*primary, request.interface);
+  if (interface == nullptr || interface->request.definition.str() != request.definition) {
+    refuse(Code::invalid_config, "the pod's annotation did not ask for {} as {} when its sandbox was made",
+           quote(request.definition), request.interface);
+  }
+  std::vector<Plug> plugs(1, plug_for(request, *interface));
+  if (find(veth) != nullptr) co_return result_for(request, plugs.front().link);
+  co_return co_await attach(request, pod_namespace, std::move(plugs), deadline);
+}
+
+void CniHandler::admit(const network::Pod& pod) const {
+  if (zone_.namespaces.peek({.name = pod.key.name_space.str()})->wants_primary_network) {
+    refuse(Code::invalid_config,
+           "the namespace has the label {}, and Ovenbird has no primary user-defined networks; remove the label "
+           "to put its pods on the default network",
+           network::kPrimaryNetworkLabel);
+  }
+  for (const std::string* problem : {&pod.bandwidth.problem, &pod.interfaces_problem}) {
+    if (!problem->empty()) refuse(Code::invalid_config, "{}", *problem);
+  }
+}
+
+std::vector<CniHandler::Plug> CniHandler::plugs_for(const cni::Request& request, const network::Pod& pod) const {
+  const auto primary = network::Attachment::primary(pod.key);
+  const Sandbox sandbox{.veth = cni::veth_name(request.container_id, request.interface),
+                        .cni_network = request.network,
+                        .container_id = request.container_id,
+                        .interface = request.interface,
+                        .attachment = primary,
+                        .allocation = *zone_.allocations.peek(primary),
+                        .has_veth = false};
+  std::vector<Plug> plugs = {{sandbox, network::pod_link(*zone_.node(), sandbox)}};
+  for (const network::InterfaceRequest& each : pod.interfaces) {
+    const network::PodInterface& interface =
+        *zone_.interfaces.local.peek(network::PodInterface::wanted(zone_.config.name, pod, each).key);
+    if (interface.grant) {
+      plugs.push_back(plug_for(request, interface));
+      network::yield_default_routes(plugs.front().link, plugs.back().link);
+    } else if (!has_multus(options_)) {
+      reconciler_.events().warn(pod.reference(), "Unsupported",
+                                fmt::format("{}: {} is for another CNI plugin, which only Multus can call",
+                                            each.interface, each.definition.str()));
+    }
+  }
+  return plugs;
+}
+
+CniHandler::Plug CniHandler::plug_for(const cni::Request& request, const network::PodInterface& interface) const {
+  const std::string& name = interface.request.interface;
+  const Sandbox sandbox{.veth = cni::veth_name(request.container_id, name),
+                        .cni_network = request.network,
+                        .container_id = request.container_id,
+                        .interface = name,
+                        .attachment = {interface.pod, interface.grant->network.key, name},
+                        .allocation = {interface.pod_uid, interface.grant->assigned},
+                        .has_veth = false,
+                        .port = interface.port_name()};
+  return {sandbox, network::secondary_link(*zone_.node(), interface, sandbox.veth)};
+}
+
+// Only one that has its grant.
+const network::PodInterface* CniHandler::find_interface(const Sandbox& sibling, const std::string& name) const {
+  network::Inputs untracked;
+  for (const auto* each : zone_.interfaces.of_pod(untracked, sibling.attachment.pod, sibling.allocation.pod_uid)) {
+    if (each->grant && each->request.interface == name) return each;
+  }
+  return nullptr;
+}
+
+Task<json::object> CniHandler::attach(const cni::Request& request, const Fd& pod_namespace, std::vector<Plug> plugs,
+                                      Deadline deadline) {
   std::exception_ptr failure;
   try {
-    co_return co_await attach(request, pod_namespace, sandbox, deadline);
+    co_await plug_in(pod_namespace, plugs, deadline);
+    co_return result_for(request, plugs.front().link);
   } catch (const Error&) {
     failure = std::current_exception();
   }
-  co_await detach(sandbox.veth);
+  co_await detach(transformed(plugs, [](const Plug& plug) { return plug.sandbox.veth; }));
   std::rethrow_exception(failure);
 }
 
-Task<json::object> CniHandler::attach(const cni::Request& request, const Fd& pod_namespace, Sandbox sandbox,
-                                      Deadline deadline) {
+Task<> CniHandler::plug_in(const Fd& pod_namespace, std::vector<Plug>& plugs, Deadline deadline) {
   Deadline start = Clock::now();
-  files_.save(sandbox);
-  zone_.sandboxes.set(sandbox.attachment, sandbox);
-  const host::PodLink link = network::pod_link(*zone_.node(), sandbox);
-  Mac host_mac;
-  co_await loop_.offload_pooled([&] { host_mac = host::create_pod_link(pod_namespace, link); });
+  for (const Plug& plug : plugs) {
+    files_.save(plug.sandbox);
+    zone_.sandboxes.set(plug.sandbox.attachment, plug.sandbox);
+  }
+  co_await loop_.offload_pooled([&] {
+    for (const Plug& plug : plugs) host::create_pod_link(pod_namespace, plug.link);
+  });
   start = end_stage("veth", start);
-
-  sandbox.has_veth = true;
-  zone_.sandboxes.set(sandbox.attachment, sandbox);
+  for (Plug& plug : plugs) {
+    plug.sandbox.has_veth = true;
+    zone_.sandboxes.set(plug.sandbox.attachment, plug.sandbox);
+  }
   reconciler_.compile();
-  const kube::Key& pod = sandbox.attachment.pod;
+
+  const kube::Key& pod = plugs.front().sandbox.attachment.pod;
   const bool needs_host = zone_.host.by_owner().contains(network::kPodOwner.name(pod)) ||
                           zone_.host.by_owner().contains(network::kSelectedOwner.name(pod));
   const std::uint64_t host_revision = needs_host ? zone_.host.revision : 0;
   // The port may have been bound before the pod's ACLs were installed.
-  const std::int64_t barrier = zone_.requirements(pod).is_restricted ? reconciler_.barrier().raise() : 0;
-  co_await wait_for([&] { return awaiting_port(sandbox); }, deadline);
+  std::int64_t barrier = zone_.requirements(pod).is_restricted ? reconciler_.barrier().raise() : 0;
+  for (const Plug& plug : plugs) co_await wait_for([&] { return stages_.port(plug.sandbox); }, deadline);
+  // ovn-controller builds the rest of a secondary network only once it has bound a port of it.
+  const auto is_in_new_network = [](const Plug& plug) {
+    return !plug.sandbox.attachment.is_primary() && !plug.sandbox.is_on_neutron();
+  };
+  if (std::ranges::any_of(plugs, is_in_new_network)) barrier = reconciler_.barrier().raise();
   start = end_stage("binding", start);
-  co_await wait_for([&] { return awaiting_policy(pod, barrier); }, deadline);
+  co_await wait_for([&] { return stages_.policy(pod, barrier); }, deadline);
   start = end_stage("policy", start);
   co_await wait_for([&] { return host_.reached(host_revision) ? "" : "host rules: " + host_.not_ready(); },
                     deadline);
   end_stage("host", start);
   // When Open vSwitch lets go of an earlier veth of this name, it may write stale flags to this one.
-  if (const auto host_end = routing_.link(sandbox.veth)) routing_.set_up(*host_end);
-  co_return add_result(request, link, host_mac);
+  for (const Plug& plug : plugs) {
+    if (const auto host_end = routing_.link(plug.sandbox.veth)) routing_.set_up(*host_end);
+  }
+}
+
+json::object CniHandler::result_for(const cni::Request& request, const host::PodLink& link) {
+  const std::optional<host::Link> host_end = routing_.link(link.host_name);
+  if (!host_end) fail("the interface {} has vanished", link.host_name);
+  return add_result(request, link, host_end->mac);
 }
 
 Task<> CniHandler::wait_for(std::function<std::string()> stage, Deadline deadline) {
@@ -183,64 +296,6 @@ Task<> CniHandler::wait_for(std::function<std::string()> stage, Deadline deadlin
   }
 }
 
-std::string CniHandler::awaiting_address(const network::Attachment& attachment,
-                                         const std::string& uid) const {
-  const kube::Key& key = attachment.pod;
-  if (const std::string reason = not_ready_(); !reason.empty()) return "node: " + reason;
-  const network::Pod* pod = zone_.pods.peek(key);
-  if (pod == nullptr) return fmt::format("pod: the API server shows no pod {} on this node", key.str());
-  if (!uid.empty() && pod->runtime_uid != uid)
-    return fmt::format("pod: the API server shows {} with another UID than {}", key.str(), uid);
-  if (!pod->needs_port) return fmt::format("pod: {} has finished, or is on the host's network", key.str());
-  const network::PodAllocation* allocation = zone_.allocations.peek(attachment);
-  if (allocation == nullptr || allocation->pod_uid != pod->runtime_uid)
-    return "address: the node's subnet has no free address";
-  if (const std::string cause = reconciler_.policy_watch_lag(key); !cause.empty()) return "policy: " + cause;
-  if (zone_.namespaces.peek({.name = key.name_space.str()}) == nullptr)
-    return "policy: the API server shows no namespace " + key.name_space.str();
-  return {};
-}
-
-std::string CniHandler::awaiting_name(std::int64_t reuse) const {
-  if (reconciler_.name_reuse().passed(reuse)) return {};
-  const std::string* refusal = reconciler_.vswitch().refusal(network::kUplinkOwner.name({}));
-  const std::string cause =
-      refusal != nullptr ? "the uplink is refused: " + *refusal : reconciler_.vswitch().last_error();
-  return "vswitch: " + (cause.empty() ? "ovs-vswitchd has not caught up with its database" : cause);
-}
-
-std::string CniHandler::awaiting_policy(const kube::Key& pod, std::int64_t barrier) const {
-  if (barrier == 0) return {};
-  const network::PodRequirements requirements = zone_.requirements(pod);
-  for (const std::string& owner : requirements.owners) {
-    if (const std::string* refusal = reconciler_.northbound().refusal(owner))
-      return fmt::format("policy: the rows of {} are refused: {}", owner, *refusal);
-  }
-  if (!domain_names_.covers(pod)) return "policy: Open vSwitch does not pass the pod's DNS answers on yet";
-  return reconciler_.barrier().passed(barrier) ? ""
-                                               : "policy: ovn-controller has not installed the pod's rules";
-}
-
-std::string CniHandler::awaiting_port(const Sandbox& sandbox) const {
-  const std::string owner = network::kPodOwner.name(sandbox.attachment.pod);
-  const auto awaiting = [&](const ovsdb::Database& database) -> std::string {
-    const std::string* refusal = database.refusal(owner);
-    return refusal != nullptr ? "the port is refused: " + *refusal : database.last_error();
-  };
-  const ovsdb::Row* interface = reconciler_.vswitch().replica().find(network::sandbox_interface(sandbox));
-  if (const std::string cause = awaiting(reconciler_.northbound()); !cause.empty())
-    return "northbound: " + cause;
-  if (const std::string cause = awaiting(reconciler_.vswitch()); !cause.empty()) return "vswitch: " + cause;
-  if (interface == nullptr) return fmt::format("vswitch: {} is not in br-int", sandbox.veth);
-  if ((*interface)["ofport"].integer() <= 0) {
-    return fmt::format("vswitch: ovs-vswitchd has not opened {} {}", sandbox.veth,
-                       (*interface)["error"].text());
-  }
-  if (network::is_installed(interface)) return {};
-  return fmt::format("binding: ovn-controller has not bound the port {}; see that it and ovn-northd run",
-                     sandbox.attachment.port_name());
-}
-
 Task<> CniHandler::check(const cni::Request& request, const Fd& pod_namespace) {
   const Sandbox* found = find(cni::veth_name(request.container_id, request.interface));
   if (found == nullptr || port_removals_.is_pending(found->veth))
@@ -248,39 +303,57 @@ Task<> CniHandler::check(const cni::Request& request, const Fd& pod_namespace) {
            request.interface);
   const Sandbox sandbox = *found;
   if (zone_.node() == nullptr) refuse(Code::try_again_later, "{}", zone_.waiting_for());
-  host::PodLink link = network::pod_link(*zone_.node(), sandbox);
+  const network::PodInterface* secondary = find_interface(sandbox, sandbox.interface);
+  if (secondary == nullptr && !sandbox.attachment.is_primary()) fail("its PodInterface is gone");
+  host::PodLink link =
+      secondary != nullptr ? plug_for(request, *secondary).link : network::pod_link(*zone_.node(), sandbox);
   hold_against_result(request.previous_result, link);
   co_await loop_.offload_pooled([&] { host::verify_pod_link(pod_namespace, link); });
-  if (const std::string stage = awaiting_port(sandbox); !stage.empty())
+  if (const std::string stage = stages_.port(sandbox); !stage.empty())
     fail("the port does not work: {}", stage);
 }
 
 Task<> CniHandler::collect_garbage(const cni::Request& request) {
-  std::vector<std::string> stale;
-  for (const auto& [attachment, sandbox] : zone_.sandboxes.peek()) {
-    if (sandbox.cni_network == request.network && !request.valid_veths.contains(sandbox.veth) &&
-        !busy_.contains(sandbox.veth)) {
-      stale.push_back(sandbox.veth);
-    }
-  }
-  for (const std::string& veth : stale) {
-    const Turn turn = co_await take_turn(std::vector<std::string>(1, veth));
-    co_await detach(veth);
+  // The runtime knows only of primary interfaces.
+  const auto is_stale = [&](const Sandbox& each) {
+    return each.attachment.is_primary() && each.cni_network == request.network &&
+           !request.valid_veths.contains(each.veth) && !busy_.contains(each.container_id);
+  };
+  for (const Sandbox& sandbox : filtered(zone_.sandboxes.peek() | std::views::values, is_stale)) {
+    const Turn turn = co_await take_turn(std::vector<std::string>(1, sandbox.container_id));
+    co_await detach(with_secondaries(sandbox.veth));
   }
 }
 
-// Only the veth has to go now. The rows follow, so a daemon that is down does not block DEL.
-Task<> CniHandler::detach(std::string veth) {
-  co_await loop_.offload_pooled([&veth] { host::Routing().remove_link(veth); });
-  if (const Sandbox* sandbox = find(veth)) {
-    port_removals_.begin(*sandbox);
-  } else {
-    remove_sandbox(veth);
+std::vector<std::string> CniHandler::with_secondaries(const std::string& veth) const {
+  const Sandbox* named = find(veth);
+  if (named == nullptr || !named->attachment.is_primary()) return {veth};
+  std::vector<std::string> veths;
+  network::Inputs untracked;
+  for (const auto& [attachment, sandbox] : zone_.sandboxes.of_object(untracked, named->attachment.pod)) {
+    if (sandbox.container_id == named->container_id) veths.push_back(sandbox.veth);
+  }
+  return veths;
+}
+
+// Only the veths have to go now. The rows follow, so a daemon that is down does not block DEL.
+Task<> CniHandler::detach(std::vector<std::string> veths) {
+  co_await loop_.offload_pooled([&veths] {
+    host::Routing routing;
+    for (const std::string& veth : veths) routing.remove_link(veth);
+  });
+  for (const std::string& veth : veths) {
+    if (const Sandbox* sandbox = find(veth)) {
+      port_removals_.begin(*sandbox);
+    } else {
+      remove_sandbox(veth);
+    }
   }
   const ovsdb::Database& vswitch = reconciler_.vswitch();
   const std::uint64_t revision = vswitch.revision();
+  const auto is_pending = [this](const std::string& veth) { return port_removals_.is_pending(veth); };
   co_await reconciler_.progress().until(
-      [&] { return (vswitch.reached(revision) && !port_removals_.is_pending(veth)) || !vswitch.connected(); },
+      [&] { return (vswitch.reached(revision) && std::ranges::none_of(veths, is_pending)) || !vswitch.connected(); },
       after(2s));
 }
 
@@ -296,10 +369,13 @@ void CniHandler::remove_sandbox(const std::string& veth) {
 
 void CniHandler::remove_vanished(const std::string& veth) {
   const auto has_vanished = [&](const Sandbox& each) {
-    return (veth.empty() || each.veth == veth) && !busy_.contains(each.veth) && !routing_.link(each.veth);
+    return (veth.empty() || each.veth == veth) && !busy_.contains(each.container_id) && !routing_.link(each.veth);
   };
-  for (const Sandbox& sandbox : filtered(zone_.sandboxes.peek() | std::views::values, has_vanished))
+  for (const Sandbox& sandbox : filtered(zone_.sandboxes.peek() | std::views::values, has_vanished)) {
+    // The plugin deletes only the primary interface when it cannot reach the agent.
+    for (const std::string& other : with_secondaries(sandbox.veth)) routing_.remove_link(other);
     port_removals_.begin(sandbox);
+  }
 }
 
 const Sandbox* CniHandler::find(const std::string& veth) const {

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "cni/protocol.hpp"
+#include "node/cni/add_stages.hpp"
 #include "node/cni/sandbox_files.hpp"
-#include "node/dns/domain_names.hpp"
 #include "node/host/host_controller.hpp"
 #include "node/workarounds/port_removals.hpp"
 
@@ -29,30 +29,41 @@ class CniHandler : AgentContext {
  private:
   class Turn;
 
+  // One interface that is to be made.
+  struct Plug {
+    network::Sandbox sandbox;
+    host::PodLink link;
+  };
+
   Task<json::object> add(const cni::Request& request, const Fd& pod_namespace);
-  Task<json::object> attach(const cni::Request& request, const Fd& pod_namespace, network::Sandbox sandbox,
+  Task<json::object> add_for_multus(const cni::Request& request, const Fd& pod_namespace);
+  // Refuses a pod that may not start.
+  void admit(const network::Pod& pod) const;
+  std::vector<Plug> plugs_for(const cni::Request& request, const network::Pod& pod) const;
+  Plug plug_for(const cni::Request& request, const network::PodInterface& interface) const;
+  const network::PodInterface* find_interface(const network::Sandbox& sibling, const std::string& name) const;
+  // The first one's result. After an Error, none of them is left.
+  Task<json::object> attach(const cni::Request& request, const Fd& pod_namespace, std::vector<Plug> plugs,
                             Deadline deadline);
+  Task<> plug_in(const Fd& pod_namespace, std::vector<Plug>& plugs, Deadline deadline);
+  json::object result_for(const cni::Request& request, const host::PodLink& link);
   Task<> check(const cni::Request& request, const Fd& pod_namespace);
   Task<> collect_garbage(const cni::Request& request);
-  Task<> detach(std::string veth);
+  Task<> detach(std::vector<std::string> veths);
+  // That one, and for a primary interface the other veths of its container.
+  std::vector<std::string> with_secondaries(const std::string& veth) const;
   void remove_sandbox(const std::string& veth);
   const network::Sandbox* find(const std::string& veth) const;
 
-  // Each of these says what ADD still waits for, or nothing.
-  std::string awaiting_address(const network::Attachment& attachment, const std::string& uid) const;
-  std::string awaiting_name(std::int64_t reuse) const;
-  std::string awaiting_port(const network::Sandbox& sandbox) const;
-  std::string awaiting_policy(const kube::Key& pod, std::int64_t barrier) const;
   Task<> wait_for(std::function<std::string()> stage, Deadline deadline);
   Task<Turn> take_turn(std::vector<std::string> names);
 
   HostController& host_;
-  const DomainNames& domain_names_;
-  std::function<std::string()> not_ready_;
+  AddStages stages_;
   SandboxFiles files_;
   host::Routing routing_;
   PortRemovals port_removals_;
-  // The pods and veths that a request is at work on.
+  // The pods and containers that a request is at work on.
   std::set<std::string> busy_;
   Signal turn_ended_;
 };

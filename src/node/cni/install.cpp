@@ -9,12 +9,17 @@
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "cni/protocol.hpp"
+#include "network/api/network_config.hpp"
 
 namespace ovenbird::node {
 namespace {
 
 std::string plugin_path(const Options& options) { return options.cni_bin_dir + "/ovenbird-cni"; }
 
+// The name under which Multus looks for it.
+std::string overlay_path(const Options& options) {
+  return fmt::format("{}/{}", options.cni_bin_dir, network::kOverlayPlugin);
+}
 std::string config_path(const Options& options) { return options.cni_conf_dir + "/10-ovenbird.conflist"; }
 
 bool is_our_plugin(const json::value& plugin) {
@@ -39,7 +44,8 @@ std::optional<json::object> read_chained_config(const Options& options) {
 void install_cni_plugin(const Options& options) {
   const std::string source = std::filesystem::read_symlink("/proc/self/exe").replace_filename("ovenbird-cni");
   make_directory(options.cni_bin_dir, 0755);
-  replace_file(plugin_path(options), read_file(source, 64 * kMebibyte), 0755);
+  const std::string program = read_file(source, 64 * kMebibyte);
+  for (const std::string& path : {plugin_path(options), overlay_path(options)}) replace_file(path, program, 0755);
 }
 
 void install_cni_config(const Options& options) {
@@ -54,7 +60,7 @@ void install_cni_config(const Options& options) {
   }
   // A runtime that knows cniVersions picks the latest that it can. Older ones read cniVersion.
   const json::object config{{"cniVersion", "1.0.0"},
-                            {"cniVersions", json::array(cni::kVersions.begin(), cni::kVersions.end())},
+                            {"cniVersions", json::array{"0.4.0", "1.0.0", "1.1.0"}},
                             {"name", "ovenbird"},
                             {"plugins", json::array(1, plugin)}};
   make_directory(options.cni_conf_dir, 0755);
@@ -69,8 +75,15 @@ void mark_ready(const Options& options) {
 
 bool has_cni_plugin(const Options& options) { return std::filesystem::exists(plugin_path(options)); }
 
+bool has_multus(const Options& options) {
+  std::error_code ignored;
+  return std::ranges::any_of(std::filesystem::directory_iterator(options.cni_conf_dir, ignored),
+                             [](const auto& entry) { return entry.path().filename().string().contains("multus"); });
+}
+
 void remove_cni(const Options& options) {
   std::filesystem::remove(config_path(options));
+  if (has_cni_plugin(options)) std::filesystem::remove(overlay_path(options));
   std::filesystem::remove(plugin_path(options));
   std::filesystem::remove(cni::ready_mark(options.cni_socket()));
 }

@@ -17,6 +17,7 @@ void mark_ready(const Options& options);
 // An agent installs it before it changes anything else.
 bool has_cni_plugin(const Options& options);
 
+bool has_multus(const Options& options);
 void remove_cni(const Options& options);
 
 }  // namespace ovenbird::node

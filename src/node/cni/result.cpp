@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "network/model/config.hpp"
+#include "base/containers.hpp"
 
 namespace ovenbird::node {
 namespace {
@@ -26,14 +26,17 @@ json::object add_result(const cni::Request& request, const host::PodLink& link, 
   if (request.version >= "1.1.0") inside["mtu"] = link.mtu;
   interfaces.emplace_back(std::move(inside));
   for (const Subnet& address : link.addresses) {
-    json::object ip{{"address", address.str()},
-                    {"gateway", address.at(network::kRouterOffset).address.str()},
-                    {"interface", interfaces.size() - 1}};
+    json::object ip{{"address", address.str()}, {"interface", interfaces.size() - 1}};
+    for (const host::PodLink::Path& route : link.routes) {
+      if (address.contains(route.gateway)) ip.emplace("gateway", route.gateway.str());
+    }
     if (request.version < "1.0.0") ip["version"] = by_family(address.family(), "4", "6");
     ips.emplace_back(std::move(ip));
   }
   for (const host::PodLink::Path& route : link.routes) {
-    routes.push_back({{"dst", route.destination.str()}, {"gw", route.gateway.str()}});
+    json::object each{{"dst", route.destination.str()}};
+    if (!route.gateway.is_unspecified()) each["gw"] = route.gateway.str();
+    routes.emplace_back(std::move(each));
   }
 
   result["cniVersion"] = request.version;

@@ -13,10 +13,13 @@ namespace ovenbird::node {
 namespace {
 
 constexpr int kFormat = 1;
+// A release that knows only the first would take a secondary interface for the primary one.
+constexpr int kSecondaryFormat = 2;
 
 network::Sandbox parse(const std::string& text, std::string veth) {
   const json::object record = parse_object(text);
-  if (find_integer(record, {"format"}) != kFormat) fail("it is not in format {}", kFormat);
+  const std::int64_t format = find_integer(record, {"format"});
+  if (format != kFormat && format != kSecondaryFormat) fail("it is in neither format {} nor {}", kFormat, kSecondaryFormat);
   const auto mac = Mac::parse(find_text(record, {"mac"}));
   if (!mac) fail("it has no MAC address");
   network::Sandbox sandbox{.veth = std::move(veth),
@@ -28,8 +31,15 @@ network::Sandbox parse(const std::string& text, std::string veth) {
                            .allocation = {find_text(record, {"pod", "uid"}), {*mac}}};
   sandbox.allocation.assigned.addresses =
       transformed(transformed(find_array(record, {"addresses"}), as_text), Subnet::from);
-  if (sandbox.attachment.pod.name.empty() || sandbox.allocation.assigned.addresses.empty())
-    fail("it has no pod or no address");
+  if (sandbox.attachment.pod.name.empty()) fail("it has no pod");
+  if (format == kFormat) {
+    if (sandbox.allocation.assigned.addresses.empty()) fail("it has no address");
+    return sandbox;
+  }
+  sandbox.attachment.network = find_text(record, {"secondary", "network"});
+  sandbox.attachment.interface = sandbox.interface;
+  sandbox.port = find_text(record, {"secondary", "port"});
+  if (sandbox.port.empty() || sandbox.interface.empty()) fail("it has no port or no interface");
   return sandbox;
 }
 
@@ -51,7 +61,7 @@ std::vector<network::Sandbox> SandboxFiles::load() const {
 }
 
 void SandboxFiles::save(const network::Sandbox& sandbox) const {
-  const json::object record{{"format", kFormat},
+  json::object record{{"format", sandbox.attachment.is_primary() ? kFormat : kSecondaryFormat},
                             {"network", sandbox.cni_network},
                             {"containerID", sandbox.container_id},
                             {"interface", sandbox.interface},
@@ -61,6 +71,8 @@ void SandboxFiles::save(const network::Sandbox& sandbox) const {
                               {"uid", sandbox.allocation.pod_uid}}},
                             {"mac", sandbox.allocation.assigned.mac.str()},
                             {"addresses", text_array(sandbox.allocation.assigned.addresses)}};
+  if (!sandbox.attachment.is_primary())
+    record["secondary"] = {{"network", sandbox.attachment.network.view()}, {"port", sandbox.port}};
   replace_file(path_of(sandbox.veth), json::serialize(record) + "\n", 0600);
 }
 

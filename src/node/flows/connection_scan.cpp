@@ -19,17 +19,19 @@ struct ConnectionTally {
     host::Conversation sent;
     SocketAddress taken_to;
     bool is_outgoing = false;
+    int network_id = 0;
     auto operator<=>(const Key&) const = default;
   };
   struct PodZone {
     std::vector<IpAddress> addresses;
+    int network_id = 0;
     std::size_t flows = 0;
   };
 
   void add(const host::TrackedConnection& connection) {
     PodZone* zone = lookup(zones, connection.zone);
     if (zone == nullptr || (connection.mark & kBlockedMark) != 0) return;
-    Key key{connection.sent, connection.taken_to, contains(zone->addresses, connection.sent.source)};
+    Key key{connection.sent, connection.taken_to, contains(zone->addresses, connection.sent.source), zone->network_id};
     if (key.is_outgoing ? connection.is_unanswered : !contains(zone->addresses, key.sent.destination.address))
       return;
     if (!counts.contains(key)) {
@@ -56,9 +58,15 @@ void find_zones(const AgentContext& agent, ConnectionTally& tally) {
   const ovsdb::Row* bridge = agent.reconciler_.vswitch().replica().find(network::ovs::kBridge, "br-int");
   for (const auto& [attachment, sandbox] : agent.zone_.sandboxes.peek()) {
     if (bridge == nullptr) fail("the bridge br-int is not known yet");
-    const std::string_view text = (*bridge)["external_ids"].text_at("ct-zone-" + attachment.port_name());
+    const std::string_view text = (*bridge)["external_ids"].text_at("ct-zone-" + sandbox.port_name());
+    network::Inputs untracked;
+    int network_id = 0;
+    for (const auto* each : agent.zone_.interfaces.local_by_pod.find(untracked, attachment.pod)) {
+      if (each->grant && each->grant->network.key == attachment.network) network_id = each->grant->network.id;
+    }
+    if (network_id == 0 && !attachment.is_primary()) continue;
     if (const auto number = parse_integer(text, 1, UINT16_MAX))
-      tally.zones[*number] = {transformed(sandbox.allocation.assigned.addresses, &Subnet::address)};
+      tally.zones[*number] = {transformed(sandbox.allocation.assigned.addresses, &Subnet::address), network_id};
   }
 }
 
@@ -86,6 +94,15 @@ void name_flows(const network::Zone& zone, const network::AddressNames& names, c
                 ConnectionScan& scan) {
   using Kind = network::FlowEnd::Kind;
   for (const auto& [key, counts] : tally.counts) {
+    if (key.network_id != 0) {
+      auto flow = names.on_network(key.network_id, key.sent.source, key.taken_to.address);
+      if (!flow || (key.is_outgoing && flow->destination.kind == Kind::pod)) continue;
+      flow->protocol = key.sent.protocol;
+      flow->port = host::has_ports(key.sent.protocol) ? key.taken_to.port : std::uint16_t{0};
+      scan.flows[*flow].all += counts.all;
+      scan.flows[*flow].fresh += counts.fresh;
+      continue;
+    }
     const network::FlowEnd first = names.of(key.sent.destination, key.sent.protocol);
     const bool is_hairpin =
         key.sent.source == zone.config.plan.address(network::Masquerade::hairpin, key.sent.source.family());

@@ -5,6 +5,7 @@
 #include "network/pods/pod_ports.hpp"
 #include "network/policy/drop_label.hpp"
 #include "network/policy/network_policies.hpp"
+#include "network/secondary/multi_network_policies.hpp"
 
 namespace ovenbird::node {
 namespace {
@@ -36,6 +37,7 @@ DroppedPacket DropCauses::with_true_source(DroppedPacket packet) const {
     const ovsdb::Row* interface = vswitch_.find(network::sandbox_interface(sandbox));
     if (interface == nullptr || (*interface)["ofport"].integer() != packet.in_port) continue;
     const std::vector<Subnet>& own = sandbox.allocation.assigned.addresses;
+    if (own.empty()) break;
     packet.seen.source = (first_of(own, family) != nullptr ? *first_of(own, family) : own.front()).address;
   }
   return packet;
@@ -77,7 +79,10 @@ void DropCauses::explain_acl(const DroppedPacket& packet, ExplainedDrop& drop) {
   drop.name_space = subject.name_space;
   if (cause.reason != "policy") return;
   constexpr std::size_t kMostNamed = 8;
-  auto policies = zone_.feature<network::NetworkPolicies>().isolating(key_of(subject), acl->direction);
+  auto policies =
+      packet.network_id == 0
+          ? zone_.feature<network::NetworkPolicies>().isolating(key_of(subject), acl->direction)
+          : zone_.feature<network::MultiNetworkPolicies>().isolating(key_of(subject), packet.network_id, acl->direction);
   policies.resize(std::min(policies.size(), kMostNamed));
   cause.objects = join(policies, ",");
   cause.rule = network::direction_name(acl->direction);
@@ -88,6 +93,7 @@ DropCause DropCauses::cause_elsewhere(const DroppedPacket& packet, const network
   const bool is_to_service = flow.destination.kind == FlowEnd::Kind::service;
   const std::string service = is_to_service ? "Service/" + key_of(flow.destination).str() : "";
   if (packet.point == DropPoint::port_security) return {"spoofed"};
+  if (packet.network_id != 0) return {flow.destination.name.empty() ? "no-route" : ""};
   if (packet.point == DropPoint::refusing_balancer) return {"no-endpoints", service};
   if (packet.point == DropPoint::silent_balancer) return {"no-local-endpoints", service};
   if (packet.point == DropPoint::egress_ip) {
@@ -108,13 +114,19 @@ std::optional<ExplainedDrop> DropCauses::explain(const DroppedPacket& packet,
   // Every pod solicits routers and reports its groups, to no avail and no harm.
   const bool is_on_link = seen.destination.address.is_link_local() || seen.destination.address.is_multicast();
   if (zone_.node() == nullptr || (is_on_link && seen.destination.port == 0)) return std::nullopt;
-  ExplainedDrop drop{{.source = names.of(seen.source),
-                      .destination = names.of(seen.destination, seen.protocol),
-                      .protocol = seen.protocol,
-                      .port = seen.destination.port}};
+  ExplainedDrop drop;
   network::Flow& flow = drop.flow;
-  const FlowEnd first = names.of(packet.sent_to, seen.protocol);
-  if (first.kind == FlowEnd::Kind::service && first != flow.destination) flow.service = key_of(first).str();
+  if (packet.network_id == 0) {
+    flow = {.source = names.of(seen.source), .destination = names.of(seen.destination, seen.protocol)};
+    const FlowEnd first = names.of(packet.sent_to, seen.protocol);
+    if (first.kind == FlowEnd::Kind::service && first != flow.destination) flow.service = key_of(first).str();
+  } else if (auto named = names.on_network(packet.network_id, seen.source, seen.destination.address)) {
+    flow = std::move(*named);
+  } else {
+    return std::nullopt;
+  }
+  flow.protocol = seen.protocol;
+  flow.port = seen.destination.port;
   const bool is_balancer =
       packet.point == DropPoint::refusing_balancer || packet.point == DropPoint::silent_balancer;
   drop.name_space =

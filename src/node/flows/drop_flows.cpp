@@ -106,6 +106,7 @@ std::optional<DropCopy> DropCopy::parse(std::string_view message) {
   const std::uint32_t point = number(Field::reg11);
   if (!seen || point == 0 || point > static_cast<std::uint32_t>(DropPoint::neighbour)) return std::nullopt;
   DroppedPacket packet{static_cast<DropPoint>(point), *seen, seen->destination};
+  packet.network_id = network::Network::id_for_key(number(Field::metadata));
   if (packet.point == DropPoint::port_security) packet.in_port = number(Field::in_port);
   if (packet.point == DropPoint::acl) {
     packet.label = (number(Field::reg0) & kHasAclLabel) != 0 ? number(Field::reg3) : 0;

@@ -30,6 +30,8 @@ struct DroppedPacket {
   std::uint32_t label = 0;
   // Only for port security, where the source address may be anyone's.
   std::uint32_t in_port = 0;
+  // Of a secondary network, or 0.
+  int network_id = 0;
   bool is_invalid = false;
   bool is_reply = false;
 

@@ -4,11 +4,16 @@
 #include "network/services/services.hpp"
 
 namespace ovenbird::node {
+namespace {
+
+constexpr int kWritesAtOnce = 2;
+
+}  // namespace
 
 Reconciler::Reconciler(Loop& loop, const Options& options, const ResolvedConfig& resolved)
     : client_(loop, resolved.kube),
       events_(client_, "ovenbird-node", resolved.config.name),
-      annotator_(client_),
+      writer_(client_, {"writing to the API server", kWritesAtOnce}),
       dirty_(loop),
       progress_(loop),
       zone_(resolved.config, resolved.uplink, sinks()),
@@ -44,9 +49,10 @@ network::Model::Sinks Reconciler::sinks() {
           .northbound = [this](ovsdb::Rows rows) { cold_fill_.set(std::move(rows)); },
           .southbound = [this](ovsdb::Rows rows) { southbound_.set(std::move(rows)); },
           .vswitch = [this](ovsdb::Rows rows) { vswitch_.set(std::move(rows)); },
-          .annotate = std::bind_front(&kube::Annotator::set, &annotator_),
+          .annotate = std::bind_front(&kube::Writer::annotate, &writer_),
           .warn = std::bind_front(&kube::EventRecorder::warn, &events_),
-          .flush_conntrack = [this](const host::FlowPattern& pattern) { flusher_.flush(pattern); }};
+          .flush_conntrack = [this](const host::FlowPattern& pattern) { flusher_.flush(pattern); },
+          .write = std::bind_front(&kube::Writer::set, &writer_)};
 }
 
 ovsdb::Database::Options Reconciler::database_options(std::string_view database,
@@ -123,6 +129,7 @@ void Reconciler::warn_on_node(std::string_view reason, std::string_view message)
 void Reconciler::compile() {
   zone_.compile();
   pod_watches_.follow();
+  demanded_watches_.follow();
   northbound_.hold(zone_.is_starting() || pod_watches_.is_listing());
   if (zone_.node() != nullptr) {
     if (northbound_.connected()) cold_fill_.advance();
@@ -155,7 +162,9 @@ std::string Reconciler::watch_error(bool only_policies) const {
     if (!each.watch.last_error().empty() && (each.spec.restricts_pods || !only_policies))
       return &each == &watches_.front() ? each.watch.last_error() : each.watch.lag();
   }
-  return only_policies ? "" : pod_watches_.last_error();
+  if (only_policies) return {};
+  const std::string cause = pod_watches_.last_error();
+  return cause.empty() ? demanded_watches_.last_error() : cause;
 }
 
 Task<> Reconciler::run() {

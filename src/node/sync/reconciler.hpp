@@ -5,9 +5,10 @@
 #include <map>
 #include <string>
 
-#include "kube/annotator.hpp"
 #include "kube/events.hpp"
 #include "kube/watch.hpp"
+#include "kube/writer.hpp"
+#include "network/engine/demanded_watches.hpp"
 #include "network/zone.hpp"
 #include "node/host/preflight.hpp"
 #include "node/sync/cold_fill.hpp"
@@ -26,6 +27,7 @@ class Reconciler {
 
   network::Zone& zone() { return zone_; }
   kube::Client& client() { return client_; }
+  const kube::Writer& writer() const { return writer_; }
   Barrier& barrier() { return barrier_; }
   VethNameReuse& name_reuse() { return name_reuse_; }
   const PodWatches& pod_watches() const { return pod_watches_; }
@@ -37,6 +39,7 @@ class Reconciler {
   // While this is on, nothing is removed from Open vSwitch. It has effect only before the first removal.
   void defer_ovs_pruning(bool on) { defers_ovs_pruning_ = on; }
 
+  kube::EventRecorder& events() { return events_; }
   void warn_on_node(std::string_view reason, std::string_view message);
 
   // Brings the gauges of free addresses, and of how far each watch has come, up to date.
@@ -54,6 +57,8 @@ class Reconciler {
   std::string lag() const;
   // Why the policies and EgressIPs that are known may be older than the pod or lack their peers, or nothing.
   std::string policy_watch_lag(const kube::Key& pod) const;
+  // The same for what only pods on secondary networks need.
+  std::string secondary_watch_error() const { return demanded_watches_.last_error(); }
   // Why no new pod can start although the API server is there, or nothing.
   std::string policy_watch_error() const;
 
@@ -78,7 +83,7 @@ class Reconciler {
 
   kube::Client client_;
   kube::EventRecorder events_;
-  kube::Annotator annotator_;
+  kube::Writer writer_;
   Trigger dirty_;
   Signal progress_;
   // When each of the node's pods became known.
@@ -96,6 +101,7 @@ class Reconciler {
   ConntrackFlusher flusher_;
   std::list<FeatureWatch> watches_;
   PodWatches pod_watches_;
+  network::DemandedWatches demanded_watches_{client_, zone_.engine, std::bind_front(&Reconciler::watch_options, this)};
 };
 
 // What every part of the agent works with.

@@ -51,6 +51,7 @@ void ConnectionLimiter::apply_counts(std::string_view listing) {
   std::map<network::Attachment, bool> changes = limited.peek();
   for (auto& [attachment, is_full] : changes) is_full = false;
   for (const auto& [attachment, sandbox] : zone_.sandboxes.peek()) {
+    if (!attachment.is_primary()) continue;
     const std::int64_t* count =
         lookup(crowded, (*bridge)["external_ids"].text_at("ct-zone-" + attachment.port_name()));
     if (count != nullptr && (*count >= limit || changes.contains(attachment))) changes[attachment] = true;

@@ -25,12 +25,12 @@ class PortRemovals {
 
   // For veths that vanished while no agent ran. Their switch ports go first, as new pods may have the
   // addresses.
-  void catch_up(std::vector<network::Attachment> attachments);
+  void catch_up(std::vector<network::Sandbox> sandboxes);
 
  private:
-  bool is_plugged(const network::Attachment& attachment) const;
-  Task<> await_release(std::string veth, network::Attachment attachment);
-  Task<> await_removal(std::vector<network::Attachment> attachments);
+  bool is_plugged(const network::Sandbox& sandbox) const;
+  Task<> await_release(network::Sandbox sandbox);
+  Task<> await_removal(std::vector<network::Sandbox> sandboxes);
 
   Loop& loop_;
   Reconciler& reconciler_;

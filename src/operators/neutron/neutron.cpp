@@ -3,6 +3,7 @@
 #include "base/containers.hpp"
 #include "operators/kit/autoscaling.hpp"
 #include "operators/kit/operator.hpp"
+#include "operators/neutron/pod_ports/pod_ports.hpp"
 #include "operators/ovn/api/client.hpp"
 
 namespace ovenbird::operators::neutron {
@@ -171,7 +172,9 @@ void run(const OperatorOptions& options, const Settings& settings) {
       .finalizer = "neutron.openstack.c5c3.io/finalizer",
       .finalize = release_database,
       .prioritised_blocks = {"deployment", "workers.deployment", "jobs"}};
-  run_operator("ovenbird-neutron-operator", options, {neutron, agent_behaviour()});
+  run_operator("ovenbird-neutron-operator", options, {neutron, agent_behaviour()}, [&](kube::Client& client) {
+    return settings.pod_ports_from.name_space.empty() ? nullptr : std::make_shared<PodPorts>(client, settings.pod_ports_from);
+  });
 }
 
 }  // namespace ovenbird::operators::neutron

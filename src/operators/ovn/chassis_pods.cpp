@@ -9,6 +9,8 @@ constexpr const char* kChassisScripts = "/etc/ovn-chassis/bin";
 // Without a request, a busy node starves them. Both grow with the cloud, so neither has a limit.
 const DefaultResources kForwardingResources{"100m", "128Mi"};
 
+constexpr const char* kLentFolder = "/run/ovenbird/chassis";
+
 std::vector<std::string> node_command(const char* verb) {
   return {fmt::format("{}/node.sh", kChassisScripts), verb};
 }
@@ -99,8 +101,10 @@ json::object controller_set(const Chassis& chassis) {
       .mount("tls", kTlsFolder, true)
       .resources(chassis.spec.controller_resources, kForwardingResources)
       .ready_when(node_command("controller-is-ready"))
-      .before_stop({"ovn-appctl", "-t", "ovn-controller", "exit", "--restart"});
+      .mount("lent", kLentFolder)
+      .before_stop(node_command("stop-controller"));
   Pod pod = host_pod(chassis, "ovn-controller");
+  pod.volume("lent", "hostPath", {{"path", kLentFolder}, {"type", "DirectoryOrCreate"}});
   pod.secret("tls", chassis.status.client_secret).add_init(apply_step(chassis)).add(controller);
   return daemon_set(chassis, pod);
 }

@@ -8,6 +8,7 @@ from harness.cluster import Cluster
 from harness.places import Host, Place
 from lab import openstack
 from lab.cluster import hosts, kube, layout
+from lab.openstack import tenants
 
 
 class Chassis:
@@ -66,17 +67,9 @@ class Guest(Place, ExitStack):
         self.callback(node.run, "ip", "link", "delete", tap)
         self.callback(node.run, "ovs-vsctl", "--if-exists", "del-port", tap)
         self.callback(Place.close, self)
-        # In user space the host's kernel sees the frames too, and nothing fills in checksums.
-        binding = f"external_ids:iface-id={port or name}"
-        script = f"""ip netns add {name}
-            ip link add {tap} arp off type veth peer name eth0 address {mac} mtu 1400 netns {name}
-            ip link set {tap} addrgenmode none up
-            ip netns exec {name} ethtool -K eth0 tx off
-            ip -n {name} link set lo up
-            ip -n {name} link set eth0 up"""
-        node.run("sh", "-ec", script)
+        tenants.make_guest(node.name, name, mac)
         if bridge:
-            node.run("ovs-vsctl", "add-port", bridge, tap, "--", "set", "Interface", tap, binding)
+            tenants.plug_guest(node.name, tap, bridge, port or name)
 
     def run(self, *command: str) -> str:
         return self.node.run("ip", "netns", "exec", self.name, *command)

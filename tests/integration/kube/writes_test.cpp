@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "integration/kube/api.hpp"
-#include "kube/annotator.hpp"
+#include "kube/writer.hpp"
 #include "kube/events.hpp"
 
 namespace ovenbird::kube {
@@ -59,44 +59,44 @@ TEST_F(Writes, EventsAreRecordedOnceAndSurviveAnOutage) {
   EXPECT_EQ(find_text(event, {"involvedObject", "name"}), "web.1");
 }
 
-TEST_F(Writes, AnnotatorWritesTheLatestValueOnceItMay) {
+TEST_F(Writes, WriterWritesTheLatestValueOnceItMay) {
   const Reference node = make_node(name_space);
   int asked = 0;
   bool allowed = false;
-  Annotator annotator(admin, [&] { return ++asked > 0 && allowed; });
-  annotator.set(node, {{"note", "old"}});
+  Writer writer(admin, {.may_write = [&] { return ++asked > 0 && allowed; }});
+  writer.annotate(node, {{"note", "old"}});
   ASSERT_TRUE(eventually([&] { return asked >= 2; }));
   EXPECT_EQ(note_on(node), "");
-  annotator.set(node, {{"note", "new"}});
+  writer.annotate(node, {{"note", "new"}});
   allowed = true;
   EXPECT_TRUE(eventually([&] { return note_on(node) == "new"; }));
   EXPECT_EQ(plane.requests("/nodes/" + name_space + "/status"), 1);
 }
 
-TEST_F(Writes, AnnotatorGivesUpOnAnObjectThatWasDeletedOrReplaced) {
+TEST_F(Writes, WriterGivesUpOnAnObjectThatWasDeletedOrReplaced) {
   const Reference deleted = make_node(name_space + "-a");
   const Reference replaced = make_node(name_space + "-b");
   const Reference other = make_node(name_space + "-c");
   for (const Reference& node : {deleted, replaced}) remove(kNodes.path({}, node.key.name));
   const Reference successor = make_node(replaced.key.name);
 
-  Annotator annotator(admin);
-  for (const Reference& node : {deleted, replaced}) annotator.set(node, {{"note", "late"}});
+  Writer writer(admin, {});
+  for (const Reference& node : {deleted, replaced}) writer.annotate(node, {{"note", "late"}});
   // Objects take turns, so anything still unwritten is tried between these.
   for (const char* value : {"1", "2", "3"}) {
-    annotator.set(other, {{"note", value}});
+    writer.annotate(other, {{"note", value}});
     ASSERT_TRUE(eventually([&] { return note_on(other) == value; }));
   }
   EXPECT_EQ(note_on(successor), "");
   for (const Reference& node : {deleted, replaced}) EXPECT_EQ(plane.requests(node.key.name + "/status"), 1);
 }
 
-TEST_F(Writes, AnnotatorGoesOnPastAnObjectThatIsRefused) {
+TEST_F(Writes, WriterGoesOnPastAnObjectThatIsRefused) {
   const Reference refused = make_node(name_space + "-a");
   const Reference other = make_node(name_space + "-b");
-  Annotator annotator(admin);
-  annotator.set(refused, {{"not a name", "1"}});
-  annotator.set(other, {{"note", "1"}});
+  Writer writer(admin, {});
+  writer.annotate(refused, {{"not a name", "1"}});
+  writer.annotate(other, {{"note", "1"}});
   EXPECT_TRUE(eventually([&] { return note_on(other) == "1"; }));
   EXPECT_TRUE(eventually([&] { return plane.requests(refused.key.name + "/status") >= 2; }));
 }

@@ -33,7 +33,7 @@ int code_of(const json::object& call) {
 
 TEST(CniProtocol, EachMistakeGetsTheSpecificationsCode) {
   EXPECT_EQ(code_of(envelope("ADD", "0.4.0")), 0);
-  EXPECT_EQ(code_of(envelope("ADD", "0.3.1")), 1);
+  EXPECT_EQ(code_of(envelope("ADD", "0.2.0")), 1);
   EXPECT_EQ(code_of(envelope("STATUS", "1.0.0")), 1);
   EXPECT_EQ(code_of(envelope("PLUG")), 4);
   for (const char* variable : {"CNI_CONTAINERID", "CNI_NETNS", "CNI_IFNAME", "CNI_ARGS"}) {

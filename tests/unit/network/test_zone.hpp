@@ -120,7 +120,12 @@ struct TestZone {
                   [this](const kube::Reference& object, std::string_view reason, std::string_view) {
                     warnings.push_back(fmt::format("{} {}", object.key.name, reason));
                   },
-              .flush_conntrack = [this](const auto& pattern) { flushed.push_back(pattern); }}) {
+              .flush_conntrack = [this](const auto& pattern) { flushed.push_back(pattern); },
+              .write =
+                  [this](const std::string& name, std::optional<kube::Write> write) {
+                    writes.erase(name);
+                    if (write) writes[name] = std::move(*write);
+                  }}) {
     zone.ovs.set(OvsState{.chassis = "here-chassis", .integration_bridge = {{&ovs::kBridge, {{1}}}}});
     list(all_pods);
   }
@@ -152,7 +157,7 @@ struct TestZone {
     for (const WatchSpec& watch : zone.engine.watches) watch.sink->begin_list();
     keep_all<Pod, Node, Namespace, ServiceCidr, Service, EndpointSlice, NetworkPolicy, EgressIp,
              ClusterNetworkPolicy, AdminNetworkPolicy, BaselineAdminNetworkPolicy, EgressFirewall,
-             EgressQos>();
+             EgressQos, PodInterface>();
     for (const WatchSpec& watch : zone.engine.watches) watch.sink->end_list();
     zone.compile();
   }
@@ -221,6 +226,7 @@ struct TestZone {
   ovsdb::Desired vswitch;
   ovsdb::Dirty dirty;
   std::map<kube::Key, kube::Annotations> unwritten;
+  std::map<std::string, kube::Write> writes;
   std::vector<std::string> warnings;
   std::set<std::string> owners_run;
   std::vector<host::FlowPattern> flushed;

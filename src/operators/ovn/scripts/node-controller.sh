@@ -68,6 +68,17 @@ use_hash_groups() {
   done
 }
 
+# The pod network's agent reads the Southbound database to explain this chassis's flows in `ovenbird trace`.
+readonly lent=/run/ovenbird/chassis
+lend_access() {
+  install --mode=600 /etc/ovn/tls/{tls.key,tls.crt,ca.crt} "$lent" && printf %s "$1" >"$lent/remote"
+}
+
+stop_controller() {
+  rm -f "$lent"/*
+  exec ovn-appctl -t ovn-controller exit --restart
+}
+
 # Neutron tells Nova to plug a guest into the bridge that this key names, or else into br-int, whatever Nova's own
 # setting is. The metadata agent sets the key only when it starts, and a Chassis_Private row may be made anew any time.
 keep_bridge_published() {
@@ -77,6 +88,7 @@ keep_bridge_published() {
     "mutations": [["external_ids", "insert", '$pair']]}]'
   while sleep 1; do
     remote=$(vsctl get Open_vSwitch . "external_ids:ovn-remote-$SYSTEM_ID" | tr -d '"') || continue
+    lend_access "$remote" || true
     # The client sends no probes, so it ends now and then in case its server has vanished.
     while read -r line; do
       [[ $line =~ initial|insert ]] || continue

@@ -42,6 +42,7 @@ read_entry() {
 
 case $1 in
   switch-is-ready) exec ovs-vsctl --timeout=3 wait-until Open_vSwitch . 'datapath_types!=[]' ;;
+  stop-controller) stop_controller ;;
   controller-is-ready)
     [ "$(ovn-appctl --timeout=3 -t ovn-controller connection-status)" = connected ]
     exit
