@@ -13,6 +13,8 @@ from bench import (
     flows,
     kernel,
     limits,
+    networks,
+    neutron_pods,
     operator,
     policies,
     preview,
@@ -31,11 +33,13 @@ PARTS: dict[str, tuple[Callable[[], dict[str, object]], bool | None]] = {
     "restart": (restart.run, False),
     "limits": (limits.run, None),
     "policies": (policies.run, None),
+    "networks": (networks.run, None),
     "flows": (flows.run, None),
     "preview": (preview.run, None),
     "api": (api_server.run, None),
     "kernel": (kernel.run, None),
     "operator": (operator.run, True),
+    "neutron-pods": (neutron_pods.run, True),
 }
 
 

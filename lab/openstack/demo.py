@@ -15,6 +15,7 @@ def _start_guest(node: str, port: kube.Object) -> None:
     """In the place of any earlier one."""
     stop = f"""[ -e /run/netns/{_GUEST} ] || exit 0
         ip netns pids {_GUEST} | xargs --no-run-if-empty kill
+        ovs-vsctl --if-exists del-port tap-{_GUEST}
         ip link delete tap-{_GUEST}; ip netns delete {_GUEST}"""
     steps.output(*hosts.command(node, "sh", "-ec", stop))
     tap = tenants.make_guest(node, _GUEST, port["mac_address"])

@@ -67,18 +67,29 @@ std::string why_no_egress_ip(Session& session, const std::string& object) {
   return text;
 }
 
-// OVN has only their ids. The node has given that of the port first.
-void name_security_groups(Session& session, Drop& drop) {
-  if (drop.objects.empty()) return;
-  const std::string port = drop.objects.front().substr(drop.objects.front().find('/') + 1);
-  drop.objects.erase(drop.objects.begin());
+// OVN has only their ids.
+void name_security_groups(Session& session, const TraceStart& start, Trace& trace) {
+  std::set<std::string> ports = {start.arrival.port.value().name};
+  if (start.target_port) ports.insert(start.target_port->name);
+  std::vector<std::string*> texts;
+  if (trace.drop && trace.drop->cause == "security-group" && !trace.drop->objects.empty()) {
+    std::vector<std::string>& objects = trace.drop->objects;
+    ports.insert(objects.front().substr(objects.front().find('/') + 1));
+    objects.erase(objects.begin());
+    texts = transformed(objects, [](std::string& object) { return &object; });
+    texts.push_back(&trace.drop->message);
+  }
+  for (Hop& hop : trace.hops) append(texts, transformed(hop.steps, [](Step& step) { return &step.object; }));
   try {
-    for (const auto& [id, name] : find_neutron_port(session, port).security_groups) {
-      std::ranges::replace(drop.objects, "SecurityGroup/" + id, "SecurityGroup/" + name);
-      if (const auto at = drop.message.find(id); at != std::string::npos) drop.message.replace(at, id.size(), name);
+    for (const std::string& port : ports) {
+      for (const auto& [id, name] : find_neutron_port(session, port).security_groups) {
+        for (std::string* text : texts) {
+          if (const auto at = text->find(id); at != std::string::npos && !name.empty()) text->replace(at, id.size(), name);
+        }
+      }
     }
   } catch (const Error& error) {
-    drop.message += fmt::format(" The groups' names are not known: {}.", error.what());
+    trace.notes.push_back(fmt::format("The security groups' names are not known: {}.", error.what()));
   }
 }
 
@@ -93,9 +104,9 @@ void advise(Session& session, const TraceStart& start, Trace& trace) {
     }
   };
   trace.wrong_port = if_allowed([&] { return undeclared_port(session, start, trace.last); });
+  if (start.arrival.port && start.arrival.port->is_neutrons) name_security_groups(session, start, trace);
   if (!trace.drop) return;
   Drop& drop = *trace.drop;
-  if (drop.cause == "security-group") name_security_groups(session, drop);
   drop.message += if_allowed([&]() -> std::string {
     if (drop.cause == "policy") return start.arrival.port ? "" : nearest_rule(session, trace.last, drop.direction);
     if (drop.objects.empty()) return {};

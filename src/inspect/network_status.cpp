@@ -48,9 +48,9 @@ json::array network_status(const std::function<std::vector<Document>(const kube:
   for (const auto& [key, use] : uses) {
     json::object entry{{"name", key.str()},
                        {"subnets", text_array(use.network.subnets)},
-                       {"pods", use.pods.size()},
-                       {"waiting", use.waiting.size()},
-                       {"nodes", use.nodes.size()}};
+                       {"pods", std::ssize(use.pods)},
+                       {"waiting", std::ssize(use.waiting)},
+                       {"nodes", std::ssize(use.nodes)}};
     if (!use.pods.empty()) entry["topology"] = topology_name(use.network.topology);
     operators::set_text(entry, "problem", use.problem);
     all.emplace_back(std::move(entry));

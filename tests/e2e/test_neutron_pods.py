@@ -46,7 +46,7 @@ class Shop(tenants.Tenant):
 
 
 @pytest.fixture(scope="module")
-def shop(cluster, cloud):
+def shop(cluster, cloud, make_for_module):
     return Shop(cluster.options)
 
 

@@ -25,7 +25,7 @@ TEST_P(Corpus, BreaksNoParser) {
 INSTANTIATE_TEST_SUITE_P(Fuzz, Corpus,
                          ::testing::Values("watch-stream", "json-rpc", "cni-request", "annotation",
                                            "raft-member", "target-kubeconfig", "dns-frame", "openflow",
-                                           "flow-text", "manifests"));
+                                           "flow-text", "manifests", "networks", "clouds-file"));
 
 }  // namespace
 }  // namespace ovenbird::fuzz

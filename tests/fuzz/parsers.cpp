@@ -5,6 +5,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "cluster/networks/address_pools.hpp"
 #include "cni/protocol.hpp"
 #include "host/connection_table.hpp"
 #include "kube/config.hpp"
@@ -13,6 +14,7 @@
 #include "node/dns/answer_reader.hpp"
 #include "node/dns/tap_flows.hpp"
 #include "node/flows/flood_detector.hpp"
+#include "operators/neutron/pod_ports/clouds_file.hpp"
 #include "operators/ovn/member/log_text.hpp"
 #include "operators/ovn/member/replies.hpp"
 #include "operators/ovn/member/report.hpp"
@@ -293,6 +295,26 @@ bool manifests(std::string_view input) {
   });
 }
 
+// A pod's annotation, or a NetworkAttachmentDefinition's text.
+bool networks(std::string_view input) {
+  const bool is_annotation = accepts([&] {
+    for (const InterfaceRequest& request : parse_interface_requests(input, "shop"))
+      promise(InterfaceRequest::read(request.to_json(), {}) == request, "a request can be written and read again");
+  });
+  std::optional<NetworkConfig> config;
+  accepts([&] { config = NetworkConfig::parse(input, {"shop", "a"}); });
+  if (!config || config->network.topology == NetworkTopology::neutron) return is_annotation;
+  config->network.key = cluster::network_key(config->network, "shop");
+  std::optional<InterfaceGrant> grant;
+  accepts([&] { grant = cluster::AddressPools().choose(*config, {.node = "here"}, {}).grant; });
+  promise(!grant || InterfaceGrant::from(grant->to_json()) == *grant, "a grant can be written and read again");
+  return true;
+}
+
+bool clouds_file(std::string_view input) {
+  return accepts([&] { operators::neutron::read_clouds_file(std::string(input), std::string(input), ""); });
+}
+
 bool target_kubeconfig(std::string_view input) {
   return accepts([&] {
     const kube::Config config = kube::read_untrusted_config(std::string(input), "edge");
@@ -310,7 +332,7 @@ bool try_parser(std::string_view name, std::string_view input) {
       {"watch-stream", watch_stream}, {"json-rpc", json_rpc},       {"cni-request", cni_request},
       {"annotation", annotation},     {"raft-member", raft_member}, {"target-kubeconfig", target_kubeconfig},
       {"dns-frame", dns_frame},       {"openflow", openflow},       {"flow-text", flow_text},
-      {"manifests", manifests}};
+      {"manifests", manifests}, {"networks", networks}, {"clouds-file", clouds_file}};
   return parsers.at(name)(input);
 }
 

@@ -27,6 +27,7 @@ def test_the_folder_installs_what_the_chart_does(api):
     # Only Ovenbird's own programs create these.
     for plural in (
         "inquiries",
+        "podinterfaces",
         "flowqueries",
         "flowreports",
         "clusterflowqueries",

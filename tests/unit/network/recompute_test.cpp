@@ -103,7 +103,7 @@ class World : RandomViews {
     const std::unique_ptr<TestZone> fresh = start_zone();
     copy_stores<Node, Namespace, Pod, ServiceCidr, Service, EndpointSlice, NetworkPolicy, EgressIp,
                 ClusterNetworkPolicy, AdminNetworkPolicy, BaselineAdminNetworkPolicy, EgressFirewall,
-                EgressQos>(*fresh);
+                EgressQos, PodInterface>(*fresh);
     // Two things depend on the history by design: which free addresses pods got, and a deleted Node's
     // subnets.
     for (const auto& [attachment, allocation] : live_->zone.allocations.peek()) {
@@ -255,6 +255,7 @@ class World : RandomViews {
     cluster_policies_.relist(live_->store<ClusterNetworkPolicy>());
     admin_policies_.relist(live_->store<AdminNetworkPolicy>());
     list_into(live_->store<BaselineAdminNetworkPolicy>(), {});
+    list_into(live_->store<PodInterface>(), {});
     firewalls_.relist(live_->store<EgressFirewall>());
     qos_.relist(live_->store<EgressQos>());
     if (chance()) compile();

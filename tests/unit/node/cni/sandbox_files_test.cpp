@@ -37,5 +37,21 @@ TEST(SandboxFiles, Format1StaysReadable) {
   std::filesystem::remove_all(folder);
 }
 
+TEST(SandboxFiles, ASecondaryInterfaceHasFormat2) {
+  std::string folder = testing::TempDir() + "sandboxes-XXXXXX";
+  ASSERT_NE(mkdtemp(folder.data()), nullptr);
+  const char* text =
+      R"({"format":2,"network":"ovenbird","containerID":"abc","interface":"net1","mac":"02:00:00:00:00:01","addresses":[],
+          "pod":{"namespace":"shop","name":"web","uid":"u1"},"secondary":{"network":"blue.1","port":"shop_web_1"}})";
+  replace_file(folder + "/ovb-1.json", text, 0600);
+  const SandboxFiles files(folder);
+  const network::Sandbox read = files.load().at(0);
+  EXPECT_EQ(read.attachment, (network::Attachment{{"shop", "web"}, "blue.1", "net1"}));
+  EXPECT_EQ(read.port_name(), "shop_web_1");
+  files.save(read);
+  EXPECT_EQ(parse_value(read_file(folder + "/ovb-1.json")), parse_value(text));
+  std::filesystem::remove_all(folder);
+}
+
 }  // namespace
 }  // namespace ovenbird::node
