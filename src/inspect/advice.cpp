@@ -4,6 +4,8 @@
 #include "inspect/nearest_rule.hpp"
 #include "inspect/terminal.hpp"
 
+#include <set>
+
 namespace ovenbird::inspect {
 namespace {
 

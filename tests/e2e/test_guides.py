@@ -89,3 +89,11 @@ def test_neutron_operator(cluster, cloud, make):
     make.callback(manual.paste, "kubectl -n openstack delete --ignore-not-found job sync-now")
     assert "job.batch/sync-now condition met" in manual.follow(cluster, "neutron-operator.md")
     assert cloud.get()["status"]["installedRelease"] == "2025.2"
+
+
+@pytest.mark.parallel
+def test_secondary_networks(cluster):
+    fetched, allowed, denied = manual.follow(cluster, "secondary-networks.md").split("TCP from pod ")
+    assert "\nprimary\n" in fetched
+    assert "Delivered" in allowed
+    assert "MultiNetworkPolicy storage/replicas-only isolates" in " ".join(denied.split())

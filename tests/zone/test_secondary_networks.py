@@ -126,7 +126,7 @@ def test_namespaces_share_only_what_the_cluster_gives_them(
 def test_a_policy_holds_on_its_network_alone_and_is_named_for_its_drops(
     cluster, make, define, node, node2
 ):
-    node.start_agent()
+    node.start_agent("routed", "--record-allowed=true")
     define(udn("flat", "Layer2", subnets=BOTH))
     define(udn("routed", "Layer3", subnets=[{"cidr": "10.91.0.0/16"}]))
     define(udn("bare", "Layer2", ipam={"mode": "Disabled"}))
