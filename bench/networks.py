@@ -1,4 +1,4 @@
-"""What secondary networks cost a node: those that it does not use, and ADD beside those that it does."""
+"""What secondary networks cost a node: unused ones, and ADD beside those in use."""
 
 import hashlib
 import json
@@ -42,7 +42,10 @@ class Networks:
 
     def _create_pod(self, network: str, node: int) -> kube.Object:
         self._pods += 1
-        metadata = {"name": f"pod-{self._pods}", "annotations": {"k8s.v1.cni.cncf.io/networks": network}}
+        metadata = {
+            "name": f"pod-{self._pods}",
+            "annotations": {"k8s.v1.cni.cncf.io/networks": network},
+        }
         spec = {"nodeName": workload.node_name(node), "containers": [{"name": "a", "image": "a"}]}
         return dict(self._api.create(_PODS, {"metadata": metadata, "spec": spec})["metadata"])
 
@@ -54,7 +57,9 @@ class Networks:
         about = {key: pod[key] for key in ("namespace", "name", "uid")}
         made = {"apiVersion": "ovenbird.io/v1alpha1", "kind": "PodInterface"}
         spec = {"node": name, "pod": about, "request": request}
-        self._api.create(_INTERFACES, made | {"metadata": {"name": pod["name"], "labels": labels}, "spec": spec})
+        self._api.create(
+            _INTERFACES, made | {"metadata": {"name": pod["name"], "labels": labels}, "spec": spec}
+        )
 
     def wait_for_grants(self) -> None:
         def are_granted() -> bool:

@@ -41,7 +41,11 @@ class Bench:
     def run_pods(self, count: int, network: str) -> float:
         """The seconds until all have their addresses."""
         container = {"name": "main", "image": images.BUSYBOX, "command": ["sleep", "infinity"]}
-        spec = {"nodeName": self._node, "terminationGracePeriodSeconds": 1, "containers": [container]}
+        spec = {
+            "nodeName": self._node,
+            "terminationGracePeriodSeconds": 1,
+            "containers": [container],
+        }
         asking = {"k8s.v1.cni.cncf.io/networks": network}
         metadata = {"generateName": "bench-", "labels": {"bench": ""}, "annotations": asking}
         started = time.monotonic()

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from lab import apt, build, cache, images, openstack, paths, release, steps, tools
 from lab.cluster import cgroups, chart, config, demo, hosts, kube, layout, reference, state, wiring
-from lab.openstack import demo as guest_demo
 from lab.images import oci, rootfs
+from lab.openstack import demo as guest_demo
 
 _BOOT_ID = "/proc/sys/kernel/random/boot_id"
 

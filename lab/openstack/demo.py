@@ -56,6 +56,7 @@ def run(options: layout.Options) -> list[str]:
     if answer != _GUEST or not (port := tenant.find("port", f"{NAME}/beside/net1")):
         raise steps.Failure(f"{answer} has answered, or Neutron has no port for the pod")
     return [
-        f"Pod to guest    {port['fixed_ips'][0]['ip_address']} on {port['binding:host_id']} reached "
+        f"Pod to guest    {port['fixed_ips'][0]['ip_address']} on {port['binding:host_id']} "
+        "reached "
         f"{answer} at {GUEST_ADDRESS} on {there}, on Neutron's network {NAME}"
     ]

@@ -40,7 +40,7 @@ class Tenant:
 
     def create(self, kind: str, **fields: object) -> kube.Object:
         collection = kind.replace("_", "-") + "s"
-        body = {kind: {"project_id": self.project, **fields}}
+        body = {kind: fields | {"project_id": self.project}}
         return dict(self.neutron("POST", collection, **body)[kind])
 
     def find(self, kind: str, name: str) -> kube.Object | None:
@@ -54,8 +54,8 @@ class Tenant:
         return dict(self.neutron("GET", f"networks/{made['id']}")["network"])
 
     def allow(self, group: kube.Object, protocol: str, port: int) -> kube.Object:
-        ports = {"port_range_min": port, "port_range_max": port}
-        rule = {"direction": "ingress", "protocol": protocol, **ports}
+        ports: kube.Object = {"port_range_min": port, "port_range_max": port}
+        rule: kube.Object = {"direction": "ingress", "protocol": protocol, **ports}
         return self.create("security_group_rule", security_group_id=group["id"], **rule)
 
     def guest_port(self, name: str, network: kube.Object, node: str, **more: object) -> kube.Object:
@@ -89,4 +89,6 @@ def make_guest(node: str, name: str, mac: str) -> str:
 
 def plug_guest(node: str, tap: str, bridge: str, port: str) -> None:
     binding = ("set", "Interface", tap, f"external_ids:iface-id={port}")
-    steps.output(*hosts.command(node, "ovs-vsctl", "--may-exist", "add-port", bridge, tap, "--", *binding))
+    steps.output(
+        *hosts.command(node, "ovs-vsctl", "--may-exist", "add-port", bridge, tap, "--", *binding)
+    )

@@ -31,8 +31,8 @@ void IgnoredKinds::review() {
 }
 
 void IgnoredKinds::report(const kube::Resource& kind, const Object& object) {
-    events_.warn({&kind, object.key, object.uid}, "Unsupported",
-                 network::ignored_message(fmt::format("the kind {}", kind.kind)));
+  events_.warn({&kind, object.key, object.uid}, "Unsupported",
+               network::ignored_message(fmt::format("the kind {}", kind.kind)));
 }
 
 }  // namespace ovenbird::cluster

@@ -100,7 +100,7 @@ class Manager {
     const kube::Reference node = decision.node->reference();
     const auto& allocation = decision.to_write;
     writer_.annotate(node, allocation ? network::allocation_annotations(*decision.node, *allocation)
-                                    : kube::Annotations());
+                                      : kube::Annotations());
     if (allocation)
       log::info("Node {} gets the id {} and {}", node.key.name, allocation->id,
                 join(allocation->subnets, " and "));

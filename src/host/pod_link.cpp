@@ -90,8 +90,10 @@ void configure_pod_end(const PodLink& wanted) {
     routing.add(Address{.link = link.index, .subnet = address, .flags = flags});
     if (!wanted.source_routes.empty()) routing.add(SourceRule{address.address, table});
   }
-  for (const PodLink::Path& path : wanted.source_routes) routing.add(route_for(wanted, path, link.index, table));
-  for (const PodLink::Path& path : wanted.routes) routing.add(route_for(wanted, path, link.index, RT_TABLE_MAIN));
+  for (const PodLink::Path& path : wanted.source_routes)
+    routing.add(route_for(wanted, path, link.index, table));
+  for (const PodLink::Path& path : wanted.routes)
+    routing.add(route_for(wanted, path, link.index, RT_TABLE_MAIN));
 }
 
 }  // namespace
@@ -150,7 +152,7 @@ void verify_pod_link(const Fd& pod_namespace, const PodLink& link) {
   const std::vector<Route> routes = routing.routes();
   for (const PodLink::Path& wanted : link.routes) {
     const auto matches = [&](const Route& route) {
-      return route.destination == wanted.destination && 
+      return route.destination == wanted.destination &&
              route.gateway_on(pod_end.index).value_or(IpAddress(wanted.gateway.family())) == wanted.gateway;
     };
     if (std::ranges::none_of(routes, matches))

@@ -1,10 +1,10 @@
 #include "inspect/advice.hpp"
 
+#include <set>
+
 #include "inspect/egress_problems.hpp"
 #include "inspect/nearest_rule.hpp"
 #include "inspect/terminal.hpp"
-
-#include <set>
 
 namespace ovenbird::inspect {
 namespace {
@@ -86,7 +86,8 @@ void name_security_groups(Session& session, const TraceStart& start, Trace& trac
     for (const std::string& port : ports) {
       for (const auto& [id, name] : find_neutron_port(session, port).security_groups) {
         for (std::string* text : texts) {
-          if (const auto at = text->find(id); at != std::string::npos && !name.empty()) text->replace(at, id.size(), name);
+          if (const auto at = text->find(id); at != std::string::npos && !name.empty())
+            text->replace(at, id.size(), name);
         }
       }
     }
@@ -110,7 +111,8 @@ void advise(Session& session, const TraceStart& start, Trace& trace) {
   if (!trace.drop) return;
   Drop& drop = *trace.drop;
   drop.message += if_allowed([&]() -> std::string {
-    if (drop.cause == "policy") return start.arrival.port ? "" : nearest_rule(session, trace.last, drop.direction);
+    if (drop.cause == "policy")
+      return start.arrival.port ? "" : nearest_rule(session, trace.last, drop.direction);
     if (drop.objects.empty()) return {};
     if (drop.cause == "no-egress-ip") return why_no_egress_ip(session, drop.objects.front());
     return drop.cause == "no-endpoints"

@@ -147,7 +147,8 @@ void find_start(Session& session, const TraceOptions& options, const End& from, 
     start.node = session.get(kube::kNodes, {}, from.object["spec"]["nodeName"].text());
     if (!from.object["spec"]["hostNetwork"].flag()) start.arrival.way = Arrival::Way::pod;
   }
-  if (from.kind == &kube::kPods) start.arrival.pod = kube::Key{from.object.name_space(), from.object.name()}.str();
+  if (from.kind == &kube::kPods)
+    start.arrival.pod = kube::Key{from.object.name_space(), from.object.name()}.str();
 }
 
 }  // namespace

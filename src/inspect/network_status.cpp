@@ -36,10 +36,12 @@ json::array network_status(const std::function<std::vector<Document>(const kube:
       uses[key].problem = error.what();
     }
   }
-  for (const auto* kind : {&network::kUserNetworks, &network::kClusterUserNetworks, &network::kNeutronNetworks}) {
+  for (const auto* kind :
+       {&network::kUserNetworks, &network::kClusterUserNetworks, &network::kNeutronNetworks}) {
     for (const Document& each : list(*kind)) {
       for (const Document& condition : each["status"]["conditions"].items()) {
-        if (condition["status"].text() == "False") uses[{each.name_space(), each.name()}].problem = condition["message"].text();
+        if (condition["status"].text() == "False")
+          uses[{each.name_space(), each.name()}].problem = condition["message"].text();
       }
     }
   }

@@ -64,7 +64,9 @@ class Picture {
       const bool is_bar = contains(kBars, hop.role, &Spot::part);
       if (!hop.node.empty() && !contains(nodes_, hop.node)) nodes_.push_back(hop.node);
       // Neutron's parts take the places of the pod network's.
-      Place place{is_bar ? "" : hop.node, hop.role == "port" ? "pod" : hop.role == "router" ? "cluster-router" : hop.role};
+      Place place{is_bar ? "" : hop.node, hop.role == "port"     ? "pod"
+                                          : hop.role == "router" ? "cluster-router"
+                                                                 : hop.role};
       if (place.second == "pod" && visits_.contains(place) && visits_[place].name != hop.name)
         place.second = "other-pod";
       Visits& visits = visits_[place];

@@ -116,7 +116,7 @@ json::object to_json(const Arrival& arrival) {
 }
 
 json::object to_json(const Leg& leg) {
-  json::object out{{"packet", packet_json(leg.packet)}, {"onWire", leg.is_on_wire}};
+  json::object out{{"packet", packet_json(leg.packet)}, {"onWire", leg.is_on_wire}, {"port", leg.port}};
   for (const Hop& hop : leg.hops) array_at(out, "hops").push_back(to_json(hop));
   if (leg.drop) out["drop"] = to_json(*leg.drop);
   if (leg.tunnel) out["tunnel"] = tunnel_json(*leg.tunnel);
@@ -135,8 +135,8 @@ Arrival read_arrival(const Document& text) {
   if ((arrival.way == Arrival::Way::tunnel) != arrival.tunnel.has_value())
     fail("the tunnel is not described");
   if (const Document port = text["port"]) {
-    arrival.port = {port["name"].text(), Mac::parse(port["mac"].text()).value_or(Mac()), port["neutron"].flag(),
-                    read_optional_address(port["nextHop"])};
+    arrival.port = {port["name"].text(), Mac::parse(port["mac"].text()).value_or(Mac()),
+                    port["neutron"].flag(), read_optional_address(port["nextHop"])};
   }
   return arrival;
 }
@@ -144,7 +144,8 @@ Arrival read_arrival(const Document& text) {
 Leg read_leg(const Document& text) {
   Leg leg{.packet = read_packet(text["packet"]),
           .tunnel = read_tunnel(text["tunnel"]),
-          .is_on_wire = text["onWire"].flag()};
+          .is_on_wire = text["onWire"].flag(),
+          .port = text["port"].text()};
   for (const Document& hop : text["hops"].items()) {
     leg.hops.push_back({hop["role"].text(), hop["name"].text(), hop["node"].text()});
     for (const Document& step : hop["steps"].items()) {

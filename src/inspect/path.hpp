@@ -64,7 +64,8 @@ struct Tunnel {
   std::string fields;
 };
 
-// A logical port that is not on the default network: the one that a packet comes from or, on the wire, is for.
+// A logical port that is not on the default network: the one that a packet comes from or, on the wire, is
+// for.
 struct LogicalPort {
   std::string name;
   Mac mac;
@@ -92,6 +93,7 @@ struct Leg {
   std::optional<Drop> drop;
   std::optional<Tunnel> tunnel;
   bool is_on_wire = false;
+  std::string port;  // The logical port that it is delivered to.
 
   void add(Step step) { hops.back().steps.push_back(std::move(step)); }
 };

@@ -62,7 +62,8 @@ End named_end(Session& session, const std::string& name, const std::string& home
 // A port's name may have any character.
 End neutron_end(Session& session, std::string name) {
   End end{&kNeutronPorts};
-  if (const auto colon = name.rfind(':'); colon != std::string::npos && parse_integer(name.substr(colon + 1), 0, 99999)) {
+  if (const auto colon = name.rfind(':');
+      colon != std::string::npos && parse_integer(name.substr(colon + 1), 0, 99999)) {
     end.port = name.substr(colon + 1);
     name.erase(colon);
   }

@@ -85,7 +85,7 @@ void add_failed_policies(Session& session, json::object& status) {
 // The agents know of the annotations.
 void add_ignored(Session& session, const std::vector<Document>& answers, json::object& status) {
   for (const kube::Resource& kind : network::kIgnoredKinds) {
-    for (const Document& object : list_if_allowed(session, kind, status)) 
+    for (const Document& object : list_if_allowed(session, kind, status))
       array_at(status, "ignored").push_back(naming(kind, object));
   }
   std::set<std::string> seen;
@@ -154,12 +154,14 @@ std::string status_screen(const Document& status) {
     return std::vector{each["name"].text(), each["address"].text(),
                        each["problem"] ? "no node: " + each["problem"].text() : each["node"].text("no node")};
   });
-  add("networks", {"NETWORK", "TOPOLOGY", "SUBNETS", "PODS", "WAITING", "NODES", "PROBLEM"}, [](const Document& each) {
-    const auto count = [&](const char* key) { return std::to_string(each[key].number()); };
-    const std::string subnets = join(each["subnets"].texts(), ",");
-    return std::vector{each["name"].text(), each["topology"].text("-"), subnets.empty() ? "-" : subnets,
-                       count("pods"), count("waiting"), count("nodes"), each["problem"].text()};
-  });
+  add("networks", {"NETWORK", "TOPOLOGY", "SUBNETS", "PODS", "WAITING", "NODES", "PROBLEM"},
+      [](const Document& each) {
+        const auto count = [&](const char* key) { return std::to_string(each[key].number()); };
+        const std::string subnets = join(each["subnets"].texts(), ",");
+        return std::vector{each["name"].text(),   each["topology"].text("-"), subnets.empty() ? "-" : subnets,
+                           count("pods"),         count("waiting"),           count("nodes"),
+                           each["problem"].text()};
+      });
   add("failedPolicies", {"KIND", "POLICY", "PROBLEM"}, [](const Document& each) {
     return std::vector{each["kind"].text(), full_name(each), each["problem"].text()};
   });
@@ -180,12 +182,9 @@ std::string status_screen(const Document& status) {
 
 void run_status(const CommonOptions& options) {
   Session session(options);
-  json::object status{{"nodes", json::array()},
-                      {"egressIPs", egress_status(session)},
-                      {"networks", json::array()},
-                      {"failedPolicies", json::array()},
-                      {"ignored", json::array()},
-                      {"resources", json::array()}};
+  json::object status{{"nodes", json::array()},    {"egressIPs", egress_status(session)},
+                      {"networks", json::array()}, {"failedPolicies", json::array()},
+                      {"ignored", json::array()},  {"resources", json::array()}};
   const std::vector<Document>& nodes = session.nodes();
   const bool has_pod_network =
       !session.agent_pods().empty() || std::ranges::any_of(nodes, [](const Document& node) {
@@ -195,7 +194,8 @@ void run_status(const CommonOptions& options) {
     const std::vector<Document> answers = session.ask_all(nodes, {});
     for (std::size_t at = 0; at < nodes.size(); ++at)
       array_at(status, "nodes").push_back(node_status(nodes[at], answers[at]));
-    json::array networks = network_status([&](const kube::Resource& kind) { return list_if_allowed(session, kind, status); });
+    json::array networks =
+        network_status([&](const kube::Resource& kind) { return list_if_allowed(session, kind, status); });
     status["networks"] = std::move(networks);
     add_failed_policies(session, status);
     add_ignored(session, answers, status);

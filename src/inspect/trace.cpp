@@ -1,5 +1,7 @@
 #include "inspect/trace.hpp"
 
+#include <ranges>
+
 #include "base/containers.hpp"
 #include "host/dns_message.hpp"
 #include "inspect/advice.hpp"
@@ -35,6 +37,45 @@ IpAddress first_source(const Trace& trace) {
 
 std::string with_address(const std::string& words, const SocketAddress& address) {
   return words == address.address.str() ? show(address) : fmt::format("{} ({})", words, show(address));
+}
+
+// Networks may have the same subnets, so an address alone does not say that the packet has found its port.
+void hold_against_target(const TraceStart& start, const Arrival& arrival, const Leg& leg, Trace& trace) {
+  const SecondaryPort& target = start.target_port.value();
+  const std::string_view network = target.grant.network.name.view();
+  const IpAddress& address = trace.last.destination.address;
+  if (!leg.port.empty() && leg.port != target.name) {
+    trace.drop = {
+        "no-route",
+        fmt::format(
+            "Here {} is the address of the {} {}. The {} is on the network {}, to which no route leads.",
+            address, trace.hops.back().role, trace.hops.back().name, start.to, network)};
+    return;
+  }
+  const auto last = [&](std::string_view role) {
+    const auto backwards = trace.hops | std::views::reverse;
+    const auto found = std::ranges::find(backwards, role, &Hop::role);
+    return found != backwards.end() ? found->name : std::string();
+  };
+  const std::string router = last("router");
+  const bool is_neighbor = router.empty() && start.arrival.port.value().next_hop == address;
+  if (leg.is_on_wire && is_neighbor && target.is_on_neutron() && last("switch") != network) {
+    trace.drop = {"no-route",
+                  fmt::format("It asks for {} on the network {}, and the {} is on the network {}.", address,
+                              last("switch"), start.to, network)};
+  } else if (arrival.way == Arrival::Way::wire && leg.hops.size() == 1 && leg.drop &&
+             leg.drop->cause == "no-route") {
+    trace.hops.resize(trace.hops.size() - 2);  // The way to the target's node, which it does not take.
+    trace.drop = {
+        "no-route",
+        fmt::format("{} a physical network, and the {} is not on one.",
+                    router.empty()
+                        ? "It leaves for"
+                        : fmt::format("The router {} has no route to {} but its default one. That leads to",
+                                      router, address),
+                    start.to)};
+    if (!router.empty()) trace.drop->objects = {"Router/" + router};
+  }
 }
 
 // Why the client's look-up of the name fails on the way, or nothing.
@@ -95,7 +136,8 @@ Trace trace(Session& session, const TraceStart& start) {
   if (arrival.way == Arrival::Way::wire)
     result.hops.push_back({"external", arrival.packet.source.address.str()});
   if (start.drop) {
-    result.hops.push_back({arrival.pod.empty() ? "port" : "pod", start.from.substr(start.from.find(' ') + 1), node.name()});
+    result.hops.push_back(
+        {arrival.pod.empty() ? "port" : "pod", start.from.substr(start.from.find(' ') + 1), node.name()});
     result.last = arrival.packet;
     result.drop = start.drop;
     return result;
@@ -106,7 +148,8 @@ Trace trace(Session& session, const TraceStart& start) {
     append_hops(result.hops, std::move(leg.hops));
     result.last = leg.packet;
     result.drop = leg.drop;
-    if (leg.drop || (!leg.tunnel && !leg.is_on_wire)) break;
+    if (start.target_port) hold_against_target(start, arrival, leg, result);
+    if (result.drop || (!leg.tunnel && !leg.is_on_wire)) break;
     if (count == kMaxLegs) {
       result.drop = {"loop", "The packet goes round between the nodes."};
       break;
@@ -139,7 +182,8 @@ Trace trace(Session& session, const TraceStart& start) {
                port};
   }
 
-  if (start.is_to_service && !arrival.port && !result.drop && result.last.destination == result.sent.destination) {
+  if (start.is_to_service && !arrival.port && !result.drop &&
+      result.last.destination == result.sent.destination) {
     if (result.hops.back().role == "external") result.hops.pop_back();
     result.drop = no_service(result.sent);
   }

@@ -305,7 +305,8 @@ int Transfer::status() const {
 
 std::string Transfer::header(const char* name) const {
   curl_header* found = nullptr;
-  return curl_easy_header(state_->easy.get(), name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK ? found->value : "";
+  return curl_easy_header(state_->easy.get(), name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK ? found->value
+                                                                                              : "";
 }
 
 Duration Transfer::retry_after() const {

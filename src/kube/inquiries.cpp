@@ -14,7 +14,8 @@ InquiryWatch::Inquiry InquiryWatch::Inquiry::read(JsonValue object, Head& head) 
   object.fields([&](std::string_view section, JsonValue content) {
     if (section != "metadata" && section != "spec") return;
     content.fields([&](std::string_view field, JsonValue value) {
-      if (section == "spec" && field == "question") inquiry.question = value.source().substr(0, kLargestQuestion + 1);
+      if (section == "spec" && field == "question")
+        inquiry.question = value.source().substr(0, kLargestQuestion + 1);
       if (section == "metadata" && !head.read(field, value) && field == "uid") inquiry.uid = value.text();
     });
   });
@@ -32,7 +33,9 @@ InquiryWatch::InquiryWatch(Client& client, std::string_view recipient, Answerer 
         work_.pull();
       }),
       watch_(client, kInquiries, inquiries_,
-             {.label_selector = node_selector(recipient), .absence_interval = absence_interval, .starts_from_cache = true}) {
+             {.label_selector = node_selector(recipient),
+              .absence_interval = absence_interval,
+              .starts_from_cache = true}) {
   client.loop().spawn(run());
 }
 
@@ -52,7 +55,8 @@ Task<> InquiryWatch::run() {
 Task<> InquiryWatch::answer(Inquiry inquiry) {
   json::object reply;
   try {
-    if (inquiry.question.size() > kLargestQuestion) fail("the question is longer than {} bytes", kLargestQuestion);
+    if (inquiry.question.size() > kLargestQuestion)
+      fail("the question is longer than {} bytes", kLargestQuestion);
     const json::object question = parse_object(inquiry.question.empty() ? "{}" : inquiry.question);
     reply = co_await answerer_(question);
   } catch (const Error& error) {

@@ -105,6 +105,12 @@ Selector Selector::read(JsonValue object) {
     if (field == "matchExpressions")
       content.elements([&](JsonValue item) { selector.requirements.push_back(read_expression(item)); });
   });
+  // Not every CRD validates its selectors, and ovsdb-server hangs up on this character.
+  const auto has_null = [](const Symbol& text) { return text.view().contains('\0'); };
+  for (const Requirement& each : selector.requirements) {
+    if (has_null(each.key) || std::ranges::any_of(each.values, has_null))
+      fail("a label has a null character");
+  }
   sort_unique(selector.requirements);
   return selector;
 }

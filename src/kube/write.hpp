@@ -17,7 +17,8 @@ struct Write {
 
   static Write create(const Resource& kind, const Key& key, json::object object);
   // A merge patch. A uid or a resourceVersion in its metadata is a precondition.
-  static Write patch(const Resource& kind, const Key& key, json::object patch, std::string_view subresource = {});
+  static Write patch(const Resource& kind, const Key& key, json::object patch,
+                     std::string_view subresource = {});
   static Write remove(const Reference& object);
 
   bool operator==(const Write&) const = default;

@@ -106,7 +106,8 @@ class Agent {
             {"mode", network::mode_name(config.gateway_mode)},
             {"fallback", fallback_},
             {"datapath", config.datapath == network::Datapath::kernel ? "kernel" : "userspace"},
-            {"pods", std::ranges::count_if(reconciler_.zone().sandboxes.peek() | std::views::keys, &network::Attachment::is_primary)},
+            {"pods", std::ranges::count_if(reconciler_.zone().sandboxes.peek() | std::views::keys,
+                                           &network::Attachment::is_primary)},
             {"sync", !reason.empty() ? "not ready"
                      : lag.empty()   ? "synced"
                                      : "behind"},

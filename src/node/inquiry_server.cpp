@@ -38,14 +38,10 @@ Task<json::object> InquiryServer::ask(json::object question) {
   json::array addresses;
   if (const network::LocalNode* node = zone_.node())
     addresses = text_array(node->per_family([&](Family family) { return node->management_address(family); }));
-  request["node"] = {{"name", options_.config.name},
-                     {"uplink", zone_.uplink.peek().name},
-                     {"bridge", zone_.uplink.peek().bridge},
-                     {"managementAddresses", std::move(addresses)},
-                     {"runDir", options_.run_dir},
-                     {"ovsRunDir", options_.ovs_run_dir},
-                     {"northbound", options_.northbound},
-                     {"southbound", options_.config.southbound}};
+  request["node"] = {{"name", options_.config.name},         {"uplink", zone_.uplink.peek().name},
+                     {"bridge", zone_.uplink.peek().bridge}, {"managementAddresses", std::move(addresses)},
+                     {"runDir", options_.run_dir},           {"ovsRunDir", options_.ovs_run_dir},
+                     {"northbound", options_.northbound},    {"southbound", options_.config.southbound}};
   const Command command{
       .arguments = {"/proc/self/exe", "answer"}, .input = json::serialize(request), .timeout = timeout};
   json::object reply;

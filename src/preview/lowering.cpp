@@ -108,7 +108,8 @@ class Lowerer {
   std::set<const network::NetworkPolicy*> past_limit(
       const std::vector<const network::NetworkPolicy*>& policies, const std::vector<std::size_t>& classes) {
     const auto judge = [&](const std::vector<SelectedPod>& pods) {
-      return admit_policies({config_.limits, config_.plan.families()}, policies, pods, peers(), false).reasons;
+      return admit_policies({config_.limits, config_.plan.families()}, policies, pods, peers(), false)
+          .reasons;
     };
     std::vector<SelectedPod> all;
     for (const std::size_t number : classes)

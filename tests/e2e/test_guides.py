@@ -93,7 +93,9 @@ def test_neutron_operator(cluster, cloud, make):
 
 @pytest.mark.parallel
 def test_secondary_networks(cluster):
-    fetched, allowed, denied = manual.follow(cluster, "secondary-networks.md").split("TCP from pod ")
+    fetched, allowed, denied = manual.follow(cluster, "secondary-networks.md").split(
+        "TCP from pod "
+    )
     assert "\nprimary\n" in fetched
     assert "Delivered" in allowed
     assert "MultiNetworkPolicy storage/replicas-only isolates" in " ".join(denied.split())

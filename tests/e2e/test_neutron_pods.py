@@ -86,13 +86,21 @@ def test_a_pod_is_a_port_beside_guests(cluster, make, shop, define, node1, node2
     expect_condition(cluster.api, define("front", "front"), "Ready", "True", shop.front["id"])
     pod = make.pod("web", node1, annotations=asking("front"))
     own = Interface(pod)
-    [port] = until("an active port", lambda: [p for p in shop.ports_of(pod) if p["status"] == "ACTIVE"])
+    [port] = until(
+        "an active port", lambda: [p for p in shop.ports_of(pod) if p["status"] == "ACTIVE"]
+    )
     assert (port["project_id"], port["binding:host_id"]) == (shop.project, node1.name)
     assert port["security_groups"] == [shop.group["id"]]
-    assert ([port["fixed_ips"][0]["ip_address"]], port["mac_address"]) == (own.ips, own.status["mac"])
+    assert ([port["fixed_ips"][0]["ip_address"]], port["mac_address"]) == (
+        own.ips,
+        own.status["mac"],
+    )
     assert "mtu 1400" in pod.run_inside("ip", "link", "show", "net1")
 
-    with guest_on(shop, "near", shop.front, node2) as near, guest_on(shop, "db", shop.back, node2) as db:
+    with (
+        guest_on(shop, "near", shop.front, node2) as near,
+        guest_on(shop, "db", shop.back, node2) as db,
+    ):
         for guest in near, db:
             expect_answers(pod, guest.targets(), guest, source=own)
             expect_answers(guest, own.targets(), pod, source=guest)
@@ -121,6 +129,17 @@ def test_a_pod_is_a_port_beside_guests(cluster, make, shop, define, node1, node2
         other = make.pod("other", node1, annotations=asking("back"))
         expect_answers(near, Interface(other).targets(), other)
         assert "no route to" in trace(f"pod/{other.name}", f"port/near:{PORT}")["drop"]["message"]
+
+        # Another network has the same subnet, and a port there has the address of `near`.
+        fixed = [{"ip_address": near.ips[0]}]
+        twin = shop.guest_port(
+            "twin", shop.network("apart", "192.168.60.0/24"), node2.name, fixed_ips=fixed
+        )
+        make.callback(shop.neutron, "DELETE", f"ports/{twin['id']}")
+        assert (
+            "address of the port near"
+            in trace(f"pod/{pod.name}", f"port/twin:{PORT}")["drop"]["message"]
+        )
 
     pod.delete()
     shop.expect_no_port(pod)
@@ -152,6 +171,12 @@ def test_a_floating_ip_reaches_a_pod(cluster, make, shop, define, node1, node2, 
     make.callback(shop.neutron, "DELETE", f"floatingips/{floating['id']}")
     targets = [Target(floating["floating_ip_address"], PORT, each) for each in PROTOCOLS]
     expect_answers(outside, targets, pod, source="172.20.0.1")
+
+    # No router joins these two, so the default route takes the packet to the provider network.
+    define("island", shop.network("island", "192.168.63.0/24")["id"])
+    cut_off = make.pod("cut-off", node1, annotations=asking("island"))
+    drop = trace(f"port/{port['id']}", f"pod/{cut_off.name}:{PORT}")["drop"]
+    assert (drop["cause"], drop["objects"]) == ("no-route", ["Router/shop"]), drop
 
 
 def test_a_pod_that_cannot_have_a_port_is_told_why(cluster, make, shop, define, node1):
@@ -190,14 +215,18 @@ def test_a_forged_annotation_gets_no_other_port(cluster, make, shop, define, nod
     pod = make.pod("forger", node1, annotations=asking("front") | forged)
     assert Interface(pod).ips != [address]
     assert victim["mac_address"] not in pod.run_inside("ip", "link")
-    fixed = make.pending_pod("asker", node1, annotations=asking({"name": "front", "ips": [address]}))
+    fixed = make.pending_pod(
+        "asker", node1, annotations=asking({"name": "front", "ips": [address]})
+    )
     expect_event(cluster.api, fixed, "NeutronRefused", "already allocated")
     assert shop.neutron("GET", f"ports/{victim['id']}")["port"] == victim
 
 
 def test_running_pods_go_on_while_neutron_is_away(cluster, make, shop, define, node1, node2):
     define("front", "front")
-    one, two, leaving = (make.pod("pod", n, annotations=asking("front")) for n in (node1, node2, node1))
+    one, two, leaving = (
+        make.pod("pod", n, annotations=asking("front")) for n in (node1, node2, node1)
+    )
     service = f"{CORE}/services/neutron"
     cluster.api.patch(openstack.NEUTRON, {"spec": {"suspend": True}})
     try:
@@ -214,7 +243,9 @@ def test_running_pods_go_on_while_neutron_is_away(cluster, make, shop, define, n
     shop.expect_no_port(leaving)
 
 
-def test_ports_are_neither_doubled_nor_orphaned_by_crashes(cluster, make, shop, define, node1, zone1):
+def test_ports_are_neither_doubled_nor_orphaned_by_crashes(
+    cluster, make, shop, define, node1, zone1
+):
     path = define("front", "front")
     pods = [make.pending_pod("pod", node1, annotations=asking("front")) for _ in range(6)]
 
@@ -227,7 +258,9 @@ def test_ports_are_neither_doubled_nor_orphaned_by_crashes(cluster, make, shop, 
     zone1.kill("ovenbird node")
     for pod in pods:
         pod.wait_until_running()
-        assert [port["mac_address"] for port in shop.ports_of(pod)] == [Interface(pod).status["mac"]]
+        assert [port["mac_address"] for port in shop.ports_of(pod)] == [
+            Interface(pod).status["mac"]
+        ]
 
     [first] = shop.ports_of(pods[0])
     copied = {key: first[key] for key in ("name", "description", "device_id", "device_owner")}
@@ -245,12 +278,24 @@ def test_ports_are_neither_doubled_nor_orphaned_by_crashes(cluster, make, shop, 
     until("the network to go", lambda: not networks.find(cluster.api, path))
 
 
-def test_a_port_goes_with_its_pod_although_the_agent_is_silent(cluster, make, shop, define, node2, zone2):
+def test_a_port_goes_with_its_pod_although_the_agent_is_silent(
+    cluster, make, shop, define, node2, zone2
+):
     define("front", "front")
     pod = make.pod("pod", node2, annotations=asking("front"))
     with zone2.paused("ovenbird node"):
         cluster.api.delete(f"{pod.path}?gracePeriodSeconds=0")
         shop.expect_no_port(pod)
+
+
+def test_a_pod_is_told_of_an_overlap_and_of_a_deleted_port(cluster, make, shop, define, node1):
+    define("overlap", shop.network("overlap", "10.96.200.0/24")["id"])
+    pod = make.pod("pod", node1, annotations=asking("overlap"))
+    expect_event(cluster.api, pod, "SubnetOverlaps", "10.96.200.0/24")
+    [port] = shop.ports_of(pod)
+    shop.neutron("DELETE", f"ports/{port['id']}")
+    kill_operator(cluster)  # It looks when it starts, and then only every few minutes.
+    expect_event(cluster.api, pod, "PortLost", port["id"], 120)
 
 
 def test_the_guide(cluster, cloud):

@@ -299,7 +299,8 @@ bool manifests(std::string_view input) {
 bool networks(std::string_view input) {
   const bool is_annotation = accepts([&] {
     for (const InterfaceRequest& request : parse_interface_requests(input, "shop"))
-      promise(InterfaceRequest::read(request.to_json(), {}) == request, "a request can be written and read again");
+      promise(InterfaceRequest::read(request.to_json(), {}) == request,
+              "a request can be written and read again");
   });
   std::optional<NetworkConfig> config;
   accepts([&] { config = NetworkConfig::parse(input, {"shop", "a"}); });
@@ -307,7 +308,8 @@ bool networks(std::string_view input) {
   config->network.key = cluster::network_key(config->network, "shop");
   std::optional<InterfaceGrant> grant;
   accepts([&] { grant = cluster::AddressPools().choose(*config, {.node = "here"}, {}).grant; });
-  promise(!grant || InterfaceGrant::from(grant->to_json()) == *grant, "a grant can be written and read again");
+  promise(!grant || InterfaceGrant::from(grant->to_json()) == *grant,
+          "a grant can be written and read again");
   return true;
 }
 
@@ -332,7 +334,7 @@ bool try_parser(std::string_view name, std::string_view input) {
       {"watch-stream", watch_stream}, {"json-rpc", json_rpc},       {"cni-request", cni_request},
       {"annotation", annotation},     {"raft-member", raft_member}, {"target-kubeconfig", target_kubeconfig},
       {"dns-frame", dns_frame},       {"openflow", openflow},       {"flow-text", flow_text},
-      {"manifests", manifests}, {"networks", networks}, {"clouds-file", clouds_file}};
+      {"manifests", manifests},       {"networks", networks},       {"clouds-file", clouds_file}};
   return parsers.at(name)(input);
 }
 

@@ -2,7 +2,7 @@ import pytest
 
 from lab import build
 
-pytest.register_assert_rewrite("rig", "operator_rig", "neutron_rig", "target_rig")
+pytest.register_assert_rewrite("rig", "manager_rig", "operator_rig", "neutron_rig", "target_rig")
 
 from neutron_rig import Cloud  # noqa: E402
 from operator_rig import Space, install  # noqa: E402

@@ -1,13 +1,13 @@
-"""The cluster manager's part in secondary networks, with only its rights. The test is each agent."""
+"""The cluster manager's part in secondary networks. The test plays each agent."""
 
 import json
 import signal
 import uuid
 
 import pytest
+from manager_rig import NODES, empty_cluster, install_manager
 from rig import NAMESPACE as OWN
 from rig import attempt, eventually
-from test_cluster_manager import NODES, cluster, command, leads  # noqa: F401
 
 from harness import networks
 from harness.networks import POD_INTERFACES, cudn, definition, path_of, udn
@@ -66,8 +66,19 @@ class Space:
         return eventually(look)
 
 
+@pytest.fixture(scope="module")
+def command(api):
+    return install_manager(api)
+
+
 @pytest.fixture
-def space(api, cluster):  # noqa: F811
+def cluster(api, command, tmp_path):
+    with empty_cluster(api, command, tmp_path) as made:
+        yield made
+
+
+@pytest.fixture
+def space(api, cluster):
     ready = {"conditions": [{"type": "Ready", "status": "True"}]}
     for name in "one", "two", "three":
         api.call("POST", NODES, {"metadata": {"name": name}, "status": ready})
@@ -75,10 +86,13 @@ def space(api, cluster):  # noqa: F811
     api.call("DELETE", POD_INTERFACES)
 
 
-def test_a_network_gets_its_definition_and_stays_while_it_has_pods(api, cluster, space):  # noqa: F811
+def test_a_network_gets_its_definition_and_stays_while_it_has_pods(api, cluster, space):
     cluster.leader()
     made = udn("blue", "Layer2", space.name, **SUBNET)
-    made["metadata"] |= {"labels": {"team": "a"}, "annotations": {"k8s.ovn.org/x": "1", "note": "2"}}
+    made["metadata"] |= {
+        "labels": {"team": "a"},
+        "annotations": {"k8s.ovn.org/x": "1", "note": "2"},
+    }
     path, generated = space.create(made), space.definition("blue")
     assert space.condition(path, "True")["reason"] == "NetworkAttachmentDefinitionCreated"
     written = api.find(generated)
@@ -97,7 +111,7 @@ def test_a_network_gets_its_definition_and_stays_while_it_has_pods(api, cluster,
     eventually(lambda: not api.find(path) and not api.find(generated))
 
 
-def test_a_cluster_network_follows_its_selector(api, cluster, space):  # noqa: F811
+def test_a_cluster_network_follows_its_selector(api, cluster, space):
     cluster.leader()
     taken, outside = Space(api), Space(api)
     space.create(definition("wide", "layer2", taken.name))
@@ -119,7 +133,7 @@ def test_a_cluster_network_follows_its_selector(api, cluster, space):  # noqa: F
     assert api.find(taken.definition("wide"))
 
 
-def test_what_ovenbird_does_not_do_is_refused_in_the_status(api, cluster, space):  # noqa: F811
+def test_what_ovenbird_does_not_do_is_refused_in_the_status(api, cluster, space):
     cluster.leader()
     evpn = cudn("evpn", "Layer2", space.name, **SUBNET)
     evpn["spec"]["network"]["transport"] = "EVPN"
@@ -134,14 +148,18 @@ def test_what_ovenbird_does_not_do_is_refused_in_the_status(api, cluster, space)
         assert not api.find(space.definition(name))
 
 
-def test_a_new_leader_gives_out_nothing_that_a_pod_or_a_claim_has(api, cluster, space):  # noqa: F811
+def test_a_new_leader_gives_out_nothing_that_a_pod_or_a_claim_has(api, cluster, space):
     first = cluster.leader("--lease-duration=3")
     block = {"subnets": ["10.90.0.0/30"], "ipam": {"lifecycle": "Persistent"}}
     space.create(udn("pair", "Layer2", space.name, **block))
     about = {"network": f"{space.name}_pair", "interface": "net1"}
     claim = space.create(networks.manifest("IPAMClaim", "vm", space.name, about))
     claiming = {"ipam-claim-reference": "vm"}
-    assert space.status(space.ask("vm-1", "pair", **claiming)) == space.status(claim) == ["10.90.0.1/30"]
+    assert (
+        space.status(space.ask("vm-1", "pair", **claiming))
+        == space.status(claim)
+        == ["10.90.0.1/30"]
+    )
     space.expect_waiting(space.ask("twin", "pair", **claiming), "ClaimUnusable")
     for name in "twin", "vm-1":
         space.end(name)
@@ -153,7 +171,9 @@ def test_a_new_leader_gives_out_nothing_that_a_pod_or_a_claim_has(api, cluster, 
     cluster.leader("--lease-duration=3")
     space.expect_waiting(waiting, "NoAddressLeft")
     # So an answer of the first that was still on its way is refused.
-    assert api.refusal("PATCH", waiting, {"metadata": {"resourceVersion": before}, "status": {"a": 1}})
+    assert api.refusal(
+        "PATCH", waiting, {"metadata": {"resourceVersion": before}, "status": {"a": 1}}
+    )
     assert space.status(space.ask("vm-2", "pair", "two", **claiming)) == ["10.90.0.1/30"]
     eventually(lambda: space.status(claim, "ownerPod") == {"name": "vm-2"})
     space.end("vm-2")
@@ -163,7 +183,7 @@ def test_a_new_leader_gives_out_nothing_that_a_pod_or_a_claim_has(api, cluster, 
 
 @pytest.mark.parametrize("first", ["node", "pod"])
 def test_a_nodes_subnet_is_free_only_once_the_node_and_its_pods_are_gone(
-    api, cluster, space, first  # noqa: F811
+    api, cluster, space, first
 ):
     cluster.leader()
     subnets = [{"cidr": "10.91.0.0/23", "hostSubnet": 24}]
@@ -178,11 +198,35 @@ def test_a_nodes_subnet_is_free_only_once_the_node_and_its_pods_are_gone(
     assert space.status(waiting)[0].startswith("10.91.0.")
 
 
-def test_only_an_administrator_defines_a_localnet_network(api, command, space):  # noqa: F811
+def test_a_silent_node_keeps_a_claims_address_until_its_node_is_deleted(api, cluster, space):
+    cluster.leader()
+    space.create(udn("vms", "Layer2", space.name, **SUBNET, ipam={"lifecycle": "Persistent"}))
+    space.create(definition("other", "", space.name, type="macvlan"))
+    about = {"network": f"{space.name}_vms", "interface": "net1"}
+    space.create(networks.manifest("IPAMClaim", "vm", space.name, about))
+    claiming = {"ipam-claim-reference": "vm"}
+    address = space.status(space.ask("vm-1", "vms", **claiming))
+    foreign = space.ask("web", "other")
+    space.status(foreign, "otherPlugin")
+
+    silent = {"conditions": [{"type": "Ready", "status": "Unknown"}]}
+    api.call("PATCH", f"{NODES}/one/status", {"status": silent})
+    space.delete_pod("vm-1")
+    successor = space.ask("vm-2", "vms", "two", **claiming)
+    space.expect_waiting(successor, "ClaimUnusable")
+    cluster.delete("one")
+    assert space.status(successor) == address
+    eventually(lambda: not api.find(foreign))
+
+
+def test_only_an_administrator_defines_a_localnet_network(api, command, space):
     rule = {"apiGroups": ["k8s.cni.cncf.io"], "resources": ["*"], "verbs": ["*"]}
     roles = f"/apis/rbac.authorization.k8s.io/v1/namespaces/{space.name}"
     api.call("POST", f"{roles}/roles", {"metadata": {"name": "tenant"}, "rules": [rule]})
-    binding = {"roleRef": {"kind": "Role", "name": "tenant"}, "subjects": [{"kind": "User", "name": "tenant"}]}
+    binding = {
+        "roleRef": {"kind": "Role", "name": "tenant"},
+        "subjects": [{"kind": "User", "name": "tenant"}],
+    }
     api.call("POST", f"{roles}/rolebindings", {"metadata": {"name": "tenant"}, **binding})
 
     def refusal(user, item, verb="apply", *flags):
@@ -192,9 +236,13 @@ def test_only_an_administrator_defines_a_localnet_network(api, command, space): 
 
     flat, office = (definition("net", each, space.name) for each in ("layer2", "localnet"))
     eventually(lambda: not refusal("tenant", flat))
-    eventually(lambda: "may define a localnet" in refusal("tenant", office, "apply", "--dry-run=server"))
+    eventually(
+        lambda: "may define a localnet" in refusal("tenant", office, "apply", "--dry-run=server")
+    )
     api.call("PATCH", path_of(office), {"spec": office["spec"]})
-    assert "may define a localnet" in refusal("tenant", definition("net", "localnet", space.name, vlanID=7))
+    assert "may define a localnet" in refusal(
+        "tenant", definition("net", "localnet", space.name, vlanID=7)
+    )
 
     # This account's token names no node.
     asked = api.find(space.ask("web", "net"))

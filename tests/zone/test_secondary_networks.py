@@ -16,7 +16,6 @@ from harness.runtime import Sandbox
 from harness.tracing import answer_of, roles
 from harness.zone import Zone
 from lab import steps
-from lab.cluster import layout
 
 BOTH = ["10.90.0.0/24", "fd00:90::/64"]
 
@@ -55,7 +54,12 @@ def test_each_topology_carries_packets_and_costs_a_node_nothing_once_unused(
     define(udn("flat", "Layer2", subnets=BOTH, mtu=1300))
     define(definition("routed", "layer3", subnets="10.91.0.0/16/24,fd00:91::/48"))
     define(udn("bare", "Layer2", ipam={"mode": "Disabled"}))
-    fixed = {"name": "bare", "interface": "own", "ips": ["10.92.0.7/24"], "mac": "02:00:00:00:09:07"}
+    fixed = {
+        "name": "bare",
+        "interface": "own",
+        "ips": ["10.92.0.7/24"],
+        "mac": "02:00:00:00:09:07",
+    }
     server = join(make, "server", node2, "flat", "routed", fixed)
     assert not secondary_rows(zone)
 
@@ -109,7 +113,9 @@ def test_namespaces_share_only_what_the_cluster_gives_them(
     def at(network, address):
         return {"name": network, "ips": [address]}
 
-    server = join(make, "server", node2, at("blue", "10.90.0.20"), at("green", "10.90.0.21"), "common")
+    server = join(
+        make, "server", node2, at("blue", "10.90.0.20"), at("green", "10.90.0.21"), "common"
+    )
     friend = join(make, "friend", node, "blue")
     blue = Interface(server).targets()
     with Factory(cluster, other) as elsewhere:
@@ -131,12 +137,19 @@ def test_a_policy_holds_on_its_network_alone_and_is_named_for_its_drops(
     define(udn("routed", "Layer3", subnets=[{"cidr": "10.91.0.0/16"}]))
     define(udn("bare", "Layer2", ipam={"mode": "Disabled"}))
     ports = [{"port": PORT, "protocol": each} for each in PROTOCOLS]
-    peers = [{"podSelector": {"matchLabels": {"name": "friend"}}}, {"ipBlock": {"cidr": "10.92.0.1/32"}}]
+    peers = [
+        {"podSelector": {"matchLabels": {"name": "friend"}}},
+        {"ipBlock": {"cidr": "10.92.0.1/32"}},
+    ]
     spec = {"podSelector": {"matchLabels": {"name": "server"}}, "policyTypes": ["Ingress"]}
-    define(multi_policy("guard", "flat, bare", spec | {"ingress": [{"from": peers, "ports": ports}]}))
+    define(
+        multi_policy("guard", "flat, bare", spec | {"ingress": [{"from": peers, "ports": ports}]})
+    )
 
     def start(name, where, host):
-        return join(make, name, where, "flat", "routed", {"name": "bare", "ips": [f"10.92.0.{host}/24"]})
+        return join(
+            make, name, where, "flat", "routed", {"name": "bare", "ips": [f"10.92.0.{host}/24"]}
+        )
 
     friend, stranger = start("friend", node2, 1), start("stranger", node2, 2)
     server = start("server", node, 3)
@@ -154,7 +167,9 @@ def test_a_policy_holds_on_its_network_alone_and_is_named_for_its_drops(
 
     def is_recorded(_):
         stranger.send(Interface(server).targets()[1:2])
-        assert flows("--verdict=dropped", network=f"{NAMESPACE}_flat", source=source, objects=[policy])
+        assert flows(
+            "--verdict=dropped", network=f"{NAMESPACE}_flat", source=source, objects=[policy]
+        )
         stranger.ask(Interface(server, "net2").targets()[0])
         assert flows("--verdict=allowed", network=f"{NAMESPACE}_routed", source=source)
 
@@ -171,12 +186,14 @@ def map_bridge(node):
     datapath = node.run("ovs-vsctl", "get", "Bridge", "br-int", "datapath_type").strip()
     node.sh(f"""ovs-vsctl add-br br-office -- set Bridge br-office datapath_type={datapath}
         ovs-vsctl add-port br-office eth1
-        ovs-vsctl set Open_vSwitch . external_ids:ovn-bridge-mappings=office:br-office,{mappings}""")
+        ovs-vsctl set Open . external_ids:ovn-bridge-mappings=office:br-office,{mappings}""")
     return lambda: node.sh(f"""ovs-vsctl del-br br-office
         ovs-vsctl set Open_vSwitch . external_ids:ovn-bridge-mappings={mappings}""")
 
 
-def test_localnet_reaches_its_vlan_of_a_physical_network(cluster, make, define, node, node2, outside):
+def test_localnet_reaches_its_vlan_of_a_physical_network(
+    cluster, make, define, node, node2, outside
+):
     node.start_agent("routed", "--cni-timeout=3")
     block = {"physicalNetworkName": "office", "subnets": ["10.94.0.0/24"]}
     vlan = {"mode": "Access", "access": {"id": 200}}
@@ -194,7 +211,11 @@ def test_localnet_reaches_its_vlan_of_a_physical_network(cluster, make, define, 
     machine = [Target("10.94.0.200", PORT, protocol) for protocol in PROTOCOLS]
     plain, tagged, peer = (
         join(make, name, where, network)
-        for name, where, network in (("plain", node, "plain"), ("a", node, "tagged"), ("b", node2, "tagged"))
+        for name, where, network in (
+            ("plain", node, "plain"),
+            ("a", node, "tagged"),
+            ("b", node2, "tagged"),
+        )
     )
     expect_answers(plain, machine, outside, source=Interface(plain))
     expect_answers(tagged, Interface(peer).targets(), peer, source=Interface(tagged))
@@ -205,6 +226,29 @@ def test_localnet_reaches_its_vlan_of_a_physical_network(cluster, make, define, 
     ]
 
 
+def test_a_vlan_may_share_the_gateway_bridge(make, define, node, node2):
+    for name, more in ("tagged", {"vlanID": 300}), ("untagged", {}):
+        define(
+            definition(
+                name, "localnet", physicalNetworkName="physnet", subnets="10.95.0.0/24", **more
+            )
+        )
+
+    def refusal(network):
+        pod = make.pending_pod("refused", node, annotations=asking(network))
+        return Sandbox(pod).call("ADD").body["msg"]
+
+    node.start_agent("routed", "--cni-timeout=2")
+    assert "has a NIC only in the gateway modes shared and local" in refusal("tagged")
+    node.start_agent("shared", "--cni-timeout=2")
+    assert "carries only networks with a VLAN" in refusal("untagged")
+    make.callback(node2.start_agent)
+    for each in node, node2:
+        each.start_agent("shared")
+    one, two = (join(make, "pod", where, "tagged") for where in (node, node2))
+    expect_answers(one, Interface(two).targets() + two.targets(), two)
+
+
 def test_multus_gets_each_interface_once(cluster, make, define, node, node2):
     node.start_agent()
     flat = definition("flat", "layer2", subnets=BOTH[0])
@@ -213,24 +257,36 @@ def test_multus_gets_each_interface_once(cluster, make, define, node, node2):
         define(item)
     server = join(make, "server", node2, "flat")
     route = {"name": "flat", "interface": "second", "default-route": ["10.90.0.250"]}
+    alone = join(make, "alone", node, "flat", "other", route)
+    networks.expect_event(cluster.api, alone.pod, "Unsupported", "net2")
+    assert alone.links() == ["lo", "eth0", "net1", "second"]
+    assert alone.ip("route", "show", "default").split()[:5] == [
+        "default",
+        "via",
+        "10.90.0.250",
+        "dev",
+        "second",
+    ]
+    assert alone.call("DEL").code == 0
+
+    make.callback(node.run, "rm", "/etc/cni/net.d/00-multus.conf")
+    node.run("touch", "/etc/cni/net.d/00-multus.conf")
     box = join(make, "client", node, "flat", "other", route)
-    networks.expect_event(cluster.api, box.pod, "Unsupported", "net2")
-    before = Zone(cluster, node).footprint()
-    assert len(before["veths"]) == 3
 
     def call(command, interface, **more):
         config = json.loads(flat["spec"]["config"]) | more
         return box.call(command, config, plugin="ovn-k8s-cni-overlay", ifname=interface)
 
     for interface in "net1", "second":
+        assert interface not in box.links(), "Multus would refuse to go on"
         result = call("ADD", interface).body
+        assert call("ADD", interface).body == result
         assert result["cniVersion"] == "0.3.1" and result["interfaces"][-1]["name"] == interface
         assert [ip["address"] for ip in result["ips"]] == [f"{Interface(box, interface).ips[0]}/24"]
         assert call("CHECK", interface, cniVersion="1.0.0", prevResult=result).code == 0
         own = Interface(box, interface)
         expect_answers(server, own.targets(), box)
-    assert Zone(cluster, node).footprint() == before
-    assert box.ip("route", "show", "default").split()[:5] == "default via 10.90.0.250 dev second".split()
+    assert len(Zone(cluster, node).footprint()["veths"]) == 3
     assert call("ADD", "net9").code == 7
     assert call("ADD", "net1", netAttachDefName=f"{NAMESPACE}/another").code == 7
 
@@ -244,7 +300,9 @@ def test_multus_gets_each_interface_once(cluster, make, define, node, node2):
 
 def test_an_address_stays_taken_while_a_sandbox_may_have_it(cluster, make, define, node, node2):
     node.start_agent()
-    path = define(definition("one", "layer2", subnets="10.90.0.0/30", excludeSubnets="10.90.0.2/32"))
+    path = define(
+        definition("one", "layer2", subnets="10.90.0.0/30", excludeSubnets="10.90.0.2/32")
+    )
     first = join(make, "first", node, "one")
     assert Interface(first).ips == ["10.90.0.1"]
     node.stop_agent()

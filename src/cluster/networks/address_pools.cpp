@@ -27,7 +27,8 @@ bool is_for_pods(const NetworkConfig& config, const Subnet& subnet, const IpAddr
 }
 
 const Subnet* exclusion_of(const NetworkConfig& config, const IpAddress& address) {
-  const auto found = std::ranges::find_if(config.excluded, [&](const Subnet& hole) { return hole.contains(address); });
+  const auto found =
+      std::ranges::find_if(config.excluded, [&](const Subnet& hole) { return hole.contains(address); });
   return found != config.excluded.end() ? &*found : nullptr;
 }
 
@@ -42,8 +43,9 @@ int next_number(const std::map<int, int>& taken, int last, int most) {
 }  // namespace
 
 Symbol network_key(const SecondaryNetwork& network, const Symbol& scope) {
-  const std::string shape = fmt::format("{} {} {} {}", topology_name(network.topology), join(network.subnets, ","),
-                                        network.vlan, network.physical_network.view());
+  const std::string shape =
+      fmt::format("{} {} {} {}", topology_name(network.topology), join(network.subnets, ","), network.vlan,
+                  network.physical_network.view());
   return fmt::format("{}.{}{}", network.name.view().substr(0, kNameLength),
                      sha256_hex(scope.str() + "/" + network.name.str()).substr(0, kNameDigits),
                      sha256_hex(shape).substr(0, kShapeDigits));
@@ -55,7 +57,8 @@ Symbol segment_of(const SecondaryNetwork& network) {
 }
 
 bool AddressPools::Segment::is_free(const IpAddress& address, const Symbol& claim) const {
-  for (auto at = addresses.lower_bound({address, {}}); at != addresses.end() && at->first.first == address; ++at) {
+  for (auto at = addresses.lower_bound({address, {}}); at != addresses.end() && at->first.first == address;
+       ++at) {
     if (claim.empty() || at->first.second != claim) return false;
   }
   return true;
@@ -94,20 +97,23 @@ int AddressPools::id_for(const SecondaryNetwork& network) const {
     return own->first.second;
   if (const auto other = networks_.lower_bound({stem, 0});
       other != networks_.end() && other->first.first.starts_with(stem)) {
-    throw InterfaceRefusal("NetworkChanged",
-                           "other pods are on the network {} with another topology, subnet, VLAN or physical network",
-                           network.name.view());
+    throw InterfaceRefusal(
+        "NetworkChanged",
+        "other pods are on the network {} with another topology, subnet, VLAN or physical network",
+        network.name.view());
   }
   const int id = next_number(ids_, last_id_, network::kLastNetworkId);
   if (id == 0) throw InterfaceRefusal("NoAddressLeft", "the cluster has {} networks in use", ids_.size());
   return id;
 }
 
-Subnet AddressPools::check_fixed(const NetworkConfig& config, const Subnet& address, const Symbol& claim) const {
+Subnet AddressPools::check_fixed(const NetworkConfig& config, const Subnet& address,
+                                 const Symbol& claim) const {
   Subnet checked = address;
   if (config.network.subnets.empty()) {
     if (address.length == 0)
-      throw InterfaceRefusal("InvalidAddress", "{0} needs a length, as in {0}/{1}, since the network has no subnets",
+      throw InterfaceRefusal("InvalidAddress",
+                             "{0} needs a length, as in {0}/{1}, since the network has no subnets",
                              address.address, by_family(address.family(), 24, 64));
   } else {
     const network::ClusterSubnet* subnet = first_of(config.network.subnets, address.family());
@@ -125,7 +131,8 @@ Subnet AddressPools::check_fixed(const NetworkConfig& config, const Subnet& addr
 Subnet AddressPools::node_subnet(const Segment& segment, const NetworkConfig& config,
                                  const network::ClusterSubnet& range, const Symbol& node) {
   const auto own = segment.subnets_by_node.lower_bound({node, Subnet::everything(range.family())});
-  if (own != segment.subnets_by_node.end() && own->first.first == node && own->first.second.family() == range.family())
+  if (own != segment.subnets_by_node.end() && own->first.first == node &&
+      own->first.second.family() == range.family())
     return own->first.second;
   const std::optional<Subnet>& last = segment.last_node_subnet[range.family()];
   Subnet subnet{last ? end_of(*last) : range.range.address, static_cast<std::uint8_t>(range.node_length)};
@@ -153,14 +160,16 @@ Subnet AddressPools::free_address(const Segment& segment, const NetworkConfig& c
   throw InterfaceRefusal("NoAddressLeft", "every address of {} is taken", subnet);
 }
 
-Mac AddressPools::choose_mac(const Segment& segment, const network::PodInterface& interface, const Holding& holding) {
+Mac AddressPools::choose_mac(const Segment& segment, const network::PodInterface& interface,
+                             const Holding& holding) {
   const std::vector<Subnet>& addresses = holding.grant.assigned.addresses;
   const auto is_free = [&](const Mac& mac) {
     return !segment.macs.contains(mac) &&
            (holding.grant.gateways.empty() || mac != Mac::for_address(holding.grant.gateways.front()));
   };
   if (const std::optional<Mac>& fixed = interface.request.mac) {
-    if (!is_free(*fixed)) throw InterfaceRefusal("AddressInUse", "another port has the MAC address {}", *fixed);
+    if (!is_free(*fixed))
+      throw InterfaceRefusal("AddressInUse", "another port has the MAC address {}", *fixed);
     return *fixed;
   }
   if (!addresses.empty() && is_free(network::mac_for(addresses))) return network::mac_for(addresses);
@@ -175,7 +184,8 @@ Holding AddressPools::choose(const NetworkConfig& config, const network::PodInte
                              const std::vector<Subnet>& fixed) {
   const bool is_layer3 = config.network.topology == NetworkTopology::layer3;
   if (is_layer3 && !fixed.empty())
-    throw InterfaceRefusal("InvalidAddress", "a pod cannot choose its ips in layer3, where they depend on its node");
+    throw InterfaceRefusal("InvalidAddress",
+                           "a pod cannot choose its ips in layer3, where they depend on its node");
   const std::string& claim = interface.request.claim;
   Holding holding{{.network = config.network, .mtu = config.mtu},
                   interface.node,
@@ -199,14 +209,16 @@ Holding AddressPools::choose(const NetworkConfig& config, const network::PodInte
   if (config.network.topology == NetworkTopology::layer2) {
     grant.tunnel_key = next_number(segment.tunnel_keys, segment.last_tunnel_key, network::kLargestTunnelKey);
     if (grant.tunnel_key == 0)
-      throw InterfaceRefusal("NoAddressLeft", "the network has all the {} ports that it can", network::kLargestTunnelKey);
+      throw InterfaceRefusal("NoAddressLeft", "the network has all the {} ports that it can",
+                             network::kLargestTunnelKey);
   }
 
   if (!ids_.contains(grant.network.id)) last_id_ = grant.network.id;
   Segment& cursors = segments_[segment_of(config.network)];
   cursors.last_tunnel_key = grant.tunnel_key;
   for (const Subnet& address : addresses) {
-    if (first_of(fixed, address.family()) == nullptr) cursors.last_address[address.network()] = address.address;
+    if (first_of(fixed, address.family()) == nullptr)
+      cursors.last_address[address.network()] = address.address;
     if (is_layer3 && !cursors.node_subnets.contains(address.network()))
       cursors.last_node_subnet[address.family()] = address.network();
   }

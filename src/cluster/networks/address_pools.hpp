@@ -6,7 +6,8 @@
 
 namespace ovenbird::cluster {
 
-// Networks of different scopes or shapes have different keys. The scope is a namespace, or empty for the cluster.
+// Networks of different scopes or shapes have different keys. The scope is a namespace, or empty for the
+// cluster.
 Symbol network_key(const network::SecondaryNetwork& network, const Symbol& scope);
 
 // Addresses are unique within this. Localnet networks share it if they are on the same VLAN of one physical
@@ -23,8 +24,8 @@ struct Holding {
   bool operator==(const Holding&) const = default;
 };
 
-// What is taken on the secondary networks. Everything is given out round-robin, so that what is freed stays unused
-// for as long as possible.
+// What is taken on the secondary networks. Everything is given out round-robin, so that what is freed stays
+// unused for as long as possible.
 class AddressPools {
  public:
   void count(const Holding& holding, int change);
@@ -57,8 +58,10 @@ class AddressPools {
   int id_for(const network::SecondaryNetwork& network) const;
   static Subnet node_subnet(const Segment& segment, const network::NetworkConfig& config,
                             const network::ClusterSubnet& range, const Symbol& node);
-  static Subnet free_address(const Segment& segment, const network::NetworkConfig& config, const Subnet& subnet);
-  static Mac choose_mac(const Segment& segment, const network::PodInterface& interface, const Holding& holding);
+  static Subnet free_address(const Segment& segment, const network::NetworkConfig& config,
+                             const Subnet& subnet);
+  static Mac choose_mac(const Segment& segment, const network::PodInterface& interface,
+                        const Holding& holding);
 
   std::map<Symbol, Segment> segments_;
   // By the network's key, with its id.

@@ -44,10 +44,14 @@ json::object generated_definition(const kube::Resource& kind, const ApiObject& o
   if (&kind != &kNeutronNetworks) labels["k8s.ovn.org/user-defined-network"] = "";
   json::object annotations;
   for (const auto& [name, value] : owner.part({"metadata", "annotations"})) {
-    if (!name.starts_with("k8s.ovn.org/") && !name.starts_with("kubectl.kubernetes.io/")) annotations[name] = value;
+    if (!name.starts_with("k8s.ovn.org/") && !name.starts_with("kubectl.kubernetes.io/"))
+      annotations[name] = value;
   }
-  const json::object reference{{"apiVersion", kind.api_version}, {"kind", kind.kind},  {"name", owner.key.name},
-                               {"uid", owner.uid()},             {"controller", true}};
+  const json::object reference{{"apiVersion", kind.api_version},
+                               {"kind", kind.kind},
+                               {"name", owner.key.name},
+                               {"uid", owner.uid()},
+                               {"controller", true}};
   return {{"metadata",
            {{"labels", std::move(labels)},
             {"annotations", std::move(annotations)},
@@ -66,7 +70,8 @@ std::optional<kube::Write> repair(const ApiObject& present, const json::object& 
     for (const auto& [name, value] : has) entries.emplace(name, nullptr);
     changes["metadata"].as_object()[part] = std::move(entries);
   }
-  if (present.part({"spec"}) == wanted.at("spec") && changes["metadata"].as_object().empty()) return std::nullopt;
+  if (present.part({"spec"}) == wanted.at("spec") && changes["metadata"].as_object().empty())
+    return std::nullopt;
   changes["spec"] = wanted.at("spec");
   return present.patch(kAttachmentDefinitions, std::move(changes));
 }
@@ -74,7 +79,8 @@ std::optional<kube::Write> repair(const ApiObject& present, const json::object& 
 std::string listing(const std::vector<std::string>& items, std::string_view separator) {
   constexpr std::size_t kMostListed = 20;
   const std::string first = join(items | std::views::take(kMostListed), separator);
-  return items.size() > kMostListed ? fmt::format("{} and {} more", first, items.size() - kMostListed) : first;
+  return items.size() > kMostListed ? fmt::format("{} and {} more", first, items.size() - kMostListed)
+                                    : first;
 }
 
 network::Grouped<bool>::Group flag_if(bool condition, const DefinitionUse& use) {
@@ -85,10 +91,12 @@ network::Grouped<bool>::Group flag_if(bool condition, const DefinitionUse& use) 
 
 Definitions::SelectableNamespace Definitions::SelectableNamespace::read(JsonValue object, kube::Head& head) {
   SelectableNamespace view;
-  network::read_sections(object, head, [&](std::string_view section, std::string_view field, JsonValue value) {
-    if (section == "metadata" && field == "labels") view.labels = kube::read_labels(value);
-    if (section == "metadata" && field == "deletionTimestamp") view.is_ending = true;
-  });
+  network::read_sections(object, head,
+                         [&](std::string_view section, std::string_view field, JsonValue value) {
+                           if (section == "metadata" && field == "labels")
+                             view.labels = kube::read_labels(value);
+                           if (section == "metadata" && field == "deletionTimestamp") view.is_ending = true;
+                         });
   return view;
 }
 
@@ -109,15 +117,18 @@ Definitions::Definitions(NetworkModel& model)
       written_by_name_(model.engine, written_,
                        [](const auto& each) { return std::vector<kube::Key>{{.name = each.first.str()}}; }),
       requested_(model.engine, model.uses, [](const DefinitionUse& use) { return flag_if(true, use); }),
-      joined_(model.engine, model.uses, [](const DefinitionUse& use) { return flag_if(use.has_joined, use); }),
-      exhausted_(model.engine, model.uses, [](const DefinitionUse& use) { return flag_if(use.lacks_address, use); }) {
+      joined_(model.engine, model.uses,
+              [](const DefinitionUse& use) { return flag_if(use.has_joined, use); }),
+      exhausted_(model.engine, model.uses,
+                 [](const DefinitionUse& use) { return flag_if(use.lacks_address, use); }) {
   cluster_networks_.observe([this](const kube::Key& key, const ApiObject*, const ApiObject* after) {
     selectors_.erase(key);
     if (after != nullptr && find_value(after->whole, {"spec", "namespaceSelector"}) != nullptr) {
       JsonParser().parse(json::serialize(after->part({"spec", "namespaceSelector"})),
                          [&](JsonValue value) { selectors_[key] = kube::Selector::read(value); });
     }
-    for (const auto& [name, name_space] : namespaces_.peek()) select(key, lookup(selectors_, key), name_space);
+    for (const auto& [name, name_space] : namespaces_.peek())
+      select(key, lookup(selectors_, key), name_space);
   });
   namespaces_.observe([this](const kube::Key& key, auto, const SelectableNamespace* after) {
     for (const auto& [name, selector] : selectors_)
@@ -125,7 +136,10 @@ Definitions::Definitions(NetworkModel& model)
   });
 
   const auto for_each_definition = [this](network::Stage& stage) {
-    stage.for_each(model_.attachment_definitions).for_each(user_networks_).for_each(neutron_networks_).for_each(selected_);
+    stage.for_each(model_.attachment_definitions)
+        .for_each(user_networks_)
+        .for_each(neutron_networks_)
+        .for_each(selected_);
   };
   for_each_definition(model.engine.add(network::Phase::setup, std::bind_front(&Definitions::derive, this)));
   for_each_definition(model.engine.add(network::Phase::translate, [this](const kube::Key& key, Inputs& in) {
@@ -149,7 +163,8 @@ Definitions::Definitions(NetworkModel& model)
 void Definitions::select(const kube::Key& network, const kube::Selector* selector,
                          const SelectableNamespace& name_space) {
   const kube::Key key{name_space.key.name, network.name};
-  const bool is_selected = selector != nullptr && !name_space.is_ending && selector->matches(name_space.labels);
+  const bool is_selected =
+      selector != nullptr && !name_space.is_ending && selector->matches(name_space.labels);
   selected_.set(key, is_selected ? std::optional(key) : std::nullopt);
 }
 
@@ -163,7 +178,8 @@ Definitions::Owner Definitions::owner_of(Inputs& in, const kube::Key& key) const
   for (Owner& each : candidates) {
     if (each.object == nullptr) continue;
     each.wants_it &= !each.object->is_ending();
-    if (present != nullptr ? each.object->uid() == find_text(controller, {"uid"}) : each.wants_it) return each;
+    if (present != nullptr ? each.object->uid() == find_text(controller, {"uid"}) : each.wants_it)
+      return each;
   }
   for (const kube::Resource* kind : kOwnerKinds) {
     if (find_text(controller, {"kind"}) == kind->kind) return {kind};
@@ -172,8 +188,10 @@ Definitions::Owner Definitions::owner_of(Inputs& in, const kube::Key& key) const
 }
 
 network::NetworkConfig Definitions::config_of(const Owner& owner, const kube::Key& key) const {
-  network::NetworkConfig config = network::NetworkConfig::parse(config_for(*owner.kind, *owner.object, key), key).value();
-  for (const network::ClusterSubnet& subnet : config.network.subnets) model_.plan.check_secondary(subnet.range);
+  network::NetworkConfig config =
+      network::NetworkConfig::parse(config_for(*owner.kind, *owner.object, key), key).value();
+  for (const network::ClusterSubnet& subnet : config.network.subnets)
+    model_.plan.check_secondary(subnet.range);
   return config;
 }
 
@@ -190,8 +208,10 @@ void Definitions::derive(const kube::Key& key, Inputs& in) {
       } else if (owner.kind != nullptr) {
         fail("its {} is gone", owner.kind->kind);
       } else if (auto config = network::NetworkConfig::parse(object->text({"spec", "config"}), key)) {
-        if (config->network.topology == network::NetworkTopology::neutron) fail("only a NeutronNetwork has that topology");
-        for (const network::ClusterSubnet& subnet : config->network.subnets) model_.plan.check_secondary(subnet.range);
+        if (config->network.topology == network::NetworkTopology::neutron)
+          fail("only a NeutronNetwork has that topology");
+        for (const network::ClusterSubnet& subnet : config->network.subnets)
+          model_.plan.check_secondary(subnet.range);
         definition->config = std::move(config);
       }
     } catch (const Error& error) {
@@ -201,7 +221,8 @@ void Definitions::derive(const kube::Key& key, Inputs& in) {
   std::optional<std::pair<Symbol, Symbol>> written;
   if (definition && definition->config) {
     network::SecondaryNetwork& shape = definition->config->network;
-    const bool spans = owner.kind == &kClusterUserNetworks || shape.topology == network::NetworkTopology::localnet;
+    const bool spans =
+        owner.kind == &kClusterUserNetworks || shape.topology == network::NetworkTopology::localnet;
     shape.key = network_key(shape, spans ? Symbol() : key.name_space);
     if (!spans && owner.kind == nullptr) written = {shape.name, key.name_space};
   }
@@ -216,10 +237,11 @@ void Definitions::report_written(Inputs& in, const ApiObject& object, const Defi
   if (own == nullptr) return;
   const auto namesakes = written_by_name_.find(in, {.name = own->first.str()});
   if (namesakes.front()->second != namesakes.back()->second) {
-    model_.sinks.warn(reference, "NetworkNotShared",
-                      fmt::format("the network {} is apart from those of that name in other namespaces; to span "
-                                  "namespaces, use a ClusterUserDefinedNetwork",
-                                  own->first.view()));
+    model_.sinks.warn(
+        reference, "NetworkNotShared",
+        fmt::format("the network {} is apart from those of that name in other namespaces; to span "
+                    "namespaces, use a ClusterUserDefinedNetwork",
+                    own->first.view()));
   }
 }
 
@@ -231,16 +253,18 @@ std::optional<kube::Write> Definitions::next_write(Inputs& in, const kube::Key& 
   const bool is_wanted = definition->config && !definition->is_withdrawn;
   if (present == nullptr) {
     if (!is_wanted) return std::nullopt;
-    return kube::Write::create(kAttachmentDefinitions, key, generated_definition(*owner.kind, *owner.object, key));
+    return kube::Write::create(kAttachmentDefinitions, key,
+                               generated_definition(*owner.kind, *owner.object, key));
   }
   const bool has_pods = joined_.find(in, key) != nullptr;
   const bool is_generated = owner.kind != nullptr;
   if (is_generated && !is_wanted && !has_pods && !present->is_ending())
     return kube::Write::remove({&kAttachmentDefinitions, key, present->uid()});
   // A written one has it only while it is in use, so that little depends on this program running.
-  const bool needs_finalizer =
-      has_pods || (is_wanted && !present->is_ending() && (is_generated || requested_.find(in, key) != nullptr));
-  if (auto change = set_protection(kAttachmentDefinitions, *present, finalizer_for(owner.kind), needs_finalizer))
+  const bool needs_finalizer = has_pods || (is_wanted && !present->is_ending() &&
+                                            (is_generated || requested_.find(in, key) != nullptr));
+  if (auto change =
+          set_protection(kAttachmentDefinitions, *present, finalizer_for(owner.kind), needs_finalizer))
     return change;
   if (!is_generated || !definition->config) return std::nullopt;
   return repair(*present, generated_definition(*owner.kind, *owner.object, key));
@@ -251,7 +275,8 @@ std::optional<kube::Write> Definitions::next_owner_write(Inputs& in, const Owner
   std::vector<kube::Key> keys = transformed(by_controller_.find(in, {.name = object.uid()}), &ApiObject::key);
   // Anyone may name it as a definition's owner.
   std::erase_if(keys, [&](const kube::Key& key) { return owner_of(in, key).object != &object; });
-  if (auto change = set_protection(*owner.kind, object, finalizer_for(owner.kind), !object.is_ending() || !keys.empty()))
+  if (auto change = set_protection(*owner.kind, object, finalizer_for(owner.kind),
+                                   !object.is_ending() || !keys.empty()))
     return change;
   if (object.is_ending() && keys.empty()) return std::nullopt;
   if (owner.kind != &kClusterUserNetworks) keys.push_back(object.key);
@@ -266,7 +291,8 @@ std::optional<kube::Write> Definitions::next_owner_write(Inputs& in, const Owner
 std::vector<network::Condition> Definitions::conditions_of(Inputs& in, const Owner& owner,
                                                            const std::vector<kube::Key>& keys) const {
   const auto failed = [&](std::string message) -> std::vector<network::Condition> {
-    const char* reason = owner.kind == &kClusterUserNetworks ? "NetworkAttachmentDefinitionSyncError" : "SyncError";
+    const char* reason =
+        owner.kind == &kClusterUserNetworks ? "NetworkAttachmentDefinitionSyncError" : "SyncError";
     return {{"NetworkCreated", false, reason, std::move(message)}};
   };
   try {

@@ -4,8 +4,8 @@
 
 namespace ovenbird::cluster {
 
-// Makes the NetworkAttachmentDefinitions that other kinds stand for, fills NetworkModel::definitions, and keeps a
-// network from being deleted while it has pods.
+// Makes the NetworkAttachmentDefinitions that other kinds stand for, fills NetworkModel::definitions, and
+// keeps a network from being deleted while it has pods.
 //
 // A generated definition's own text is never trusted, since a tenant may be able to edit it. A written one's
 // network belongs to its namespace, unless it is on a physical network.
@@ -32,12 +32,14 @@ class Definitions {
 
   using Flags = network::Grouped<bool>;
 
-  void select(const kube::Key& network, const kube::Selector* selector, const SelectableNamespace& name_space);
+  void select(const kube::Key& network, const kube::Selector* selector,
+              const SelectableNamespace& name_space);
   // The one that the definition has, or else the one that is to get it. No kind for a written definition.
   Owner owner_of(network::Inputs& in, const kube::Key& key) const;
   network::NetworkConfig config_of(const Owner& owner, const kube::Key& key) const;
   void derive(const kube::Key& key, network::Inputs& in);
-  void report_written(network::Inputs& in, const network::ApiObject& object, const Definition& definition) const;
+  void report_written(network::Inputs& in, const network::ApiObject& object,
+                      const Definition& definition) const;
   std::optional<kube::Write> next_write(network::Inputs& in, const kube::Key& key) const;
   std::optional<kube::Write> next_owner_write(network::Inputs& in, const Owner& owner) const;
   std::vector<network::Condition> conditions_of(network::Inputs& in, const Owner& owner,

@@ -19,7 +19,8 @@ json::object labelled(std::string_view network, json::object status) {
 }
 
 // KubeVirt gives the network's name.
-bool is_for(const network::ApiObject& claim, const kube::Key& definition, const network::NetworkConfig& config) {
+bool is_for(const network::ApiObject& claim, const kube::Key& definition,
+            const network::NetworkConfig& config) {
   const std::string name = claim.text({"spec", "network"});
   return name == config.network.name.view() || name == definition.name || name == definition.str();
 }
@@ -40,12 +41,14 @@ Grants::Grants(NetworkModel& model, Symbol leader)
       claim_holdings_(model.engine),
       by_claim_(model.engine, holdings_,
                 [](const Holding& each) {
-                  return each.claim.empty() ? std::vector<kube::Key>() : std::vector<kube::Key>{{.name = each.claim.str()}};
+                  return each.claim.empty() ? std::vector<kube::Key>()
+                                            : std::vector<kube::Key>{{.name = each.claim.str()}};
                 }),
       users_of_claim_(model.engine, model.interfaces,
                       [](const PodInterface& each) {
                         const bool uses_one = each.grant && !each.request.claim.empty();
-                        return uses_one ? std::vector<kube::Key>{{each.pod.name_space, each.request.claim}} : std::vector<kube::Key>();
+                        return uses_one ? std::vector<kube::Key>{{each.pod.name_space, each.request.claim}}
+                                        : std::vector<kube::Key>();
                       }),
       claim_problems_(model.engine),
       released_(model.engine),
@@ -87,7 +90,8 @@ void Grants::hold(const kube::Key& key, network::Inputs& in) {
   }
 }
 
-const network::NetworkConfig* Grants::network_of_claim(network::Inputs& in, const network::ApiObject& claim) const {
+const network::NetworkConfig* Grants::network_of_claim(network::Inputs& in,
+                                                       const network::ApiObject& claim) const {
   for (const auto& [key, definition] : model_.definitions.in_namespace(in, claim.key.name_space)) {
     if (definition.config && definition.config->allows_claims && is_for(claim, key, *definition.config))
       return &*definition.config;
@@ -102,11 +106,13 @@ void Grants::hold_claim(const kube::Key& key, network::Inputs& in) {
   std::optional<Holding> holding;
   std::optional<std::string> problem;
   try {
-    for (const json::value& text : config != nullptr ? find_array(claim->whole, {"status", "ips"}) : json::array()) {
+    for (const json::value& text :
+         config != nullptr ? find_array(claim->whole, {"status", "ips"}) : json::array()) {
       if (!holding) holding = {.grant = {config->network}, .claim = key.str()};
       std::vector<Subnet>& addresses = holding->grant.assigned.addresses;
       const Subnet address = Subnet::from(as_text(text));
-      if (first_of(addresses, address.family()) != nullptr) fail("it has two {} addresses", family_name(address.family()));
+      if (first_of(addresses, address.family()) != nullptr)
+        fail("it has two {} addresses", family_name(address.family()));
       addresses.push_back(pools_.check_fixed(*config, address, holding->claim));
     }
   } catch (const Error& error) {
@@ -122,15 +128,21 @@ void Grants::answer(const kube::Key& key, network::Inputs& in) {
   const PodInterface* interface = model_.interfaces.find(in, key);
   if (interface == nullptr || interface->is_foreign || interface->is_ending) {
     model_.uses.set(key, std::nullopt);
-    return model_.write(network::kPodInterfaces, key, std::nullopt);
+    const bool has_lost_agent = interface != nullptr && !interface->is_ending &&
+                                model_.nodes.find(in, {.name = interface->node.str()}) == nullptr;
+    return model_.write(
+        network::kPodInterfaces, key,
+        has_lost_agent ? std::optional(kube::Write::remove(interface->reference())) : std::nullopt);
   }
   const bool is_known = pods_.need(in, {interface->pod.name_space});
   const PodPresence* pod = pods_.find(in, interface->pod);
-  const bool exists = pod != nullptr && pod->runtime_uid == interface->pod_uid && pod->node == interface->node;
+  const bool exists =
+      pod != nullptr && pod->runtime_uid == interface->pod_uid && pod->node == interface->node;
 
   json::object patch;
   if (unfenced_.contains(key)) {
-    patch["metadata"] = json::object{{"annotations", json::object{{network::kLeaderAnnotation, leader_.view()}}}};
+    patch["metadata"] =
+        json::object{{"annotations", json::object{{network::kLeaderAnnotation, leader_.view()}}}};
   } else if (!is_answered(*interface) && exists && is_fenced_.get(in)) {
     try {
       patch = decide(in, *interface);
@@ -148,18 +160,18 @@ void Grants::answer(const kube::Key& key, network::Inputs& in) {
   }
   model_.write(network::kPodInterfaces, key, std::move(change));
 
-  const DefinitionUse use{interface->request.definition, is_answered(*interface) || holdings_.peek(key) != nullptr,
+  const DefinitionUse use{interface->request.definition,
+                          is_answered(*interface) || holdings_.peek(key) != nullptr,
                           interface->reason.view() == "NoAddressLeft"};
   const bool counts = (exists || !is_known) && use.definition.name_space == interface->pod.name_space;
   model_.uses.set(key, counts ? std::optional(use) : std::nullopt);
 }
 
-// For one whose pod is gone. Its sandbox may still run, and only its agent can tell. So while its Node exists, its
-// addresses stay taken. Neutron cuts a port off by itself, and a claim keeps its addresses anyway.
+// For one whose pod is gone. Its sandbox may still run, and only its agent can tell. So while its Node
+// exists, its addresses stay taken. Neutron cuts a port off by itself.
 bool Grants::is_abandoned(network::Inputs& in, const PodInterface& interface) const {
   const bool* is_ready = model_.nodes.find(in, {.name = interface.node.str()});
-  return is_ready == nullptr || interface.is_on_neutron() ||
-         (!*is_ready && (!interface.grant || !interface.request.claim.empty()));
+  return is_ready == nullptr || interface.is_on_neutron() || (!*is_ready && !interface.grant);
 }
 
 json::object Grants::decide(network::Inputs& in, const PodInterface& interface) {
@@ -178,13 +190,17 @@ json::object Grants::decide(network::Inputs& in, const PodInterface& interface) 
   }
   if (key.name_space != interface.pod.name_space) {
     throw InterfaceRefusal("NetworkNotAllowed",
-                           "{} is in another namespace; to share a network, use a ClusterUserDefinedNetwork", key.str());
+                           "{} is in another namespace; to share a network, use a ClusterUserDefinedNetwork",
+                           key.str());
   }
   if (definition == nullptr)
-    throw InterfaceRefusal("NetworkNotFound", "the namespace {} has no network {}", key.name_space.view(), key.name);
-  if (!definition->config) throw InterfaceRefusal("InvalidNetwork", "the network {}: {}", key.name, definition->problem);
+    throw InterfaceRefusal("NetworkNotFound", "the namespace {} has no network {}", key.name_space.view(),
+                           key.name);
+  if (!definition->config)
+    throw InterfaceRefusal("InvalidNetwork", "the network {}: {}", key.name, definition->problem);
   if (definition->is_withdrawn)
-    throw InterfaceRefusal("NetworkNotAllowed", "the network {} is being taken away from the namespace", key.name);
+    throw InterfaceRefusal("NetworkNotAllowed", "the network {} is being taken away from the namespace",
+                           key.name);
   if (!definition->is_protected) {
     if (const std::string* error = model_.write_error(in, network::kAttachmentDefinitions, key))
       throw InterfaceRefusal("InvalidNetwork", "the network {}: {}", key.name, *error);
@@ -196,7 +212,8 @@ json::object Grants::decide(network::Inputs& in, const PodInterface& interface) 
       interface.request.claim.empty() ? interface.request.ips : claimed_addresses(in, interface, config);
   if (config.network.topology == network::NetworkTopology::neutron)
     return labelled(network::kNeutronLabelValue, no_problem);
-  for (const Symbol& pool : {segment_of(config.network), config.network.name}) in.read(released_, {.name = pool.str()});
+  for (const Symbol& pool : {segment_of(config.network), config.network.name})
+    in.read(released_, {.name = pool.str()});
   const Holding holding = pools_.choose(config, interface, fixed);
   holder_uids_[interface.key] = interface.uid;
   holdings_.set(interface.key, holding);
@@ -221,7 +238,8 @@ std::vector<Subnet> Grants::claimed_addresses(network::Inputs& in, const PodInte
   const std::vector<Subnet>& addresses = held->grant.assigned.addresses;
   for (const Subnet& asked : interface.request.ips) {
     if (!contains(addresses, asked.address, &Subnet::address))
-      throw refusal(fmt::format("it has {}, and the pod asks for {}", join(addresses, " and "), asked.address));
+      throw refusal(
+          fmt::format("it has {}, and the pod asks for {}", join(addresses, " and "), asked.address));
   }
   return addresses;
 }
@@ -230,10 +248,12 @@ void Grants::report_claim(const kube::Key& key, network::Inputs& in) {
   const network::ApiObject* claim = claims_.find(in, key);
   std::optional<kube::Write> change;
   if (const std::string* problem = claim_problems_.find(in, key)) {
-    change = claim->with_status(network::kIpamClaims, {{"IPsAllocated", false, "IPAddressConflict", *problem}});
+    change =
+        claim->with_status(network::kIpamClaims, {{"IPsAllocated", false, "IPAddressConflict", *problem}});
   } else if (claim != nullptr) {
     const std::vector<const PodInterface*> users = users_of_claim_.find(in, key);
-    const network::Condition allocated{"IPsAllocated", true, "SuccessfulAllocation", "It keeps its addresses"};
+    const network::Condition allocated{"IPsAllocated", true, "SuccessfulAllocation",
+                                       "It keeps its addresses"};
     if (!users.empty()) {
       change = claim->with_status(network::kIpamClaims, {allocated},
                                   {{"ips", text_array(users.front()->grant->assigned.addresses)},

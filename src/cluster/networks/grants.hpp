@@ -51,8 +51,8 @@ class Grants {
   std::map<kube::Key, std::string> holder_uids_;
   // By segment, and by the network's name.
   network::Source released_;
-  // An earlier leader's answer to one of these may still be on its way. Each is changed first, so that the API
-  // server refuses such an answer, and only then is anything given out.
+  // An earlier leader's answer to one of these may still be on its way. Each is changed first, so that the
+  // API server refuses such an answer, and only then is anything given out.
   std::set<kube::Key> unfenced_;
   network::Value<bool> is_fenced_;
 };

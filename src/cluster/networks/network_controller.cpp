@@ -7,12 +7,15 @@ namespace {
 
 constexpr int kWritesAtOnce = 8;
 
-kube::WatchOptions options_for(const network::WatchSpec& spec) { return {.absence_interval = spec.absence_interval}; }
+kube::WatchOptions options_for(const network::WatchSpec& spec) {
+  return {.absence_interval = spec.absence_interval};
+}
 
 }  // namespace
 
-NetworkController::NetworkController(kube::Client& client, kube::EventRecorder& events, const kube::Lease& lease,
-                                     const network::AddressPlan& plan, const kube::Store<network::Node>& nodes)
+NetworkController::NetworkController(kube::Client& client, kube::EventRecorder& events,
+                                     const kube::Lease& lease, const network::AddressPlan& plan,
+                                     const kube::Store<network::Node>& nodes)
     : nodes_(nodes),
       work_(client.loop()),
       writer_(client, {"writing secondary networks", kWritesAtOnce, [&lease] { return lease.held(); },

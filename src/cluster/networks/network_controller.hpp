@@ -11,8 +11,8 @@
 
 namespace ovenbird::cluster {
 
-// Feeds the stages for secondary networks from the API server, and writes what they put out. Make it only once
-// this process leads, so that it reads nothing older.
+// Feeds the stages for secondary networks from the API server, and writes what they put out. Make it only
+// once this process leads, so that it reads nothing older.
 class NetworkController {
  public:
   NetworkController(kube::Client& client, kube::EventRecorder& events, const kube::Lease& lease,

@@ -38,7 +38,8 @@ class NetworkModel {
     std::function<void(const kube::Reference&, std::string_view reason, std::string_view message)> warn;
   };
 
-  NetworkModel(network::AddressPlan its_plan, Sinks its_sinks) : plan(std::move(its_plan)), sinks(std::move(its_sinks)) {}
+  NetworkModel(network::AddressPlan its_plan, Sinks its_sinks)
+      : plan(std::move(its_plan)), sinks(std::move(its_sinks)) {}
 
   static network::WatchSpec optional(const kube::Resource& kind) {
     return {.name = kind.plural, .resource = &kind, .absence_interval = network::kNetworkAbsenceInterval};
@@ -47,7 +48,8 @@ class NetworkModel {
     sinks.write(kube::Reference{&kind, key}.str(), std::move(change));
   }
   // Why the pending write to that object fails, or null.
-  const std::string* write_error(network::Inputs& in, const kube::Resource& kind, const kube::Key& key) const {
+  const std::string* write_error(network::Inputs& in, const kube::Resource& kind,
+                                 const kube::Key& key) const {
     return write_errors.find(in, {.name = kube::Reference{&kind, key}.str()});
   }
 
@@ -55,7 +57,8 @@ class NetworkModel {
   const Sinks sinks;
   network::Engine engine{sinks.on_dirty};
 
-  network::Watched<network::ApiObject> attachment_definitions{engine, optional(network::kAttachmentDefinitions)};
+  network::Watched<network::ApiObject> attachment_definitions{engine,
+                                                              optional(network::kAttachmentDefinitions)};
   network::Watched<network::PodInterface> interfaces{engine, optional(network::kPodInterfaces)};
   // From the controller: whether each Node is ready, and the errors by the write's name.
   network::Stored<bool> nodes{engine};

@@ -30,7 +30,8 @@ void add_user_network(const json::object& spec, json::object& config) {
     if (const json::value* value = find_value(block, {key})) config[key] = *value;
   }
   for (const char* key : {"subnets", "excludeSubnets"}) {
-    if (const json::array& list = find_array(block, {key}); !list.empty()) config[key] = join(list, ",", subnet_text);
+    if (const json::array& list = find_array(block, {key}); !list.empty())
+      config[key] = join(list, ",", subnet_text);
   }
   if ((find_text(block, {"ipam", "mode"}) == "Disabled") == config.contains("subnets"))
     fail("it needs either subnets or the ipam.mode Disabled");
@@ -40,12 +41,14 @@ void add_user_network(const json::object& spec, json::object& config) {
 
 }  // namespace
 
-std::string config_for(const kube::Resource& kind, const network::ApiObject& owner, const kube::Key& definition) {
+std::string config_for(const kube::Resource& kind, const network::ApiObject& owner,
+                       const kube::Key& definition) {
   const bool is_clusters = &kind == &network::kClusterUserNetworks;
   json::object config{
       {"cniVersion", "1.0.0"},
       {"type", network::kOverlayPlugin},
-      {"name", fmt::format("{}_{}", is_clusters ? "cluster_udn" : definition.name_space.view(), definition.name)},
+      {"name",
+       fmt::format("{}_{}", is_clusters ? "cluster_udn" : definition.name_space.view(), definition.name)},
       {"netAttachDefName", definition.str()}};
   if (&kind == &network::kNeutronNetworks) {
     config["topology"] = topology_name(network::NetworkTopology::neutron);
@@ -54,7 +57,8 @@ std::string config_for(const kube::Resource& kind, const network::ApiObject& own
     add_user_network(owner.part({"spec", "network"}), config);
   } else {
     add_user_network(owner.part({"spec"}), config);
-    if (config["topology"] == "localnet") fail("only a ClusterUserDefinedNetwork may have the topology Localnet");
+    if (config["topology"] == "localnet")
+      fail("only a ClusterUserDefinedNetwork may have the topology Localnet");
   }
   return json::serialize(config);
 }

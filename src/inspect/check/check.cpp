@@ -286,10 +286,10 @@ class SelfTest {
       const bool has_egress_ip = client.second == Role::egress_ip;
       progress(fmt::format("Trying {} ways from {}{}", cases.size(),
                            client.first.empty() ? "this machine" : client.first,
-                           has_egress_ip                  ? " with the egress IP"
+                           has_egress_ip                     ? " with the egress IP"
                            : client.second == Role::networks ? " on secondary networks"
-                           : client.second != Role::plain ? " under policies and limits"
-                                                          : ""));
+                           : client.second != Role::plain    ? " under policies and limits"
+                                                             : ""));
       if (!client.first.empty()) clients_[client] = *pod++;
       const std::vector<Outcome> outcomes = client.first.empty()
                                                 ? try_all(transformed(cases, &Case::attempt), 5s)

@@ -108,7 +108,9 @@ Document Fixtures::add_pod(const Probe& probe) {
   // The host's server has the port there.
   const bool only_asks = probe.is_on_host && !probe.attempts.empty();
   json::array arguments{json::string("--name=" + name(probe.suffix)),
-                        only_asks ? "--addresses=" : probe.is_on_any_address ? "--addresses=0.0.0.0" : "--addresses=$(ADDRESSES)",
+                        only_asks                 ? "--addresses="
+                        : probe.is_on_any_address ? "--addresses=0.0.0.0"
+                                                  : "--addresses=$(ADDRESSES)",
                         json::string(fmt::format("--port={}", port_))};
   if (!probe.groups.empty()) arguments.emplace_back("--groups=" + join(probe.groups, ","));
   json::array list;

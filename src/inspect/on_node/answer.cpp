@@ -39,7 +39,8 @@ std::string answer(std::string_view request) {
   const Document given = parse_document(request);
   const Document node = given["node"];
   const NodeInfo node_info{node["name"].text(),      node["uplink"].text(),     node["bridge"].text(),
-                           node["ovsRunDir"].text(), node["northbound"].text(), node["southbound"].text(), node["runDir"].text()};
+                           node["ovsRunDir"].text(), node["northbound"].text(), node["southbound"].text(),
+                           node["runDir"].text()};
   Loop loop;
   json::object reply;
   try {

@@ -77,11 +77,11 @@ Tables::Transact transact_on(Daemon& server) {
 Tables::Transact transact_as_chassis(std::string folder) {
   return [folder = std::move(folder)](const json::array& parameters) {
     if (!std::filesystem::exists(folder + "/remote")) fail("no ovn-controller of an OVNChassis runs on it");
-    return parse_document(run_command({.arguments = {"ovsdb-client", "-vsyslog:off", "--no-leader-only", "--timeout=20",
-                                                     "--private-key=" + folder + "/tls.key",
-                                                     "--certificate=" + folder + "/tls.crt",
-                                                     "--ca-cert=" + folder + "/ca.crt", "transact", "--",
-                                                     read_file(folder + "/remote"), json::serialize(parameters)}}));
+    return parse_document(run_command(
+        {.arguments = {"ovsdb-client", "-vsyslog:off", "--no-leader-only", "--timeout=20",
+                       "--private-key=" + folder + "/tls.key", "--certificate=" + folder + "/tls.crt",
+                       "--ca-cert=" + folder + "/ca.crt", "transact", "--", read_file(folder + "/remote"),
+                       json::serialize(parameters)}}));
   };
 }
 

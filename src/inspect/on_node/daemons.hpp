@@ -29,7 +29,8 @@ class Tables {
   // Takes the parameters of the method `transact`.
   using Transact = std::function<Document(const json::array&)>;
 
-  Tables(Transact transact, std::string database) : transact_(std::move(transact)), database_(std::move(database)) {}
+  Tables(Transact transact, std::string database)
+      : transact_(std::move(transact)), database_(std::move(database)) {}
 
   // The rows, with a map as an object, a UUID as text, and a set of one as its element. They are read once.
   const std::vector<Document>& select(const std::string& table, const std::vector<std::string>& columns,
@@ -42,7 +43,8 @@ class Tables {
 };
 
 Tables::Transact transact_on(Daemon& server);
-// On the Southbound database of this node's OVNChassis, which leaves its address and its certificate in that folder.
+// On the Southbound database of this node's OVNChassis, which leaves its address and its certificate in that
+// folder.
 Tables::Transact transact_as_chassis(std::string folder);
 
 // The elements of a set.

@@ -29,7 +29,9 @@ class NodeWalk {
       case Arrival::Way::pod: arrival_.port ? from_port(*arrival_.port) : from_pod(); break;
       case Arrival::Way::host: through_host({}); break;
       case Arrival::Way::wire:
-        arrival_.port ? from_physical_network(*arrival_.port) : from_wire(arrival_.link ? link_with(*arrival_.link) : ""); break;
+        arrival_.port ? from_physical_network(*arrival_.port)
+                      : from_wire(arrival_.link ? link_with(*arrival_.link) : "");
+        break;
       case Arrival::Way::tunnel: from_tunnel(arrival_.tunnel.value_or(Tunnel())); break;
     }
     return std::move(leg_);
@@ -84,8 +86,10 @@ class NodeWalk {
     if (destination == leg_.packet.source.address) return;
     const std::optional<Mac> neighbor = databases_.mac_beside(port.name, port.next_hop.value_or(destination));
     if (!neighbor && !databases_.localnet_beside(port.name)) {
-      leg_.drop = {"no-route", fmt::format("No port on its network has the address {}{}.", port.next_hop.value_or(destination),
-                                           port.next_hop == destination ? "" : ", its gateway: no router is there")};
+      leg_.drop = {
+          "no-route",
+          fmt::format("No port on its network has the address {}{}.", port.next_hop.value_or(destination),
+                      port.next_hop == destination ? "" : ", its gateway: no router is there")};
       return;
     }
     through_switch(interface, frame(port.mac.str(), neighbor ? neighbor->str() : kAnySender));
@@ -97,8 +101,13 @@ class NodeWalk {
         fmt::format("patch-{}-to-{}", databases_.integration_bridge(), localnet["logical_port"].text()));
     const Document peer = databases_.interface_named(patch["options"]["peer"].text());
     leg_.hops.push_back({"bridge", peer ? databases_.bridge_of(peer) : "none", node_});
+    if (!localnet) {
+      leg_.drop = {"no-route", "The port is on no physical network."};
+      return;
+    }
     if (!peer) {
-      leg_.drop = {"port-not-bound", fmt::format("{} has no bridge that joins the port to that physical network.", node_)};
+      leg_.drop = {"port-not-bound",
+                   fmt::format("{} has no bridge that joins the port to that physical network.", node_)};
       return;
     }
     Fields fields = frame(kAnySender, port.mac.str());
@@ -196,6 +205,7 @@ class NodeWalk {
       leg_.drop = unbound_port(databases_.hop_for_port(port));
     } else {
       leg_.hops.push_back(databases_.hop_for_port(port));
+      leg_.port = port;
     }
   }
 

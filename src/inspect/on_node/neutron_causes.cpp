@@ -3,7 +3,8 @@
 namespace ovenbird::inspect {
 namespace {
 
-Drop by_security_groups(NodeDatabases& databases, const Packet& packet, const DeadEnd& end, const LogicalFlow& acl) {
+Drop by_security_groups(NodeDatabases& databases, const Packet& packet, const DeadEnd& end,
+                        const LogicalFlow& acl) {
   const bool is_ingress = acl.stage.starts_with("ls_out");
   const Document port = port_in(databases, end.fields, is_ingress ? "reg15" : "reg14");
   const Hop owner = databases.hop_for_port(port["logical_port"].text());
@@ -14,10 +15,11 @@ Drop by_security_groups(NodeDatabases& databases, const Packet& packet, const De
             .objects = {"Port/" + port["logical_port"].text()},
             .direction = is_ingress ? "ingress" : "egress"};
   for (const std::string_view id : groups) drop.objects.push_back(fmt::format("SecurityGroup/{}", id));
-  drop.message = groups.empty()
-                     ? fmt::format("The {} {} has no security group, so nothing lets {}.", owner.role, owner.name, what)
-                     : fmt::format("The {} {} has the security group{} {}, and no rule there lets {}.", owner.role,
-                                   owner.name, groups.size() > 1 ? "s" : "", join(groups, " and "), what);
+  drop.message =
+      groups.empty()
+          ? fmt::format("The {} {} has no security group, so nothing lets {}.", owner.role, owner.name, what)
+          : fmt::format("The {} {} has the security group{} {}, and no rule there lets {}.", owner.role,
+                        owner.name, groups.size() > 1 ? "s" : "", join(groups, " and "), what);
   return drop;
 }
 
@@ -26,12 +28,16 @@ Drop by_stage(NodeDatabases& databases, const Packet& packet, const DeadEnd& end
   const IpAddress& address = packet.destination.address;
   const Hop here = databases.hop_for(static_cast<std::int64_t>(end.fields.number("metadata")));
   if (stage == "lr_in_ip_routing")
-    return {"no-route", fmt::format("The router {} has no route to {}.", here.name, address), {"Router/" + here.name}};
+    return {"no-route",
+            fmt::format("The router {} has no route to {}.", here.name, address),
+            {"Router/" + here.name}};
   if (stage == "lr_in_arp_request" || stage == "lr_in_arp_resolve" || stage == "ls_in_l2_unknown")
-    return {"no-route", fmt::format("No port at the {} {} has the address {}.", here.role, here.name, address)};
+    return {"no-route",
+            fmt::format("No port at the {} {} has the address {}.", here.role, here.name, address)};
   if (stage.contains("port_sec")) return {"dropped", "The packet's addresses are not those of the port."};
   if (!end.flow.actions.ends_with("output;"))
-    return {"dropped", fmt::format("OVN drops it at the {} {}, in the stage {}.", here.role, here.name, stage)};
+    return {"dropped",
+            fmt::format("OVN drops it at the {} {}, in the stage {}.", here.role, here.name, stage)};
   const Document port = port_in(databases, end.fields, "reg15");
   Hop owner = databases.hop_for_port(port["logical_port"].text());
   if (!port["chassis"]) owner.node = "any node";
@@ -50,7 +56,8 @@ std::optional<Step> explain_neutron_step(const LogicalFlow& flow) {
   std::string group(between(flow.match, "@pg_", " )"));
   if (group.empty()) return std::nullopt;
   std::ranges::replace(group, '_', '-');
-  return Step{"allow", fmt::format("Allowed {} by a security group", flow.stage.starts_with("ls_out") ? "in" : "out"),
+  return Step{"allow",
+              fmt::format("Allowed {} by a security group", flow.stage.starts_with("ls_out") ? "in" : "out"),
               "SecurityGroup/" + group};
 }
 

@@ -14,7 +14,9 @@ constexpr std::int64_t kLocalPort = 65534;
 std::optional<Mac> mac_at(const Document& port, const IpAddress& address) {
   for (const std::string& line : elements(port["mac"])) {
     const std::vector<std::string_view> words = split(line, ' ');
-    const auto is_it = [&](std::string_view word) { return IpAddress::parse(word.substr(0, word.find('/'))) == address; };
+    const auto is_it = [&](std::string_view word) {
+      return IpAddress::parse(word.substr(0, word.find('/'))) == address;
+    };
     if (std::ranges::any_of(words, is_it)) return Mac::parse(words.front());
   }
   return std::nullopt;
@@ -45,7 +47,9 @@ NodeDatabases::NodeDatabases(Loop& loop, NodeInfo node_info, bool is_neutrons)
                 {loop, "the Southbound database", ovsdb::parse_remote(node_info_.southbound)}}},
       is_neutrons_(is_neutrons) {}
 
-std::string NodeDatabases::integration_bridge() const { return is_neutrons_ ? network::kGuestBridge : "br-int"; }
+std::string NodeDatabases::integration_bridge() const {
+  return is_neutrons_ ? network::kGuestBridge : "br-int";
+}
 
 bool NodeDatabases::is_userspace() {
   const auto& rows = vswitch_.select("Bridge", {"datapath_type"}, {"name", "==", "br-int"});
@@ -92,7 +96,8 @@ Hop NodeDatabases::hop_for(std::int64_t datapath) {
     hop.role = hop.name.ends_with(network::kClusterRouter) ? "cluster-router" : "gateway-router";
   } else if (marks["interconn-ts"]) {
     hop.role = "transit-switch";
-  } else if (network::Network::id_for_key(datapath) == 0 && marks["logical-switch"].text() != network::Network().node_switch.uuid.str()) {
+  } else if (network::Network::id_for_key(datapath) == 0 &&
+             marks["logical-switch"].text() != network::Network().node_switch.uuid.str()) {
     if (hop.name == "join") hop.role = "join-switch";
     if (hop.name.starts_with("ext_")) hop.role = "external-switch";
   }
@@ -100,8 +105,8 @@ Hop NodeDatabases::hop_for(std::int64_t datapath) {
 }
 
 const std::vector<Document>& NodeDatabases::ports() {
-  return southbound_.select("Port_Binding",
-                            {"logical_port", "datapath", "tunnel_key", "type", "mac", "chassis", "options", "external_ids", "tag"});
+  return southbound_.select("Port_Binding", {"logical_port", "datapath", "tunnel_key", "type", "mac",
+                                             "chassis", "options", "external_ids", "tag"});
 }
 
 Document NodeDatabases::port_at(std::int64_t datapath, std::int64_t key) {
@@ -113,16 +118,20 @@ Document NodeDatabases::port_at(std::int64_t datapath, std::int64_t key) {
 
 Document NodeDatabases::port_with(const IpAddress& address) {
   // A port on a secondary network may have any address.
-  return find_row(ports(), [&](const Document& port) {
-    return mac_at(port, address) && std::ranges::count(port["logical_port"].text(), '_') < 2;
-  }).otherwise(find_row(ports(), [&](const Document& port) { return mac_at(port, address).has_value(); }));
+  return find_row(ports(),
+                  [&](const Document& port) {
+                    return mac_at(port, address) && std::ranges::count(port["logical_port"].text(), '_') < 2;
+                  })
+      .otherwise(find_row(ports(), [&](const Document& port) { return mac_at(port, address).has_value(); }));
 }
 
 Document NodeDatabases::port_named(const std::string& name) {
   return find_row(ports(), [&](const Document& port) { return port["logical_port"].text() == name; });
 }
 
-std::optional<Mac> NodeDatabases::mac_of(const IpAddress& address) { return mac_at(port_with(address), address); }
+std::optional<Mac> NodeDatabases::mac_of(const IpAddress& address) {
+  return mac_at(port_with(address), address);
+}
 
 std::optional<Mac> NodeDatabases::mac_beside(const std::string& port, const IpAddress& address) {
   const std::string datapath = port_named(port)["datapath"].text();

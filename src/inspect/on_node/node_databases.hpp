@@ -80,8 +80,9 @@ class NodeDatabases {
   bool is_neutrons_;
   Tables vswitch_{transact_on(servers_[0]), "Open_vSwitch"};
   Tables northbound_{transact_on(servers_[1]), "OVN_Northbound"};
-  Tables southbound_{is_neutrons_ ? transact_as_chassis(node_info_.run_dir + "/chassis") : transact_on(servers_[2]),
-                     "OVN_Southbound"};
+  Tables southbound_{
+      is_neutrons_ ? transact_as_chassis(node_info_.run_dir + "/chassis") : transact_on(servers_[2]),
+      "OVN_Southbound"};
 };
 
 // From the name of its port.

@@ -37,7 +37,8 @@ class BridgeWalk {
       next_ = fmt::format("set_field:{}->tun_metadata0,{}", option, next_);
     fields_ = fields_.only({"dl_", "pkt_mark", "tun_id", "tun_dst", "tun_ipv6_dst"});
     fields_.set("in_port", std::to_string(in_port_));
-    if (bridge_ != databases.integration_bridge()) leg_.hops.push_back({"bridge", bridge_, databases.node_info().node});
+    if (bridge_ != databases.integration_bridge())
+      leg_.hops.push_back({"bridge", bridge_, databases.node_info().node});
   }
 
   // Returns the interface that the packet leaves this bridge by.
@@ -109,7 +110,8 @@ class BridgeWalk {
     }
     catch_up();
     const DeadEnd end{bridge_, last_hit_, last_flow_, refusing_acl_, fields_};
-    leg_.drop = (databases_.is_neutrons() ? explain_neutron_drop : explain_drop)(databases_, leg_.packet, end);
+    leg_.drop =
+        (databases_.is_neutrons() ? explain_neutron_drop : explain_drop)(databases_, leg_.packet, end);
   }
 
   // The last line of the actions with which the agent copies a dropped packet, if they begin here.
@@ -141,15 +143,18 @@ class BridgeWalk {
     if (datapath != 0 && datapath != std::exchange(datapath_, datapath)) {
       if (!translations_.empty()) return resume_at(hit.table, true);
       // The far end of a tunnel has named its switch already.
-      if (Hop hop = databases_.hop_for(datapath); !std::exchange(is_from_tunnel_, false)) leg_.hops.push_back(std::move(hop));
+      if (Hop hop = databases_.hop_for(datapath); !std::exchange(is_from_tunnel_, false))
+        leg_.hops.push_back(std::move(hop));
     }
     const std::optional<LogicalFlow> flow = databases_.logical_flow(hit.cookie, hit.priority);
     if (!flow) return true;
     last_flow_ = *flow;
-    const auto step = databases_.is_neutrons() ? explain_neutron_step(*flow) : explain_step(databases_, leg_.packet, *flow);
+    const auto step =
+        databases_.is_neutrons() ? explain_neutron_step(*flow) : explain_step(databases_, leg_.packet, *flow);
     if (step) leg_.add(*step);
     const std::string verdict = flow->row["action"].text();
-    const bool refuses = databases_.is_neutrons() ? is_refusal(*flow) : verdict == "drop" || verdict == "reject";
+    const bool refuses =
+        databases_.is_neutrons() ? is_refusal(*flow) : verdict == "drop" || verdict == "reject";
     if (flow->stage.ends_with("_eval") && refuses) refusing_acl_ = flow;
     if (flow->stage == "lr_in_ip_input" && flow->actions.contains("<->") && !flow->actions.contains('{')) {
       leg_.add({"note", "The router answers for this address itself"});

@@ -196,7 +196,8 @@ std::optional<std::string> network_status(const std::string& present,
       json::object own = entry.is_object() ? entry.get_object() : json::object();
       return own[key] == (wanted.contains(key) ? wanted.at(key) : nullptr);
     };
-    auto* const found = std::ranges::find_if(entries, [&](auto& entry) { return agrees(entry, "interface"); });
+    auto* const found =
+        std::ranges::find_if(entries, [&](auto& entry) { return agrees(entry, "interface"); });
     if (found != entries.end() && agrees(*found, "ips") && agrees(*found, "mac")) continue;
     (found != entries.end() ? *found : entries.emplace_back(nullptr)) = std::move(wanted);
     has_changed = true;
@@ -234,7 +235,8 @@ void read_pod_annotation(std::string_view name, std::string_view value, Pod& pod
   try {
     for (const auto& [network, entry] : parse_object(value)) {
       try {
-        if (!entry.is_null()) pod.annotated[network] = read_pod_network(as_object(entry), network == kDefaultNetwork);
+        if (!entry.is_null())
+          pod.annotated[network] = read_pod_network(as_object(entry), network == kDefaultNetwork);
       } catch (const Error&) {
         if (network == kDefaultNetwork) throw;
       }
@@ -309,13 +311,15 @@ kube::Annotations pod_annotations(const Pod& pod, std::span<const AnnotatedInter
   for (const AnnotatedInterface& each : interfaces) {
     const int repeat = repeats[each.network]++;
     const std::string key = repeat == 0 ? each.network : fmt::format("{}/{}", each.network, repeat);
-    if (const PodAddresses* present = lookup(pod.annotated, key); present != nullptr && *present == each.assigned)
+    if (const PodAddresses* present = lookup(pod.annotated, key);
+        present != nullptr && *present == each.assigned)
       continue;
     std::string& text = missing.try_emplace(kPodNetworks, pod.pod_networks).first->second;
     text = with_entry(text, key, pod_networks_entry(each));
   }
   if (interfaces.size() < 2) return missing;
-  if (auto status = network_status(pod.network_status, interfaces)) missing[kNetworkStatus] = std::move(*status);
+  if (auto status = network_status(pod.network_status, interfaces))
+    missing[kNetworkStatus] = std::move(*status);
   return missing;
 }
 

@@ -28,7 +28,8 @@ struct ApiObject {
   json::object controller() const;
 
   // A merge patch that is only for this version of it.
-  kube::Write patch(const kube::Resource& kind, json::object changes, std::string_view subresource = {}) const;
+  kube::Write patch(const kube::Resource& kind, json::object changes,
+                    std::string_view subresource = {}) const;
   // Nothing if its status has these conditions and fields already. Others stay.
   std::optional<kube::Write> with_status(const kube::Resource& kind, const std::vector<Condition>& conditions,
                                          json::object fields = {}) const;

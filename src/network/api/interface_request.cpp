@@ -40,9 +40,10 @@ kube::Key parse_definition_key(std::string_view text, const Symbol& name_space) 
 
 InterfaceRequest InterfaceRequest::read(const json::object& item, const Symbol& name_space) {
   const std::string own = find_text(item, {"namespace"});
-  InterfaceRequest request{{own.empty() ? name_space : object_name(own), object_name(find_text(item, {"name"}))},
-                           find_text(item, {"interface"}),
-                           transformed(find_array(item, {"ips"}), fixed_address)};
+  InterfaceRequest request{
+      {own.empty() ? name_space : object_name(own), object_name(find_text(item, {"name"}))},
+      find_text(item, {"interface"}),
+      transformed(find_array(item, {"ips"}), fixed_address)};
   if (request.ips.size() > kMaxFixedAddresses) fail("an interface has more than {} ips", kMaxFixedAddresses);
   if (const std::string text = find_text(item, {"mac"}); !text.empty()) {
     request.mac = Mac::parse(text);
@@ -60,8 +61,10 @@ InterfaceRequest InterfaceRequest::read(const json::object& item, const Symbol& 
 }
 
 json::object InterfaceRequest::to_json() const {
-  json::object item{{"namespace", definition.name_space.view()}, {"name", definition.name}, {"interface", interface}};
-  const auto texts = transformed(ips, [](const Subnet& ip) { return ip.length == 0 ? ip.address.str() : ip.str(); });
+  json::object item{
+      {"namespace", definition.name_space.view()}, {"name", definition.name}, {"interface", interface}};
+  const auto texts =
+      transformed(ips, [](const Subnet& ip) { return ip.length == 0 ? ip.address.str() : ip.str(); });
   if (!ips.empty()) item["ips"] = json::array(texts.begin(), texts.end());
   if (mac) item["mac"] = mac->str();
   if (!claim.empty()) item["ipam-claim-reference"] = claim;

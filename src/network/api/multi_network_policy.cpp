@@ -10,7 +10,8 @@ MultiNetworkPolicy MultiNetworkPolicy::read(JsonValue object, kube::Head& head) 
   constexpr const char* kPolicyFor = "k8s.v1.cni.cncf.io/policy-for";
   const json::object whole = read_whole(object, head);
   MultiNetworkPolicy policy;
-  JsonParser().parse(json::serialize(whole), [&](JsonValue again) { policy = {NetworkPolicy::read(again, head)}; });
+  JsonParser().parse(json::serialize(whole),
+                     [&](JsonValue again) { policy = {NetworkPolicy::read(again, head)}; });
   const std::string listed = find_text(whole, {"metadata", "annotations", kPolicyFor});
   for (const std::string_view item : split(listed, ',')) {
     try {

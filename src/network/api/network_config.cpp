@@ -35,7 +35,8 @@ class ConfigReader {
     if (name.empty() || !is_made_of(name, "-_.") || !is_made_of(name.substr(0, 1), ""))
       fail("its name {} is missing, or has more than letters, digits and \"-_.\"", quote(name));
     network.name = name;
-    if (text("netAttachDefName") != definition.str()) fail("its netAttachDefName has to be {}", definition.str());
+    if (text("netAttachDefName") != definition.str())
+      fail("its netAttachDefName has to be {}", definition.str());
     if (const std::string role = lower_case(text("role")); !role.empty() && role != "secondary")
       fail("its role is {}, and Ovenbird has only secondary networks", quote(role));
     if (const json::value* ipam = find_value(object_, {"ipam"}); ipam != nullptr && *ipam != json::object())
@@ -77,7 +78,8 @@ class ConfigReader {
     for (const std::string_view item : split(listed, ',')) {
       ClusterSubnet subnet = is_layer3() ? ClusterSubnet::from(item) : ClusterSubnet{Subnet::from(item)};
       subnet.range = subnet.range.network();
-      if (first_of(subnets, subnet.family()) != nullptr) fail("it has two {} subnets", family_name(subnet.family()));
+      if (first_of(subnets, subnet.family()) != nullptr)
+        fail("it has two {} subnets", family_name(subnet.family()));
       if (subnet.range.size() < 4) fail("the subnet {} has fewer than four addresses", subnet.range);
       if (subnet.range.address.is_multicast() || subnet.range.address.is_loopback() ||
           subnet.range.address.is_unspecified())
@@ -91,7 +93,8 @@ class ConfigReader {
     for (const std::string_view item : split(excluded, ',')) {
       const Subnet hole = Subnet::from(item);
       const ClusterSubnet* around = first_of(subnets, hole.family());
-      if (around == nullptr || !around->range.contains(hole)) fail("{} of excludeSubnets is in none of its subnets", hole);
+      if (around == nullptr || !around->range.contains(hole))
+        fail("{} of excludeSubnets is in none of its subnets", hole);
       config_.excluded.push_back(hole);
     }
     if (config_.excluded.size() > kMaxExcluded) fail("it has more than {} excludeSubnets", kMaxExcluded);
@@ -105,8 +108,6 @@ class ConfigReader {
     network.physical_network = name.empty() ? network.name : name;
     if (name.size() > 253 || name.find_first_of(",:") != std::string::npos)
       fail("its physicalNetworkName is longer than 253 characters, or has a comma or a colon");
-    if (network.physical_network.view() == kPhysicalNetwork)
-      fail("the physical network {} is the nodes' gateway bridge; map a bridge of its own", kPhysicalNetwork);
     network.vlan = number("vlanID", 1, 4094);
   }
 

@@ -14,8 +14,8 @@ struct NetworkConfig {
   int mtu = 0;
   bool allows_claims = false;
 
-  // Nothing for another plugin's. One of ours that is malformed, or that asks for what Ovenbird does not do, is
-  // an Error.
+  // Nothing for another plugin's. One of ours that is malformed, or that asks for what Ovenbird does not do,
+  // is an Error.
   static std::optional<NetworkConfig> parse(std::string_view text, const kube::Key& definition);
 
   bool operator==(const NetworkConfig&) const = default;

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/containers.hpp"
+#include "base/text.hpp"
 #include "network/api/view_reading.hpp"
 #include "network/model/limits.hpp"
 
@@ -58,6 +59,7 @@ void read_rule_port(JsonValue object, PolicyRule& rule) {
     if (field != "port") return;
     if (value.type() == JsonValue::Type::string) {
       name = value.text();
+      if (name.empty() || !is_made_of(name.view(), "-")) fail("{} is not a port's name", quote(name.view()));
     } else {
       number = read_port_number(value);
     }
@@ -150,7 +152,8 @@ void settle_namespace(PodSelection& selection) {
   const auto& asked = selection.namespaces.requirements;
   if (asked.size() == 1 && asked[0].key.str() == "kubernetes.io/metadata.name" &&
       asked[0].test == kube::Selector::Requirement::Operator::in && asked[0].values.size() == 1 &&
-      !asked[0].values[0].empty()) {
+      !asked[0].values[0].empty() && asked[0].values[0].view().size() <= 63 &&
+      is_made_of(asked[0].values[0].view(), "-")) {
     selection.name_space = asked[0].values[0];
     selection.namespaces = {};
   }

@@ -12,7 +12,8 @@ constexpr std::size_t kSuffixLength = 20;
 
 template <class T>
 std::vector<T> list_at(const json::object& object, std::string_view key) {
-  return transformed(find_array(object, {key}), [](const json::value& item) { return T::from(as_text(item)); });
+  return transformed(find_array(object, {key}),
+                     [](const json::value& item) { return T::from(as_text(item)); });
 }
 
 int number_within(const json::object& object, std::string_view key, int most) {
@@ -63,7 +64,8 @@ std::string_view topology_name(NetworkTopology topology) {
 
 NetworkTopology parse_topology(std::string_view name) {
   const auto* found = std::ranges::find(kTopologyNames, name);
-  if (found == kTopologyNames.end()) fail("the topology {} is none of layer2, layer3 and localnet", quote(name));
+  if (found == kTopologyNames.end())
+    fail("the topology {} is none of layer2, layer3 and localnet", quote(name));
   return static_cast<NetworkTopology>(found - kTopologyNames.begin());
 }
 
@@ -103,7 +105,8 @@ PodInterface PodInterface::wanted(const std::string& node, const Pod& pod, const
 
 json::object PodInterface::to_json() const {
   json::object object;
-  object["metadata"] = json::object{{"labels", json::object{{kube::kNodeLabel, kube::node_label(node.view())}}}};
+  object["metadata"] =
+      json::object{{"labels", json::object{{kube::kNodeLabel, kube::node_label(node.view())}}}};
   object["spec"] = {{"node", node.view()},
                     {"pod", {{"namespace", pod.name_space.view()}, {"name", pod.name}, {"uid", pod_uid}}},
                     {"request", request.to_json()}};
@@ -128,7 +131,8 @@ PodInterface PodInterface::from(const json::object& object) {
                     .is_foreign = find_value(object, {"status", "otherPlugin"}) != nullptr,
                     .reason = find_text(object, {"status", "reason"}),
                     .message = find_text(object, {"status", "message"})};
-  if (find_value(object, {"status", "network"}) != nullptr) view.grant = InterfaceGrant::from(object.at("status").as_object());
+  if (find_value(object, {"status", "network"}) != nullptr)
+    view.grant = InterfaceGrant::from(object.at("status").as_object());
   return view;
 }
 

@@ -77,7 +77,8 @@ Pod Pod::read(JsonValue object, kube::Head& head) {
   try {
     if (!networks.empty()) pod.interfaces = parse_interface_requests(networks, head.key.name_space);
   } catch (const Error& error) {
-    pod.interfaces_problem = fmt::format("the annotation {} is malformed: {}", kNetworksAnnotation, error.what());
+    pod.interfaces_problem =
+        fmt::format("the annotation {} is malformed: {}", kNetworksAnnotation, error.what());
   }
   return pod;
 }

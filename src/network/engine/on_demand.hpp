@@ -46,7 +46,8 @@ class OnDemand : public Stored<View> {
         : DemandedWatch{table.spec_, scope.name_space},
           store(
               [&table](const View* before, const View* after) {
-                table.set(kube::key_of(before, after), after != nullptr ? std::optional(*after) : std::nullopt);
+                table.set(kube::key_of(before, after),
+                          after != nullptr ? std::optional(*after) : std::nullopt);
               },
               [this, &table, scope] {
                 is_listed = true;

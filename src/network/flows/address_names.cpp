@@ -46,14 +46,17 @@ void AddressNames::name_interfaces(Zone& zone) {
       if (!std::ranges::binary_search(addresses_, own.address)) continue;
       const Pod* local = zone.pods.peek(each.pod);
       const PeerPod* remote = zone.remote_pods.peek(each.pod);
-      const Symbol workload = local != nullptr ? local->workload : remote != nullptr ? remote->workload : Symbol();
-      on_networks_[{network.id, own.address}] = {each.pod.name_space, each.pod.name, workload, FlowEnd::Kind::pod,
-                                                 own.address};
+      const Symbol workload = local != nullptr    ? local->workload
+                              : remote != nullptr ? remote->workload
+                                                  : Symbol();
+      on_networks_[{network.id, own.address}] = {each.pod.name_space, each.pod.name, workload,
+                                                 FlowEnd::Kind::pod, own.address};
     }
   }
 }
 
-std::optional<Flow> AddressNames::on_network(int id, const IpAddress& source, const IpAddress& destination) const {
+std::optional<Flow> AddressNames::on_network(int id, const IpAddress& source,
+                                             const IpAddress& destination) const {
   const Symbol* network = lookup(networks_, id);
   if (network == nullptr) return std::nullopt;
   const auto end_at = [&](const IpAddress& address) {

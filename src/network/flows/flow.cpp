@@ -82,7 +82,8 @@ json::array encode_flow(const Flow& flow, const FlowCount& count) {
           int{flow.port},           flow.is_hint ? 1 : 0,
           flow.cause.reason.str(),  flow.cause.objects.str(),
           flow.cause.rule.str(),    std::int64_t{count.first},
-          std::int64_t{count.last}, std::int64_t{count.count}, flow.network.view()};
+          std::int64_t{count.last}, std::int64_t{count.count},
+          flow.network.view()};
 }
 
 std::pair<Flow, FlowCount> decode_flow(const json::value& encoded) {

@@ -88,7 +88,8 @@ void AddressPlan::check_secondary(const Subnet& subnet) const {
   // A layer3 network uses it even in a family that the pods lack.
   all.push_back({transit[subnet.family()], "", "transit"});
   for (const NamedRange& range : all) {
-    if (range.subnet.overlaps(subnet)) fail("its subnet {} overlaps the cluster's own range {}", subnet, range.subnet);
+    if (range.subnet.overlaps(subnet))
+      fail("its subnet {} overlaps the cluster's own range {}", subnet, range.subnet);
   }
 }
 

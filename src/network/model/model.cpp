@@ -83,7 +83,8 @@ void Model::derive_node(Inputs& in) {
 
 std::string Model::waiting_for() const {
   if (!ovs.peek()) return "the Open vSwitch database has not been read yet";
-  if (Inputs untracked; !engine.synced(untracked) || remote_pods.missing() != nullptr || !engine.has_listed_demands())
+  if (Inputs untracked;
+      !engine.synced(untracked) || remote_pods.missing() != nullptr || !engine.has_listed_demands())
     return "the API server has not been read yet";
   const Node* self = nodes.peek(node_key());
   if (self == nullptr) return fmt::format("there is no Node named {}", config.name);

@@ -16,7 +16,9 @@ struct ClusterSubnet {
   // From 10.244.0.0/16/24. Without the last part, a node gets a /24 or a /64.
   static ClusterSubnet from(std::string_view text);
   Family family() const { return range.family(); }
-  std::string str() const { return node_length == 0 ? range.str() : fmt::format("{}/{}", range, node_length); }
+  std::string str() const {
+    return node_length == 0 ? range.str() : fmt::format("{}/{}", range, node_length);
+  }
 
   bool operator==(const ClusterSubnet&) const = default;
 };
@@ -50,7 +52,8 @@ struct Network {
   std::string outside_set_name(Family family) const;
   // The tunnel key of its transit switch, which all nodes must agree on.
   int transit_key() const { return kFirstTransitKey + id; }
-  // Those of a secondary network's switch and router on one node. They tell which network has dropped a packet.
+  // Those of a secondary network's switch and router on one node. They tell which network has dropped a
+  // packet.
   int switch_key() const { return kFirstLocalKey + 2 * id; }
   int router_key() const { return switch_key() + 1; }
   // The id of the network that has such a key, or 0.

@@ -9,7 +9,8 @@ namespace ovenbird::network {
 namespace {
 
 void add_veth_port(const Sandbox& sandbox, const OvsState& ovs, ovsdb::Rows& rows) {
-  const std::optional<ovsdb::RowId>& bridge = sandbox.is_on_neutron() ? ovs.guest_bridge : ovs.integration_bridge;
+  const std::optional<ovsdb::RowId>& bridge =
+      sandbox.is_on_neutron() ? ovs.guest_bridge : ovs.integration_bridge;
   if (!bridge || !sandbox.has_veth) return;
   ovs.add_port(rows, *bridge, sandbox.veth)
       .set_map("external_ids", {{"iface-id", sandbox.port_name()},
@@ -24,8 +25,8 @@ void annotate_pod(Model& model, const kube::Key& key, Inputs& in) {
   if (pod == nullptr || !pod->needs_port) return model.sinks.annotate({&kube::kPods, key}, {});
   std::vector<AnnotatedInterface> interfaces;
   for (const auto& [attachment, allocation] : model.allocations.of_object(in, key)) {
-    interfaces.push_back(
-        {attachment.network.str(), "eth0", allocation.assigned, pod_routes(model.node(in), allocation.assigned)});
+    interfaces.push_back({attachment.network.str(), "eth0", allocation.assigned,
+                          pod_routes(model.node(in), allocation.assigned)});
   }
   const std::vector<const PodInterface*> more = model.interfaces.of_pod(in, key, pod->runtime_uid);
   const auto is_settled = [](const PodInterface* each) { return each->grant || each->is_foreign; };
@@ -72,7 +73,8 @@ PodPorts::PodPorts(Model& model, ClusterPods& /*pods*/) : at_connection_limit(mo
       .for_each(model.sandboxes)
       .translate([&](const kube::Key& key, Inputs& in, Outputs& out) {
         const OvsState& ovs = *model.ovs.get(in);
-        for (const auto& [attachment, sandbox] : model.sandboxes.of_object(in, key)) add_veth_port(sandbox, ovs, out.rows);
+        for (const auto& [attachment, sandbox] : model.sandboxes.of_object(in, key))
+          add_veth_port(sandbox, ovs, out.rows);
       });
 
   model.engine.add(Phase::translate, std::bind_front(annotate_pod, std::ref(model))).for_each(model.pods);

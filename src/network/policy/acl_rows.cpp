@@ -18,9 +18,9 @@ constexpr int kSharedIsolationPriority = -2;
 
 struct PortGroup {
   PortGroup(const std::string& owner, const AclRule::Origin& origin)
-      : name(set_name(origin.kind,
-                      owner + "\n" + origin.name + (origin.part.empty() ? "" : "\n" + origin.part) +
-                          (origin.network.empty() ? "" : "\non " + origin.network.str()))),
+      : name(set_name(origin.kind, owner + "\n" + origin.name +
+                                       (origin.part.empty() ? "" : "\n" + origin.part) +
+                                       (origin.network.empty() ? "" : "\non " + origin.network.str()))),
         id(ovsdb::RowId::of(owner, nb::kPortGroup, name)) {}
   // Adds its row.
   PortGroup(const AclRule::Origin& origin, ovsdb::Rows& rows) : PortGroup(rows.owner, origin) {
@@ -33,7 +33,9 @@ struct PortGroup {
       if (!pods.insert(pod).second) continue;
       const Attachment attachment{*pod->key, network.name};
       rows.attach(id, "ports",
-                  pod->port ? *pod->port : ovsdb::RowId::of(kPodOwner.name(*pod->key), nb::kSwitchPort, attachment.port_name()));
+                  pod->port
+                      ? *pod->port
+                      : ovsdb::RowId::of(kPodOwner.name(*pod->key), nb::kSwitchPort, attachment.port_name()));
     }
   }
 

@@ -29,7 +29,8 @@ void add_log_meter(std::int64_t rate, ovsdb::Rows& rows) {
 Acls::Acls(Model& model) : nodes(model), domains(model), model_(model) {
   loggers_.on_erase = [this](std::monostate) { is_logging_.set(false); };
   model.northbound({"ACLs"}).translate([this](const kube::Key&, Inputs& in, Outputs& out) {
-    if (is_tiered_.get(in)) keep_cut_connections_cut(model_.config.plan.pod_network.node_switch, "", out.rows);
+    if (is_tiered_.get(in))
+      keep_cut_connections_cut(model_.config.plan.pod_network.node_switch, "", out.rows);
     if (is_logging_.get(in)) add_log_meter(model_.config.acl_logging_rate_limit, out.rows);
   });
 }

@@ -74,7 +74,8 @@ std::vector<AclRule> lower_namespace(const PolicyAdmission& admission, const Sym
 }
 
 void report_limits(const Model& model, const kube::Resource& kind, const PolicyAdmission& admission) {
-  for (const auto& [policy, reason] : admission.reasons | std::views::reverse | std::views::take(kMaxReported)) {
+  for (const auto& [policy, reason] :
+       admission.reasons | std::views::reverse | std::views::take(kMaxReported)) {
     model.sinks.warn({&kind, policy->key, policy->uid}, "LimitExceeded",
                      reason + ", so it isolates its pods and allows nothing; see docs/reference/limits.md");
   }
@@ -104,8 +105,8 @@ void NetworkPolicies::translate(const kube::Key& key, Inputs& in, Outputs& out) 
   if (policies.empty()) return;
   const std::vector<SelectedPod> pods = pods_.local_in(in, key.name_space);
   const bool is_reporter = model_.is_reporter(in);
-  const PolicyAdmission admission =
-      admit_policies({model_.config.limits, model_.config.plan.families()}, policies, pods, acls_.peers(in), is_reporter);
+  const PolicyAdmission admission = admit_policies({model_.config.limits, model_.config.plan.families()},
+                                                   policies, pods, acls_.peers(in), is_reporter);
 
   const AclLogging logging = pods.empty() ? AclLogging() : model_.logging_of(in, key.name_space);
   acls_.write(in, lower_namespace(admission, key.name_space, logging), out.rows);

@@ -110,7 +110,8 @@ void PeerSets::add_pod(const SelectedPod& pod, Inputs& in, ovsdb::Rows& rows, Na
   }
 }
 
-std::vector<IpAddress> PeerSets::addresses_on(Inputs& in, const SelectedPod& pod, const Symbol& network) const {
+std::vector<IpAddress> PeerSets::addresses_on(Inputs& in, const SelectedPod& pod,
+                                              const Symbol& network) const {
   if (network.empty()) return {};
   std::vector<IpAddress> found;
   for (const PodInterface* each : interfaces_.on_networks_by_pod.find(in, *pod.key)) {

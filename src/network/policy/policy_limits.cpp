@@ -53,8 +53,7 @@ std::string judge_alone(const PolicyLimits& config, LocalPolicy local) {
   if (!add_queries(*local.policy, limits.namespace_selector_terms(), queries, terms))
     return past_selector_limit(limits);
   PolicyCost cost;
-  cost.add(
-      config.families, local, [](const PeerQuery&) { return PeerCounts::Count(); }, {}, limits.object);
+  cost.add(config.families, local, [](const PeerQuery&) { return PeerCounts::Count(); }, {}, limits.object);
   return cost.total(0) > limits.object ? past_own_limit(limits) : "";
 }
 

@@ -5,7 +5,8 @@ namespace ovenbird::network {
 InterfaceRequests::InterfaceRequests(Model& model) : model_(model) {
   using Interfaces = std::vector<PodInterface>;
   by_pod_.observe([this](const kube::Key&, const Interfaces* before, const Interfaces* after) {
-    for (const PodInterface& each : before != nullptr ? *before : Interfaces()) wanted_.set(each.key, std::nullopt);
+    for (const PodInterface& each : before != nullptr ? *before : Interfaces())
+      wanted_.set(each.key, std::nullopt);
     for (const PodInterface& each : after != nullptr ? *after : Interfaces()) wanted_.set(each.key, each);
   });
   model.engine.add(Phase::derive, std::bind_front(&InterfaceRequests::derive, this)).for_each(model.pods);
@@ -27,7 +28,8 @@ bool InterfaceRequests::is_kept(Inputs& in, const PodInterface& interface) const
 void InterfaceRequests::derive(const kube::Key& key, Inputs& in) {
   std::vector<PodInterface> wanted;
   const Pod* pod = model_.pods.find(in, key);
-  if (pod != nullptr && pod->needs_port && !pod->interfaces.empty() && !has_sandbox(in, key, pod->runtime_uid)) {
+  if (pod != nullptr && pod->needs_port && !pod->interfaces.empty() &&
+      !has_sandbox(in, key, pod->runtime_uid)) {
     for (const InterfaceRequest& request : pod->interfaces)
       wanted.push_back(PodInterface::wanted(model_.config.name, *pod, request));
   }
@@ -36,9 +38,11 @@ void InterfaceRequests::derive(const kube::Key& key, Inputs& in) {
 
 void InterfaceRequests::write(const kube::Key& key, Inputs& in) {
   const PodInterface* wanted = wanted_.find(in, key);
-  const PodInterface* present = model_.interfaces.local.synced(in) ? model_.interfaces.local.find(in, key) : nullptr;
+  const PodInterface* present =
+      model_.interfaces.local.synced(in) ? model_.interfaces.local.find(in, key) : nullptr;
   std::optional<kube::Write> change;
-  if (present == nullptr && wanted != nullptr) change = kube::Write::create(kPodInterfaces, key, wanted->to_json());
+  if (present == nullptr && wanted != nullptr)
+    change = kube::Write::create(kPodInterfaces, key, wanted->to_json());
   if (present != nullptr && !present->is_ending && !is_kept(in, *present))
     change = kube::Write::remove(present->reference());
   model_.sinks.write(key.name, std::move(change));
@@ -46,7 +50,8 @@ void InterfaceRequests::write(const kube::Key& key, Inputs& in) {
 
 void InterfaceRequests::report(const kube::Key& key, Inputs& in) {
   const Pod* pod = model_.pods.find(in, key);
-  if (pod == nullptr || !pod->needs_port || (pod->interfaces.empty() && pod->interfaces_problem.empty())) return;
+  if (pod == nullptr || !pod->needs_port || (pod->interfaces.empty() && pod->interfaces_problem.empty()))
+    return;
   if (!pod->interfaces_problem.empty())
     model_.sinks.warn(pod->reference(), "MalformedAnnotation", pod->interfaces_problem);
   const std::vector<const PodInterface*> present = model_.interfaces.of_pod(in, key, pod->runtime_uid);

@@ -23,7 +23,8 @@ MultiNetworkPolicies::MultiNetworkPolicies(Model& model, ClusterPods& pods, Acls
                                   .absence_interval = kNetworkAbsenceInterval}),
       by_namespace_(model.engine, model.interfaces.local,
                     [](const PodInterface& each) {
-                      return each.is_in_zone() ? std::vector<kube::Key>{{each.pod.name_space}} : std::vector<kube::Key>();
+                      return each.is_in_zone() ? std::vector<kube::Key>{{each.pod.name_space}}
+                                               : std::vector<kube::Key>();
                     }),
       namespaces_(model.engine, model.interfaces.local, [](const PodInterface& each) {
         return each.is_in_zone() ? Grouped<bool>::Group({{each.pod.name_space}, true}) : std::nullopt;
@@ -43,12 +44,15 @@ MultiNetworkPolicies::MultiNetworkPolicies(Model& model, ClusterPods& pods, Acls
 }
 
 bool MultiNetworkPolicies::is_listed() const {
-  const auto has_policies = [this](const auto& each) { return !policies_.peek_namespace(each.first.name_space).empty(); };
-  return policies_.is_listed() && (definitions_.is_listed() || std::ranges::none_of(namespaces_.peek(), has_policies));
+  const auto has_policies = [this](const auto& each) {
+    return !policies_.peek_namespace(each.first.name_space).empty();
+  };
+  return policies_.is_listed() &&
+         (definitions_.is_listed() || std::ranges::none_of(namespaces_.peek(), has_policies));
 }
 
-std::map<Symbol, MultiNetworkPolicies::Share> MultiNetworkPolicies::shares_of(Inputs& in,
-                                                                              const Symbol& name_space) const {
+std::map<Symbol, MultiNetworkPolicies::Share> MultiNetworkPolicies::shares_of(
+    Inputs& in, const Symbol& name_space) const {
   const auto policies = policies_.in_namespace(in, name_space);
   if (policies.empty()) return {};
   std::map<Symbol, Share> shares;
@@ -61,15 +65,17 @@ std::map<Symbol, MultiNetworkPolicies::Share> MultiNetworkPolicies::shares_of(In
     joined_by.emplace(grant.network.key, each->request.definition);
     const std::optional<SelectedPod> primary = pods_.local(in, each->pod);
     const Pod* pod = model_.pods.find(in, each->pod);
-    share.pods.push_back({&each->pod, primary ? primary->namespace_labels : nullptr,
-                          pod != nullptr && pod->runtime_uid == each->pod_uid ? &pod->traits : nullptr,
-                          transformed(grant.assigned.addresses, &Subnet::address), true,
-                          ovsdb::RowId::of(kInterfaceOwner.name(each->key), nb::kSwitchPort, each->port_name())});
+    share.pods.push_back(
+        {&each->pod, primary ? primary->namespace_labels : nullptr,
+         pod != nullptr && pod->runtime_uid == each->pod_uid ? &pod->traits : nullptr,
+         transformed(grant.assigned.addresses, &Subnet::address), true,
+         ovsdb::RowId::of(kInterfaceOwner.name(each->key), nb::kSwitchPort, each->port_name())});
   }
   for (auto& [key, share] : shares) {
     const auto names_it = [&, &key = key, &share = share](const kube::Key& definition) {
       const DefinedNetwork* defined = definitions_.find(in, definition);
-      return joined_by.contains({key, definition}) || (defined != nullptr && defined->name == share.network->name);
+      return joined_by.contains({key, definition}) ||
+             (defined != nullptr && defined->name == share.network->name);
     };
     for (const auto& [name, policy] : policies) {
       if (std::ranges::any_of(policy.definitions, names_it)) share.policies.push_back(&policy);
@@ -85,14 +91,17 @@ void MultiNetworkPolicies::translate(const kube::Key& key, Inputs& in, Outputs& 
   for (const auto& [network, share] : shares) {
     // The namespace's networks share one limit.
     const PolicyLimits limits{{model_.config.limits.object / shares.size()}, {Family::v4, Family::v6}};
-    const PolicyAdmission admission = admit_policies(limits, share.policies, share.pods, acls_.peers(in), false);
-    std::vector<AclRule> rules = lower_namespace(admission, key.name_space, model_.logging_of(in, key.name_space));
+    const PolicyAdmission admission =
+        admit_policies(limits, share.policies, share.pods, acls_.peers(in), false);
+    std::vector<AclRule> rules =
+        lower_namespace(admission, key.name_space, model_.logging_of(in, key.name_space));
     for (AclRule& rule : rules) {
       if (rule.origin.kind == "policy") rule.origin.name.insert(0, "Multi");
     }
     // Their labels are gone, so any of the policies may have selected them.
     for (const SelectedPod& pod : share.pods) {
-      for (const Direction direction : pod.is_orphan() ? std::span(kDirections) : std::span<const Direction>())
+      for (const Direction direction :
+           pod.is_orphan() ? std::span(kDirections) : std::span<const Direction>())
         rules.push_back(isolation(direction, {&pod}, {"quarantine", key.name_space.str()}, kClosedPriority,
                                   AclRule::Tier::node));
     }
@@ -116,7 +125,8 @@ void MultiNetworkPolicies::translate_refused(const kube::Key& key, Inputs& in, O
       const LocalPolicy local = LocalPolicy::of(*policy, share.pods);
       for (const Direction direction : kDirections) {
         if (policy->isolates(direction) && !local.pods.empty())
-          rules.push_back(isolation(direction, local.pods, {"refused", direction_name(direction), {}, network}, -1));
+          rules.push_back(
+              isolation(direction, local.pods, {"refused", direction_name(direction), {}, network}, -1));
       }
     }
     acls_.write(in, rules, out.rows);

@@ -7,7 +7,9 @@
 namespace ovenbird::network {
 namespace {
 
-Network rows_of(const SecondaryNetwork& network) { return Network(network.subnets, network.key.str(), network.id); }
+Network rows_of(const SecondaryNetwork& network) {
+  return Network(network.subnets, network.key.str(), network.id);
+}
 
 std::string localnet_port_of(const SecondaryNetwork& network) {
   return row_name(network.key.view(), "ovn_localnet_port");
@@ -22,8 +24,9 @@ std::vector<Subnet> transit_addresses(const AddressPlan& plan, const SecondaryNe
 void add_layer3(const LocalNode& node, const NetworkOnNode& here, const Network& network, ovsdb::Rows& rows) {
   rows.add(nb::kRouter, network.row_name(kClusterRouter))
       .set_map("options", {{"requested-tnl-key", std::to_string(network.router_key())}});
-  connect_router(rows, network.cluster_router, network.node_switch, "s", network.row_name(node.name()),
-                 transformed(here.node_subnets, [](const Subnet& subnet) { return subnet.at(kRouterOffset); }));
+  connect_router(
+      rows, network.cluster_router, network.node_switch, "s", network.row_name(node.name()),
+      transformed(here.node_subnets, [](const Subnet& subnet) { return subnet.at(kRouterOffset); }));
   add_transit_switch(node, network, transit_addresses(node.plan(), here.network, node.allocation.id), rows);
 }
 
@@ -46,8 +49,10 @@ std::string localnet_patch_name(const SecondaryNetwork& network) {
 void add_network_rows(const LocalNode& node, const NetworkOnNode& here, bool is_bridged, ovsdb::Rows& rows) {
   const SecondaryNetwork& shape = here.network;
   const Network network = rows_of(shape);
-  const std::string name = network.row_name(
-      shape.topology == NetworkTopology::layer3 ? node.name() : fmt::format("ovn_{}_switch", topology_name(shape.topology)));
+  const std::string name =
+      network.row_name(shape.topology == NetworkTopology::layer3
+                           ? node.name()
+                           : fmt::format("ovn_{}_switch", topology_name(shape.topology)));
   ovsdb::StringMap config{{"requested-tnl-key", std::to_string(network.switch_key())}};
   if (shape.topology == NetworkTopology::layer2)
     config = {{"interconn-ts", name}, {"requested-tnl-key", std::to_string(network.transit_key())}};
@@ -64,7 +69,8 @@ void add_network_rows(const LocalNode& node, const NetworkOnNode& here, bool is_
   if (shape.vlan != 0) port.set("tag_request", shape.vlan);
 }
 
-void add_network_peer(const LocalNode& node, const NetworkOnNode& there, const Node& remote, ovsdb::Rows& rows) {
+void add_network_peer(const LocalNode& node, const NetworkOnNode& there, const Node& remote,
+                      ovsdb::Rows& rows) {
   const Network network = rows_of(there.network);
   const std::vector<Subnet> transit = transit_addresses(node.plan(), there.network, remote.allocation.id);
   add_remote_port(rows, network.transit_switch, transit_port_name(network.row_name(remote.key.name)),

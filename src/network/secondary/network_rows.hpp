@@ -25,7 +25,8 @@ std::string localnet_patch_name(const SecondaryNetwork& network);
 void add_network_rows(const LocalNode& node, const NetworkOnNode& here, bool is_bridged, ovsdb::Rows& rows);
 
 // The way to another node's pods in layer3.
-void add_network_peer(const LocalNode& node, const NetworkOnNode& there, const Node& remote, ovsdb::Rows& rows);
+void add_network_peer(const LocalNode& node, const NetworkOnNode& there, const Node& remote,
+                      ovsdb::Rows& rows);
 
 // Makes a switch track connections, which it does only if one of its ACLs could allow one.
 void track_connections(const ovsdb::RowId& on_switch, ovsdb::Rows& rows);

@@ -18,7 +18,8 @@ bool is_clusters_own(const LocalNode& node, const Subnet& destination) {
 
 host::PodLink secondary_link(const LocalNode& node, const PodInterface& interface, std::string veth) {
   const InterfaceGrant& grant = interface.grant.value();
-  const int usual_mtu = node.config->mtu + (grant.network.topology == NetworkTopology::localnet ? kTunnelRoom : 0);
+  const int usual_mtu =
+      node.config->mtu + (grant.network.topology == NetworkTopology::localnet ? kTunnelRoom : 0);
   host::PodLink link{.host_name = std::move(veth),
                      .pod_name = interface.request.interface,
                      .mac = grant.assigned.mac,

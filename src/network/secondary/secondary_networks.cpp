@@ -33,11 +33,13 @@ SecondaryNetworks::SecondaryNetworks(Model& model, ClusterPods& /*pods*/)
       .for_each(model.interfaces.local)
       .for_each(model.interfaces.on_networks)
       .translate(std::bind_front(&SecondaryNetworks::translate_interface, this));
-  model.northbound(kNetworkPeerOwner).for_each(peers_).translate([this](const kube::Key& key, Inputs& in, Outputs& out) {
-    const NetworkOnNode* there = peers_.find(in, key);
-    if (const Node* remote = there != nullptr ? remote_node(in, key.name) : nullptr)
-      add_network_peer(model_.node(in), *there, *remote, out.rows);
-  });
+  model.northbound(kNetworkPeerOwner)
+      .for_each(peers_)
+      .translate([this](const kube::Key& key, Inputs& in, Outputs& out) {
+        const NetworkOnNode* there = peers_.find(in, key);
+        if (const Node* remote = there != nullptr ? remote_node(in, key.name) : nullptr)
+          add_network_peer(model_.node(in), *there, *remote, out.rows);
+      });
 }
 
 std::string SecondaryNetworks::bridge_problem(Inputs& in, const SecondaryNetwork& network) const {
@@ -46,9 +48,13 @@ std::string SecondaryNetworks::bridge_problem(Inputs& in, const SecondaryNetwork
   if (bridge.empty())
     return fmt::format("the physical network {} is not in this node's ovn-bridge-mappings",
                        network.physical_network.view());
-  if (bridge != model_.node(in).uplink.bridge) return {};
-  return fmt::format("the physical network {} is mapped to the gateway bridge {}; give it a bridge of its own",
-                     network.physical_network.view(), bridge);
+  const LocalNode& node = model_.node(in);
+  // The gateway bridge switches normally what is neither the host's nor the gateway router's.
+  if (bridge != node.uplink.bridge || (!node.is_routed() && network.vlan != 0)) return {};
+  return fmt::format("the physical network {} is the gateway bridge {}, which {}; or map a bridge of its own",
+                     network.physical_network.view(), bridge,
+                     node.is_routed() ? "has a NIC only in the gateway modes shared and local"
+                                      : "carries only networks with a VLAN");
 }
 
 void SecondaryNetworks::translate_network(const kube::Key& key, Inputs& in, Outputs& out) {
@@ -67,9 +73,10 @@ void SecondaryNetworks::translate_interface(const kube::Key& key, Inputs& in, Ou
   if (const PodInterface* own = model_.interfaces.local.find(in, key)) {
     if (!own->is_in_zone() || !requests_.is_kept(in, *own)) return;
     const InterfaceGrant& grant = *own->grant;
-    ovsdb::Row& port = add_pod_port(model_.config, pod_switch(grant.network), own->port_name(), own->pod.name_space,
-                                    {own->pod_uid, grant.assigned}, out.rows);
-    if (grant.tunnel_key != 0) port.add_entries("options", {{"requested-tnl-key", std::to_string(grant.tunnel_key)}});
+    ovsdb::Row& port = add_pod_port(model_.config, pod_switch(grant.network), own->port_name(),
+                                    own->pod.name_space, {own->pod_uid, grant.assigned}, out.rows);
+    if (grant.tunnel_key != 0)
+      port.add_entries("options", {{"requested-tnl-key", std::to_string(grant.tunnel_key)}});
     return;
   }
   const PodInterface* other = model_.interfaces.on_networks.find(in, key);

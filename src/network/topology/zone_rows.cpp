@@ -33,7 +33,10 @@ class TopologyBuilder {
   void build() {
     rows_.add(nb::kRouter, network_.row_name(kClusterRouter));
     add_node_switch();
-    add_transit_switch(node_, network_, node_.per_family([&](Family family) { return node_.allocation.transit_address(plan_, family); }), rows_);
+    add_transit_switch(node_, network_, node_.per_family([&](Family family) {
+      return node_.allocation.transit_address(plan_, family);
+    }),
+                       rows_);
     add_gateway_router();
     for (const Family family : plan_.families()) {
       add_node_addresses(family);
@@ -48,7 +51,7 @@ class TopologyBuilder {
     const RowId id = rows_.add(nb::kSwitch, network_.row_name(kNodeSwitch)).set("name", name_).id();
     rows_.add(id, "load_balancer_group", nb::kLoadBalancerGroup, network_.row_name(kSwitchLoadBalancers));
     connect_router(rows_, network_.cluster_router, id, "s", name_,
-            node_.per_family([&](Family family) { return node_.router_address(family); }));
+                   node_.per_family([&](Family family) { return node_.router_address(family); }));
 
     // The host sends from all of its addresses and for others, so this port has no port security.
     const auto management = node_.per_family([&](Family family) { return node_.management_address(family); });
@@ -112,7 +115,7 @@ class TopologyBuilder {
 
     const RowId join = rows_.add(nb::kSwitch, network_.row_name("join")).id();
     connect_router(rows_, network_.cluster_router, join, "j", network_.row_name(kClusterRouter),
-            node_.per_family([&](Family family) { return plan_.join[family].at(1); }));
+                   node_.per_family([&](Family family) { return plan_.join[family].at(1); }));
     connect_router(rows_, gateway_, join, "j", gateway_name_, node_.per_family([&](Family family) {
       return node_.join_address(family);
     })).router_port.set_map("options", {{"gateway_mtu", std::to_string(node_.config->mtu)}});
@@ -264,7 +267,8 @@ void add_transit_switch(const LocalNode& node, const Network& network, const std
   rows.add(nb::kSwitch, network.row_name(kTransitSwitch))
       .set_map("other_config", {{"interconn-ts", network.row_name(kTransitSwitch)},
                                 {"requested-tnl-key", std::to_string(network.transit_key())}});
-  connect_router(rows, network.cluster_router, network.transit_switch, "ts", network.row_name(node.name()), addresses)
+  connect_router(rows, network.cluster_router, network.transit_switch, "ts", network.row_name(node.name()),
+                 addresses)
       .switch_port.add_entries("options", {{"requested-tnl-key", std::to_string(node.allocation.id)}});
 }
 
@@ -273,7 +277,8 @@ Row& add_remote_port(Rows& rows, const RowId& on_switch, const std::string& name
   return rows.add(on_switch, "ports", nb::kSwitchPort, name)
       .set("type", "remote")
       .set("addresses", port_addresses(mac, addresses))
-      .set_map("options", {{"requested-chassis", chassis}, {"requested-tnl-key", std::to_string(tunnel_key)}});
+      .set_map("options",
+               {{"requested-chassis", chassis}, {"requested-tnl-key", std::to_string(tunnel_key)}});
 }
 
 std::string management_port_name(const std::string& node_name) { return "k8s-" + node_name; }

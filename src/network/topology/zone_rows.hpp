@@ -33,13 +33,15 @@ struct Patch {
 
 // Joins a router to a switch. The two ports are named rto<letter>-<name> and <letter>tor-<name>.
 Patch connect_router(ovsdb::Rows& rows, const ovsdb::RowId& router, const ovsdb::RowId& to_switch,
-                     const std::string& letter, const std::string& name, const std::vector<Subnet>& addresses);
+                     const std::string& letter, const std::string& name,
+                     const std::vector<Subnet>& addresses);
 // With the port of the network's router on this node.
 void add_transit_switch(const LocalNode& node, const Network& network, const std::vector<Subnet>& addresses,
                         ovsdb::Rows& rows);
 // A port that is in another node's zone.
-ovsdb::Row& add_remote_port(ovsdb::Rows& rows, const ovsdb::RowId& on_switch, const std::string& name, const Mac& mac,
-                            const std::vector<Subnet>& addresses, const std::string& chassis, int tunnel_key);
+ovsdb::Row& add_remote_port(ovsdb::Rows& rows, const ovsdb::RowId& on_switch, const std::string& name,
+                            const Mac& mac, const std::vector<Subnet>& addresses, const std::string& chassis,
+                            int tunnel_key);
 
 std::string management_port_name(const std::string& node_name);
 std::string localnet_port_name(const std::string& node_name, const std::string& bridge);

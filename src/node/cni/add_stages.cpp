@@ -24,16 +24,17 @@ std::string AddStages::address(const kube::Key& key, const std::string& uid) con
   return {};
 }
 
-std::string AddStages::networks(const network::Pod& pod) const {
+std::string AddStages::networks(const network::Pod& pod, bool needs_grants) const {
   for (const network::InterfaceRequest& request : pod.interfaces) {
     const kube::Key key = network::PodInterface::wanted(zone_.config.name, pod, request).key;
     const network::PodInterface* present = zone_.interfaces.local.peek(key);
     if (present != nullptr && !present->is_ending) {
-      if (std::string cause = network(*present); !cause.empty()) return cause;
+      if (std::string cause = needs_grants ? network(*present) : ""; !cause.empty()) return cause;
       continue;
     }
     const std::string cause = reconciler_.writer().error(key.name);
-    return fmt::format("network: {} has no PodInterface yet{}{}", request.interface, cause.empty() ? "" : ": ", cause);
+    return fmt::format("network: {} has no PodInterface yet{}{}", request.interface,
+                       cause.empty() ? "" : ": ", cause);
   }
   return {};
 }
@@ -46,8 +47,8 @@ std::string AddStages::network(const network::PodInterface& interface) const {
     return reconciler_.vswitch().replica().find(network::ovs::kBridge, name) != nullptr;
   };
   if (interface.is_foreign) return {};
-  if (!interface.grant) {
-    return because(!interface.message.empty() ? interface.message.view()
+  if (!interface.grant || !interface.message.empty()) {
+    return because(!interface.message.empty()  ? interface.message.view()
                    : interface.is_on_neutron() ? "the Neutron operator has not made its port yet"
                                                : "the cluster manager has not given it addresses yet");
   }
@@ -79,7 +80,8 @@ std::string AddStages::name(std::int64_t reuse) const {
 
 const network::PodInterface* AddStages::interface_of(const network::Sandbox& sandbox) const {
   network::Inputs untracked;
-  for (const auto* each : zone_.interfaces.of_pod(untracked, sandbox.attachment.pod, sandbox.allocation.pod_uid)) {
+  for (const auto* each :
+       zone_.interfaces.of_pod(untracked, sandbox.attachment.pod, sandbox.allocation.pod_uid)) {
     if (each->grant && each->port_name() == sandbox.port) return each;
   }
   return nullptr;
@@ -94,23 +96,28 @@ std::string AddStages::port(const network::Sandbox& sandbox) const {
   if (secondary == nullptr && !sandbox.attachment.is_primary())
     return fmt::format("network: the PodInterface of {} is gone", sandbox.interface);
   const std::string owner = network::kPodOwner.name(sandbox.attachment.pod);
-  if (const std::string cause = awaiting(
-          reconciler_.northbound(), secondary != nullptr ? network::kInterfaceOwner.name(secondary->key) : owner);
+  if (const std::string cause =
+          awaiting(reconciler_.northbound(),
+                   secondary != nullptr ? network::kInterfaceOwner.name(secondary->key) : owner);
       !cause.empty())
     return "northbound: " + cause;
-  if (const std::string cause = awaiting(reconciler_.vswitch(), owner); !cause.empty()) return "vswitch: " + cause;
+  if (const std::string cause = awaiting(reconciler_.vswitch(), owner); !cause.empty())
+    return "vswitch: " + cause;
 
   const ovsdb::Replica& vswitch = reconciler_.vswitch().replica();
   const ovsdb::Row* interface = vswitch.find(network::sandbox_interface(sandbox));
   if (interface == nullptr) return fmt::format("vswitch: {} is not in {}", sandbox.veth, sandbox.bridge());
   if ((*interface)["ofport"].integer() <= 0)
-    return fmt::format("vswitch: ovs-vswitchd has not opened {} {}", sandbox.veth, (*interface)["error"].text());
+    return fmt::format("vswitch: ovs-vswitchd has not opened {} {}", sandbox.veth,
+                       (*interface)["error"].text());
   if (!network::is_installed(interface)) {
     return fmt::format("binding: {}ovn-controller has not bound the port {}; see that it and ovn-northd run",
                        sandbox.is_on_neutron() ? "the OVNChassis's " : "", sandbox.port_name());
   }
-  if (secondary == nullptr || secondary->grant->network.topology != network::NetworkTopology::localnet) return {};
-  const ovsdb::Row* patch = vswitch.find(network::ovs::kInterface, localnet_patch_name(secondary->grant->network));
+  if (secondary == nullptr || secondary->grant->network.topology != network::NetworkTopology::localnet)
+    return {};
+  const ovsdb::Row* patch =
+      vswitch.find(network::ovs::kInterface, localnet_patch_name(secondary->grant->network));
   return patch != nullptr && (*patch)["ofport"].integer() > 0
              ? ""
              : "binding: ovn-controller has not joined br-int to the physical network's bridge";
@@ -124,7 +131,8 @@ std::string AddStages::policy(const kube::Key& pod, std::int64_t barrier) const 
       return fmt::format("policy: the rows of {} are refused: {}", owner, *refusal);
   }
   if (!domain_names_.covers(pod)) return "policy: Open vSwitch does not pass the pod's DNS answers on yet";
-  return reconciler_.barrier().passed(barrier) ? "" : "policy: ovn-controller has not installed the pod's rules";
+  return reconciler_.barrier().passed(barrier) ? ""
+                                               : "policy: ovn-controller has not installed the pod's rules";
 }
 
 }  // namespace ovenbird::node

@@ -9,13 +9,14 @@ namespace ovenbird::node {
 class AddStages : AgentContext {
  public:
   // `not_ready` says why the node cannot take pods, or nothing.
-  AddStages(const AgentContext& context, const DomainNames& domain_names, std::function<std::string()> not_ready)
+  AddStages(const AgentContext& context, const DomainNames& domain_names,
+            std::function<std::string()> not_ready)
       : AgentContext(context), domain_names_(domain_names), not_ready_(std::move(not_ready)) {}
 
   std::string node() const { return not_ready_(); }
   std::string address(const kube::Key& key, const std::string& uid) const;
   // For each network that the pod asks for. The pod has to be known.
-  std::string networks(const network::Pod& pod) const;
+  std::string networks(const network::Pod& pod, bool needs_grants) const;
   std::string network(const network::PodInterface& interface) const;
   std::string name(std::int64_t reuse) const;
   std::string port(const network::Sandbox& sandbox) const;

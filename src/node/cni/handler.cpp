@@ -51,7 +51,8 @@ CniHandler::CniHandler(const AgentContext& context, HostController& host, const 
   const std::vector<Sandbox> recorded = files_.load();
   for (const Sandbox& sandbox : recorded) {
     const auto is_its_primary = [&](const Sandbox& each) {
-      return each.attachment.is_primary() && each.container_id == sandbox.container_id && routing_.link(each.veth);
+      return each.attachment.is_primary() && each.container_id == sandbox.container_id &&
+             routing_.link(each.veth);
     };
     if (!sandbox.attachment.is_primary() && std::ranges::none_of(recorded, is_its_primary))
       routing_.remove_link(sandbox.veth);
@@ -95,7 +96,8 @@ Task<json::object> CniHandler::handle(const cni::Request& request, const Fd& pod
   } catch (const Error& error) {
     refuse(Code::invalid_environment, "CNI_NETNS {}: {}", quote(request.netns), error.what());
   }
-  if (request.verb == cni::Verb::add && request.definition.empty()) co_return co_await add(request, pod_namespace);
+  if (request.verb == cni::Verb::add && request.definition.empty())
+    co_return co_await add(request, pod_namespace);
   if (request.verb == cni::Verb::add) co_return co_await add_for_multus(request, pod_namespace);
   co_await check(request, pod_namespace);
   co_return json::object();
@@ -107,13 +109,15 @@ Task<json::object> CniHandler::add(const cni::Request& request, const Fd& pod_na
   const kube::Key key{request.pod_namespace, request.pod_name};
   const std::string veth = cni::veth_name(request.container_id, request.interface);
   if (port_removals_.is_pending(veth)) remove_sandbox(veth);
+  // Multus calls again for each secondary interface, and fails if it finds one there already.
+  const bool is_under_multus = has_multus(options_);
   bool name_taken = false;
   co_await loop_.offload_pooled([&] { name_taken = host::has_link(pod_namespace, request.interface); });
   if (name_taken || find(veth) != nullptr) {
     refuse(Code::invalid_environment, "CNI_IFNAME {} already exists in the container", request.interface);
   }
   co_await wait_for([&] { return stages_.address(key, request.pod_uid); }, deadline);
-  admit(*zone_.pods.peek(key));
+  admit(*zone_.pods.peek(key), is_under_multus);
 
   // The pod's addresses pass to this sandbox, so its last one must lose them first.
   std::vector<std::string> earlier;
@@ -136,15 +140,15 @@ Task<json::object> CniHandler::add(const cni::Request& request, const Fd& pod_na
 
   const std::function<std::string()> awaiting = [&] {
     const std::string stage = stages_.address(key, request.pod_uid);
-    return stage.empty() ? stages_.networks(*zone_.pods.peek(key)) : stage;
+    return stage.empty() ? stages_.networks(*zone_.pods.peek(key), !is_under_multus) : stage;
   };
   co_await wait_for(awaiting, deadline);
-  admit(*zone_.pods.peek(key));
+  admit(*zone_.pods.peek(key), is_under_multus);
   end_stage("address", start);
-  co_return co_await attach(request, pod_namespace, plugs_for(request, *zone_.pods.peek(key)), deadline);
+  co_return co_await attach(request, pod_namespace,
+                            plugs_for(request, *zone_.pods.peek(key), is_under_multus), deadline);
 }
 
-// The primary interface's ADD has made this one too, unless a DEL has removed it since.
 Task<json::object> CniHandler::add_for_multus(const cni::Request& request, const Fd& pod_namespace) {
   const Deadline deadline = after(options_.cni_timeout);
   const kube::Key key{request.pod_namespace, request.pod_name};
@@ -157,29 +161,39 @@ Task<json::object> CniHandler::add_for_multus(const cni::Request& request, const
   const Sandbox* primary = zone_.sandboxes.peek(network::Attachment::primary(key));
   if (primary == nullptr || primary->container_id != request.container_id)
     refuse(Code::unknown_container, "the container {} is not on the default network", request.container_id);
-  const network::PodInterface* interface = find_interface(*primary, request.interface);
-  if (interface == nullptr || interface->request.definition.str() != request.definition) {
-    refuse(Code::invalid_config, "the pod's annotation did not ask for {} as {} when its sandbox was made",
-           quote(request.definition), request.interface);
-  }
+  const Sandbox sibling = *primary;
+  const network::PodInterface* interface = nullptr;
+  const std::function<std::string()> awaiting = [&] {
+    interface = find_interface(sibling, request.interface);
+    if (interface == nullptr || interface->is_foreign ||
+        interface->request.definition.str() != request.definition) {
+      refuse(Code::invalid_config, "the pod's annotation did not ask for {} as {} when its sandbox was made",
+             quote(request.definition), request.interface);
+    }
+    return stages_.network(*interface);
+  };
+  co_await wait_for(awaiting, deadline);
   std::vector<Plug> plugs(1, plug_for(request, *interface));
   if (find(veth) != nullptr) co_return result_for(request, plugs.front().link);
   co_return co_await attach(request, pod_namespace, std::move(plugs), deadline);
 }
 
-void CniHandler::admit(const network::Pod& pod) const {
+void CniHandler::admit(const network::Pod& pod, bool is_under_multus) const {
   if (zone_.namespaces.peek({.name = pod.key.name_space.str()})->wants_primary_network) {
-    refuse(Code::invalid_config,
-           "the namespace has the label {}, and Ovenbird has no primary user-defined networks; remove the label "
-           "to put its pods on the default network",
-           network::kPrimaryNetworkLabel);
+    refuse(
+        Code::invalid_config,
+        "the namespace has the label {}, and Ovenbird has no primary user-defined networks; remove the label "
+        "to put its pods on the default network",
+        network::kPrimaryNetworkLabel);
   }
-  for (const std::string* problem : {&pod.bandwidth.problem, &pod.interfaces_problem}) {
-    if (!problem->empty()) refuse(Code::invalid_config, "{}", *problem);
-  }
+  if (!pod.bandwidth.problem.empty()) refuse(Code::invalid_config, "{}", pod.bandwidth.problem);
+  // It may be meant for other plugins alone.
+  if (!pod.interfaces_problem.empty() && !is_under_multus)
+    refuse(Code::invalid_config, "{}", pod.interfaces_problem);
 }
 
-std::vector<CniHandler::Plug> CniHandler::plugs_for(const cni::Request& request, const network::Pod& pod) const {
+std::vector<CniHandler::Plug> CniHandler::plugs_for(const cni::Request& request, const network::Pod& pod,
+                                                    bool is_under_multus) const {
   const auto primary = network::Attachment::primary(pod.key);
   const Sandbox sandbox{.veth = cni::veth_name(request.container_id, request.interface),
                         .cni_network = request.network,
@@ -189,13 +203,14 @@ std::vector<CniHandler::Plug> CniHandler::plugs_for(const cni::Request& request,
                         .allocation = *zone_.allocations.peek(primary),
                         .has_veth = false};
   std::vector<Plug> plugs = {{sandbox, network::pod_link(*zone_.node(), sandbox)}};
+  if (is_under_multus) return plugs;
   for (const network::InterfaceRequest& each : pod.interfaces) {
     const network::PodInterface& interface =
         *zone_.interfaces.local.peek(network::PodInterface::wanted(zone_.config.name, pod, each).key);
     if (interface.grant) {
       plugs.push_back(plug_for(request, interface));
       network::yield_default_routes(plugs.front().link, plugs.back().link);
-    } else if (!has_multus(options_)) {
+    } else {
       reconciler_.events().warn(pod.reference(), "Unsupported",
                                 fmt::format("{}: {} is for another CNI plugin, which only Multus can call",
                                             each.interface, each.definition.str()));
@@ -204,7 +219,8 @@ std::vector<CniHandler::Plug> CniHandler::plugs_for(const cni::Request& request,
   return plugs;
 }
 
-CniHandler::Plug CniHandler::plug_for(const cni::Request& request, const network::PodInterface& interface) const {
+CniHandler::Plug CniHandler::plug_for(const cni::Request& request,
+                                      const network::PodInterface& interface) const {
   const std::string& name = interface.request.interface;
   const Sandbox sandbox{.veth = cni::veth_name(request.container_id, name),
                         .cni_network = request.network,
@@ -217,26 +233,38 @@ CniHandler::Plug CniHandler::plug_for(const cni::Request& request, const network
   return {sandbox, network::secondary_link(*zone_.node(), interface, sandbox.veth)};
 }
 
-// Only one that has its grant.
-const network::PodInterface* CniHandler::find_interface(const Sandbox& sibling, const std::string& name) const {
+const network::PodInterface* CniHandler::find_interface(const Sandbox& sibling,
+                                                        const std::string& name) const {
   network::Inputs untracked;
-  for (const auto* each : zone_.interfaces.of_pod(untracked, sibling.attachment.pod, sibling.allocation.pod_uid)) {
-    if (each->grant && each->request.interface == name) return each;
+  for (const auto* each :
+       zone_.interfaces.of_pod(untracked, sibling.attachment.pod, sibling.allocation.pod_uid)) {
+    if (each->request.interface == name) return each;
   }
   return nullptr;
 }
 
-Task<json::object> CniHandler::attach(const cni::Request& request, const Fd& pod_namespace, std::vector<Plug> plugs,
-                                      Deadline deadline) {
+Task<json::object> CniHandler::attach(const cni::Request& request, const Fd& pod_namespace,
+                                      std::vector<Plug> plugs, Deadline deadline) {
   std::exception_ptr failure;
   try {
     co_await plug_in(pod_namespace, plugs, deadline);
+    for (const Plug& plug : plugs) report_overlaps(plug);
     co_return result_for(request, plugs.front().link);
   } catch (const Error&) {
     failure = std::current_exception();
   }
   co_await detach(transformed(plugs, [](const Plug& plug) { return plug.sandbox.veth; }));
   std::rethrow_exception(failure);
+}
+
+void CniHandler::report_overlaps(const Plug& plug) const {
+  const network::Pod* pod = zone_.pods.peek(plug.sandbox.attachment.pod);
+  if (pod == nullptr || plug.link.unrouted.empty()) return;
+  reconciler_.events().warn(
+      pod->reference(), "SubnetOverlaps",
+      fmt::format("{}: {} is inside the cluster's pod or Service range, so only packets from {} leave by it",
+                  plug.link.pod_name, plug.link.unrouted.front().network(),
+                  plug.link.unrouted.front().address));
 }
 
 Task<> CniHandler::plug_in(const Fd& pod_namespace, std::vector<Plug>& plugs, Deadline deadline) {
@@ -304,6 +332,7 @@ Task<> CniHandler::check(const cni::Request& request, const Fd& pod_namespace) {
   const Sandbox sandbox = *found;
   if (zone_.node() == nullptr) refuse(Code::try_again_later, "{}", zone_.waiting_for());
   const network::PodInterface* secondary = find_interface(sandbox, sandbox.interface);
+  if (secondary != nullptr && !secondary->grant) secondary = nullptr;
   if (secondary == nullptr && !sandbox.attachment.is_primary()) fail("its PodInterface is gone");
   host::PodLink link =
       secondary != nullptr ? plug_for(request, *secondary).link : network::pod_link(*zone_.node(), sandbox);
@@ -353,7 +382,9 @@ Task<> CniHandler::detach(std::vector<std::string> veths) {
   const std::uint64_t revision = vswitch.revision();
   const auto is_pending = [this](const std::string& veth) { return port_removals_.is_pending(veth); };
   co_await reconciler_.progress().until(
-      [&] { return (vswitch.reached(revision) && std::ranges::none_of(veths, is_pending)) || !vswitch.connected(); },
+      [&] {
+        return (vswitch.reached(revision) && std::ranges::none_of(veths, is_pending)) || !vswitch.connected();
+      },
       after(2s));
 }
 
@@ -369,7 +400,8 @@ void CniHandler::remove_sandbox(const std::string& veth) {
 
 void CniHandler::remove_vanished(const std::string& veth) {
   const auto has_vanished = [&](const Sandbox& each) {
-    return (veth.empty() || each.veth == veth) && !busy_.contains(each.container_id) && !routing_.link(each.veth);
+    return (veth.empty() || each.veth == veth) && !busy_.contains(each.container_id) &&
+           !routing_.link(each.veth);
   };
   for (const Sandbox& sandbox : filtered(zone_.sandboxes.peek() | std::views::values, has_vanished)) {
     // The plugin deletes only the primary interface when it cannot reach the agent.

@@ -38,8 +38,10 @@ class CniHandler : AgentContext {
   Task<json::object> add(const cni::Request& request, const Fd& pod_namespace);
   Task<json::object> add_for_multus(const cni::Request& request, const Fd& pod_namespace);
   // Refuses a pod that may not start.
-  void admit(const network::Pod& pod) const;
-  std::vector<Plug> plugs_for(const cni::Request& request, const network::Pod& pod) const;
+  void admit(const network::Pod& pod, bool is_under_multus) const;
+  std::vector<Plug> plugs_for(const cni::Request& request, const network::Pod& pod,
+                              bool is_under_multus) const;
+  void report_overlaps(const Plug& plug) const;
   Plug plug_for(const cni::Request& request, const network::PodInterface& interface) const;
   const network::PodInterface* find_interface(const network::Sandbox& sibling, const std::string& name) const;
   // The first one's result. After an Error, none of them is left.

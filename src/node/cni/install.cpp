@@ -45,7 +45,8 @@ void install_cni_plugin(const Options& options) {
   const std::string source = std::filesystem::read_symlink("/proc/self/exe").replace_filename("ovenbird-cni");
   make_directory(options.cni_bin_dir, 0755);
   const std::string program = read_file(source, 64 * kMebibyte);
-  for (const std::string& path : {plugin_path(options), overlay_path(options)}) replace_file(path, program, 0755);
+  for (const std::string& path : {plugin_path(options), overlay_path(options)})
+    replace_file(path, program, 0755);
 }
 
 void install_cni_config(const Options& options) {
@@ -78,7 +79,11 @@ bool has_cni_plugin(const Options& options) { return std::filesystem::exists(plu
 bool has_multus(const Options& options) {
   std::error_code ignored;
   return std::ranges::any_of(std::filesystem::directory_iterator(options.cni_conf_dir, ignored),
-                             [](const auto& entry) { return entry.path().filename().string().contains("multus"); });
+                             [&](const auto& entry) {
+                               // The runtime takes the first file. Multus's folder multus.d may outlast it.
+                               return entry.path().filename().string().contains("multus") &&
+                                      entry.path() < std::filesystem::path(config_path(options));
+                             });
 }
 
 void remove_cni(const Options& options) {

@@ -19,7 +19,8 @@ constexpr int kSecondaryFormat = 2;
 network::Sandbox parse(const std::string& text, std::string veth) {
   const json::object record = parse_object(text);
   const std::int64_t format = find_integer(record, {"format"});
-  if (format != kFormat && format != kSecondaryFormat) fail("it is in neither format {} nor {}", kFormat, kSecondaryFormat);
+  if (format != kFormat && format != kSecondaryFormat)
+    fail("it is in neither format {} nor {}", kFormat, kSecondaryFormat);
   const auto mac = Mac::parse(find_text(record, {"mac"}));
   if (!mac) fail("it has no MAC address");
   network::Sandbox sandbox{.veth = std::move(veth),
@@ -62,15 +63,15 @@ std::vector<network::Sandbox> SandboxFiles::load() const {
 
 void SandboxFiles::save(const network::Sandbox& sandbox) const {
   json::object record{{"format", sandbox.attachment.is_primary() ? kFormat : kSecondaryFormat},
-                            {"network", sandbox.cni_network},
-                            {"containerID", sandbox.container_id},
-                            {"interface", sandbox.interface},
-                            {"pod",
-                             {{"namespace", sandbox.attachment.pod.name_space.str()},
-                              {"name", sandbox.attachment.pod.name},
-                              {"uid", sandbox.allocation.pod_uid}}},
-                            {"mac", sandbox.allocation.assigned.mac.str()},
-                            {"addresses", text_array(sandbox.allocation.assigned.addresses)}};
+                      {"network", sandbox.cni_network},
+                      {"containerID", sandbox.container_id},
+                      {"interface", sandbox.interface},
+                      {"pod",
+                       {{"namespace", sandbox.attachment.pod.name_space.str()},
+                        {"name", sandbox.attachment.pod.name},
+                        {"uid", sandbox.allocation.pod_uid}}},
+                      {"mac", sandbox.allocation.assigned.mac.str()},
+                      {"addresses", text_array(sandbox.allocation.assigned.addresses)}};
   if (!sandbox.attachment.is_primary())
     record["secondary"] = {{"network", sandbox.attachment.network.view()}, {"port", sandbox.port}};
   replace_file(path_of(sandbox.veth), json::serialize(record) + "\n", 0600);

@@ -31,7 +31,8 @@ struct ConnectionTally {
   void add(const host::TrackedConnection& connection) {
     PodZone* zone = lookup(zones, connection.zone);
     if (zone == nullptr || (connection.mark & kBlockedMark) != 0) return;
-    Key key{connection.sent, connection.taken_to, contains(zone->addresses, connection.sent.source), zone->network_id};
+    Key key{connection.sent, connection.taken_to, contains(zone->addresses, connection.sent.source),
+            zone->network_id};
     if (key.is_outgoing ? connection.is_unanswered : !contains(zone->addresses, key.sent.destination.address))
       return;
     if (!counts.contains(key)) {
@@ -66,7 +67,8 @@ void find_zones(const AgentContext& agent, ConnectionTally& tally) {
     }
     if (network_id == 0 && !attachment.is_primary()) continue;
     if (const auto number = parse_integer(text, 1, UINT16_MAX))
-      tally.zones[*number] = {transformed(sandbox.allocation.assigned.addresses, &Subnet::address), network_id};
+      tally.zones[*number] = {transformed(sandbox.allocation.assigned.addresses, &Subnet::address),
+                              network_id};
   }
 }
 

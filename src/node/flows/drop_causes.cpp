@@ -79,10 +79,10 @@ void DropCauses::explain_acl(const DroppedPacket& packet, ExplainedDrop& drop) {
   drop.name_space = subject.name_space;
   if (cause.reason != "policy") return;
   constexpr std::size_t kMostNamed = 8;
-  auto policies =
-      packet.network_id == 0
-          ? zone_.feature<network::NetworkPolicies>().isolating(key_of(subject), acl->direction)
-          : zone_.feature<network::MultiNetworkPolicies>().isolating(key_of(subject), packet.network_id, acl->direction);
+  auto policies = packet.network_id == 0
+                      ? zone_.feature<network::NetworkPolicies>().isolating(key_of(subject), acl->direction)
+                      : zone_.feature<network::MultiNetworkPolicies>().isolating(
+                            key_of(subject), packet.network_id, acl->direction);
   policies.resize(std::min(policies.size(), kMostNamed));
   cause.objects = join(policies, ",");
   cause.rule = network::direction_name(acl->direction);

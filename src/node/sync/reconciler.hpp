@@ -101,7 +101,8 @@ class Reconciler {
   ConntrackFlusher flusher_;
   std::list<FeatureWatch> watches_;
   PodWatches pod_watches_;
-  network::DemandedWatches demanded_watches_{client_, zone_.engine, std::bind_front(&Reconciler::watch_options, this)};
+  network::DemandedWatches demanded_watches_{client_, zone_.engine,
+                                             std::bind_front(&Reconciler::watch_options, this)};
 };
 
 // What every part of the agent works with.

@@ -7,7 +7,8 @@
 namespace ovenbird::operators {
 
 void run_operator(const std::string& name, const OperatorOptions& options,
-                  const std::vector<KindDefinition>& kinds, const std::function<std::shared_ptr<void>(kube::Client&)>& start_more) {
+                  const std::vector<KindDefinition>& kinds,
+                  const std::function<std::shared_ptr<void>(kube::Client&)>& start_more) {
   kube::Leader leader(name, options);
   std::optional<Webhook> webhook;
   if (options.webhook_address) webhook.emplace(leader.client, leader.key, *options.webhook_address, kinds);

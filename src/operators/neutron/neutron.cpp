@@ -173,7 +173,9 @@ void run(const OperatorOptions& options, const Settings& settings) {
       .finalize = release_database,
       .prioritised_blocks = {"deployment", "workers.deployment", "jobs"}};
   run_operator("ovenbird-neutron-operator", options, {neutron, agent_behaviour()}, [&](kube::Client& client) {
-    return settings.pod_ports_from.name_space.empty() ? nullptr : std::make_shared<PodPorts>(client, settings.pod_ports_from);
+    return settings.pod_ports_from.name_space.empty()
+               ? nullptr
+               : std::make_shared<PodPorts>(client, settings.pod_ports_from);
   });
 }
 

@@ -104,7 +104,9 @@ def expect_condition(api: kube.Api, path: str, kind: str, status: str, said: str
 
 def expect_event(api: kube.Api, pod: Pod, reason: str, said: str = "", seconds: int = 60) -> None:
     def look():
-        found = api.items(f"/api/v1/events?fieldSelector=involvedObject.uid%3D{pod.metadata['uid']}")
+        found = api.items(
+            f"/api/v1/events?fieldSelector=involvedObject.uid%3D{pod.metadata['uid']}"
+        )
         if any(each["reason"] == reason and said in each["message"] for each in found):
             return True
         raise steps.Failure(f"it has {[(each['reason'], each['message']) for each in found]}")

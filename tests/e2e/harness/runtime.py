@@ -21,7 +21,9 @@ class Reply:
         return int(self.body.get("code", 0))
 
 
-def call(node: Host, command: str, config: object, plugin: str = "ovenbird-cni", **variables: str) -> Reply:
+def call(
+    node: Host, command: str, config: object, plugin: str = "ovenbird-cni", **variables: str
+) -> Reply:
     settings = [f"CNI_{name.upper()}={value}" for name, value in variables.items()]
     words = ("env", f"CNI_COMMAND={command}", *settings, f"/opt/cni/bin/{plugin}")
     text = config if isinstance(config, str) else json.dumps(config)

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "integration/kube/api.hpp"
-#include "kube/writer.hpp"
 #include "kube/events.hpp"
+#include "kube/writer.hpp"
 
 namespace ovenbird::kube {
 namespace {

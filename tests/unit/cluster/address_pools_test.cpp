@@ -13,7 +13,8 @@ namespace {
 network::NetworkConfig pool_config(const std::string& fields, const std::string& name = "blue") {
   network::NetworkConfig config =
       network::NetworkConfig::parse(
-          fmt::format(R"({{"type": "ovn-k8s-cni-overlay", "name": "{}", "netAttachDefName": "shop/a", {}}})", name, fields),
+          fmt::format(R"({{"type": "ovn-k8s-cni-overlay", "name": "{}", "netAttachDefName": "shop/a", {}}})",
+                      name, fields),
           {"shop", "a"})
           .value();
   config.network.key = network_key(config.network, "shop");
@@ -22,11 +23,13 @@ network::NetworkConfig pool_config(const std::string& fields, const std::string&
 
 struct Pools {
   // Its addresses, or the reason why it gets none.
-  std::string take(const network::NetworkConfig& config, const std::string& node = "n", const char* request = "{}") {
+  std::string take(const network::NetworkConfig& config, const std::string& node = "n",
+                   const char* request = "{}") {
     json::object item = parse_object(request);
     item["name"] = "a";
-    const network::PodInterface interface{
-        .key = {.name = std::to_string(++serial)}, .node = node, .request = network::InterfaceRequest::read(item, "shop")};
+    const network::PodInterface interface{.key = {.name = std::to_string(++serial)},
+                                          .node = node,
+                                          .request = network::InterfaceRequest::read(item, "shop")};
     try {
       held.push_back(pools.choose(config, interface, interface.request.ips));
     } catch (const network::InterfaceRefusal& refusal) {
@@ -59,19 +62,22 @@ TEST(AddressPools, GoRoundAndSkipWhatIsExcluded) {
 }
 
 TEST(AddressPools, FixedAddressesHaveToBeFreeAndForPods) {
-  const auto config = pool_config(R"("topology": "layer2", "subnets": "10.0.0.0/24", "excludeSubnets": "10.0.0.1/32")");
+  const auto config =
+      pool_config(R"("topology": "layer2", "subnets": "10.0.0.0/24", "excludeSubnets": "10.0.0.1/32")");
   Pools all;
   EXPECT_EQ(all.take(config, "n", R"({"ips": ["10.0.0.2"], "mac": "0a:58:0a:00:00:03"})"), "10.0.0.2/24");
   EXPECT_EQ(all.take(config, "n", R"({"ips": ["10.0.0.2/24"]})"), "AddressInUse");
   EXPECT_EQ(all.take(config, "n", R"({"mac": "0a:58:0a:00:00:03"})"), "AddressInUse");
   for (const char* address : {"10.0.0.0", "10.0.0.1", "10.0.0.255", "10.0.1.2", "fd00::2"})
-    EXPECT_EQ(all.take(config, "n", fmt::format(R"({{"ips": ["{}"]}})", address).c_str()), "InvalidAddress") << address;
+    EXPECT_EQ(all.take(config, "n", fmt::format(R"({{"ips": ["{}"]}})", address).c_str()), "InvalidAddress")
+        << address;
   EXPECT_EQ(all.take(config), "10.0.0.3/24");
   EXPECT_NE(all.held[1].grant.assigned.mac, all.held[0].grant.assigned.mac);
 }
 
 TEST(AddressPools, NetworksOnOnePhysicalSegmentShareItsAddresses) {
-  const std::string local = R"("topology": "localnet", "physicalNetworkName": "office", "subnets": "10.0.0.0/24")";
+  const std::string local =
+      R"("topology": "localnet", "physicalNetworkName": "office", "subnets": "10.0.0.0/24")";
   Pools all;
   EXPECT_EQ(all.take(pool_config(local, "one")), "10.0.0.1/24");
   EXPECT_EQ(all.take(pool_config(local, "two")), "10.0.0.2/24");
@@ -94,7 +100,8 @@ TEST(AddressPools, NothingIsGivenTwiceAcrossRestarts) {
         all.release(testing::below(static_cast<int>(all.held.size())));
       } else {
         const auto& config = configs.at(testing::below(3));
-        const auto before = std::ranges::count(all.held, config.network.key, [](auto& each) { return each.grant.network.key; });
+        const auto before = std::ranges::count(all.held, config.network.key,
+                                               [](auto& each) { return each.grant.network.key; });
         const bool is_refused = all.take(config, fmt::format("node{}", testing::below(3))) == "NoAddressLeft";
         RC_ASSERT(config.network.name == "routed" || is_refused == (before == 6));
       }
@@ -107,10 +114,14 @@ TEST(AddressPools, NothingIsGivenTwiceAcrossRestarts) {
         const auto belongs_to = [&](const std::string& what, const Symbol& holder) {
           return holders.try_emplace(what, holder).first->second == holder;
         };
-        RC_ASSERT(seen.insert(network + address.str()).second && seen.insert(network + grant.assigned.mac.str()).second);
-        RC_ASSERT(belongs_to(std::to_string(grant.network.id), network) && belongs_to(network, std::to_string(grant.network.id)));
-        RC_ASSERT(grant.tunnel_key != 0 ? seen.insert(fmt::format("{} {}", network, grant.tunnel_key)).second
-                                        : belongs_to(address.network().str(), each.node));
+        RC_ASSERT(seen.insert(network + address.str()).second &&
+                  seen.insert(network + grant.assigned.mac.str()).second);
+        RC_ASSERT(belongs_to(std::to_string(grant.network.id), network) &&
+                  belongs_to(network, std::to_string(grant.network.id)));
+        const bool is_its_own = grant.tunnel_key != 0
+                                    ? seen.insert(fmt::format("{} {}", network, grant.tunnel_key)).second
+                                    : belongs_to(address.network().str(), each.node);
+        RC_ASSERT(is_its_own);
       }
     }
   }));

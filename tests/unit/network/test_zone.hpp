@@ -156,8 +156,8 @@ struct TestZone {
     put(self);
     for (const WatchSpec& watch : zone.engine.watches) watch.sink->begin_list();
     keep_all<Pod, Node, Namespace, ServiceCidr, Service, EndpointSlice, NetworkPolicy, EgressIp,
-             ClusterNetworkPolicy, AdminNetworkPolicy, BaselineAdminNetworkPolicy, EgressFirewall,
-             EgressQos, PodInterface>();
+             ClusterNetworkPolicy, AdminNetworkPolicy, BaselineAdminNetworkPolicy, EgressFirewall, EgressQos,
+             PodInterface>();
     for (const WatchSpec& watch : zone.engine.watches) watch.sink->end_list();
     zone.compile();
   }

@@ -15,10 +15,14 @@ TEST(CloudsFile, ReadsAsHorizonAndEditorsSaveIt) {
       "\xEF\xBB\xBF# A comment\r\nclouds:\r\n  openstack:\r\n    auth:\r\n      auth_url: https://elsewhere.test/v3\r\n"
       "      username: \"shop\"\r\n      project_id: 1e5\r\n      project_name: \"shop\"\r\n      user_domain_name: \"Default\"\r\n";
   EXPECT_EQ(read_clouds_file(horizon + "      password: 0123\r\n", "", ""), wanted);
-  EXPECT_EQ(read_clouds_file(horizon, "clouds: {openstack: {auth: {password: '0123'}}}", "openstack"), wanted);
-  EXPECT_EQ(read_clouds_file("clouds: {a: {}, b: {auth_type: v3applicationcredential, auth: "
-                             "{application_credential_id: i, application_credential_secret: s}}}", "", "b"),
-            parse_value(R"({"identity": {"methods": ["application_credential"], "application_credential": {"secret": "s", "id": "i"}}})"));
+  EXPECT_EQ(read_clouds_file(horizon, "clouds: {openstack: {auth: {password: '0123'}}}", "openstack"),
+            wanted);
+  EXPECT_EQ(
+      read_clouds_file("clouds: {a: {}, b: {auth_type: v3applicationcredential, auth: "
+                       "{application_credential_id: i, application_credential_secret: s}}}",
+                       "", "b"),
+      parse_value(
+          R"({"identity": {"methods": ["application_credential"], "application_credential": {"secret": "s", "id": "i"}}})"));
 }
 
 TEST(CloudsFile, AnErrorNamesTheCauseAndNoValue) {
@@ -34,7 +38,8 @@ TEST(CloudsFile, AnErrorNamesTheCauseAndNoValue) {
            {std::string(5000, '['), "not valid YAML"},
            {std::string(300'000, ' '), "larger than"}}) {
     EXPECT_THAT([&text = text] { read_clouds_file(text, "", ""); },
-                testing::ThrowsMessage<Error>(testing::AllOf(testing::HasSubstr(cause), testing::Not(testing::HasSubstr("hunter")))));
+                testing::ThrowsMessage<Error>(
+                    testing::AllOf(testing::HasSubstr(cause), testing::Not(testing::HasSubstr("hunter")))));
   }
 }
 

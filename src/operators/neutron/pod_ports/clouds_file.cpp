@@ -31,7 +31,8 @@ YAML::Node clouds_in(const std::string& text, const char* file) {
 class AuthSettings {
  public:
   void add(const YAML::Node& cloud) {
-    if (const YAML::Node type = entry_of(cloud, "auth_type"); type.IsScalar()) values_["auth_type"] = type.Scalar();
+    if (const YAML::Node type = entry_of(cloud, "auth_type"); type.IsScalar())
+      values_["auth_type"] = type.Scalar();
     const YAML::Node auth = entry_of(cloud, "auth");
     if (!auth.IsMap()) return;
     for (const auto& each : auth) {
@@ -44,14 +45,16 @@ class AuthSettings {
 
   json::object request() const {
     const std::string type = lower_case(first({"auth_type"}));
-    if (type.ends_with("applicationcredential") || (type.empty() && !first({"application_credential_secret"}).empty()))
+    if (type.ends_with("applicationcredential") ||
+        (type.empty() && !first({"application_credential_secret"}).empty()))
       return {{"identity", by_application_credential()}};
     if (!type.empty() && type != "password" && type != "v3password")
       fail("its auth_type is neither password nor v3applicationcredential");
     json::object who = user();
     who["password"] = first({"password"});
     if (who["password"] == "") fail("it has no auth.password, which Horizon leaves out; add it");
-    return {{"identity", {{"methods", json::array(1, "password")}, {"password", json::object{{"user", std::move(who)}}}}},
+    return {{"identity",
+             {{"methods", json::array(1, "password")}, {"password", json::object{{"user", std::move(who)}}}}},
             {"scope", json::object{{"project", project()}}}};
   }
 
@@ -64,7 +67,8 @@ class AuthSettings {
   }
 
   json::object domain_of(const std::string& whose) const {
-    for (const std::string& prefix : {whose + "_domain_", std::string("domain_"), std::string("default_domain_")}) {
+    for (const std::string& prefix :
+         {whose + "_domain_", std::string("domain_"), std::string("default_domain_")}) {
       for (const char* key : {"id", "name"}) {
         if (const std::string value = first({prefix + key}); !value.empty()) return {{key, value}};
       }
@@ -80,7 +84,8 @@ class AuthSettings {
 
   json::object project() const {
     if (const std::string id = first({"project_id", "tenant_id"}); !id.empty()) return {{"id", id}};
-    if (first({"project_name", "tenant_name"}).empty()) fail("it has neither auth.project_name nor auth.project_id");
+    if (first({"project_name", "tenant_name"}).empty())
+      fail("it has neither auth.project_name nor auth.project_id");
     return {{"name", first({"project_name", "tenant_name"})}, {"domain", domain_of("project")}};
   }
 
@@ -94,7 +99,8 @@ class AuthSettings {
       if (credential["name"] == "") fail("it has no auth.application_credential_id");
       credential["user"] = user();
     }
-    return {{"methods", json::array(1, "application_credential")}, {"application_credential", std::move(credential)}};
+    return {{"methods", json::array(1, "application_credential")},
+            {"application_credential", std::move(credential)}};
   }
 
   std::map<std::string, std::string> values_;
@@ -105,9 +111,11 @@ class AuthSettings {
 json::object read_clouds_file(const std::string& clouds, const std::string& secure, const std::string& name) {
   const YAML::Node all = clouds_in(clouds, "clouds.yaml");
   if (!all.IsMap() || all.size() == 0) fail("clouds.yaml has no cloud under the key clouds");
-  if (name.empty() && all.size() > 1) fail("clouds.yaml has {} clouds; name one in credentialsSecretRef.cloud", all.size());
+  if (name.empty() && all.size() > 1)
+    fail("clouds.yaml has {} clouds; name one in credentialsSecretRef.cloud", all.size());
   const std::string chosen = name.empty() ? all.begin()->first.Scalar() : name;
-  if (!entry_of(all, chosen).IsMap()) fail("clouds.yaml has no settings for the cloud{}", name.empty() ? "" : " " + quote(name));
+  if (!entry_of(all, chosen).IsMap())
+    fail("clouds.yaml has no settings for the cloud{}", name.empty() ? "" : " " + quote(name));
   AuthSettings settings;
   settings.add(entry_of(all, chosen));
   settings.add(entry_of(clouds_in(secure, "secure.yaml"), chosen));

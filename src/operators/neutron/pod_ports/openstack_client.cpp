@@ -22,7 +22,8 @@ OpenStackError neutron_error(int status, const Document& body) {
   const Document error = body["NeutronError"].otherwise(body["error"]);
   const std::string message = error["message"].text().substr(0, kLongestMessage);
   if (status >= 500 || status == kube::kTooManyRequests)
-    return {status, "NeutronUnavailable", fmt::format("Neutron answers with the status {}: {}", status, message)};
+    return {status, "NeutronUnavailable",
+            fmt::format("Neutron answers with the status {}: {}", status, message)};
   return {status, error["type"].text() == "OverQuota" ? "QuotaExceeded" : "NeutronRefused",
           "Neutron refuses: " + message};
 }
@@ -38,11 +39,13 @@ OpenStackClient::OpenStackClient(kube::Client& client, kube::Key neutron)
 
 Document OpenStackClient::neutron() const {
   const auto& all = neutrons_.all();
-  const network::ApiObject* found = name_.name.empty() && all.size() == 1 ? &all.begin()->second : neutrons_.find(name_);
+  const network::ApiObject* found =
+      name_.name.empty() && all.size() == 1 ? &all.begin()->second : neutrons_.find(name_);
   if (found == nullptr || find_value(found->whole, {"spec", "targetClusterRef"}) != nullptr) {
-    throw InterfaceRefusal("NeutronUnavailable",
-                           "{} is not exactly one Neutron of this cluster; see the chart's neutronOperator.podPortsFrom",
-                           name_.name.empty() ? "what the namespace " + name_.name_space.str() + " has" : name_.str());
+    throw InterfaceRefusal(
+        "NeutronUnavailable",
+        "{} is not exactly one Neutron of this cluster; see the chart's neutronOperator.podPortsFrom",
+        name_.name.empty() ? "what the namespace " + name_.name_space.str() + " has" : name_.str());
   }
   return Document(found->whole);
 }
@@ -50,14 +53,16 @@ Document OpenStackClient::neutron() const {
 Task<OpenStackClient::Login> OpenStackClient::tenant_login(network::ApiObject neutron_network) {
   const Document reference(neutron_network.part({"spec", "credentialsSecretRef"}));
   const std::string name = reference["name"].text();
-  const Document secret(co_await client_.find(kSecrets.path(neutron_network.key.name_space.view(), url_escape(name))));
+  const Document secret(
+      co_await client_.find(kSecrets.path(neutron_network.key.name_space.view(), url_escape(name))));
   try {
     if (secret.name().empty()) fail("it does not exist");
     const auto keys = secret["data"].fields();
     const std::string key = reference["key"].text(keys.size() == 1 ? keys.front().first : "clouds.yaml");
     if (!secret["data"][key]) fail("it has no key {}", quote(key));
-    co_return Login{read_clouds_file(secret.secret(key), secret.secret("secure.yaml"), reference["cloud"].text()),
-                    "the credentials in the Secret " + name};
+    co_return Login{
+        read_clouds_file(secret.secret(key), secret.secret("secure.yaml"), reference["cloud"].text()),
+        "the credentials in the Secret " + name};
   } catch (const Error& error) {
     throw InterfaceRefusal("InvalidCredentials", "the Secret {}: {}", name, error.what());
   }
@@ -67,21 +72,24 @@ Task<OpenStackClient::Login> OpenStackClient::service_login() {
   co_await answered_.until([this] { return neutrons_.synced(); }, after(10s));
   const Document resource = neutron();
   const ServiceUser user = NeutronSpec::read(resource["spec"]).service_user;
-  const Document secret(co_await client_.find(kSecrets.path(resource.name_space(), url_escape(user.password.name))));
+  const Document secret(
+      co_await client_.find(kSecrets.path(resource.name_space(), url_escape(user.password.name))));
   const auto named = [](const std::string& name, const std::string& domain) {
     return json::object{{"name", name}, {"domain", json::object{{"name", domain}}}};
   };
   json::object who = named(user.name, user.user_domain);
   who["password"] = secret.secret(user.password.key);
   Login login{.whose = "Neutron's own user"};
-  login.auth["identity"] = {{"methods", json::array(1, "password")}, {"password", json::object{{"user", std::move(who)}}}};
+  login.auth["identity"] = {{"methods", json::array(1, "password")},
+                            {"password", json::object{{"user", std::move(who)}}}};
   login.auth["scope"] = json::object{{"project", named(user.project, user.project_domain)}};
   co_return login;
 }
 
-// On a connection of its own, since libcurl would repeat a request whose kept connection turns out to be closed.
-Task<OpenStackClient::Reply> OpenStackClient::send(const char* service, std::string url, kube::Request request,
-                                                   std::string token) {
+// On a connection of its own, since libcurl would repeat a request whose kept connection turns out to be
+// closed.
+Task<OpenStackClient::Reply> OpenStackClient::send(const char* service, std::string url,
+                                                   kube::Request request, std::string token) {
   std::vector<std::string> headers;
   if (!token.empty()) headers.push_back("X-Auth-Token: " + token);
   kube::Http http(client_.loop(), {.url = std::move(url)});
@@ -97,8 +105,9 @@ Task<OpenStackClient::Reply> OpenStackClient::send(const char* service, std::str
   } catch (const Error& error) {
     log::debug("{}: {}", service, error.what());
     // libcurl's words have times in them, and would make a new Event of each try.
-    throw OpenStackError(0, std::string_view(service) == "Neutron" ? "NeutronUnavailable" : "KeystoneUnavailable",
-                         fmt::format("{} does not answer", service));
+    throw OpenStackError(
+        0, std::string_view(service) == "Neutron" ? "NeutronUnavailable" : "KeystoneUnavailable",
+        fmt::format("{} does not answer", service));
   }
   Reply reply{transfer.status(), {}, transfer.header("X-Subject-Token")};
   try {
@@ -115,16 +124,19 @@ Task<OpenStackClient::Token> OpenStackClient::ask_keystone(Login login) {
   std::string url = neutron()["spec"]["keystoneEndpoint"].text();
   while (url.ends_with('/')) url.pop_back();
   if (!url.ends_with("/v3")) url += "/v3";
-  const kube::Request request{"POST", "/auth/tokens?nocatalog", json::serialize(json::object{{"auth", login.auth}})};
+  const kube::Request request{"POST", "/auth/tokens?nocatalog",
+                              json::serialize(json::object{{"auth", login.auth}})};
   const Reply reply = co_await send("Keystone", url, request, "");
   // Keystone's own words are left out, since they may repeat the credentials.
-  if (reply.status >= 400 && reply.status < 500) {
-    co_return Token{.refusal = OpenStackError(reply.status, "InvalidCredentials",
-                                              fmt::format("Keystone refuses {} with the status {}", login.whose, reply.status)),
+  if (contains(std::array{400, kube::kUnauthorized, 403}, reply.status)) {
+    co_return Token{.refusal = OpenStackError(
+                        reply.status, "InvalidCredentials",
+                        fmt::format("Keystone refuses {} with the status {}", login.whose, reply.status)),
                     .expires = after(kRefusalLifetime)};
   }
   if (reply.status != 201 || !is_made_of(reply.subject_token, "-_=.+/"))
-    throw OpenStackError(reply.status, "KeystoneUnavailable", fmt::format("Keystone answers with the status {}", reply.status));
+    throw OpenStackError(reply.status, "KeystoneUnavailable",
+                         fmt::format("Keystone answers with the status {}", reply.status));
   const auto end = parse_timestamp(reply.body["token"]["expires_at"].text());
   const Duration left = end ? (*end - std::chrono::system_clock::now()) / 2 : kLongestTokenUse;
   co_return Token{reply.subject_token, reply.body["token"]["project"]["id"].text(), std::nullopt,
@@ -134,7 +146,9 @@ Task<OpenStackClient::Token> OpenStackClient::ask_keystone(Login login) {
 Task<OpenStackClient::Token> OpenStackClient::token_for(Login login) {
   const std::string key = token_key(login);
   co_await answered_.until([&] { return !tokens_.contains(key) || !tokens_.at(key).is_being_asked; });
-  std::erase_if(tokens_, [](const auto& each) { return !each.second.is_being_asked && each.second.expires < Clock::now(); });
+  std::erase_if(tokens_, [](const auto& each) {
+    return !each.second.is_being_asked && each.second.expires < Clock::now();
+  });
   if (!tokens_.contains(key)) {
     tokens_[key].is_being_asked = true;
     Token token;
@@ -162,7 +176,8 @@ Task<Document> OpenStackClient::call(Login login, const char* method, std::strin
   for (bool is_last = false;; is_last = true) {
     const Token token = co_await token_for(login);
     const Document resource = neutron();
-    const std::string url = fmt::format("http://{}.{}.svc:{}", resource.name(), resource.name_space(), kApiPort);
+    const std::string url =
+        fmt::format("http://{}.{}.svc:{}", resource.name(), resource.name_space(), kApiPort);
     const Reply reply = co_await send("Neutron", url, request, token.text);
     if (reply.status < 300) co_return reply.body;
     if (reply.status != kube::kUnauthorized || is_last) throw neutron_error(reply.status, reply.body);

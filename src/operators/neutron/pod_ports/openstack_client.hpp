@@ -16,8 +16,8 @@ class OpenStackError : public network::InterfaceRefusal {
   int status;  // 0 without an answer.
 };
 
-// Calls the one Neutron that an administrator has named, and its Keystone. No other URL is ever used, not even one from
-// Keystone's catalog.
+// Calls the one Neutron that an administrator has named, and its Keystone. No other URL is ever used, not
+// even one from Keystone's catalog.
 class OpenStackClient {
  public:
   struct Login {

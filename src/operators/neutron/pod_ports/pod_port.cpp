@@ -8,23 +8,27 @@ namespace ovenbird::operators::neutron {
 namespace {
 
 constexpr const char* kPortFinalizer = "ovenbird.io/neutron-port";
-// A request that got no answer may still be carried out. After the first of these, the pod gets another port. After the
-// second, nobody looks for that one any more.
+// A request that got no answer may still be carried out. After the first of these, the pod gets another port.
+// After the second, nobody looks for that one any more.
 constexpr auto kWaitForLostRequest = 5s;
 constexpr auto kSearchForLostRequest = 60s;
 
 std::string new_description() {
   std::random_device random;
-  return fmt::format("Ovenbird deletes this port with its pod. {:08x}{:08x}{:08x}", random(), random(), random());
+  return fmt::format("Ovenbird deletes this port with its pod. {:08x}{:08x}{:08x}", random(), random(),
+                     random());
 }
 
-bool has_finalizer(const network::ApiObject& record) { return contains(record.finalizers(), json::value(kPortFinalizer)); }
+bool has_finalizer(const network::ApiObject& record) {
+  return contains(record.finalizers(), json::value(kPortFinalizer));
+}
 
 }  // namespace
 
 bool PodPort::needs_work(const network::ApiObject& record) {
   if (record.is_ending()) return has_finalizer(record);
-  return record.part({"status", "network"}).empty() || !find_array(record.whole, {"status", "neutron", "attempts"}).empty();
+  return record.part({"status", "network"}).empty() ||
+         !find_array(record.whole, {"status", "neutron", "attempts"}).empty();
 }
 
 Task<std::string> PodPort::advance() {
@@ -55,32 +59,34 @@ Task<> PodPort::work() {
     co_await remove(port_);
     port_.clear();
   }
-  const auto may_be_running = [this](const std::string& each) { return Clock::now() - missed_at_[each] < kWaitForLostRequest; };
-  if (interface_.is_ending || interface_.grant || (port_.empty() && std::ranges::any_of(attempts_, may_be_running)))
+  const auto may_be_running = [this](const std::string& each) {
+    return Clock::now() - missed_at_[each] < kWaitForLostRequest;
+  };
+  if (interface_.is_ending || interface_.grant ||
+      (port_.empty() && std::ranges::any_of(attempts_, may_be_running)))
     co_return co_await save();
 
-  Document network;
-  if (port_.empty()) {
-    const network::ApiObject* wanted = networks_.find(interface_.request.definition);
-    if (wanted == nullptr || wanted->key.name_space != interface_.pod.name_space)
-      fail("the NeutronNetwork {} has not been read yet", interface_.request.definition.str());
-    const ResolvedNetwork resolved = co_await resolve_network(cloud_, *wanted);
-    network = resolved.network;
-    co_await create(resolved);
-  }
-  co_await bind(network);
+  const network::ApiObject* wanted = networks_.find(interface_.request.definition);
+  if (wanted == nullptr || wanted->key.name_space != interface_.pod.name_space)
+    fail("the NeutronNetwork {} has not been read yet", interface_.request.definition.str());
+  const ResolvedNetwork resolved = co_await resolve_network(cloud_, *wanted);
+  if (port_.empty()) co_await create(resolved);
+  co_await bind(resolved);
 }
 
 Task<> PodPort::settle_attempts() {
   const OpenStackClient::Login login = co_await cloud_.service_login();
-  const Document reply = co_await cloud_.call(login, "GET", "ports?device_id=" + url_escape(interface_.pod_uid));
+  const Document reply =
+      co_await cloud_.call(login, "GET", "ports?device_id=" + url_escape(interface_.pod_uid));
   std::vector<Document> ports = reply["ports"].items();
   // A later one with the same description is somebody's copy.
   std::ranges::stable_sort(ports, {}, [](const Document& port) { return port["created_at"].text(); });
   for (const std::string& attempt : std::vector(attempts_)) {
-    const auto made = std::ranges::find(ports, attempt, [](const Document& port) { return port["description"].text(); });
+    const auto made =
+        std::ranges::find(ports, attempt, [](const Document& port) { return port["description"].text(); });
     if (made == ports.end()) {
-      if (Clock::now() - missed_at_.try_emplace(attempt, Clock::now()).first->second < kSearchForLostRequest) continue;
+      if (Clock::now() - missed_at_.try_emplace(attempt, Clock::now()).first->second < kSearchForLostRequest)
+        continue;
     } else if (port_.empty()) {
       port_ = (*made)["id"].text();
     } else if (port_ != (*made)["id"].text()) {
@@ -95,7 +101,8 @@ Task<> PodPort::create(ResolvedNetwork resolved) {
   attempts_.push_back(description);
   co_await save();
   try {
-    const Document reply = co_await cloud_.call(resolved.login, "POST", "ports", port_request(resolved, interface_, description));
+    const Document reply = co_await cloud_.call(resolved.login, "POST", "ports",
+                                                port_request(resolved, interface_, description));
     port_ = reply["port"]["id"].text();
   } catch (const OpenStackError& error) {
     if (error.status >= 400 && error.status < 500) attempts_.pop_back();
@@ -104,8 +111,7 @@ Task<> PodPort::create(ResolvedNetwork resolved) {
   attempts_.pop_back();
 }
 
-// `network` may be absent.
-Task<> PodPort::bind(Document network) {
+Task<> PodPort::bind(ResolvedNetwork resolved) {
   const OpenStackClient::Login login = co_await cloud_.service_login();
   const json::object change{{"port", json::object{{"binding:host_id", interface_.node.view()}}}};
   Document port;
@@ -113,21 +119,31 @@ Task<> PodPort::bind(Document network) {
     port = co_await cloud_.call(login, "PUT", "ports/" + url_escape(port_), change);
     port = port["port"];
   } catch (const OpenStackError& error) {
-    if (error.status == kube::kNotFound) port_.clear();
-    throw;
+    if (error.status != kube::kNotFound) throw;
+  }
+  if (!port) {
+    // Neutron answers the same where its policy hides the port.
+    const bool exists = co_await port_exists(cloud_, resolved.login, port_);
+    if (!exists) port_.clear();
+    throw network::InterfaceRefusal(
+        "NeutronRefused", "{}",
+        exists ? "Neutron's own user may not see the port" : "the new port was deleted");
   }
   if (port["binding:vif_type"].text() != "ovs") {
-    throw network::InterfaceRefusal("PortNotBound",
-                                    "Neutron cannot bind the port to {}, which has to be a node of an OVNChassis that "
-                                    "has the network's physical network, if there is one",
-                                    interface_.node.view());
+    throw network::InterfaceRefusal(
+        "PortNotBound",
+        "Neutron cannot bind the port to {}, which has to be a node of an OVNChassis that "
+        "has the network's physical network, if there is one",
+        interface_.node.view());
   }
   const std::string network_id = url_escape(port["network_id"].text());
-  if (!network) {
-    network = co_await cloud_.call(login, "GET", "networks/" + network_id);
+  Document network = resolved.network;
+  if (network["id"].text() != port["network_id"].text()) {  // The NeutronNetwork has been edited since.
+    network = co_await cloud_.call(resolved.login, "GET", "networks/" + network_id);
     network = network["network"];
   }
-  const Document subnets = co_await cloud_.call(login, "GET", "subnets?network_id=" + network_id);
+  // The role `service` alone shows no subnets.
+  const Document subnets = co_await cloud_.call(resolved.login, "GET", "subnets?network_id=" + network_id);
   co_await save(grant_for(port, network, subnets["subnets"]).to_json());
 }
 
@@ -148,7 +164,8 @@ Task<> PodPort::save(json::object status) {
   json::array finalizers(others.begin(), others.end());
   if (!port_.empty() || !attempts_.empty()) finalizers.emplace_back(kPortFinalizer);
   json::object patch{{"status", std::move(status)}};
-  patch["metadata"] = {{"resourceVersion", record_.text({"metadata", "resourceVersion"})}, {"finalizers", std::move(finalizers)}};
+  patch["metadata"] = {{"resourceVersion", record_.text({"metadata", "resourceVersion"})},
+                       {"finalizers", std::move(finalizers)}};
   record_.whole = co_await client_.merge_patch(path_, patch);
 }
 

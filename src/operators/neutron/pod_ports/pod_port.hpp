@@ -6,12 +6,13 @@ namespace ovenbird::operators::neutron {
 
 // The Neutron port of one PodInterface.
 //
-// Neutron cannot be told to make a port only once. So before each request, the PodInterface gets a finalizer and a
-// random text that the port will have as its description. If the answer is lost, that text finds the port. No other port
-// is ever changed or deleted, however much it looks like one of ours.
+// Neutron cannot be told to make a port only once. So before each request, the PodInterface gets a finalizer
+// and a random text that the port will have as its description. If the answer is lost, that text finds the
+// port. No other port is ever changed or deleted, however much it looks like one of ours.
 class PodPort {
  public:
-  PodPort(kube::Client& client, OpenStackClient& cloud, const kube::Store<network::ApiObject>& networks, std::string name)
+  PodPort(kube::Client& client, OpenStackClient& cloud, const kube::Store<network::ApiObject>& networks,
+          std::string name)
       : client_(client), cloud_(cloud), networks_(networks), path_(network::kPodInterfaces.path({}, name)) {}
 
   // Whether there is anything to do for one that is in this state.
@@ -24,7 +25,7 @@ class PodPort {
   Task<> work();
   Task<> settle_attempts();
   Task<> create(ResolvedNetwork resolved);
-  Task<> bind(Document network);
+  Task<> bind(ResolvedNetwork resolved);
   Task<> remove(std::string id);
   // Writes `port_` and `attempts_`, with these fields of the status.
   Task<> save(json::object status = {});

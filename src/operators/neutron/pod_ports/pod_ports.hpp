@@ -4,11 +4,12 @@
 
 #include "kube/inquiries.hpp"
 #include "operators/neutron/pod_ports/openstack_client.hpp"
+#include "operators/neutron/pod_ports/work_slots.hpp"
 
 namespace ovenbird::operators::neutron {
 
-// Keeps a Neutron port for each PodInterface on a NeutronNetwork, says in each NeutronNetwork's status whether it is
-// usable, and tells `ovenbird trace` about ports. Make it only once this process leads.
+// Keeps a Neutron port for each PodInterface on a NeutronNetwork, says in each NeutronNetwork's status
+// whether it is usable, and tells `ovenbird trace` about ports. Make it only once this process leads.
 class PodPorts {
  public:
   PodPorts(kube::Client& client, kube::Key neutron);
@@ -18,9 +19,9 @@ class PodPorts {
   Task<> serve(std::string name);
   Task<> check(kube::Key key);
   Task<bool> report(network::ApiObject neutron_network);
-  // Waits until fewer than the most that may are at work, and counts the caller among them.
-  Task<> begin_work();
-  void end_work();
+  // Finds the ports that someone has deleted from under their pods.
+  Task<> review();
+  Task<> review_ports();
 
   kube::Client& client_;
   OpenStackClient cloud_;
@@ -29,7 +30,7 @@ class PodPorts {
   kube::InquiryWatch inquiries_;
   std::set<std::string> served_;
   std::set<kube::Key> checked_;
-  int at_work_ = 0;
+  WorkSlots port_slots_, check_slots_;
   Signal changed_;
 };
 

@@ -25,4 +25,6 @@ network::InterfaceGrant grant_for(const Document& port, const Document& network,
 // For `ovenbird trace`: the port with that name or id, with its addresses, routes and security groups.
 Task<json::object> describe_port(OpenStackClient& cloud, std::string name);
 
+Task<bool> port_exists(OpenStackClient& cloud, OpenStackClient::Login login, std::string id);
+
 }  // namespace ovenbird::operators::neutron

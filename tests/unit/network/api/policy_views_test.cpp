@@ -39,6 +39,18 @@ TEST(PolicyView, WhatCannotBeReadIsolatesMoreAndAllowsLess) {
   }
 }
 
+// The API server does not look for these in a MultiNetworkPolicy.
+TEST(PolicyView, TextThatNoLabelOrPortCouldHaveReachesNeitherOvnNorAUrl) {
+  for (const char* rule :
+       {R"({"to":[{"podSelector":{"matchLabels":{"a":"\u0000"}}}]})", R"({"ports":[{"port":"a\u0000"}]})"})
+    EXPECT_THAT(*test_policy(fmt::format(R"({{"egress":[{}]}})", rule)).egress, IsEmpty()) << rule;
+  const NetworkPolicy odd = test_policy(
+      R"({"ingress":[{"from":[{"namespaceSelector":{"matchLabels":{"kubernetes.io/metadata.name":"a/b"}}}]}]})");
+  const PodSelection& peers = odd.ingress->front().peers.pods.at(0);
+  EXPECT_TRUE(peers.name_space.empty());
+  EXPECT_FALSE(peers.namespaces.matches({{"kubernetes.io/metadata.name", "a"}}));
+}
+
 TEST(EgressIpView, AMistypedAddressCountsForTheFamilyThatItLooksLike) {
   const auto families = [](const char* list) {
     const PerFamily<bool> listed = test_egress_ip("e", fmt::format(R"("egressIPs":{})", list)).families;

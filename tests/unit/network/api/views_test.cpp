@@ -72,8 +72,8 @@ TEST(Views, APodsAnnotationReadsBackAndAMirrorPodGoesByItsHash) {
   const PodAddresses held{*Mac::parse("0a:58:0a:f4:02:03"),
                           {Subnet::from("10.244.2.3/24"), Subnet::from("fd00:244:0:2::3/64")}};
   const NodeConfig config = test_config();
-  const auto pod =
-      with_annotations<Pod>(pod_annotations({}, {{{kDefaultNetwork, "eth0", held, pod_routes(LocalNode{&config}, held)}}}));
+  const auto pod = with_annotations<Pod>(
+      pod_annotations({}, {{{kDefaultNetwork, "eth0", held, pod_routes(LocalNode{&config}, held)}}}));
   EXPECT_EQ(pod.annotated.at("default"), held);
   EXPECT_EQ(pod.runtime_uid, "api-uid");
   EXPECT_EQ(with_annotations<Pod>({{"kubernetes.io/config.mirror", "0123abcd"}}).runtime_uid, "0123abcd");
@@ -86,8 +86,8 @@ TEST(Views, WritingOneNetworksEntryKeepsTheOthers) {
       {{"k8s.ovn.org/node-subnets", before}, {"k8s.ovn.org/l3-gateway-config", before}});
   const PodAddresses assigned{*Mac::parse("0a:58:0a:f4:02:03"), {Subnet::from("10.244.2.3/24")}};
   const kube::Annotations own = agent_annotations(node, test_config(), test_uplink(), "chassis", {});
-  const kube::Annotations pod =
-      pod_annotations(with_annotations<Pod>({{kPodNetworks, before}}), {{{kDefaultNetwork, "eth0", assigned}}});
+  const kube::Annotations pod = pod_annotations(with_annotations<Pod>({{kPodNetworks, before}}),
+                                                {{{kDefaultNetwork, "eth0", assigned}}});
 
   EXPECT_THAT(allocation_annotations(node, test_node("here", 2).allocation).at("k8s.ovn.org/node-subnets"),
               HasSubstr(blue));

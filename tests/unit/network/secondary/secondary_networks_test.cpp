@@ -23,7 +23,8 @@ Pod pod_asking(const std::string& name, const std::string& networks, const std::
 PodInterface granted(const std::string& node, const Pod& pod, std::size_t at, int number) {
   PodInterface interface = PodInterface::wanted(node, pod, pod.interfaces.at(at));
   const NetworkTopology topology = parse_topology(interface.request.definition.name);
-  const Subnet address = Subnet::from(fmt::format("10.90.{}.{}/24", topology == NetworkTopology::layer3 ? node.size() : 0, number));
+  const Subnet address = Subnet::from(
+      fmt::format("10.90.{}.{}/24", topology == NetworkTopology::layer3 ? node.size() : 0, number));
   interface.grant = {.network = {.key = interface.request.definition.name + ".key",
                                  .name = interface.request.definition.name,
                                  .topology = topology,
@@ -45,16 +46,21 @@ struct SecondaryCluster {
     };
     list_into(test.store<Pod>(), pods);
     list_into(test.store<RemotePod>(), remote_pods);
-    list_into(test.store<PodInterface>(), where([](const PodInterface& each) { return each.node == "here"; }));
-    for (std::uint64_t before = UINT64_MAX; std::exchange(before, test.zone.engine.demand_revision) != test.zone.engine.demand_revision;
+    list_into(test.store<PodInterface>(),
+              where([](const PodInterface& each) { return each.node == "here"; }));
+    for (std::uint64_t before = UINT64_MAX;
+         std::exchange(before, test.zone.engine.demand_revision) != test.zone.engine.demand_revision;
          test.zone.compile()) {
       for (const auto& watch : test.zone.engine.demanded) {
         const auto is_selected = [&](const PodInterface& each) {
           return watch->spec.label_selector.ends_with("=" + each.network_label.str());
         };
-        if (auto* store = dynamic_cast<kube::Store<PodInterface>*>(watch->spec.sink)) list_into(*store, where(is_selected));
-        if (auto* store = dynamic_cast<kube::Store<MultiNetworkPolicy>*>(watch->spec.sink)) list_into(*store, policies);
-        if (auto* store = dynamic_cast<kube::Store<DefinedNetwork>*>(watch->spec.sink)) list_into(*store, definitions);
+        if (auto* store = dynamic_cast<kube::Store<PodInterface>*>(watch->spec.sink))
+          list_into(*store, where(is_selected));
+        if (auto* store = dynamic_cast<kube::Store<MultiNetworkPolicy>*>(watch->spec.sink))
+          list_into(*store, policies);
+        if (auto* store = dynamic_cast<kube::Store<DefinedNetwork>*>(watch->spec.sink))
+          list_into(*store, definitions);
       }
     }
   }
@@ -135,29 +141,34 @@ TEST(SecondaryNetworks, IncrementalStateEqualsAFullRecompute) {
   for (int step = 0; step < 200; ++step) {
     const int number = pick(6);
     const bool is_local = number < 3;
-    const Pod pod = pod_asking(fmt::format("pod{}", number), fmt::format("{},{}", any_network(), any_network()),
-                               pick(2) == 0 ? "web" : "db");
+    const Pod pod =
+        pod_asking(fmt::format("pod{}", number), fmt::format("{},{}", any_network(), any_network()),
+                   pick(2) == 0 ? "web" : "db");
     const kube::Key policy{"shop", fmt::format("policy{}", pick(2))};
     switch (pick(8)) {
-      case 0: std::erase_if(cluster.interfaces, [&](const auto& each) { return each.second.pod == pod.key; }); break;
+      case 0:
+        std::erase_if(cluster.interfaces, [&](const auto& each) { return each.second.pod == pod.key; });
+        break;
       case 1: cluster.pods.erase(pod.key); break;
       case 2: cluster.policies.erase(policy); break;
       case 3: cluster.definitions[{"shop", "alias"}] = {{"shop", "alias"}, any_network()}; break;
       case 4:
-        cluster.policies[policy] = {
-            test_policy(R"({"podSelector": {"matchLabels": {"app": "db"}},
-                            "ingress": [{"from": [{"podSelector": {"matchLabels": {"app": "web"}}}]}]})", policy.name),
-            {{"shop", pick(2) == 0 ? "alias" : any_network()}}};
+        cluster.policies[policy] = {test_policy(R"({"podSelector": {"matchLabels": {"app": "db"}},
+                            "ingress": [{"from": [{"podSelector": {"matchLabels": {"app": "web"}}}]}]})",
+                                                policy.name),
+                                    {{"shop", pick(2) == 0 ? "alias" : any_network()}}};
         break;
       default:
         if (is_local) cluster.pods[pod.key] = pod;
         if (!is_local) cluster.remote_pods[pod.key] = {.key = pod.key, .traits = pod.traits, .node = "there"};
-        for (const int at : {0, 1}) cluster.add(granted(is_local ? "here" : "there", pod, at, 10 + 2 * number + at));
+        for (const int at : {0, 1})
+          cluster.add(granted(is_local ? "here" : "there", pod, at, 10 + 2 * number + at));
     }
     cluster.feed(*live);
     const auto fresh = cluster.start();
     // Which free address a pod has on the default network depends on the history.
-    for (const auto& [attachment, allocation] : live->zone.allocations.peek()) fresh->zone.allocations.set(attachment, allocation);
+    for (const auto& [attachment, allocation] : live->zone.allocations.peek())
+      fresh->zone.allocations.set(attachment, allocation);
     fresh->zone.compile();
     ASSERT_TRUE(live->northbound == fresh->northbound) << "step " << step;
     ASSERT_EQ(live->writes, fresh->writes) << "step " << step;
@@ -166,7 +177,8 @@ TEST(SecondaryNetworks, IncrementalStateEqualsAFullRecompute) {
       owners_seen.insert(owner.substr(0, owner.find('/')));
     });
   }
-  EXPECT_THAT(owners_seen, testing::IsSupersetOf({"Network", "NetworkPeer", "PodInterface", "MultiNetworkPolicies", "Peers"}));
+  EXPECT_THAT(owners_seen, testing::IsSupersetOf(
+                               {"Network", "NetworkPeer", "PodInterface", "MultiNetworkPolicies", "Peers"}));
 }
 
 TEST(SecondaryLink, LeavesTheClustersRangesToThePrimaryInterface) {
@@ -179,7 +191,9 @@ TEST(SecondaryLink, LeavesTheClustersRangesToThePrimaryInterface) {
   for (const char* destination : {"10.244.7.0/24", "10.0.0.0/8", "0.0.0.0/0"})
     interface.grant->routes.push_back({Subnet::from(destination), gateway});
   const host::PodLink link = secondary_link(node, interface, "ovb-1");
-  const auto destinations = [](const auto& routes) { return join(transformed(routes, &host::PodLink::Path::destination), " "); };
+  const auto destinations = [](const auto& routes) {
+    return join(transformed(routes, &host::PodLink::Path::destination), " ");
+  };
   EXPECT_EQ(link.unrouted, link.addresses);
   EXPECT_EQ(destinations(link.routes), "10.0.0.0/8");
   EXPECT_EQ(destinations(link.source_routes), "10.96.0.0/24 10.244.7.0/24 10.0.0.0/8 0.0.0.0/0");
