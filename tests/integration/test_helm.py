@@ -297,7 +297,7 @@ def test_the_neutron_operator_comes_without_the_other_and_takes_its_values(api):
     assert operator["command"] + operator["args"] == [
         *("ovenbird", "neutron-operator", "--metrics-bind-address=:9413"),
         *("--webhook-bind-address=:9443", "--clusters-namespace=c5c3-clusters", "--log-level=info"),
-        *("--operator-namespace=default", "--lease-duration=30"),
+        *("--operator-namespace=default", "--pod-ports-from=openstack", "--lease-duration=30"),
     ]
     assert operator["resources"]["limits"] == {"cpu": "1"}
     assert objects[NEUTRON_OPERATOR]["spec"]["replicas"] == 2

@@ -153,6 +153,8 @@ def test_a_policy_holds_on_its_network_alone_and_is_named_for_its_drops(
 
     friend, stranger = start("friend", node2, 1), start("stranger", node2, 2)
     server = start("server", node, 3)
+    zones = node.run("ovs-vsctl", "get", "Bridge", "br-int", "external_ids")
+    assert zones.count(f"ct-zone-{NAMESPACE}_{server.pod.name}") == 4
     for name in "net1", "net3":
         guarded = Interface(server, name)
         expect_answers(friend, guarded.targets(), server)

@@ -273,8 +273,11 @@ std::optional<kube::Write> Definitions::next_write(Inputs& in, const kube::Key& 
 std::optional<kube::Write> Definitions::next_owner_write(Inputs& in, const Owner& owner) const {
   const ApiObject& object = *owner.object;
   std::vector<kube::Key> keys = transformed(by_controller_.find(in, {.name = object.uid()}), &ApiObject::key);
-  // Anyone may name it as a definition's owner.
-  std::erase_if(keys, [&](const kube::Key& key) { return owner_of(in, key).object != &object; });
+  // Anyone may name it as a definition's owner, or keep that with a finalizer of their own.
+  std::erase_if(keys, [&](const kube::Key& key) {
+    const ApiObject& present = *model_.attachment_definitions.find(in, key);
+    return owner_of(in, key).object != &object || (present.is_ending() && !is_protected(present));
+  });
   if (auto change = set_protection(*owner.kind, object, finalizer_for(owner.kind),
                                    !object.is_ending() || !keys.empty()))
     return change;
@@ -316,6 +319,8 @@ std::vector<network::Condition> Definitions::conditions_of(Inputs& in, const Own
       made.push_back(name_space);
     } else if (joined_.find(in, key) != nullptr) {
       problems.push_back(fmt::format("it cannot leave the namespace {} while pods there use it", name_space));
+    } else if (present != nullptr && present->is_ending() && !is_protected(*present)) {
+      problems.push_back(fmt::format("in the namespace {}, a finalizer keeps its deleted definition", name_space));
     } else {
       return {};
     }

@@ -56,13 +56,17 @@ bool confirms_annotation(const Model& model, Pod before, const Pod& after) {
 
 }  // namespace
 
-PodPorts::PodPorts(Model& model, ClusterPods& /*pods*/) : at_connection_limit(model.engine) {
+PodPorts::PodPorts(Model& model, ClusterPods& /*pods*/) : at_connection_limit(model.engine), nudged(model.engine) {
   model.northbound(kPodOwner)
       .for_each(model.allocations)
       .translate([&](const kube::Key& key, Inputs& in, Outputs& out) {
         for (const auto& [attachment, allocation] : model.allocations.of_object(in, key)) {
           add_pod_port(model.config, model.config.plan.pod_network.node_switch, attachment.port_name(),
                        key.name_space, allocation, out.rows);
+          if (nudged.find(in, attachment) != nullptr) {
+            add_drop(model.config.plan.pod_network, out.rows, "nudge", "spoofed",
+                     fmt::format(R"(inport == "{}" && eth.src == 00:00:00:00:00:00)", attachment.port_name()));
+          }
           if (at_connection_limit.find(in, attachment) == nullptr) continue;
           add_drop(model.config.plan.pod_network, out.rows, "connection limit", "connection-limit",
                    fmt::format(R"(inport == "{}" && ct.new)", attachment.port_name()));

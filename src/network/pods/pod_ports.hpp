@@ -12,6 +12,8 @@ class PodPorts : public Feature {
 
   // Their new connections are dropped.
   Stored<bool, Attachment> at_connection_limit;
+  // Each gets a flow that matches no packet. See node/workarounds/unrecorded_zones.hpp.
+  Stored<bool, Attachment> nudged;
 };
 
 // A local pod's logical switch port.

@@ -44,11 +44,11 @@ SecondaryNetworks::SecondaryNetworks(Model& model, ClusterPods& /*pods*/)
 
 std::string SecondaryNetworks::bridge_problem(Inputs& in, const SecondaryNetwork& network) const {
   if (network.topology != NetworkTopology::localnet) return {};
-  const std::string bridge = model_.ovs.get(in)->bridge_for(network.physical_network.view());
+  const LocalNode& node = model_.node(in);
+  const std::string bridge = network.physical_network.view() == kPhysicalNetwork ? node.uplink.bridge : model_.ovs.get(in)->bridge_for(network.physical_network.view());
   if (bridge.empty())
     return fmt::format("the physical network {} is not in this node's ovn-bridge-mappings",
                        network.physical_network.view());
-  const LocalNode& node = model_.node(in);
   // The gateway bridge switches normally what is neither the host's nor the gateway router's.
   if (bridge != node.uplink.bridge || (!node.is_routed() && network.vlan != 0)) return {};
   return fmt::format("the physical network {} is the gateway bridge {}, which {}; or map a bridge of its own",

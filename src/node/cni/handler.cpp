@@ -5,6 +5,7 @@
 #include "network/secondary/secondary_link.hpp"
 #include "node/cni/install.hpp"
 #include "node/cni/result.hpp"
+#include "node/workarounds/unrecorded_zones.hpp"
 
 namespace ovenbird::node {
 
@@ -290,6 +291,11 @@ Task<> CniHandler::plug_in(const Fd& pod_namespace, std::vector<Plug>& plugs, De
   // The port may have been bound before the pod's ACLs were installed.
   std::int64_t barrier = zone_.requirements(pod).is_restricted ? reconciler_.barrier().raise() : 0;
   for (const Plug& plug : plugs) co_await wait_for([&] { return stages_.port(plug.sandbox); }, deadline);
+  std::vector<std::string> ports;
+  for (const Plug& plug : plugs) {
+    if (!plug.sandbox.is_on_neutron()) ports.push_back(plug.sandbox.port_name());
+  }
+  co_await await_conntrack_zones(reconciler_, pod, std::move(ports));
   // ovn-controller builds the rest of a secondary network only once it has bound a port of it.
   const auto is_in_new_network = [](const Plug& plug) {
     return !plug.sandbox.attachment.is_primary() && !plug.sandbox.is_on_neutron();
