@@ -10,7 +10,7 @@ from lab.openstack import demo, tenants
 
 ROUNDS = 15
 AT_ONCE = 50
-_REQUESTS_AT_ONCE = 8  # as the operator has
+_REQUESTS_AT_ONCE = 6  # as the operator makes for one namespace
 _PODS = f"/api/v1/namespaces/{demo.NAME}/pods"
 _SELECTED = f"{_PODS}?labelSelector=bench"
 

@@ -63,7 +63,7 @@ void hold_against_target(const TraceStart& start, const Arrival& arrival, const 
     trace.drop = {"no-route",
                   fmt::format("It asks for {} on the network {}, and the {} is on the network {}.", address,
                               last("switch"), start.to, network)};
-  } else if (arrival.way == Arrival::Way::wire && leg.hops.size() == 1 && leg.drop &&
+  } else if (arrival.way == Arrival::Way::wire && trace.hops.back().role == "bridge" && leg.drop &&
              leg.drop->cause == "no-route") {
     trace.hops.resize(trace.hops.size() - 2);  // The way to the target's node, which it does not take.
     trace.drop = {

@@ -68,7 +68,15 @@ def test_a_sound_network_passes_every_flow_that_applies(cluster, make, node1):
     assert not [each for each in checks if each["result"] == "failed"]
     is_shared = cluster.options.gateway_mode == "shared"
     by_mode = "G1 G5 I1 I2 I5" if is_shared else "G2 G6 I3 I4 I6 I7"
-    always = [f"E{number}" for number in range(1, 11)] + ["G3", "G7", "MTU", "DNS"]
+    always = [f"E{number}" for number in range(1, 11)] + [
+        "G3",
+        "G7",
+        "MTU",
+        "DNS",
+        "S1",
+        "S2",
+        "S3",
+    ]
     always += [f"C{number}" for number in range(1, 13)]
     assert flows(checks, "passed") == {*always, *by_mode.split()}
     assert {each["source"] for each in checks if each["flow"] == "G7" and "source" in each} == {

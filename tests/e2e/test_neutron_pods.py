@@ -14,7 +14,7 @@ from harness.networks import Interface, asking, expect_condition, expect_event
 from harness.places import OTHER_PORT, PORT, PROTOCOLS, Target
 from harness.tracing import answer_of, roles
 from lab import openstack
-from lab.cluster import chart, kube
+from lab.cluster import chart, kube, layout
 from lab.openstack import demo, tenants
 
 pytestmark = [pytest.mark.openstack, pytest.mark.ovenbird]
@@ -131,7 +131,7 @@ def test_a_pod_is_a_port_beside_guests(cluster, make, shop, define, node1, node2
         assert "no route to" in trace(f"pod/{other.name}", f"port/near:{PORT}")["drop"]["message"]
 
         # Another network has the same subnet, and a port there has the address of `near`.
-        fixed = [{"ip_address": near.ips[0]}]
+        fixed = [{"ip_address": near.address(layout.IPV4)}]
         twin = shop.guest_port(
             "twin", shop.network("apart", "192.168.60.0/24"), node2.name, fixed_ips=fixed
         )

@@ -320,7 +320,8 @@ std::vector<network::Condition> Definitions::conditions_of(Inputs& in, const Own
     } else if (joined_.find(in, key) != nullptr) {
       problems.push_back(fmt::format("it cannot leave the namespace {} while pods there use it", name_space));
     } else if (present != nullptr && present->is_ending() && !is_protected(*present)) {
-      problems.push_back(fmt::format("in the namespace {}, a finalizer keeps its deleted definition", name_space));
+      problems.push_back(
+          fmt::format("in the namespace {}, a finalizer keeps its deleted definition", name_space));
     } else {
       return {};
     }

@@ -56,7 +56,8 @@ bool confirms_annotation(const Model& model, Pod before, const Pod& after) {
 
 }  // namespace
 
-PodPorts::PodPorts(Model& model, ClusterPods& /*pods*/) : at_connection_limit(model.engine), nudged(model.engine) {
+PodPorts::PodPorts(Model& model, ClusterPods& /*pods*/)
+    : at_connection_limit(model.engine), nudged(model.engine) {
   model.northbound(kPodOwner)
       .for_each(model.allocations)
       .translate([&](const kube::Key& key, Inputs& in, Outputs& out) {
@@ -64,8 +65,9 @@ PodPorts::PodPorts(Model& model, ClusterPods& /*pods*/) : at_connection_limit(mo
           add_pod_port(model.config, model.config.plan.pod_network.node_switch, attachment.port_name(),
                        key.name_space, allocation, out.rows);
           if (nudged.find(in, attachment) != nullptr) {
-            add_drop(model.config.plan.pod_network, out.rows, "nudge", "spoofed",
-                     fmt::format(R"(inport == "{}" && eth.src == 00:00:00:00:00:00)", attachment.port_name()));
+            add_drop(
+                model.config.plan.pod_network, out.rows, "nudge", "spoofed",
+                fmt::format(R"(inport == "{}" && eth.src == 00:00:00:00:00:00)", attachment.port_name()));
           }
           if (at_connection_limit.find(in, attachment) == nullptr) continue;
           add_drop(model.config.plan.pod_network, out.rows, "connection limit", "connection-limit",

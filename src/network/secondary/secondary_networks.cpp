@@ -45,7 +45,9 @@ SecondaryNetworks::SecondaryNetworks(Model& model, ClusterPods& /*pods*/)
 std::string SecondaryNetworks::bridge_problem(Inputs& in, const SecondaryNetwork& network) const {
   if (network.topology != NetworkTopology::localnet) return {};
   const LocalNode& node = model_.node(in);
-  const std::string bridge = network.physical_network.view() == kPhysicalNetwork ? node.uplink.bridge : model_.ovs.get(in)->bridge_for(network.physical_network.view());
+  const std::string bridge = network.physical_network.view() == kPhysicalNetwork
+                                 ? node.uplink.bridge
+                                 : model_.ovs.get(in)->bridge_for(network.physical_network.view());
   if (bridge.empty())
     return fmt::format("the physical network {} is not in this node's ovn-bridge-mappings",
                        network.physical_network.view());

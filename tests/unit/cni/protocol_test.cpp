@@ -60,8 +60,11 @@ TEST(CniProtocol, GcTellsAnEmptyListFromAMissingOne) {
 }
 
 TEST(CniProtocol, TheResultHasItsVersionsShapeAndKeepsAnEarlierOne) {
-  const host::PodLink link{
-      .host_name = "ovb-1", .pod_name = "eth0", .mtu = 1400, .addresses = {Subnet::from("10.244.2.3/24")}, .routes = {{Subnet::everything(Family::v4), IpAddress::from("10.244.2.1")}}};
+  const host::PodLink link{.host_name = "ovb-1",
+                           .pod_name = "eth0",
+                           .mtu = 1400,
+                           .addresses = {Subnet::from("10.244.2.3/24")},
+                           .routes = {{Subnet::everything(Family::v4), IpAddress::from("10.244.2.1")}}};
   EXPECT_EQ(node::add_result(parse_request(envelope("ADD", "0.4.0")), link, {})["ips"],
             parse_object(
                 R"({"ips":[{"address":"10.244.2.3/24","gateway":"10.244.2.1","interface":1,"version":"4"}]})")
