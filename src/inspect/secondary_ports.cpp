@@ -6,8 +6,9 @@ std::optional<host::PodLink::Path> SecondaryPort::route_to(const IpAddress& dest
                                                            bool is_chosen) const {
   if (!is_chosen && stays_on_primary(destination)) return std::nullopt;
   const Family family = destination.family();
-  std::vector<host::PodLink::Path> routes;
-  for (const Subnet& own : grant.assigned.addresses) routes.push_back({own.network(), destination});
+  std::vector<host::PodLink::Path> routes = transformed(grant.assigned.addresses, [&](const Subnet& own) {
+    return host::PodLink::Path{own.network(), destination};
+  });
   append(routes, filtered(grant.routes,
                           [&](const auto& route) { return is_chosen || route.destination.length > 0; }));
   const auto& asked = request.default_route;

@@ -12,7 +12,7 @@ namespace ovenbird::operators::neutron {
 class PodPort {
  public:
   PodPort(kube::Client& client, OpenStackClient& cloud, const kube::Store<network::ApiObject>& networks,
-          std::string name)
+          const std::string& name)
       : client_(client), cloud_(cloud), networks_(networks), path_(network::kPodInterfaces.path({}, name)) {}
 
   // Whether there is anything to do for one that is in this state.
