@@ -82,7 +82,7 @@ def test_a_sound_network_passes_every_flow_that_applies(cluster, make, node1):
     assert {each["source"] for each in checks if each["flow"] == "G7" and "source" in each} == {
         address
     }
-    assert len({each["flow"] for each in checks}) == 39
+    assert len({each["flow"] for each in checks}) == 42
     assert all(each["reason"] for each in checks if each["result"] == "skipped")
 
 
