@@ -128,7 +128,7 @@ def up(options: layout.Options) -> None:
         if options.openstack:
             _route_api_server_to_pods(options)
             lines += openstack.install(options)
-            if options.cni == "ovenbird":
+            if options.cni == "ovenbird" and not options.release:
                 with steps.step("Put a pod beside a guest"):
                     lines += guest_demo.run(options)
     print("", *lines, "", sep="\n")
