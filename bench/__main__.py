@@ -47,7 +47,7 @@ def _options() -> layout.Options:
     """Those of the lab that is up, if it will do."""
     with contextlib.suppress(steps.Failure):
         options = state.require().options
-        if options.cni == "ovenbird" and options.nodes >= 2:
+        if options.cni == "ovenbird" and options.nodes >= 2 and not options.release:
             return options
     return layout.Options()
 
