@@ -1,5 +1,6 @@
 """Two nodes. The first is booted anew for each test, and the second runs on in routed mode."""
 
+import itertools
 import os
 from contextlib import closing
 from pathlib import Path
@@ -72,6 +73,19 @@ def node(request, cluster):
 def make(cluster, node):
     with Factory(cluster) as factory:
         yield factory
+
+
+@pytest.fixture(scope="session")
+def new_namespace(node2):
+    """Namespaces cannot be deleted here, and any modules may share a lab, so each has a number."""
+    numbers = itertools.count(1)
+
+    def create(labels=None):
+        name = f"other-{next(numbers)}"
+        node2.lab.add_namespace(name, labels or {})
+        return name
+
+    return create
 
 
 @pytest.fixture

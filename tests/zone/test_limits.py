@@ -17,15 +17,9 @@ from lab import steps
 from lab.cluster import layout, netns
 
 
-@pytest.fixture(scope="module")
-def other_namespace(cluster):
-    cluster.nodes[0].lab.add_namespace("other", {})
-    return "other"
-
-
 @pytest.fixture
-def others(cluster, node, other_namespace):
-    with Factory(cluster, other_namespace) as factory:
+def others(cluster, node, new_namespace):
+    with Factory(cluster, new_namespace()) as factory:
         yield factory
 
 

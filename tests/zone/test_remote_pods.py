@@ -131,9 +131,8 @@ def test_a_restarted_agent_is_ready_once_a_slow_list_of_peers_has_come(cluster, 
     assert [watch["pods"] for watch in barrier.pod_watches(node.name)] == [MANY]
 
 
-def test_policies_with_many_peers_share_their_flows(cluster, make, node, far):
-    cluster.nodes[0].lab.add_namespace("second", {})
-    others = make.enter_context(Factory(cluster, "second"))
+def test_policies_with_many_peers_share_their_flows(cluster, make, node, far, new_namespace):
+    others = make.enter_context(Factory(cluster, new_namespace()))
     add_crowd(make, cluster.api, "elsewhere", team="blue")
     node.start_agent()
     first, second = start_pod(make, "first", node), start_pod(others, "second", node)

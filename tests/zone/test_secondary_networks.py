@@ -25,12 +25,6 @@ def define(cluster, make):
     return lambda item: networks.create(cluster.api, make, item)
 
 
-@pytest.fixture(scope="module")
-def other(cluster, node2):
-    node2.lab.add_namespace("other", {})
-    return "other"
-
-
 def join(make, name, node, *asked, **more):
     return start_pod(make, name, node, annotations=asking(*asked), **more)
 
@@ -100,10 +94,10 @@ def test_each_topology_carries_packets_and_costs_a_node_nothing_once_unused(
 
 
 def test_namespaces_share_only_what_the_cluster_gives_them(
-    cluster, make, define, node, node2, other
+    cluster, make, define, node, node2, new_namespace
 ):
     node.start_agent()
-    subnets = "10.90.0.0/24"
+    other, subnets = new_namespace(), "10.90.0.0/24"
     define(definition("blue", "layer2", subnets=subnets))
     define(udn("green", "Layer2", subnets=[subnets]))
     define(definition("blue", "layer2", other, subnets=subnets))
@@ -326,13 +320,13 @@ def test_an_address_stays_taken_while_a_sandbox_may_have_it(cluster, make, defin
     assert cluster.api.get(path)["metadata"]["finalizers"]
 
 
-def test_pods_that_may_not_start(cluster, make, node):
+def test_pods_that_may_not_start(cluster, make, node, new_namespace):
     node.start_agent()
     malformed = Sandbox(make.pending_pod("malformed", node, annotations=asking("a@eth0")))
     reply = malformed.call("ADD")
     assert reply.code == 7 and "two interfaces would have the name eth0" in reply.body["msg"]
-    node.lab.add_namespace("primary", {"k8s.ovn.org/primary-user-defined-network": ""})
-    with Factory(cluster, "primary") as labelled:
+    primary = new_namespace({"k8s.ovn.org/primary-user-defined-network": ""})
+    with Factory(cluster, primary) as labelled:
         box = Sandbox(labelled.pending_pod("pod", node))
         assert "no primary user-defined networks" in box.call("ADD").body["msg"]
     assert box.links() == malformed.links() == ["lo"]
