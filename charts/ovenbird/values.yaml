@@ -81,6 +81,9 @@ networks:
   # Lets everyone who has Kubernetes's role edit or admin in a namespace write its UserDefinedNetworks, NeutronNetworks,
   # IPAMClaims and MultiNetworkPolicies.
   aggregateToEdit: true
+  # The physical networks of localnet networks, each with a NIC that the hosts do not use, such as {office: eth1}. On
+  # each node that can spare that NIC, the agent puts it into a bridge.
+  physical: {}
 
 flows:
   # Each agent keeps a bounded history of dropped packets, for `ovenbird flows` and the metric ovenbird_drops_total.

@@ -70,6 +70,9 @@ void add_gateway_flags(Flags& flags, node::Options& options) {
             [&](Text text) { options.next_hops = read_addresses(text); });
   flags.add("--gateway-vlanid", "ID", "0", "Take the uplink's device for this VLAN as the uplink",
             [&](Text text) { options.gateway_vlan = read_number(text, 0, 4094); });
+  flags.add("--physical-networks", "NAME:NIC,...", "",
+            "Spare NICs that lead to the physical networks of localnet networks",
+            [&](Text text) { config.physical_networks = read_physical_networks(text); });
   flags.add("--node-ip", "IP,...", "", "The addresses to prefer where the host has several",
             [&](Text text) { options.node_ips = read_addresses(text); });
   flags.add("--encap-ip", "IP", "",
@@ -242,6 +245,12 @@ void add_daemon_commands(Commands& commands) {
                               slash == Text::npos ? "" : read_object_name(text.substr(slash + 1))};
                     });
   add_operator_flags(neutron.first, neutron.second.first);
+
+  const auto release = commands.add<kube::LeaderOptions>(
+      "release-networks",
+      "Take the finalizers off all secondary networks, once the cluster managers have ended",
+      cluster::release_networks);
+  add_leader_flags(release.first, release.second);
 
   commands.add<std::monostate>(
       "release-uplink", "Move the host's addresses back to its NIC, once Open vSwitch has let go of it",

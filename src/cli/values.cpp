@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "network/model/local_node.hpp"
+
 namespace ovenbird::cli {
 
 int read_number(std::string_view text, int low, int high) {
@@ -56,6 +58,26 @@ std::optional<SocketAddress> read_bind_address(std::string_view text) {
   if (text.starts_with("localhost:")) spelled.replace(0, text.find(':'), "127.0.0.1");
   if (const auto address = SocketAddress::parse(spelled)) return address;
   fail("{} is not an address and a port, such as 127.0.0.1:9410 or :9410", quote(text));
+}
+
+std::vector<network::PhysicalNetwork> read_physical_networks(std::string_view text) {
+  constexpr std::size_t kLongestLinkName = 15;
+  std::vector<network::PhysicalNetwork> networks;
+  for (const std::string_view entry : split(text, ',')) {
+    const std::vector<std::string_view> sides = split(entry, ':');
+    if (sides.size() != 2 || sides[1].size() > kLongestLinkName)
+      fail("{} is not a network's name and a NIC's, such as office:eth1", quote(entry));
+    if (sides[0] == network::kPhysicalNetwork)
+      fail("{} is the name of the gateway bridge's network", sides[0]);
+    for (const network::PhysicalNetwork& earlier : networks) {
+      if (earlier.name == sides[0]) fail("{} is listed twice", quote(sides[0]));
+      if (earlier.nic == sides[1])
+        fail("{} and {} have the same NIC; tell networks on one NIC apart by their VLANs", earlier.name,
+             sides[0]);
+    }
+    networks.push_back({std::string(sides[0]), std::string(sides[1])});
+  }
+  return networks;
 }
 
 std::string read_object_name(std::string_view text) {

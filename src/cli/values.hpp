@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/transport.hpp"
+#include "network/model/config.hpp"
 
 // Readers for the values of flags. Each Error says what is wrong with the value, and the caller adds the
 // flag.
@@ -24,6 +25,7 @@ Subnet read_subnet(std::string_view text, Family family);
 std::vector<IpAddress> read_addresses(std::string_view text);
 // HOST:PORT, where no host means every address. Nothing for the empty string.
 std::optional<SocketAddress> read_bind_address(std::string_view text);
+std::vector<network::PhysicalNetwork> read_physical_networks(std::string_view text);
 std::string read_object_name(std::string_view text);
 std::string read_absolute_path(std::string_view text);
 

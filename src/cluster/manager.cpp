@@ -5,6 +5,7 @@
 #include "cluster/egress_assigner.hpp"
 #include "cluster/ignored_kinds.hpp"
 #include "cluster/networks/network_controller.hpp"
+#include "cluster/networks/protection.hpp"
 #include "cluster/node_controller.hpp"
 #include "cluster/policy_status_writer.hpp"
 #include "kube/events.hpp"
@@ -127,7 +128,19 @@ class Manager {
   Gauge waiting_nodes_{"ovenbird_nodes_waiting", "Nodes for which no subnet or id is left.", {}};
 };
 
+Task<> release_networks_and_stop(kube::Leader& leader) {
+  co_await remove_protection(leader.client);
+  log::info("the networks can be deleted without a cluster manager");
+  leader.loop.stop();
+}
+
 }  // namespace
+
+void release_networks(const kube::LeaderOptions& options) {
+  kube::Leader leader(kName, options);
+  leader.run([&] { leader.loop.spawn(release_networks_and_stop(leader)); },
+             [&] { return leader.lease.last_error(); });
+}
 
 void run(const Options& options) {
   options.plan.validate();

@@ -15,4 +15,7 @@ struct Options : kube::LeaderOptions {
 // Runs the cluster manager until SIGTERM.
 void run(const Options& options);
 
+// For an uninstall. It waits until no cluster manager leads, which would put the finalizers back.
+void release_networks(const kube::LeaderOptions& options);
+
 }  // namespace ovenbird::cluster

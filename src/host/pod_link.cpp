@@ -47,14 +47,6 @@ Link require_link(Routing& routing, const std::string& name) {
   fail("the interface {} is missing", name);
 }
 
-// In the user-space datapath the host's own stack also gets each frame that a pod sends, past port security
-// and ACLs. It must take none: the link has no ARP and no IPv6, and with no address any reverse-path check
-// fails.
-void isolate_host_end(const std::string& name) {
-  ensure_sysctl(link_sysctl(Family::v4, name, "rp_filter"), 1);
-  ensure_sysctl(link_sysctl(Family::v6, name, "disable_ipv6"), 1);
-}
-
 // With its index added, the table of a link's source routes.
 constexpr std::uint32_t kFirstLinkTable = 1000;
 
@@ -127,7 +119,7 @@ void create_pod_link(const Fd& pod_namespace, const PodLink& link) {
   routing.add_veth({.name = link.host_name, .mtu = link.mtu},
                    {.name = link.pod_name, .mac = link.mac, .mtu = link.mtu}, pod_namespace.get());
   const Link host_end = require_link(routing, link.host_name);
-  isolate_host_end(link.host_name);
+  ignore_frames_of(link.host_name);
   routing.set_up(host_end);
   const ScopedNetns in_pod(pod_namespace);
   configure_pod_end(link);

@@ -31,6 +31,11 @@ void ensure_sysctl(const std::string& path, int value) {
   write_all(file, std::to_string(value), path);
 }
 
+void ignore_frames_of(const std::string& link) {
+  ensure_sysctl(link_sysctl(Family::v4, link, "rp_filter"), 1);
+  ensure_sysctl(link_sysctl(Family::v6, link, "disable_ipv6"), 1);
+}
+
 void ensure_forwarding(Family family) {
   const std::string forwarding = link_sysctl(family, "all", "forwarding");
   if (family == Family::v6 && read_sysctl(forwarding) == 0) {

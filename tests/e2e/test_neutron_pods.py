@@ -14,8 +14,8 @@ from harness.networks import Interface, asking, expect_condition, expect_event
 from harness.places import OTHER_PORT, PORT, PROTOCOLS, Target
 from harness.tracing import answer_of, roles
 from lab import openstack
-from lab.cluster import chart, kube, layout
-from lab.openstack import demo, tenants
+from lab.cluster import chart, kube, layout, lifecycle
+from lab.openstack import demo, keystone, tenants
 
 pytestmark = [pytest.mark.openstack, pytest.mark.ovenbird]
 
@@ -222,18 +222,23 @@ def test_a_forged_annotation_gets_no_other_port(cluster, make, shop, define, nod
     assert shop.neutron("GET", f"ports/{victim['id']}")["port"] == victim
 
 
-def test_running_pods_go_on_while_neutron_is_away(cluster, make, shop, define, node1, node2):
+@pytest.mark.parametrize("name", ["neutron", "keystone"])
+def test_running_pods_go_on_while_a_service_is_away(
+    cluster, make, shop, define, node1, node2, name
+):
     define("front", "front")
     one, two, leaving = (
         make.pod("pod", n, annotations=asking("front")) for n in (node1, node2, node1)
     )
-    service = f"{CORE}/services/neutron"
+    service = f"{CORE}/services/{name}"
     cluster.api.patch(openstack.NEUTRON, {"spec": {"suspend": True}})
     try:
         cluster.api.patch(service, {"spec": {"selector": {"away": "true"}}})
-        until("Neutron to be away", lambda: "<none>" in kubectl("get", "endpoints", "neutron"))
+        until(f"{name} to be away", lambda: "<none>" in kubectl("get", "endpoints", name))
+        if name == "keystone":
+            kill_operator(cluster)  # or its tokens would hide the outage
         late = make.pending_pod("late", node1, annotations=asking("front"))
-        expect_event(cluster.api, late, "NeutronUnavailable")
+        expect_event(cluster.api, late, f"{name.title()}Unavailable", seconds=120)
         leaving.delete()
         expect_answers(one, Interface(two).targets(), two)
     finally:
@@ -304,3 +309,31 @@ def test_the_guide(cluster, cloud):
     before, after = printed.split("TCP from pod lab-demo/beside")[1:3]
     assert "Delivered to the port lab-guest" in before and "No answer" in before
     assert "The port lab-guest has the security group lab-guest, and no rule there lets in" in after
+
+
+@pytest.mark.long
+def test_a_power_cut_neither_doubles_nor_orphans_a_port(cluster, make, shop, define, node1, node2):
+    """It comes last, since it ends the module's pods on that node, and maybe Neutron's too."""
+    define("front", "front")
+    client, kept, lost = (
+        make.pod("pod", node, annotations=asking("front")) for node in (node1, node2, node2)
+    )
+    [before] = shop.ports_of(kept)
+    lifecycle.stop_node(node2.name)
+    try:
+        cluster.api.delete(f"{lost.path}?gracePeriodSeconds=0")
+    finally:
+        lifecycle.start_node(node2.name)
+        lifecycle.wait_until_ready(cluster.options)
+
+    def is_gone():
+        shop.session = keystone.Session(cluster.options)  # Its pod may be a new one.
+        return not shop.ports_of(lost)
+
+    until("the lost pod's port to go", is_gone, 600)
+    assert [port["id"] for port in shop.ports_of(kept)] == [before["id"]]
+    until(
+        "a new sandbox", lambda: kept.get()["status"]["containerStatuses"][0]["restartCount"], 300
+    )
+    kept.wait_until_running().serve()
+    expect_answers(client, Interface(kept).targets(), kept)

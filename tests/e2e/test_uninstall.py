@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import manual
+from harness import manual, networks
 from harness.checks import expect_answers
 from harness.egress import free_address
 from harness.host_state import expect_tunnel_nic_back, network_of
@@ -20,11 +20,17 @@ def test_a_host_is_left_as_a_boot_would_leave_it(cluster, make, client, node1, o
     address = free_address(family, 1)
     make.egress_ip(address)
     expect_answers(client, outside.world(family), outside, source=address)
+    network = networks.create(
+        cluster.api, make, networks.udn("kept", "Layer2", ipam={"mode": "Disabled"})
+    )
+    networks.expect_condition(cluster.api, network, "NetworkCreated", "True")
     installed = network_of(node1)
     assert cluster.options.gateway_bridge in installed["links"]
 
     try:
         manual.follow(cluster, "uninstall.md")
+        cluster.api.delete(network)
+        assert not networks.find(cluster.api, network)
         left = [network_of(node) for node in cluster.nodes]
         expect_answers(outside, node1.targets(), node1)
         for node in cluster.nodes:

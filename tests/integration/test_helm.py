@@ -59,7 +59,11 @@ def test_a_cleaner_takes_the_place_of_the_agents(api, has_ovs, owner):
     installed = accepted(api, SERVER)[AGENT]["spec"]
     values = f"--set=podNetwork.uninstall=true,ovs.enabled={has_ovs}"
     objects = accepted(api, SERVER, WITH_OPERATOR, values)
-    assert objects.keys() == OPERATOR_OBJECTS | {AGENT}
+    account = {(kind, MANAGER[1]) for kind in ACCOUNT_KINDS}
+    assert objects.keys() == OPERATOR_OBJECTS | account | {
+        AGENT,
+        ("Job", "ovenbird-release-networks"),
+    }
     assert objects[AGENT]["spec"]["selector"] == installed["selector"]
     [cleaner] = objects[AGENT]["spec"]["template"]["spec"]["initContainers"]
     assert cleaner["command"] == ["ovenbird", "clean-host", f"--switch={owner}"]
@@ -177,6 +181,7 @@ def test_an_example_suits_the_server_and_both_programs(api, host, example):
 
 def test_values_reach_the_agent(api, host):
     settings = ["mtu=1300", "gateway.interface=eth0", "gateway.nextHops={192.0.2.1,2001:db8::1}"]
+    settings += ["networks.physical.office=eth1", "networks.physical.storage=bond1"]
     settings += ["metricsAddress=::1", "node.extraArgs={--node-ip=,--node-name=extra}"]
     objects = accepted(api, SERVER, *(f"--set={setting}" for setting in settings))
     flags = containers(objects[AGENT])["agent"]["args"]
@@ -185,6 +190,7 @@ def test_values_reach_the_agent(api, host):
         "--gateway-interface=eth0",
         "--gateway-nexthop=192.0.2.1,2001:db8::1",
         "--metrics-bind-address=[::1]:9410",
+        "--physical-networks=office:eth1,storage:bond1",
     } <= set(flags)
     with host.started(*flags, "--k8s-apiserver=https://127.0.0.1:6443") as agent:
         assert "node extra starts" in agent.log()
@@ -197,6 +203,8 @@ def test_values_reach_the_agent(api, host):
         "mtu=big",
         "encapPort=65536",
         "datapath=dpdk",
+        "networks.physical.physnet=eth1",
+        "networks.physical.office=eth1:0",
         "gateway.mode=both",
         "gateway.vlanID=4095",
         "gateway.nexthop=192.0.2.1",

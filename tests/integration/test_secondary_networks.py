@@ -7,7 +7,7 @@ import uuid
 import pytest
 from manager_rig import NODES, empty_cluster, install_manager
 from rig import NAMESPACE as OWN
-from rig import attempt, eventually
+from rig import OVENBIRD, Daemon, attempt, containers, eventually, helm_template, run
 
 from harness import networks
 from harness.networks import POD_INTERFACES, cudn, definition, path_of, udn
@@ -249,3 +249,40 @@ def test_only_an_administrator_defines_a_localnet_network(api, command, space):
     asked["metadata"] = {"name": "forged"}
     agent = f"system:serviceaccount:{OWN}:ovenbird-node"
     eventually(lambda: "only its own node's" in refusal(agent, asked, "create", "--dry-run=server"))
+
+
+def test_after_an_uninstall_no_finalizer_keeps_a_network(api, command, cluster, space, tmp_path):
+    manager = cluster.leader()
+    written = definition("written", "layer2", space.name, subnets="10.90.0.0/24")
+    written["metadata"]["finalizers"] = ["example.org/theirs"]
+    spec = {"network": "any", "credentialsSecretRef": {"name": "cloud"}}
+    paths = [
+        space.create(item)
+        for item in (
+            written,
+            udn("own", "Layer2", space.name, **SUBNET),
+            cudn(space.name, "Layer2", space.name, **SUBNET),
+            networks.manifest("NeutronNetwork", "tenant", space.name, spec),
+        )
+    ]
+    paths += [space.definition(name) for name in ("own", space.name, "tenant")]
+    space.status(space.ask("web", "written"))
+
+    def finalizers():
+        return [api.find(path).get("metadata", {}).get("finalizers", []) for path in paths]
+
+    eventually(lambda: all(finalizers()))
+    values = f"--set=apiServer={api.url},podNetwork.uninstall=true"
+    try:
+        installed = api.apply(run(*helm_template(values, "--show-only=templates/uninstall.yaml")))
+        [job] = containers(installed["Job", "ovenbird-release-networks"]).values()
+        words = OVENBIRD, *job["command"][1:], *job["args"], command[-1]
+        reads = cluster.count("get", "leases")
+        with Daemon(tmp_path / "release.log", *words) as release:
+            release.until(lambda: cluster.count("get", "leases") > reads + 1)
+            assert all(finalizers())
+            manager.process.terminate()
+            assert release.status() == 0
+    finally:
+        install_manager(api)
+    assert finalizers() == [["example.org/theirs"], *[[]] * 6]

@@ -16,8 +16,10 @@ from harness.runtime import Sandbox
 from harness.tracing import answer_of, roles
 from harness.zone import Zone
 from lab import steps
+from lab.cluster import layout
 
 BOTH = ["10.90.0.0/24", "fd00:90::/64"]
+SPARE = "--physical-networks=office:eth1"
 
 
 @pytest.fixture
@@ -187,21 +189,73 @@ def map_bridge(node):
         ovs-vsctl set Open_vSwitch . external_ids:ovn-bridge-mappings={mappings}""")
 
 
+def test_a_nic_is_in_a_bridge_only_while_the_host_can_spare_it(make, define, node, node2, outside):
+    def expect_bridge(is_there):
+        def look():
+            mappings = node.run("ovs-vsctl", "get", "Open", ".", "external_ids:ovn-bridge-mappings")
+            ports = node.run("ovs-vsctl", "--bare", "--columns=name", "list", "Port").split()
+            return ("office:" in mappings, "eth1" in ports) == (is_there, is_there)
+
+        steps.wait_for("the bridge to follow", look, 30)
+
+    def expect_refusal(network, cause):
+        box = Sandbox(make.pending_pod("refused", node, annotations=asking(network)))
+        steps.wait_for(cause, lambda: cause in box.call("ADD").body["msg"], 30)
+
+    for name in "office", "absent", "uplink":
+        define(definition(name, "localnet", physicalNetworkName=name))
+    flags = "--cni-timeout=1", f"{SPARE},absent:eth9,uplink:eth0"
+    node.start_agent("shared", *flags)
+    expect_refusal("office", "has no bridge, because eth1 has the address 172.20.")
+    expect_refusal("absent", "this node has no interface eth9")
+    expect_refusal("uplink", "eth0 is the uplink")
+    expect_bridge(False)
+
+    # The host would answer on any NIC, for any of its addresses.
+    own = [target for target in node.targets() if target.family == layout.IPV4]
+    detour = own[0].address, "dev", "eth1"
+    outside.run("ip", "route", "add", *detour)
+    make.callback(outside.run, "ip", "route", "delete", *detour)
+    expect_answers(outside, own, node)
+    node.sh("ip address flush eth1")
+    expect_bridge(True)
+    expect_no_answer(outside, own, control=(node2, own))
+
+    node.sh("ip link add link eth1 name guest type macvlan")
+    expect_bridge(False)
+    expect_refusal("office", "eth1 carries the interface guest")
+    node.sh("ip link delete guest")
+    expect_bridge(True)
+    node.start_agent("shared")
+    expect_bridge(False)
+
+    node.sh("ovs-vsctl --no-wait add-br theirs -- add-port theirs eth1")
+    node.start_agent("shared", *flags)
+    expect_refusal("office", "eth1 is in another bridge of Open vSwitch")
+    node.sh("ovs-vsctl del-br theirs")
+    expect_bridge(True)
+    node.stop_agent()
+    node.run("ovenbird", "clean-host", "--switch=host")
+    assert "ovn-ph-" not in node.run("ovs-vsctl", "list-br")
+    assert "office" not in node.run("ovs-vsctl", "get", "Open", ".", "external_ids")
+
+
 def test_localnet_reaches_its_vlan_of_a_physical_network(
     cluster, make, define, node, node2, outside
 ):
+    node.run("ip", "address", "flush", "eth1")
+    node.run("ip", "link", "set", "eth1", "down")
     node.start_agent("routed", "--cni-timeout=3")
     block = {"physicalNetworkName": "office", "subnets": ["10.94.0.0/24"]}
     vlan = {"mode": "Access", "access": {"id": 200}}
     define(cudn("plain", "Localnet", NAMESPACE, **block, excludeSubnets=["10.94.0.128/25"]))
     define(cudn("tagged", "Localnet", NAMESPACE, **block, vlan=vlan))
     early = Sandbox(make.pending_pod("early", node, annotations=asking("plain")))
-    assert "office is not in this node's ovn-bridge-mappings" in early.call("ADD").body["msg"]
+    assert "office is not in the chart's networks.physical" in early.call("ADD").body["msg"]
     assert early.links() == ["lo"]
 
-    map_bridge(node)
     make.callback(map_bridge(node2))
-    node.start_agent()
+    node.start_agent("routed", SPARE)
     outside.run("ip", "address", "add", "10.94.0.200/24", "dev", "eth1")
     make.callback(outside.run, "ip", "address", "delete", "10.94.0.200/24", "dev", "eth1")
     machine = [Target("10.94.0.200", PORT, protocol) for protocol in PROTOCOLS]

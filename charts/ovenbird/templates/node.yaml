@@ -50,6 +50,11 @@ spec:
             {{- with $policy.clusterDNS }}
             - {{ printf "--cluster-dns=%s" (join "," .) | quote }}
             {{- end }}
+            {{- with (.Values.networks).physical }}
+            {{- $pairs := list }}
+            {{- range $name, $nic := . }}{{ $pairs = append $pairs (printf "%s:%s" $name $nic) }}{{ end }}
+            - {{ printf "--physical-networks=%s" (join "," $pairs) | quote }}
+            {{- end }}
             {{- $flows := .Values.flows | default dict }}
             - --record-drops={{ dig "recordDrops" true $flows }}
             - --record-allowed={{ dig "recordAllowed" false $flows }}

@@ -1,3 +1,8 @@
+{{- define "ovenbird.releaseRules" -}}
+- {apiGroups: [k8s.cni.cncf.io], resources: [network-attachment-definitions], verbs: [list, patch]}
+- {apiGroups: [k8s.ovn.org], resources: [userdefinednetworks, clusteruserdefinednetworks], verbs: [list, patch]}
+- {apiGroups: [ovenbird.io], resources: [neutronnetworks], verbs: [list, patch]}
+{{- end }}
 {{- if and (.Values.podNetwork).uninstall (ne (toString .Values.podNetwork.enabled) "false") }}
 {{- /* It has the agents' name and selector, so that on each node it starts only when they have ended. */}}
 apiVersion: apps/v1
@@ -42,4 +47,43 @@ spec:
         - {name: state, hostPath: {path: /run/ovenbird, type: DirectoryOrCreate}}
         - {name: cni-bin, hostPath: {path: {{ quote .Values.cni.binDir }}, type: DirectoryOrCreate}}
         - {name: cni-conf, hostPath: {path: {{ quote .Values.cni.confDir }}, type: DirectoryOrCreate}}
+{{- $kubeadm := lookup "v1" "ConfigMap" "kube-system" "kubeadm-config" | dig "data" "ClusterConfiguration" "" | fromYaml }}
+{{- with (include "ovenbird.find.apiServer" (list . $kubeadm) | fromJson).url }}
+{{- /* The cluster managers' account stays, so that they can give up their Lease to the Job. */}}
+{{ include "ovenbird.account" (list $ "cluster-manager" (include "ovenbird.releaseRules" $)) }}
+{{ include "ovenbird.leaseRole" (list $ "cluster-manager") }}
+---
+apiVersion: batch/v1
+kind: Job
+metadata:
+  {{- include "ovenbird.metadata" (list $ "release-networks") | nindent 2 }}
+  annotations:
+    helm.sh/hook: post-upgrade
+    helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+spec:
+  template:
+    metadata:
+      {{- include "ovenbird.podMetadata" (list $ "release-networks" $.Values.clusterManager.podAnnotations) | nindent 6 }}
+    spec:
+      {{- include "ovenbird.pod" $ | nindent 6 }}
+      serviceAccountName: ovenbird-cluster-manager
+      restartPolicy: OnFailure
+      nodeSelector: {{ toJson $.Values.clusterManager.nodeSelector }}
+      # The nodes are drained, and have no pod network.
+      tolerations:
+        - {key: node.kubernetes.io/unschedulable, operator: Exists}
+        {{- $defaults := include "ovenbird.managerDefaults" $ | fromYaml }}
+        {{- range concat $defaults.tolerations ($.Values.clusterManager.tolerations | default list) | uniq }}
+        - {{ toJson . }}
+        {{- end }}
+      securityContext: {runAsNonRoot: true, runAsUser: 65534, runAsGroup: 65534}
+      containers:
+        - name: release-networks
+          {{- include "ovenbird.image" $ | nindent 10 }}
+          command: [ovenbird, release-networks]
+          args: [{{ printf "--k8s-apiserver=%s" . | quote }}]
+          securityContext:
+            {{- include "ovenbird.unprivileged" $ | nindent 12 }}
+          resources: {{ toJson $.Values.clusterManager.resources }}
+{{- end }}
 {{- end }}

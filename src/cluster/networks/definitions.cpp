@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "cluster/networks/address_pools.hpp"
 #include "cluster/networks/owner_config.hpp"
+#include "cluster/networks/protection.hpp"
 #include "network/api/view_reading.hpp"
 
 namespace ovenbird::cluster {
@@ -15,29 +16,7 @@ using network::kClusterUserNetworks;
 using network::kNeutronNetworks;
 using network::kUserNetworks;
 
-constexpr std::string_view kUserNetworkFinalizer = "k8s.ovn.org/user-defined-network-protection";
-constexpr std::string_view kOwnFinalizer = "ovenbird.io/network-protection";
 constexpr std::array kOwnerKinds = {&kUserNetworks, &kClusterUserNetworks, &kNeutronNetworks};
-
-std::string_view finalizer_for(const kube::Resource* owner) {
-  return owner == &kUserNetworks || owner == &kClusterUserNetworks ? kUserNetworkFinalizer : kOwnFinalizer;
-}
-
-bool is_protection(const json::value& finalizer) {
-  return as_text(finalizer) == kUserNetworkFinalizer || as_text(finalizer) == kOwnFinalizer;
-}
-
-bool is_protected(const ApiObject& object) { return std::ranges::any_of(object.finalizers(), is_protection); }
-
-// Nothing if it is so already. No finalizer can be added to an object that is being deleted.
-std::optional<kube::Write> set_protection(const kube::Resource& kind, const ApiObject& object,
-                                          std::string_view finalizer, bool is_wanted) {
-  if (is_protected(object) == is_wanted || (is_wanted && object.is_ending())) return std::nullopt;
-  const std::vector<json::value> others = filtered(object.finalizers(), std::not_fn(is_protection));
-  json::array all(others.begin(), others.end());
-  if (is_wanted) all.emplace_back(finalizer);
-  return object.patch(kind, json::object{{"metadata", json::object{{"finalizers", std::move(all)}}}});
-}
 
 json::object generated_definition(const kube::Resource& kind, const ApiObject& owner, const kube::Key& key) {
   json::object labels = owner.part({"metadata", "labels"});

@@ -1,30 +1,49 @@
 #include "network/gateway/gateway.hpp"
 
+#include "host/spare_nic.hpp"
 #include "network/api/annotations.hpp"
 #include "network/model/ovn_tables.hpp"
 
 namespace ovenbird::network {
 namespace {
 
+// Returns the start of ovn-bridge-mappings.
+std::string add_physical_networks(const OvsState& state, const std::string& datapath, ovsdb::Rows& rows) {
+  std::map<std::string, std::string> bridges = state.other_bridge_mappings;
+  for (const PhysicalNetwork& network : state.physical_networks) {
+    if (!network.problem.empty()) continue;
+    const std::string& name = bridges[network.name] = host::spare_bridge_name(network.nic);
+    const ovsdb::RowId bridge = rows.add({&ovs::kVSwitch, state.root}, "bridges", ovs::kBridge, name)
+                                    .set("datapath_type", datapath)
+                                    .id();
+    state.add_port(rows, bridge, name).set("type", "internal");
+    state.add_port(rows, bridge, network.nic);
+  }
+  std::string mappings;
+  for (const auto& [network, bridge] : bridges) mappings += fmt::format("{}:{},", network, bridge);
+  return mappings;
+}
+
 void add_uplink(const NodeConfig& config, const host::Uplink& uplink, const OvsState& state,
                 std::int64_t next_cfg, ovsdb::Rows& rows) {
   const std::string datapath = config.datapath == Datapath::kernel ? "system" : "netdev";
+  const std::string mappings = add_physical_networks(state, datapath, rows);
   const ovsdb::RowId root{&ovs::kVSwitch, state.root};
   ovsdb::Row& settings = rows.amend(root);
   settings.set("next_cfg", next_cfg);
-  settings.set_map("external_ids",
-                   {{"system-id", state.chassis},
-                    {"hostname", config.name},
-                    {"ovn-remote", config.southbound},
-                    {"ovn-encap-type", "geneve"},
-                    {"ovn-encap-ip", config.encap_ip.str()},
-                    {"ovn-is-interconn", "true"},
-                    {"ovn-monitor-all", "true"},
-                    // The cache is a third of ovn-controller's memory, and helps only when it recomputes.
-                    {"ovn-enable-lflow-cache", "false"},
-                    {"ovn-bridge-datapath-type", datapath},
-                    {"ovn-bridge-mappings",
-                     fmt::format("{}{}:{}", state.other_bridge_mappings, kPhysicalNetwork, uplink.bridge)}});
+  settings.set_map(
+      "external_ids",
+      {{"system-id", state.chassis},
+       {"hostname", config.name},
+       {"ovn-remote", config.southbound},
+       {"ovn-encap-type", "geneve"},
+       {"ovn-encap-ip", config.encap_ip.str()},
+       {"ovn-is-interconn", "true"},
+       {"ovn-monitor-all", "true"},
+       // The cache is a third of ovn-controller's memory, and helps only when it recomputes.
+       {"ovn-enable-lflow-cache", "false"},
+       {"ovn-bridge-datapath-type", datapath},
+       {"ovn-bridge-mappings", fmt::format("{}{}:{}", mappings, kPhysicalNetwork, uplink.bridge)}});
 
   using enum host::Uplink::Bridging;
   if (uplink.bridging == by_host) return;

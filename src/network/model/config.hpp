@@ -72,6 +72,16 @@ struct ProbeConfig {
   std::chrono::milliseconds interval() const { return timeout / kMissesToMove; }
 };
 
+// A physical network of localnet networks, for which the agent makes a bridge.
+struct PhysicalNetwork {
+  std::string name;
+  std::string nic;
+  // Why this host cannot spare the NIC, or nothing.
+  std::string problem;
+
+  bool operator==(const PhysicalNetwork&) const = default;
+};
+
 struct NodeConfig {
   AddressPlan plan;
   std::string name;
@@ -80,6 +90,7 @@ struct NodeConfig {
   int mtu = 1400;
   IpAddress encap_ip;
   std::uint16_t encap_port = kGenevePort;
+  std::vector<PhysicalNetwork> physical_networks;
   FlowLimits limits;
   // How many connections of one pod are tracked. 0 for any number.
   int pod_connection_limit = 0;

@@ -2,6 +2,7 @@
 
 #include "base/containers.hpp"
 #include "base/text.hpp"
+#include "host/spare_nic.hpp"
 #include "network/api/annotations.hpp"
 #include "network/model/ovn_tables.hpp"
 
@@ -17,8 +18,16 @@ std::optional<OvsState> OvsState::read(const ovsdb::Replica& replica, const Node
   OvsState state{.root = root->id().uuid, .chassis = std::string(settings.text_at("system-id"))};
   if (!is_plain_name(state.chassis)) state.chassis = ovsdb::Uuid::derive("chassis " + config.name).str();
   for (const std::string_view mapping : split(settings.text_at("ovn-bridge-mappings"), ',')) {
-    if (mapping.substr(0, mapping.find(':')) != kPhysicalNetwork)
-      state.other_bridge_mappings.append(mapping).append(",");
+    const std::vector<std::string_view> sides = split(mapping, ':');
+    if (sides.size() == 2 && sides[0] != kPhysicalNetwork && !sides[1].starts_with(host::kSpareBridgePrefix))
+      state.other_bridge_mappings.emplace(sides[0], sides[1]);
+  }
+  for (PhysicalNetwork network : config.physical_networks) {
+    if (state.other_bridge_mappings.contains(network.name)) continue;
+    const Row* interface = replica.find(ovs::kInterface, network.nic);
+    if (network.problem.empty() && interface != nullptr && !interface->id().uuid.is_ours())
+      network.problem = network.nic + " is in another bridge of Open vSwitch";
+    state.physical_networks.push_back(std::move(network));
   }
   if (const Row* bridge = replica.find(ovs::kBridge, "br-int")) state.integration_bridge = bridge->id();
   if (const Row* bridge = replica.find(ovs::kBridge, kGuestBridge)) state.guest_bridge = bridge->id();
@@ -35,9 +44,11 @@ std::optional<OvsState> OvsState::read(const ovsdb::Replica& replica, const Node
 }
 
 std::string OvsState::bridge_for(std::string_view physical_network) const {
-  for (const std::string_view mapping : split(other_bridge_mappings, ',')) {
-    const std::vector<std::string_view> sides = split(mapping, ':');
-    if (sides.size() == 2 && sides[0] == physical_network) return std::string(sides[1]);
+  if (const std::string* bridge = lookup(other_bridge_mappings, std::string(physical_network)))
+    return *bridge;
+  for (const PhysicalNetwork& network : physical_networks) {
+    if (network.name == physical_network && network.problem.empty())
+      return host::spare_bridge_name(network.nic);
   }
   return {};
 }

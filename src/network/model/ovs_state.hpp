@@ -15,7 +15,10 @@ struct OvsState {
   ovsdb::Uuid root;
   // The host's system-id where it has one, and else one that follows from the node's name.
   std::string chassis;
-  std::string other_bridge_mappings;
+  // By physical network: the bridges that an administrator has mapped.
+  std::map<std::string, std::string> other_bridge_mappings;
+  // The configured ones, but for those. A NIC that is in another program's bridge has that as its problem.
+  std::vector<PhysicalNetwork> physical_networks;
   // ovn-controller makes this one.
   std::optional<ovsdb::RowId> integration_bridge;
   std::optional<ovsdb::RowId> guest_bridge;
@@ -26,7 +29,7 @@ struct OvsState {
   // Nothing while the database is not initialised.
   static std::optional<OvsState> read(const ovsdb::Replica& replica, const NodeConfig& config,
                                       const host::Uplink& uplink);
-  // The bridge that an administrator has mapped a physical network to, or nothing.
+  // Nothing if it has none, or is the gateway bridge's.
   std::string bridge_for(std::string_view physical_network) const;
 
   // Adds a port, or amends the one that another program made. Returns its interface.

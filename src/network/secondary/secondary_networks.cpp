@@ -48,9 +48,15 @@ std::string SecondaryNetworks::bridge_problem(Inputs& in, const SecondaryNetwork
   const std::string bridge = network.physical_network.view() == kPhysicalNetwork
                                  ? node.uplink.bridge
                                  : model_.ovs.get(in)->bridge_for(network.physical_network.view());
-  if (bridge.empty())
-    return fmt::format("the physical network {} is not in this node's ovn-bridge-mappings",
-                       network.physical_network.view());
+  if (bridge.empty()) {
+    for (const PhysicalNetwork& each : model_.ovs.get(in)->physical_networks) {
+      if (each.name == network.physical_network.view())
+        return fmt::format("the physical network {} has no bridge, because {}", each.name, each.problem);
+    }
+    return fmt::format(
+        "the physical network {} is not in the chart's networks.physical, nor in this node's ovn-bridge-mappings",
+        network.physical_network.view());
+  }
   // The gateway bridge switches normally what is neither the host's nor the gateway router's.
   if (bridge != node.uplink.bridge || (!node.is_routed() && network.vlan != 0)) return {};
   return fmt::format("the physical network {} is the gateway bridge {}, which {}; or map a bridge of its own",

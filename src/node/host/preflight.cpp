@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "host/conntrack.hpp"
+#include "host/spare_nic.hpp"
 #include "node/host/gateway.hpp"
 
 namespace ovenbird::node {
@@ -125,6 +126,15 @@ host::Uplink read_uplink(host::Routing& routing, const host::Uplink& chosen, con
   return uplink;
 }
 
+std::vector<network::PhysicalNetwork> read_physical_networks(host::Routing& routing,
+                                                             const host::Uplink& uplink,
+                                                             const Options& options) {
+  std::vector<network::PhysicalNetwork> networks = options.config.physical_networks;
+  for (network::PhysicalNetwork& each : networks)
+    each.problem = host::find_use_of_nic(routing, each.nic, uplink);
+  return networks;
+}
+
 ResolvedConfig preflight(const Options& options) {
   options.config.plan.validate();
   host::Routing routing;
@@ -146,6 +156,7 @@ ResolvedConfig preflight(const Options& options) {
   }
   resolved.config.encap_ip = choose_encap_ip(options, uplink);
   resolved.config.mtu = choose_mtu(routing, options, uplink, resolved.config.encap_ip);
+  resolved.config.physical_networks = read_physical_networks(routing, uplink, options);
   resolved.config.pod_connection_limit =
       options.pod_connection_limit.value_or(host::conntrack_size() / kPodsPerTable);
   if (geteuid() != 0) fail("the node agent changes the host's network, and has to run as root");

@@ -10,6 +10,7 @@
 #include "cni/protocol.hpp"
 #include "host/egress_links.hpp"
 #include "host/nftables.hpp"
+#include "host/spare_nic.hpp"
 #include "host/takeover.hpp"
 #include "host/uplink_record.hpp"
 #include "network/model/local_node.hpp"
@@ -71,6 +72,7 @@ void remove_ended_switch(host::Routing& routing) {
   if (datapath) run_command({.arguments = {"ovs-dpctl", "del-dp", "system@ovs-system"}});
   for (const host::Link& link : links) {
     if (datapath && link.master == datapath->index && link.kind == "geneve") routing.remove_link(link.name);
+    if (link.name.starts_with(host::kSpareBridgePrefix)) routing.remove_link(link.name);
   }
   for (const char* name : {network::kManagementPort, host::kRoutedBridge, "br-int", "ovs-netdev"})
     routing.remove_link(name);
@@ -97,9 +99,14 @@ void leave_hosts_switch(const Options& options, const OvsVsctl& vsctl, host::Rou
   std::vector<std::string_view> mappings = split(setting, ',');
   leave_bridges(routing, options, {});
   std::erase_if(mappings, [](std::string_view mapping) {
-    return mapping.substr(0, mapping.find(':')) == network::kPhysicalNetwork;
+    const std::size_t colon = mapping.find(':');
+    return mapping.substr(0, colon) == network::kPhysicalNetwork ||
+           mapping.substr(colon + 1).starts_with(host::kSpareBridgePrefix);
   });
   remove_settings(vsctl, mappings);
+  for (const auto& [name, is_ours] : vsctl.rows("Bridge")) {
+    if (is_ours && name.starts_with(host::kSpareBridgePrefix)) vsctl.run({"del-br", name});
+  }
   for (const auto& [name, is_ours] : vsctl.rows("Port")) {
     const bool is_pods = is_ours && name.starts_with(cni::kVethPrefix);
     const bool is_patch =

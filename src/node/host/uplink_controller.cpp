@@ -28,6 +28,8 @@ void UplinkController::follow() {
     throw StaleConfig(fmt::format("the tunnels' address {} has left this host", config.encap_ip));
   if (!options_.mtu && choose_mtu(routing_, options_, uplink, config.encap_ip) != config.mtu)
     throw StaleConfig("the MTU of the tunnels' link has changed");
+  if (read_physical_networks(routing_, uplink, options_) != config.physical_networks)
+    throw StaleConfig("the host has changed its use of a physical network's NIC");
   zone_.uplink.set(std::move(uplink));
   reconciler_.compile();
 }
