@@ -211,7 +211,8 @@ def test_a_nic_is_in_a_bridge_only_while_the_host_can_spare_it(make, define, nod
     expect_refusal("uplink", "eth0 is the uplink")
     expect_bridge(False)
 
-    # The host would answer on any NIC, for any of its addresses.
+    # With the kernel's default, a host answers on any NIC for any of its addresses.
+    node.sh("for link in all eth1; do echo 0 >/proc/sys/net/ipv4/conf/$link/rp_filter; done")
     own = [target for target in node.targets() if target.family == layout.IPV4]
     detour = own[0].address, "dev", "eth1"
     outside.run("ip", "route", "add", *detour)
