@@ -144,7 +144,7 @@ spec:
                             mode: {type: string, enum: [Enabled, Disabled], description: With Disabled a pod gets only a MAC address.}
                             lifecycle: {type: string, enum: [Persistent], description: Lets pods use IPAMClaims.}
                         physicalNetworkName:
-                          description: A name in the nodes' ovn-bridge-mappings.
+                          description: A name in the chart's networks.physical, or in the nodes' ovn-bridge-mappings.
                           type: string
                           minLength: 1
                           maxLength: 253

@@ -81,8 +81,8 @@ networks:
   # Lets everyone who has Kubernetes's role edit or admin in a namespace write its UserDefinedNetworks, NeutronNetworks,
   # IPAMClaims and MultiNetworkPolicies.
   aggregateToEdit: true
-  # The physical networks of localnet networks, each with a NIC that the hosts do not use, such as {office: eth1}. On
-  # each node that can spare that NIC, the agent puts it into a bridge.
+  # The physical networks of localnet networks, each with a NIC that no node uses for anything else, such as
+  # {office: eth1}. The agents put it into a bridge. An empty NIC stands for no entry.
   physical: {}
 
 flows:

@@ -1,10 +1,25 @@
 #include "host/spare_nic.hpp"
 
 #include <fmt/format.h>
+#include <linux/rtnetlink.h>
 
 #include "base/digest.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 
 namespace ovenbird::host {
+namespace {
+
+// Until it has a lease, a DHCP client listens on a packet socket for IPv4.
+bool has_dhcp_client(const Link& nic) {
+  const std::string sockets = read_file("/proc/net/packet");
+  return std::ranges::any_of(split(sockets, '\n'), [&](std::string_view line) {
+    const std::vector<std::string_view> columns = split(line, ' ');
+    return columns.size() > 4 && columns[3] == "0800" && columns[4] == std::to_string(nic.index);
+  });
+}
+
+}  // namespace
 
 std::string spare_bridge_name(const std::string& nic) {
   return fmt::format("{}{:.8}", kSpareBridgePrefix, sha256_hex(nic));
@@ -19,6 +34,12 @@ std::string find_use_of_nic(Routing& routing, const std::string& nic, const Upli
     if (address.link == link->index && address.is_hosts())
       return fmt::format("{} has the address {}", nic, address.subnet);
   }
+  // As with BGP between link-local addresses.
+  for (const Route& route : routing.routes()) {
+    if ((route.link == link->index && route.protocol != RTPROT_KERNEL) || route.gateway_on(link->index))
+      return fmt::format("{} has the route to {}", nic, route.destination);
+  }
+  if (has_dhcp_client(*link)) return "a DHCP client listens on " + nic;
   for (const Link& other : routing.links()) {
     if (other.index == link->master && other.name != "ovs-system")
       return fmt::format("{} is a port of {}", nic, other.name);

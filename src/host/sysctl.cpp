@@ -36,6 +36,13 @@ void ignore_frames_of(const std::string& link) {
   ensure_sysctl(link_sysctl(Family::v6, link, "disable_ipv6"), 1);
 }
 
+void accept_frames_of(const std::string& link) {
+  for (const auto& [family, setting] :
+       {std::pair(Family::v4, "rp_filter"), std::pair(Family::v6, "disable_ipv6")})
+    ensure_sysctl(link_sysctl(family, link, setting),
+                  read_sysctl(link_sysctl(family, "default", setting)).value_or(0));
+}
+
 void ensure_forwarding(Family family) {
   const std::string forwarding = link_sysctl(family, "all", "forwarding");
   if (family == Family::v6 && read_sysctl(forwarding) == 0) {

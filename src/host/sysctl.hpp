@@ -20,6 +20,8 @@ void ensure_sysctl(const std::string& path, int value);
 // security and ACLs. This makes it take none from a link that has no address: with that, any reverse-path
 // check fails.
 void ignore_frames_of(const std::string& link);
+// Undoes that, with the settings that a new link would get.
+void accept_frames_of(const std::string& link);
 
 // Makes the host a router. Its links go on taking router advertisements, which Linux would stop.
 void ensure_forwarding(Family family);

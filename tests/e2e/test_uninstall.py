@@ -4,17 +4,20 @@ import re
 
 import pytest
 
-from harness import manual, networks
+from harness import helm, manual, networks
 from harness.checks import expect_answers
 from harness.egress import free_address
 from harness.host_state import expect_tunnel_nic_back, network_of
-from lab.cluster import lifecycle, state
+from lab.cluster import chart, lifecycle, state
 
 pytestmark = [pytest.mark.ovenbird, pytest.mark.once, pytest.mark.destructive]
 
 
 @pytest.mark.long
 def test_a_host_is_left_as_a_boot_would_leave_it(cluster, make, client, node1, outside):
+    node1.run("ip", "link", "add", "name", "spare", "type", "veth", "peer", "name", "cable")
+    helm.upgrade("networks.physical.office=spare")
+    chart.wait_until_ready(cluster.options)
     make.assignable(node1)
     family = cluster.families[0]
     address = free_address(family, 1)
@@ -26,11 +29,13 @@ def test_a_host_is_left_as_a_boot_would_leave_it(cluster, make, client, node1, o
     networks.expect_condition(cluster.api, network, "NetworkCreated", "True")
     installed = network_of(node1)
     assert cluster.options.gateway_bridge in installed["links"]
+    assert any(link.startswith("ovn-ph-") for link in installed["links"])
 
     try:
         manual.follow(cluster, "uninstall.md")
         cluster.api.delete(network)
         assert not networks.find(cluster.api, network)
+        node1.run("ip", "link", "delete", "spare")
         left = [network_of(node) for node in cluster.nodes]
         expect_answers(outside, node1.targets(), node1)
         for node in cluster.nodes:

@@ -33,7 +33,8 @@ NEUTRON_OPERATOR_OBJECTS = {
 
 
 def accepted(api, *arguments):
-    return api.apply(run(*helm_template(*arguments)), "--dry-run=server")
+    """Whatever other modules have installed on this server, and have changed since."""
+    return api.apply(run(*helm_template(*arguments)), "--dry-run=server", "--force-conflicts")
 
 
 def only(*templates):
@@ -182,6 +183,7 @@ def test_an_example_suits_the_server_and_both_programs(api, host, example):
 def test_values_reach_the_agent(api, host):
     settings = ["mtu=1300", "gateway.interface=eth0", "gateway.nextHops={192.0.2.1,2001:db8::1}"]
     settings += ["networks.physical.office=eth1", "networks.physical.storage=bond1"]
+    settings += ["networks.physical.removed="]
     settings += ["metricsAddress=::1", "node.extraArgs={--node-ip=,--node-name=extra}"]
     objects = accepted(api, SERVER, *(f"--set={setting}" for setting in settings))
     flags = containers(objects[AGENT])["agent"]["args"]
@@ -191,6 +193,7 @@ def test_values_reach_the_agent(api, host):
         "--gateway-nexthop=192.0.2.1,2001:db8::1",
         "--metrics-bind-address=[::1]:9410",
         "--physical-networks=office:eth1,storage:bond1",
+        "--host-root=/host",
     } <= set(flags)
     with host.started(*flags, "--k8s-apiserver=https://127.0.0.1:6443") as agent:
         assert "node extra starts" in agent.log()

@@ -5,7 +5,7 @@ import signal
 import uuid
 
 import pytest
-from manager_rig import NODES, empty_cluster, install_manager
+from manager_rig import NAME, NODES, empty_cluster, install_manager
 from rig import NAMESPACE as OWN
 from rig import OVENBIRD, Daemon, attempt, containers, eventually, helm_template, run
 
@@ -273,9 +273,13 @@ def test_after_an_uninstall_no_finalizer_keeps_a_network(api, command, cluster, 
 
     eventually(lambda: all(finalizers()))
     values = f"--set=apiServer={api.url},podNetwork.uninstall=true"
+    role = f"/apis/rbac.authorization.k8s.io/v1/clusterroles/{NAME}"
+    rules = api.find(role)["rules"]
     try:
-        installed = api.apply(run(*helm_template(values, "--show-only=templates/uninstall.yaml")))
-        [job] = containers(installed["Job", "ovenbird-release-networks"]).values()
+        manifests = run(*helm_template(values, "--show-only=templates/uninstall.yaml"))
+        objects = api.apply(manifests, "--dry-run=server")
+        [job] = containers(objects["Job", "ovenbird-release-networks"]).values()
+        api.call("PATCH", role, {"rules": objects["ClusterRole", NAME]["rules"]})
         words = OVENBIRD, *job["command"][1:], *job["args"], command[-1]
         reads = cluster.count("get", "leases")
         with Daemon(tmp_path / "release.log", *words) as release:
@@ -284,5 +288,5 @@ def test_after_an_uninstall_no_finalizer_keeps_a_network(api, command, cluster, 
             manager.process.terminate()
             assert release.status() == 0
     finally:
-        install_manager(api)
+        api.call("PATCH", role, {"rules": rules})
     assert finalizers() == [["example.org/theirs"], *[[]] * 6]

@@ -58,5 +58,7 @@ def test_check_passes(cluster, places, make, setup):
     controls = {f"C{number}" for number in range(1, 13)} - (
         {"C2", "C11"} if setup != DEFAULT else set()
     )
-    wanted = {"MTU", "DNS", *controls}.union(*map(flows_of, setup.modes)) - untried
+    wanted = {"MTU", "DNS", "S1", "S2", "S3", *controls}.union(
+        *map(flows_of, setup.modes)
+    ) - untried
     assert passed == wanted, {each["reason"] for each in checks if each["result"] == "skipped"}

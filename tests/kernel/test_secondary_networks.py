@@ -1,20 +1,15 @@
 """Each topology of secondary networks on the kernel's datapath."""
 
 import pytest
-from emulated import Emulated, EmulatedPod
+from emulated import EmulatedPod
 from flows import expect, expect_silence
 
 from harness import networks
 from harness.cluster import NAMESPACE
+from harness.networks import Interface
 from harness.places import OTHER_PORT
 from harness.tracing import answer_of
 from lab import steps
-
-
-class Interface(Emulated, networks.Interface):
-    def __init__(self, pod, name):
-        networks.Interface.__init__(self, pod, name)
-        self.netns = pod.netns
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 
 import pytest
 from zone_rig import start_pod
@@ -16,10 +17,11 @@ from harness.runtime import Sandbox
 from harness.tracing import answer_of, roles
 from harness.zone import Zone
 from lab import steps
-from lab.cluster import layout
+from lab.cluster import layout, netns
 
 BOTH = ["10.90.0.0/24", "fd00:90::/64"]
 SPARE = "--physical-networks=office:eth1"
+UNCONFIGURE = "ip address flush eth1; ip link set eth1 down"
 
 
 @pytest.fixture
@@ -189,52 +191,80 @@ def map_bridge(node):
         ovs-vsctl set Open_vSwitch . external_ids:ovn-bridge-mappings={mappings}""")
 
 
-def test_a_nic_is_in_a_bridge_only_while_the_host_can_spare_it(make, define, node, node2, outside):
-    def expect_bridge(is_there):
-        def look():
-            mappings = node.run("ovs-vsctl", "get", "Open", ".", "external_ids:ovn-bridge-mappings")
-            ports = node.run("ovs-vsctl", "--bare", "--columns=name", "list", "Port").split()
-            return ("office:" in mappings, "eth1" in ports) == (is_there, is_there)
+def expect_nic_in_bridge(node, is_there):
+    def look():
+        mappings = node.run("ovs-vsctl", "get", "Open", ".", "external_ids:ovn-bridge-mappings")
+        ports = node.run("ovs-vsctl", "--bare", "--columns=name", "list", "Port").split()
+        return ("office:" in mappings, "eth1" in ports) == (is_there, is_there)
 
-        steps.wait_for("the bridge to follow", look, 30)
+    steps.wait_for("the bridge to follow", look, 30)
 
+
+def test_a_nic_that_the_host_uses_is_not_taken(make, define, node):
     def expect_refusal(network, cause):
         box = Sandbox(make.pending_pod("refused", node, annotations=asking(network)))
         steps.wait_for(cause, lambda: cause in box.call("ADD").body["msg"], 30)
 
-    for name in "office", "absent", "uplink":
-        define(definition(name, "localnet", physicalNetworkName=name))
-    flags = "--cni-timeout=1", f"{SPARE},absent:eth9,uplink:eth0"
-    node.start_agent("shared", *flags)
-    expect_refusal("office", "has no bridge, because eth1 has the address 172.20.")
-    expect_refusal("absent", "this node has no interface eth9")
-    expect_refusal("uplink", "eth0 is the uplink")
-    expect_bridge(False)
+    uses = {
+        "eth0": ("true", "eth0 is the uplink"),
+        "eth1": ("true", "eth1 has the address 172.20."),
+        "absent": ("true", "this node has no interface absent"),
+        "parent": (
+            "ip link add link parent name guest type macvlan",
+            "carries the interface guest",
+        ),
+        "member": ("ip link add br0 type bridge; ip link set member master br0", "a port of br0"),
+        "bgp": ("ip route add 2001:db8::/32 via fe80::1 dev bgp", "has the route to 2001:db8::/32"),
+        "dhcp": ("true", "a DHCP client listens on dhcp"),
+        "theirs": ("ovs-vsctl --no-wait add-br br-x -- add-port br-x theirs", "in another bridge"),
+    }
+    for nic, (command, _) in uses.items():
+        define(definition(nic, "localnet", physicalNetworkName=nic))
+        if nic not in ("eth0", "eth1", "absent"):
+            node.sh(f"ip link add name {nic} up type veth peer name {nic}-peer; {command}")
+    client = netns.open_socket(node.namespace, socket.AF_PACKET, socket.SOCK_DGRAM)
+    make.enter_context(client).bind(("dhcp", 0x0800))
+    listed = ",".join(f"{nic}:{nic}" for nic in uses)
+    node.start_agent("shared", "--cni-timeout=1", f"--physical-networks={listed}")
+    # As when its network manager restarts.
+    node.sh(UNCONFIGURE)
+    for nic, (_, cause) in uses.items():
+        expect_refusal(nic, cause)
+    assert "ovn-ph-" not in node.run("ovs-vsctl", "list-br")
 
+    node.sh("ip link add name absent type veth peer name absent-peer")
+    steps.wait_for("a late NIC's bridge", lambda: node.run("ovs-vsctl", "port-to-br", "absent"), 30)
+
+
+def test_a_spare_nic_is_given_back(make, node, node2, outside):
     # With the kernel's default, a host answers on any NIC for any of its addresses.
-    node.sh("for link in all eth1; do echo 0 >/proc/sys/net/ipv4/conf/$link/rp_filter; done")
+    node.sh(
+        "for link in all default eth1; do echo 0 >/proc/sys/net/ipv4/conf/$link/rp_filter; done"
+    )
     own = [target for target in node.targets() if target.family == layout.IPV4]
     detour = own[0].address, "dev", "eth1"
     outside.run("ip", "route", "add", *detour)
     make.callback(outside.run, "ip", "route", "delete", *detour)
     expect_answers(outside, own, node)
-    node.sh("ip address flush eth1")
-    expect_bridge(True)
+    node.sh(UNCONFIGURE)
+    node.start_agent("routed", SPARE)
+    expect_nic_in_bridge(node, True)
     expect_no_answer(outside, own, control=(node2, own))
 
-    node.sh("ip link add link eth1 name guest type macvlan")
-    expect_bridge(False)
-    expect_refusal("office", "eth1 carries the interface guest")
-    node.sh("ip link delete guest")
-    expect_bridge(True)
-    node.start_agent("shared")
-    expect_bridge(False)
+    # The NIC may be its only way to the API server.
+    node.sh("nft add table inet cut")
+    node.sh(
+        "nft add chain inet cut out '{ type filter hook output priority 0; tcp dport 6443 drop; }'"
+    )
+    node.sh(f"ip address add {node.address(layout.IPV4, 1)}/24 dev eth1")
+    expect_nic_in_bridge(node, False)
+    expect_answers(outside, own, node)
+    node.sh(f"ip address add {node.address(layout.IPV6, 1)}/64 dev eth1")
+    node.sh("nft delete table inet cut; " + UNCONFIGURE)
 
-    node.sh("ovs-vsctl --no-wait add-br theirs -- add-port theirs eth1")
-    node.start_agent("shared", *flags)
-    expect_refusal("office", "eth1 is in another bridge of Open vSwitch")
-    node.sh("ovs-vsctl del-br theirs")
-    expect_bridge(True)
+    for flags, is_taken in ([SPARE], True), ([], False), ([SPARE], True):
+        node.start_agent("routed", *flags)
+        expect_nic_in_bridge(node, is_taken)
     node.stop_agent()
     node.run("ovenbird", "clean-host", "--switch=host")
     assert "ovn-ph-" not in node.run("ovs-vsctl", "list-br")
@@ -244,8 +274,7 @@ def test_a_nic_is_in_a_bridge_only_while_the_host_can_spare_it(make, define, nod
 def test_localnet_reaches_its_vlan_of_a_physical_network(
     cluster, make, define, node, node2, outside
 ):
-    node.run("ip", "address", "flush", "eth1")
-    node.run("ip", "link", "set", "eth1", "down")
+    node.sh(UNCONFIGURE)
     node.start_agent("routed", "--cni-timeout=3")
     block = {"physicalNetworkName": "office", "subnets": ["10.94.0.0/24"]}
     vlan = {"mode": "Access", "access": {"id": 200}}

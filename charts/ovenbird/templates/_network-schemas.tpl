@@ -79,7 +79,7 @@ properties:
   {{- end }}
   {{- if eq . "localnet" }}
   physicalNetworkName:
-    description: A name in the nodes' ovn-bridge-mappings.
+    description: A name in the chart's networks.physical, or in the nodes' ovn-bridge-mappings.
     type: string
     minLength: 1
     maxLength: 253

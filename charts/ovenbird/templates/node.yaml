@@ -1,5 +1,5 @@
 {{- if include "ovenbird.podNetwork" . }}
-{{- $bridgesUplink := ne .Values.gateway.mode "routed" }}
+{{- $takesNics := or (ne .Values.gateway.mode "routed") (.Values.networks).physical }}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -52,13 +52,13 @@ spec:
             {{- end }}
             {{- with (.Values.networks).physical }}
             {{- $pairs := list }}
-            {{- range $name, $nic := . }}{{ $pairs = append $pairs (printf "%s:%s" $name $nic) }}{{ end }}
+            {{- range $name, $nic := . }}{{ if $nic }}{{ $pairs = append $pairs (printf "%s:%s" $name $nic) }}{{ end }}{{ end }}
             - {{ printf "--physical-networks=%s" (join "," $pairs) | quote }}
             {{- end }}
             {{- $flows := .Values.flows | default dict }}
             - --record-drops={{ dig "recordDrops" true $flows }}
             - --record-allowed={{ dig "recordAllowed" false $flows }}
-            {{- if $bridgesUplink }}
+            {{- if $takesNics }}
             - --host-root=/host
             {{- end }}
             {{- range .Values.node.extraArgs }}
@@ -77,7 +77,7 @@ spec:
             - {name: state, mountPath: /run/ovenbird}
             - {name: cni-bin, mountPath: /opt/cni/bin}
             - {name: cni-conf, mountPath: /etc/cni/net.d}
-            {{- if $bridgesUplink }}
+            {{- if $takesNics }}
             # Before it takes a NIC, the agent looks here for what the host has tied to it.
             - {name: host-run, mountPath: /host/run, readOnly: true}
             - {name: host-defaults, mountPath: /host/etc/default, readOnly: true}
@@ -120,7 +120,7 @@ spec:
         - {name: cni-bin, hostPath: {path: {{ quote .Values.cni.binDir }}, type: DirectoryOrCreate}}
         - {name: cni-conf, hostPath: {path: {{ quote .Values.cni.confDir }}, type: DirectoryOrCreate}}
         - {name: tmp, emptyDir: {}}
-        {{- if $bridgesUplink }}
+        {{- if $takesNics }}
         - {name: host-run, hostPath: {path: /run}}
         - {name: host-defaults, hostPath: {path: /etc/default}}
         {{- end }}

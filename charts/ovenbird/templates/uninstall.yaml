@@ -61,6 +61,9 @@ metadata:
     helm.sh/hook: post-upgrade
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
 spec:
+  # Helm does not delete a hook that has failed, and this one must not run on beside a later installation.
+  activeDeadlineSeconds: 240
+  ttlSecondsAfterFinished: 600
   template:
     metadata:
       {{- include "ovenbird.podMetadata" (list $ "release-networks" $.Values.clusterManager.podAnnotations) | nindent 6 }}

@@ -7,6 +7,11 @@
 namespace ovenbird::network {
 namespace {
 
+// Open vSwitch's start-up can drop transient ports, so that it does not seize a NIC before the agent runs.
+void add_nic(const OvsState& state, const ovsdb::RowId& bridge, const std::string& nic, ovsdb::Rows& rows) {
+  state.add_port(rows, bridge, nic, {{"transient", "true"}});
+}
+
 // Returns the start of ovn-bridge-mappings.
 std::string add_physical_networks(const OvsState& state, const std::string& datapath, ovsdb::Rows& rows) {
   std::map<std::string, std::string> bridges = state.other_bridge_mappings;
@@ -17,7 +22,7 @@ std::string add_physical_networks(const OvsState& state, const std::string& data
                                     .set("datapath_type", datapath)
                                     .id();
     state.add_port(rows, bridge, name).set("type", "internal");
-    state.add_port(rows, bridge, network.nic);
+    add_nic(state, bridge, network.nic, rows);
   }
   std::string mappings;
   for (const auto& [network, bridge] : bridges) mappings += fmt::format("{}:{},", network, bridge);
@@ -52,9 +57,7 @@ void add_uplink(const NodeConfig& config, const host::Uplink& uplink, const OvsS
   const Mac mac = uplink.bridging == by_agent ? uplink.mac : routed_mac(config.plan, Masquerade::host);
   bridge.set("datapath_type", datapath).set_map("other_config", {{"hwaddr", mac.str()}});
   state.add_port(rows, bridge.id(), uplink.bridge).set("type", "internal").set("mtu_request", uplink.mtu);
-  // Open vSwitch's start-up can drop transient ports, so that it does not seize the NIC before the agent
-  // runs.
-  if (uplink.bridging == by_agent) state.add_port(rows, bridge.id(), uplink.name, {{"transient", "true"}});
+  if (uplink.bridging == by_agent) add_nic(state, bridge.id(), uplink.name, rows);
 }
 
 }  // namespace

@@ -76,6 +76,7 @@ struct ProbeConfig {
 struct PhysicalNetwork {
   std::string name;
   std::string nic;
+  bool has_nic = false;
   // Why this host cannot spare the NIC, or nothing.
   std::string problem;
 

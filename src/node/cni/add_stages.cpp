@@ -63,6 +63,11 @@ std::string AddStages::network(const network::PodInterface& interface) const {
   if (const std::string bridge = zone_.ovs.peek()->bridge_for(shape.physical_network.view());
       !bridge.empty() && !has_bridge(bridge))
     return because("this node has no bridge " + bridge);
+  for (const network::PhysicalNetwork& each : zone_.ovs.peek()->physical_networks) {
+    const ovsdb::Row* nic = reconciler_.vswitch().replica().find(network::ovs::kInterface, each.nic);
+    if (each.name == shape.physical_network.view() && nic != nullptr && (*nic)["ofport"].integer() <= 0)
+      return because(fmt::format("Open vSwitch has not taken {}: {}", each.nic, (*nic)["error"].text()));
+  }
   if (const std::string cause = reconciler_.secondary_watch_error(); !cause.empty()) return because(cause);
   if (zone_.interfaces.on_networks.peek(interface.key) == nullptr ||
       !zone_.feature<network::MultiNetworkPolicies>().is_listed())

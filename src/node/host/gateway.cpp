@@ -131,16 +131,17 @@ Gateway choose_gateway(host::Routing& routing, const Options& options) {
 
 std::string fallback_mark(const Options& options) { return options.run_dir + "/uplink-returned"; }
 
+std::string find_seizure_at_boot(const std::string& nic, const Options& options) {
+  if (!seizes_nic_at_boot(options)) return {};
+  return nic +
+         " would be seized by the host's Open vSwitch at the next boot, since that runs without --delete-transient-ports";
+}
+
 std::string find_obstacle(host::Routing& routing, const host::Uplink& uplink, const Options& options) {
   std::string cause =
       host::find_tied_address(routing, uplink, std::filesystem::exists(fallback_mark(options)));
   if (cause.empty()) cause = host::find_tied_program(routing, uplink, options.host_root);
-  if (cause.empty() && seizes_nic_at_boot(options)) {
-    cause = fmt::format(
-        "{} would be seized by the host's Open vSwitch at the next boot, since that runs without --delete-transient-ports",
-        uplink.name);
-  }
-  return cause;
+  return cause.empty() ? find_seizure_at_boot(uplink.name, options) : cause;
 }
 
 bool holds_nic(host::Routing& routing, const Options& options, const host::Link& bridge) {

@@ -23,6 +23,9 @@ Gateway fall_back(const std::string& link, const Options& options, const std::st
 // While this file is there, the node runs in routed mode in the place of another, and may have pods.
 std::string fallback_mark(const Options& options);
 
+// Says so if the host's Open vSwitch would put the NIC back into its bridge before any agent runs.
+std::string find_seizure_at_boot(const std::string& nic, const Options& options);
+
 // What would break with the uplink in its bridge, or nothing.
 std::string find_obstacle(host::Routing& routing, const host::Uplink& uplink, const Options& options);
 

@@ -4,10 +4,10 @@
 #include "host/conntrack.hpp"
 #include "host/nftables.hpp"
 #include "host/pod_link.hpp"
-#include "host/spare_nic.hpp"
 #include "host/sysctl.hpp"
 #include "network/model/ovn_tables.hpp"
 #include "network/topology/zone_rows.hpp"
+#include "node/host/physical_networks.hpp"
 
 namespace ovenbird::node {
 namespace {
@@ -218,13 +218,7 @@ void HostController::configure_links(const network::LocalNode& node) {
   // The tunnels' packets come out of the bridge with the host's own address.
   if (node.host_forwards_tunnels())
     host::ensure_sysctl(host::link_sysctl(Family::v4, node.uplink.bridge, "accept_local"), 1);
-  for (const network::PhysicalNetwork& each : zone_.ovs.peek()->physical_networks) {
-    const auto nic = each.problem.empty() ? routing_.link(each.nic) : std::nullopt;
-    if (!nic) continue;
-    if (node.config->datapath == network::Datapath::userspace) host::ignore_frames_of(each.nic);
-    host::ignore_frames_of(host::spare_bridge_name(each.nic));
-    routing_.set_up(*nic);
-  }
+  configure_spare_nics(routing_, zone_.ovs.peek()->physical_networks, node.config->datapath);
   for (const host::LinkConfig& link : network::host_links(node)) host::configure(routing_, link);
   routes_loopback_.reset();
   configured_node_ = node;

@@ -9,8 +9,8 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "host/conntrack.hpp"
-#include "host/spare_nic.hpp"
 #include "node/host/gateway.hpp"
+#include "node/host/physical_networks.hpp"
 
 namespace ovenbird::node {
 namespace {
@@ -126,15 +126,6 @@ host::Uplink read_uplink(host::Routing& routing, const host::Uplink& chosen, con
   return uplink;
 }
 
-std::vector<network::PhysicalNetwork> read_physical_networks(host::Routing& routing,
-                                                             const host::Uplink& uplink,
-                                                             const Options& options) {
-  std::vector<network::PhysicalNetwork> networks = options.config.physical_networks;
-  for (network::PhysicalNetwork& each : networks)
-    each.problem = host::find_use_of_nic(routing, each.nic, uplink);
-  return networks;
-}
-
 ResolvedConfig preflight(const Options& options) {
   options.config.plan.validate();
   host::Routing routing;
@@ -173,6 +164,7 @@ void undo_earlier_config(const Options& options, const ResolvedConfig& resolved)
   } else {
     replace_file(fallback_mark(options), resolved.fallback + "\n", 0600);
   }
+  release_spare_nics(options, resolved.config.physical_networks);
   host::Routing routing;
   leave_bridges(routing, options, resolved.uplink.bridge);
 }

@@ -28,11 +28,6 @@ void undo_earlier_config(const Options& options, const ResolvedConfig& resolved)
 // The uplink as it is now, with the options applied. It must have an address in each family of the cluster.
 host::Uplink read_uplink(host::Routing& routing, const host::Uplink& chosen, const Options& options);
 
-// The configured ones, each with what keeps this host from sparing its NIC now.
-std::vector<network::PhysicalNetwork> read_physical_networks(host::Routing& routing,
-                                                             const host::Uplink& uplink,
-                                                             const Options& options);
-
 bool has_address(const host::Uplink& uplink, const IpAddress& address);
 
 // The one that was given, or else one that suits the link that the tunnels leave by.

@@ -17,6 +17,7 @@
 #include "node/cni/install.hpp"
 #include "node/host/gateway.hpp"
 #include "node/host/ovs_vsctl.hpp"
+#include "node/host/physical_networks.hpp"
 #include "node/host/run_lock.hpp"
 
 namespace ovenbird::node {
@@ -104,9 +105,7 @@ void leave_hosts_switch(const Options& options, const OvsVsctl& vsctl, host::Rou
            mapping.substr(colon + 1).starts_with(host::kSpareBridgePrefix);
   });
   remove_settings(vsctl, mappings);
-  for (const auto& [name, is_ours] : vsctl.rows("Bridge")) {
-    if (is_ours && name.starts_with(host::kSpareBridgePrefix)) vsctl.run({"del-br", name});
-  }
+  release_spare_nics(options, {});
   for (const auto& [name, is_ours] : vsctl.rows("Port")) {
     const bool is_pods = is_ours && name.starts_with(cni::kVethPrefix);
     const bool is_patch =

@@ -6,6 +6,7 @@
 #include "host/nic_users.hpp"
 #include "host/takeover.hpp"
 #include "host/uplink_record.hpp"
+#include "node/host/physical_networks.hpp"
 
 namespace ovenbird::node {
 namespace {
@@ -18,6 +19,8 @@ bool is_taken(const host::Uplink& uplink) { return uplink.bridging == host::Upli
 }  // namespace
 
 void UplinkController::follow() {
+  if (are_stale(routing_, zone_.uplink.peek(), zone_.config.physical_networks))
+    throw StaleConfig("the NIC of a physical network has appeared, or the host has begun to use it");
   if (is_taken(zone_.uplink.peek())) {
     host::restore_uplink(routing_, options_.uplink_record());
     host::record_uplink(routing_, zone_.uplink.peek(), options_.uplink_record());
@@ -28,8 +31,6 @@ void UplinkController::follow() {
     throw StaleConfig(fmt::format("the tunnels' address {} has left this host", config.encap_ip));
   if (!options_.mtu && choose_mtu(routing_, options_, uplink, config.encap_ip) != config.mtu)
     throw StaleConfig("the MTU of the tunnels' link has changed");
-  if (read_physical_networks(routing_, uplink, options_) != config.physical_networks)
-    throw StaleConfig("the host has changed its use of a physical network's NIC");
   zone_.uplink.set(std::move(uplink));
   reconciler_.compile();
 }

@@ -125,9 +125,13 @@ class Interface(Place):
             return next((each for each in entries if each["interface"] == interface), None)
 
         self.status = steps.wait_for(f"{interface} in the status of {pod}", look, 30)
-        self.name, self.node, self.namespace = place.name, place.node, place.namespace
+        self._place, self.name, self.node = place, place.name, place.node
         self.ips = self.status.get("ips", [])
         self.families = tuple(layout.IPV6 if ":" in ip else layout.IPV4 for ip in self.ips)
+
+    @property
+    def namespace(self):
+        return self._place.namespace
 
     def address(self, family: layout.Family) -> str:
         return self.ips[self.families.index(family)]
