@@ -115,8 +115,10 @@ def test_the_api_finishes_a_request_and_ends_when_it_is_told_to(cloud, guests):
     assert len(request.result()["networks"]) == 2
 
     def last_end():
+        [before] = pod["status"]["containerStatuses"]
         [status] = cloud.api.get(f"{CORE}/pods/{name}")["status"]["containerStatuses"]
-        return status["ready"] and status["lastState"].get("terminated")
+        has_restarted = status["restartCount"] > before["restartCount"]
+        return has_restarted and status["ready"] and status["lastState"]["terminated"]
 
     assert until("it to end and start again", last_end)["exitCode"] == 0
     assert "GET /v2.0/networks 200" in kubectl("logs", "-p", name).partition("Gracefully kill")[2]

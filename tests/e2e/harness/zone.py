@@ -74,7 +74,9 @@ class Zone:
     def pid(self, command: str) -> str:
         """That of the node's one process whose command line starts with that pattern."""
         listing = self.node.run("ps", "-e", "-o", "pid=,args=").splitlines()
-        found = [row[0] for line in listing if re.match(command, (row := line.split(None, 1))[1])]
+        # OpenStack's OVN daemons have the same names, and only they use TLS.
+        rows = [line.split(None, 1) for line in listing if "--private-key=" not in line]
+        found = [pid for pid, arguments in rows if re.match(command, arguments)]
         if len(found) != 1:
             raise steps.Failure(f"{self.node} has {len(found)} processes `{command}`")
         return found[0]
