@@ -1,7 +1,7 @@
 """Chassis with guests on them, beside either pod network."""
 
 import hashlib
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
@@ -12,7 +12,7 @@ from harness.host_state import expect_tunnel_nic_back
 from harness.places import OTHER_PORT, PORT, Target
 from harness.recording import expect_recorded, flows
 from lab import openstack
-from lab.cluster import lifecycle
+from lab.cluster import kube, lifecycle
 
 pytestmark = pytest.mark.openstack
 GATEWAY_LABEL = "openstack.c5c3.io/gateway"
@@ -149,6 +149,38 @@ def test_neutron_learns_of_the_guests_bridge_without_a_metadata_agent(central, c
     assert sb("get", "Chassis_Private", name, "_uuid") != old
 
 
+@contextmanager
+def cut_off(chassis, node):
+    """Its ovn-controller has no Southbound database meanwhile."""
+    key = "external_ids:ovn-remote" + f"-{chassis.entry(node)['systemID']}" * chassis.is_shared
+    remote = chassis.setting(node, "ovn-remote")
+    node.run("ovs-vsctl", "set", "Open_vSwitch", ".", f"{key}=unix:/nowhere")
+    try:
+        yield
+    finally:
+        node.run("ovs-vsctl", "set", "Open_vSwitch", ".", f'{key}="{remote}"')
+
+
+@pytest.mark.ovenbird
+def test_a_chassis_is_not_ready_before_it_has_named_its_bridge(central, chassis, node1):
+    """Its watch on its row hears nothing more, as when a server has vanished with the data."""
+    sb, name = central.client("sb"), chassis.entry(node1)["systemID"]
+
+    def is_ready():
+        return kube.is_ready(chassis.pod(node1, "ovn-controller"))
+
+    watch = until("the watch", lambda: node1.run("pgrep", "-f", f"monitor-cond.*{name}")).strip()
+    node1.run("kill", "-STOP", watch)
+    try:
+        with cut_off(chassis, node1):
+            until("the chassis to be unready", lambda: not is_ready())
+            sb("chassis-del", name)
+        until("the chassis to be ready", is_ready)
+        assert sb("get", "Chassis_Private", name, 'external_ids:"neutron:ovn-bridge"') == "br-guest"
+    finally:
+        node1.run("kill", "-KILL", watch)
+
+
 def test_groups_keep_their_backends_while_ovn_controller_renumbers_them(nb, chassis, guest, node1):
     """It installs nothing while it cannot reach its database, so the test can look."""
 
@@ -156,27 +188,16 @@ def test_groups_keep_their_backends_while_ovn_controller_renumbers_them(nb, chas
         return node1.run("ovs-ofctl", "-O", "OpenFlow15", "dump-groups", chassis.bridge)
 
     guest("one", node1, "192.168.7.1")
-    key = "ovn-remote" + f"-{chassis.entry(node1)['systemID']}" * chassis.is_shared
-    remote = chassis.setting(node1, "ovn-remote")
     nb("lb-add", "spread", "192.168.7.100:80", "192.168.7.1:80,192.168.7.2:80")
     try:
         nb("ls-lb-add", "guests", "spread")
         until("a group", lambda: "selection_method=dp_hash" in groups())
-        node1.run("ovs-vsctl", "set", "Open_vSwitch", ".", f"external_ids:{key}=unix:/nowhere")
-        pod = chassis.pod(node1, "ovn-controller")["metadata"]["name"]
-        kubectl(
-            "exec",
-            pod,
-            "-c",
-            "ovn-controller",
-            "--",
-            "sh",
-            "-c",
-            "kill $(cat /run/ovn/ovn-controller.pid)",
-        )
-        until("a hash group", lambda: "selection_method=hash" in groups())
+        with cut_off(chassis, node1):
+            pod = chassis.pod(node1, "ovn-controller")["metadata"]["name"]
+            end = "kill $(cat /run/ovn/ovn-controller.pid)"
+            kubectl("exec", pod, "-c", "ovn-controller", "--", "sh", "-c", end)
+            until("a hash group", lambda: "selection_method=hash" in groups())
     finally:
-        node1.run("ovs-vsctl", "set", "Open_vSwitch", ".", f'external_ids:{key}="{remote}"')
         nb("lb-del", "spread")
 
 

@@ -79,22 +79,37 @@ stop_controller() {
   exec ovn-appctl -t ovn-controller exit --restart
 }
 
+is_connected() { [ "$(ovn-appctl --timeout=3 -t ovn-controller connection-status)" = connected ]; }
+
 # Neutron tells Nova to plug a guest into the bridge that this key names, or else into br-int, whatever Nova's own
 # setting is. The metadata agent sets the key only when it starts, and a Chassis_Private row may be made anew any time.
+readonly client=(ovsdb-client -vconsole:off -vsyslog:off --no-leader-only "${tls[@]}") unpublished=/tmp/bridge-unpublished
+
+# It fails on a server that lags behind, and does not have the row yet.
+publish_bridge() {
+  local remote=$1 change='["OVN_Southbound", {"op": "mutate", "table": "Chassis_Private",
+    "where": [["_uuid", "==", ["uuid", "'$2'"]]],
+    "mutations": [["external_ids", "insert", ["map", [["neutron:ovn-bridge", "br-guest"]]]]]}]'
+  [[ $("${client[@]}" --timeout=10 transact "$remote" "$change" 2>&1) == *'"count":1'* ]]
+}
+
 keep_bridge_published() {
-  local client=(ovsdb-client -vconsole:off -vsyslog:off --no-leader-only "${tls[@]}") remote line
-  local where='[["name", "==", "'$SYSTEM_ID'"]]' pair='["map", [["neutron:ovn-bridge", "br-guest"]]]'
-  local change='["OVN_Southbound", {"op": "mutate", "table": "Chassis_Private", "where": '$where',
-    "mutations": [["external_ids", "insert", '$pair']]}]'
+  local remote rows monitor row action
   while sleep 1; do
+    is_connected 2>/dev/null || touch "$unpublished"
     remote=$(vsctl get Open_vSwitch . "external_ids:ovn-remote-$SYSTEM_ID" | tr -d '"') || continue
     lend_access "$remote" || true
-    # The client sends no probes, so it ends now and then in case its server has vanished.
-    while read -r line; do
-      [[ $line =~ initial|insert ]] || continue
-      until [[ $("${client[@]}" --timeout=10 transact "$remote" "$change" 2>&1) == *'"count"'* ]]; do sleep 1; done
-    done < <("${client[@]}" --timeout=300 --format=csv monitor-cond "$remote" OVN_Southbound "$where" \
-      Chassis_Private name 2>/dev/null)
+    # The client sends no probes, so its server may have vanished. It ends now and then, and when ovn-controller is cut off.
+    exec {rows}< <(exec "${client[@]}" --timeout=300 --format=csv monitor-cond "$remote" OVN_Southbound \
+      '[["name", "==", "'"$SYSTEM_ID"'"]]' Chassis_Private name 2>/dev/null)
+    monitor=$!
+    while IFS=, read -r -t 5 -u "$rows" row action _ || { [ $? -gt 128 ] && is_connected 2>/dev/null; }; do
+      [[ $action =~ initial|insert ]] || continue
+      publish_bridge "$remote" "$row" || break
+      rm -f "$unpublished"
+    done
+    kill "$monitor" 2>/dev/null || true
+    exec {rows}<&-
   done
 }
 
@@ -102,6 +117,7 @@ run_controller() {
   local name=() bridge=br-int
   if $shared; then
     name=(-n "$SYSTEM_ID") bridge=br-guest
+    touch "$unpublished"
     keep_bridge_published &
   fi
   use_hash_groups "$bridge"

@@ -44,7 +44,8 @@ case $1 in
   switch-is-ready) exec ovs-vsctl --timeout=3 wait-until Open_vSwitch . 'datapath_types!=[]' ;;
   stop-controller) stop_controller ;;
   controller-is-ready)
-    [ "$(ovn-appctl --timeout=3 -t ovn-controller connection-status)" = connected ]
+    [ ! -e "$unpublished" ] || die "the chassis has not named its bridge in the Southbound database yet"
+    is_connected
     exit
     ;;
 esac
