@@ -3,6 +3,8 @@
 #include <net/ethernet.h>
 #include <netinet/in.h>
 
+#include <utility>
+
 namespace ovenbird::host {
 namespace {
 

@@ -1,5 +1,7 @@
 #include "network/api/domain_pattern.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 

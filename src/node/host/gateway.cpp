@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "base/containers.hpp"
+#include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/process.hpp"
 #include "base/task.hpp"
