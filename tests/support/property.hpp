@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace ovenbird::testing {
+namespace ovenbird::support {
 
 // Checks a property on the same cases each time. Set RC_PARAMS to try others.
 template <class Property>
@@ -30,4 +30,4 @@ inline std::vector<std::string_view> any_chunks(std::string_view text) {
   return chunks;
 }
 
-}  // namespace ovenbird::testing
+}  // namespace ovenbird::support

@@ -17,7 +17,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 
-namespace ovenbird::testing {
+namespace ovenbird::support {
 namespace {
 
 using namespace std::chrono_literals;
@@ -128,4 +128,4 @@ void Relay::set_down(bool down) {
   if (down) state_->live.clear();
 }
 
-}  // namespace ovenbird::testing
+}  // namespace ovenbird::support

@@ -9,7 +9,7 @@
 
 #include "base/transport.hpp"
 
-namespace ovenbird::testing {
+namespace ovenbird::support {
 
 // A program that runs until this is destroyed, or the test's process dies.
 class Daemon {
@@ -41,4 +41,4 @@ class Relay {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace ovenbird::testing
+}  // namespace ovenbird::support

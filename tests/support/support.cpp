@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 
-namespace ovenbird::testing {
+namespace ovenbird::support {
 namespace {
 
 struct Outcome {
@@ -78,4 +78,4 @@ void finish(Loop& loop, Task<> task) {
   if (outcome->thrown) std::rethrow_exception(outcome->thrown);
 }
 
-}  // namespace ovenbird::testing
+}  // namespace ovenbird::support

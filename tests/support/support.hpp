@@ -10,7 +10,7 @@
 
 #include "base/loop.hpp"
 
-namespace ovenbird::testing {
+namespace ovenbird::support {
 
 // Long enough for a busy machine. Only a test that fails waits this long.
 inline constexpr auto kTimeout = 60s;
@@ -72,4 +72,4 @@ T finish(Loop& loop, Task<T> task) {
   return std::move(**result);
 }
 
-}  // namespace ovenbird::testing
+}  // namespace ovenbird::support

@@ -14,7 +14,7 @@ namespace ovenbird::kube {
 
 inline constexpr Resource kConfigMaps{"v1", "configmaps", "ConfigMap"};
 
-inline SocketAddress address(int index) { return {IpAddress::from(testing::own_address(index)), 16443}; }
+inline SocketAddress address(int index) { return {IpAddress::from(support::own_address(index)), 16443}; }
 
 class ControlPlane {
  public:
@@ -32,7 +32,7 @@ class ControlPlane {
   void start_etcd() {
     const int starts = etcd_starts_++;
     etcd_.emplace(command("etcd"), folder / "etcd.log", [&] {
-      return testing::count(read_file(folder / "etcd.log"), "ready to serve client requests") > starts;
+      return support::count(read_file(folder / "etcd.log"), "ready to serve client requests") > starts;
     });
   }
 
@@ -50,24 +50,24 @@ class ControlPlane {
     Loop loop;
     Client client(loop, config());
     const Request request{.path = "/readyz"};
-    return testing::error_of(
-               [&] { testing::finish(loop, client.stream(request, [](std::string_view) {})); }) == "no error";
+    return support::error_of(
+               [&] { support::finish(loop, client.stream(request, [](std::string_view) {})); }) == "no error";
   }
 
   // How many requests had this in their URL.
   int requests(const std::string& part) const {
-    return testing::count(read_file(folder / "audit.log"), part);
+    return support::count(read_file(folder / "audit.log"), part);
   }
 
-  testing::Folder folder;
+  support::Folder folder;
 
  private:
   std::vector<std::string> command(const char* step) const {
-    return {OVENBIRD_CONTROL_PLANE, step, folder.path(), testing::own_address()};
+    return {OVENBIRD_CONTROL_PLANE, step, folder.path(), support::own_address()};
   }
 
-  std::optional<testing::Daemon> etcd_;
-  std::optional<testing::Daemon> server_;
+  std::optional<support::Daemon> etcd_;
+  std::optional<support::Daemon> server_;
   int etcd_starts_ = 0;
   bool sends_initial_events_ = true;
 };
@@ -121,14 +121,14 @@ class Api : public ::testing::Test {
     plane.start(sends_initial_events());
     static int tests = 0;
     name_space = fmt::format("test-{}-ns", ++tests);
-    testing::finish(loop, admin.create("/api/v1/namespaces", {{"metadata", {{"name", name_space}}}}));
+    support::finish(loop, admin.create("/api/v1/namespaces", {{"metadata", {{"name", name_space}}}}));
   }
   virtual bool sends_initial_events() const { return true; }
 
-  bool eventually(const std::function<bool()>& condition) { return testing::eventually(loop, condition); }
-  json::object get(const std::string& path) { return testing::finish(loop, admin.get(path)); }
+  bool eventually(const std::function<bool()>& condition) { return support::eventually(loop, condition); }
+  json::object get(const std::string& path) { return support::finish(loop, admin.get(path)); }
   void remove(const std::string& path) {
-    testing::finish(loop, admin.send({.method = "DELETE", .path = path}));
+    support::finish(loop, admin.send({.method = "DELETE", .path = path}));
   }
 
   std::string item_path(std::string_view name = {}) const { return kConfigMaps.path(name_space, name); }
@@ -137,7 +137,7 @@ class Api : public ::testing::Test {
                               {"kind", "ConfigMap"},
                               {"metadata", {{"name", name}, {"labels", {{"value", value}}}}},
                               {"data", {{"value", value}}}};
-    return testing::finish(loop, admin.apply(item_path(name), object, manager));
+    return support::finish(loop, admin.apply(item_path(name), object, manager));
   }
   // The relay's address is not in the server's certificate.
   Config through_relay() {
@@ -148,7 +148,7 @@ class Api : public ::testing::Test {
   }
 
   ControlPlane& plane = control_plane();
-  testing::Relay relay{address(1), address(0)};
+  support::Relay relay{address(1), address(0)};
   Loop loop;
   Client admin{loop, plane.config()};
   std::string name_space;

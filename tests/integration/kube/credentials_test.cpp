@@ -5,7 +5,7 @@
 namespace ovenbird::kube {
 namespace {
 
-using namespace testing;
+using namespace support;
 using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 

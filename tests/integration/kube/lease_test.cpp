@@ -6,7 +6,7 @@
 namespace ovenbird::kube {
 namespace {
 
-using namespace testing;
+using namespace support;
 
 // A leader has to renew within two thirds of this, on a busy machine too.
 constexpr auto kTerm = 6s;

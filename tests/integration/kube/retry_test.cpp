@@ -7,7 +7,7 @@
 namespace ovenbird::kube {
 namespace {
 
-using namespace testing;
+using namespace support;
 using ::testing::HasSubstr;
 
 // A real server cannot be made to be busy on cue, so a stand-in gives these answers.

@@ -7,7 +7,7 @@
 namespace ovenbird::kube {
 namespace {
 
-using namespace testing;
+using namespace support;
 using ::testing::ContainsRegex;
 
 TEST_F(Api, CarriesAnObjectOfAMegabyteBothWays) {

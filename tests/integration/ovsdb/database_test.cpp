@@ -11,7 +11,7 @@
 namespace ovenbird::ovsdb {
 namespace {
 
-using namespace testing;
+using namespace support;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
@@ -56,7 +56,7 @@ class OvsdbServer : public ::testing::Test {
     return database;
   }
   bool eventually(const std::function<bool()>& condition) {
-    return testing::eventually(client->loop, condition);
+    return support::eventually(client->loop, condition);
   }
 
   Server server;

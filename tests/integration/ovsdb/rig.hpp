@@ -40,7 +40,7 @@ class Server {
 
   std::string socket() const { return folder_ / "nb.sock"; }
   std::string log() const { return read_file(folder_ / "log", 256 * kMebibyte); }
-  int logged(std::string_view text) const { return testing::count(log(), text); }
+  int logged(std::string_view text) const { return support::count(log(), text); }
   int writes() const { return logged(R"("comment":"ovenbird")"); }
   int monitors() const { return logged(R"(received request, method="monitor_cond",)"); }
 
@@ -69,8 +69,8 @@ class Server {
     return run_command({words});
   }
 
-  testing::Folder folder_;
-  std::optional<testing::Daemon> daemon_;
+  support::Folder folder_;
+  std::optional<support::Daemon> daemon_;
 };
 
 struct Client {
@@ -78,7 +78,7 @@ struct Client {
       : database(loop, nb::kSchema, std::move(remote), std::move(options)) {}
 
   bool commit() {
-    return testing::eventually(loop, [this] { return database.reached(database.revision()); });
+    return support::eventually(loop, [this] { return database.reached(database.revision()); });
   }
   // The server answers in order, so once it has taken a write of ours, the replica has every earlier edit.
   bool settle() {

@@ -10,7 +10,7 @@
 namespace ovenbird {
 namespace {
 
-using namespace testing;
+using namespace support;
 using ::testing::EndsWith;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;

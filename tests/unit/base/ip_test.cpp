@@ -8,7 +8,7 @@
 namespace ovenbird {
 namespace {
 
-using namespace testing;
+using namespace support;
 using namespace std::string_literals;
 
 IpAddress any_address() {

@@ -9,7 +9,7 @@
 namespace ovenbird {
 namespace {
 
-using namespace testing;
+using namespace support;
 using namespace std::string_literals;
 using ::testing::ElementsAre;
 using ::testing::StartsWith;

@@ -11,7 +11,7 @@
 namespace ovenbird {
 namespace {
 
-using namespace testing;
+using namespace support;
 
 TEST(Loops, CarryAFailureBackFromABlockingCall) {
   Loop loop;

@@ -89,20 +89,20 @@ TEST(AddressPools, NothingIsGivenTwiceAcrossRestarts) {
   const std::array configs = {pool_config(R"("topology": "layer2", "subnets": "10.0.0.0/29")", "flat"),
                               pool_config(R"("topology": "layer2", "subnets": "10.0.0.0/29")", "twin"),
                               pool_config(R"("topology": "layer3", "subnets": "10.0.0.0/28/29")", "routed")};
-  EXPECT_TRUE(testing::holds([&] {
+  EXPECT_TRUE(support::holds([&] {
     Pools all;
-    for (int steps = testing::below(80); steps > 0; --steps) {
-      const int choice = testing::below(8);
+    for (int steps = support::below(80); steps > 0; --steps) {
+      const int choice = support::below(8);
       if (choice == 0) {
         all.pools = {};
         for (const Holding& each : all.held) all.pools.count(each, +1);
       } else if (choice < 3 && !all.held.empty()) {
-        all.release(testing::below(static_cast<int>(all.held.size())));
+        all.release(support::below(static_cast<int>(all.held.size())));
       } else {
-        const auto& config = configs.at(testing::below(3));
+        const auto& config = configs.at(support::below(3));
         const auto before = std::ranges::count(all.held, config.network.key,
                                                [](auto& each) { return each.grant.network.key; });
-        const bool is_refused = all.take(config, fmt::format("node{}", testing::below(3))) == "NoAddressLeft";
+        const bool is_refused = all.take(config, fmt::format("node{}", support::below(3))) == "NoAddressLeft";
         RC_ASSERT(config.network.name == "routed" || is_refused == (before == 6));
       }
       std::set<std::string> seen;

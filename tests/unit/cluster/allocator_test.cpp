@@ -8,7 +8,7 @@
 namespace ovenbird::cluster {
 namespace {
 
-using namespace testing;
+using namespace support;
 using network::Node;
 using network::NodeAllocation;
 using ::testing::HasSubstr;

@@ -6,7 +6,7 @@
 namespace ovenbird::kube {
 namespace {
 
-using namespace testing;
+using namespace support;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Not;

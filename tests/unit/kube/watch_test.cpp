@@ -9,7 +9,7 @@
 namespace ovenbird::kube {
 namespace {
 
-using namespace testing;
+using namespace support;
 using ::testing::HasSubstr;
 
 struct Item {

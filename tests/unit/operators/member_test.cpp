@@ -13,7 +13,7 @@ namespace {
 
 using enum State;
 using namespace std::chrono_literals;
-using testing::below;
+using support::below;
 
 // One member's view of them all. Each gets its place as its ordinal.
 Situation seen_by(int self, std::vector<Member> all, milliseconds waited = 1h) {
@@ -95,7 +95,7 @@ TEST(RaftMember, OneWithAFileTriesItAgainAndOneWithoutKeepsWaiting) {
 }
 
 TEST(RaftMember, NoStateLeadsToTwoClustersOrToHealingFromOlderData) {
-  EXPECT_TRUE(testing::holds([] {
+  EXPECT_TRUE(support::holds([] {
     const std::vector<State> states{silent,  empty, empty, damaged, damaged, stale,
                                     joining, apart, apart, apart,   leader};
     std::vector<Member> all(1 + 2 * below(3));

@@ -11,9 +11,9 @@
 namespace ovenbird::operators::neutron {
 namespace {
 
-using testing::below;
+using support::below;
+using support::error_of;
 using ::testing::ElementsAre;
-using testing::error_of;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
@@ -51,7 +51,7 @@ TEST(Ini, IsSortedAndLeavesEmptyValuesOut) {
 }
 
 TEST(Ini, AValueIsReadBackAsItWasOrRefused) {
-  EXPECT_TRUE(testing::holds([] {
+  EXPECT_TRUE(support::holds([] {
     const std::vector<std::string> pieces{"a", "é", "$", "\\", "\"", "'", " ", "\t", "=", "#", "[b]", "{a}"};
     std::string value;
     for (int left = 1 + below(6); left > 0; --left) value += pieces[below(static_cast<int>(pieces.size()))];

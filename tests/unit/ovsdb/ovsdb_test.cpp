@@ -11,7 +11,7 @@
 namespace ovenbird::ovsdb {
 namespace {
 
-using namespace testing;
+using namespace support;
 using ::testing::HasSubstr;
 using ::testing::Not;
 

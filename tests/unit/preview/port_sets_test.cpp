@@ -7,11 +7,11 @@
 namespace ovenbird::preview {
 namespace {
 
-using testing::below;
+using support::below;
 
 TEST(PortSets, AgreeWithEachPortsOwnAnswer) {
   constexpr std::array<std::uint16_t, 8> kPorts = {1, 2, 3, 4, 5, 6, 65534, 65535};
-  EXPECT_TRUE(testing::holds([&] {
+  EXPECT_TRUE(support::holds([&] {
     PortSets sets;
     const auto any_set = [&] {
       std::vector<network::PortRange> ranges;

@@ -7,7 +7,7 @@
 namespace ovenbird::network {
 namespace {
 
-using testing::below;
+using support::below;
 
 FlowEnd pod(const std::string& name_space, const std::string& name) {
   return {name_space, name, "deployment/" + name.substr(0, name.find('-')), FlowEnd::Kind::pod};
@@ -28,7 +28,7 @@ FlowCounts collected(const FlowHistory& history, const FlowFilter& filter, Secon
 }
 
 TEST(Timeline, NeverCountsTooFewAndKeepsTheTotal) {
-  EXPECT_TRUE(testing::holds([] {
+  EXPECT_TRUE(support::holds([] {
     Timeline timeline;
     std::vector<std::pair<Second, std::uint32_t>> added;
     Second now = 1000;

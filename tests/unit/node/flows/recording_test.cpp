@@ -89,7 +89,7 @@ TEST(DropMetrics, HaveABoundedNumberOfSeries) {
   for (int at = 0; at < 100; ++at) add("shop", at, 0);
   EXPECT_THAT(render_metrics(), HasSubstr(R"-({namespace="shop",policy="(other)",reason="policy"} 84)-"));
   for (int at = 0; at < 1000; ++at) add(fmt::format("n{}", at), 0, 0);
-  EXPECT_EQ(testing::count(render_metrics(), "ovenbird_drops_total{"), 257);
+  EXPECT_EQ(support::count(render_metrics(), "ovenbird_drops_total{"), 257);
   add("late", 0, 4000);
   EXPECT_THAT(render_metrics(), HasSubstr(R"(namespace="late")"));
   EXPECT_THAT(render_metrics(), Not(HasSubstr(R"(namespace="shop")")));
