@@ -7,7 +7,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Most of a file's time, in the compiler and in clang-tidy, goes into the same headers. So names have to be unique
 # within a folder, even in anonymous namespaces.
 option(CMAKE_UNITY_BUILD "Compile each folder's files in batches" ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 25)
 
 # Line tables are enough for backtraces and profiles, and compile much faster than full debug information.
 string(REPLACE "-g " "-g1 " CMAKE_CXX_FLAGS_RELWITHDEBINFO "${CMAKE_CXX_FLAGS_RELWITHDEBINFO}")
